@@ -2,17 +2,14 @@
 #pragma once
 
 #include <optional>
-#include <vector>
 
-#include "tuner/search/grid.hpp"
-#include "tuner/search/rng.hpp"
+#include "tuner/search/candidates.hpp"
 #include "tuner/search/surrogate.hpp"
 
 namespace tilefit::search {
 
-// Scores `scattered` and the neighbours of `centres`, then climbs from the best of them. `incumbent` is the target to
-// beat. Nothing if no free point was met.
-std::optional<Point> most_promising(const Grid& grid, const Surrogate& surrogate, double incumbent,
-                                    const std::vector<Point>& centres, const std::vector<Point>& scattered, Rng& rng);
+// Scores the candidates by how far below `goal` their target is expected to fall, and up to `climbs` times adds the
+// neighbours of the best one. Nothing if there are no candidates.
+std::optional<Point> most_promising(Candidates& candidates, const Surrogate& surrogate, double goal, int climbs);
 
 }  // namespace tilefit::search

@@ -8,12 +8,13 @@
 namespace tilefit::search {
 namespace {
 
+// The priors are for targets of variance 1. A spread is the standard deviation of the logarithm.
 constexpr double relevance_spread = 1.0;
-constexpr double effect_prior = 0.3;
+constexpr double effect_prior = 0.15;
 constexpr double effect_spread = 1.0;
-constexpr double amplitude_prior = 1.0;
+constexpr double amplitude_prior = 1.5;
 constexpr double amplitude_spread = 0.7;
-constexpr double noise_prior = 0.01;
+constexpr double noise_prior = 0.02;
 constexpr double noise_spread = 1.0;
 constexpr double noise_floor = 1e-3;
 constexpr double offset_variance = 1.0;
@@ -66,6 +67,7 @@ Surrogate::Covariances Surrogate::covariances(std::size_t index, std::span<const
     const float coordinate = own[f][index % lanes];
     const auto relevance = static_cast<float>(relevances_[f].value);
     const auto effect = static_cast<float>(effects_[f].value);
+#pragma GCC unroll 2
     for (std::size_t lane = 0; lane < lanes; ++lane) {
       const float gap = capped(block[f][lane] - coordinate);
       squared[lane] += relevance * gap * gap;
@@ -73,19 +75,19 @@ Surrogate::Covariances Surrogate::covariances(std::size_t index, std::span<const
     }
   }
   Covariances result{};
+  const auto amplitude = static_cast<float>(amplitude_.value);
   for (std::size_t lane = 0; lane < lanes; ++lane) {
-    const float distance = std::sqrt(5 * squared[lane]);
-    const float falloff = std::exp(-distance);
-    result.correlation[lane] = (1 + distance + distance * distance / 3) * falloff;
-    result.decay[lane] = -5.0F / 6 * (1 + distance) * falloff;
-    result.value[lane] = static_cast<float>(amplitude_.value) * result.correlation[lane] + additive[lane] +
-                         static_cast<float>(offset_variance);
+    const float root = 1 / (1 + squared[lane] / 2);
+    result.correlation[lane] = root * root;
+    result.decay[lane] = -root * root * root;
+    result.value[lane] = amplitude * root * root + additive[lane] + static_cast<float>(offset_variance);
   }
   return result;
 }
 
-// Appends the covariances of the lower triangle to `terms`, by row and then by block.
-void Surrogate::factorize_covariance(std::vector<Covariances>& terms) {
+// Returns the covariances of the lower triangle, by row and then by block.
+std::vector<Surrogate::Covariances> Surrogate::factorize_covariance() {
+  std::vector<Covariances> terms;
   Triangular matrix(count_);
   for (std::size_t i = 0; i < count_; ++i) {
     const auto row = matrix.row(i);
@@ -93,15 +95,15 @@ void Surrogate::factorize_covariance(std::vector<Covariances>& terms) {
       terms.push_back(covariances(i, block_of(first)));
       std::copy_n(terms.back().value.begin(), std::min(lanes, i + 1 - first), &row[first]);
     }
-    row[i] += noise_.value + noise_floor;
+    row[i] += noise_.value + noise_floor + doubts_[i];
   }
   factor_ = factorize(std::move(matrix));
+  return terms;
 }
 
 // With covariance K and w = inverse(K) targets, a slope is half the sum of (w w' - inverse(K)) times K's derivative.
 void Surrogate::find_slopes(const std::vector<double>& targets) {
-  std::vector<Covariances> terms;
-  factorize_covariance(terms);
+  const std::vector<Covariances> terms = factorize_covariance();
   const std::vector<double> weights = solve_transposed(factor_, solve(factor_, targets));
   const Triangular inverse = invert_factored(factor_);
 
@@ -141,6 +143,7 @@ void Surrogate::find_slopes(const std::vector<double>& targets) {
 void Surrogate::learn(const Samples& samples, int steps) {
   count_ = samples.points.size();
   coordinates_ = embed(samples.points);
+  doubts_ = samples.doubts;
   for (int step = 0; step < steps; ++step) {
     find_slopes(samples.targets);
     for (Hyperparameter& relevance : relevances_) relevance.step();
@@ -155,8 +158,9 @@ void Surrogate::condition(const Samples& samples, const std::vector<Point>& pend
   points.insert(points.end(), pending.begin(), pending.end());
   count_ = points.size();
   coordinates_ = embed(points);
-  std::vector<Covariances> terms;
-  factorize_covariance(terms);
+  doubts_ = samples.doubts;
+  doubts_.resize(count_);
+  factorize_covariance();
   whitened_targets_ = solve(factor_, samples.targets);
   whitened_targets_.resize(count_);  // A result that was exactly predicted whitens to zero.
 }
@@ -177,7 +181,7 @@ std::vector<Prediction> Surrogate::predict(std::span<const Point> points) const 
       Lanes rest = covariances(i, block).value;
       for (std::size_t j = 0; j < i; ++j) {
         const auto element = static_cast<float>(row[j]);
-#pragma GCC unroll 8
+#pragma GCC unroll 2
         for (std::size_t lane = 0; lane < lanes; ++lane) rest[lane] -= element * whitened[j][lane];
       }
       for (std::size_t lane = 0; lane < lanes; ++lane) {

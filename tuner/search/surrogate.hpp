@@ -15,6 +15,7 @@ namespace tilefit::search {
 struct Samples {
   std::vector<Point> points;
   std::vector<double> targets;  // Lower is better; mean 0 and variance 1.
+  std::vector<double> doubts;   // The variance of each target beyond the common noise.
 };
 
 struct Prediction {
@@ -22,8 +23,8 @@ struct Prediction {
   double deviation;
 };
 
-// The covariance is a Matern term over all features, for their interactions, plus one additive term for each feature,
-// which carries a lesson about one parameter to the far side of the grid.
+// The covariance is a rational quadratic term over all features, for their interactions, plus one additive term for
+// each feature, which carries a lesson about one parameter to the far side of the grid.
 class Surrogate {
  public:
   explicit Surrogate(std::vector<Feature> features);
@@ -55,24 +56,25 @@ class Surrogate {
 
   struct Covariances {
     Lanes value;
-    Lanes correlation;  // The Matern term without its amplitude.
+    Lanes correlation;  // The joint term without its amplitude.
     Lanes decay;        // Its derivative with respect to the squared distance.
   };
 
   std::vector<Lanes> embed(std::span<const Point> points) const;
   std::span<const Lanes> block_of(std::size_t index) const;
   Covariances covariances(std::size_t index, std::span<const Lanes> block) const;
-  void factorize_covariance(std::vector<Covariances>& terms);
+  std::vector<Covariances> factorize_covariance();
   void find_slopes(const std::vector<double>& targets);
 
   std::vector<Feature> features_;
-  std::vector<Hyperparameter> relevances_;  // Each feature's weight in the Matern term's squared distance.
+  std::vector<Hyperparameter> relevances_;  // Each feature's weight in the joint term's squared distance.
   std::vector<Hyperparameter> effects_;     // Each feature's additive variance.
   Hyperparameter amplitude_;
   Hyperparameter noise_;
 
   std::size_t count_ = 0;
   std::vector<Lanes> coordinates_;  // By block of points, then by feature.
+  std::vector<double> doubts_;
   Triangular factor_;
   std::vector<double> whitened_targets_;
 };
