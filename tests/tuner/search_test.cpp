@@ -171,6 +171,12 @@ TEST_CASE("the model goes on when every point fails or costs the same") {
   }
 }
 
+TEST_CASE("the model still exhausts a domain after it stalls and restarts") {
+  const auto points = run(*make_strategy(StrategyKind::model, cube(3, 6), 1), 1000);
+  CHECK(points.size() == 216);
+  CHECK(distinct(points) == 216);
+}
+
 TEST_CASE("the model learns to avoid a region that fails") {
   const auto fails = [](const Point& point) { return point[1] > 2; };  // Five points in eight.
   const auto strategy = make_strategy(StrategyKind::model, cube(5, 8), 1);

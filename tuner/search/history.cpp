@@ -28,7 +28,8 @@ void standardize(std::vector<double>& values) {
 }  // namespace
 
 void History::add(const Point& point, std::optional<double> cost) {
-  results_.push_back({point, cost && *cost > 0 ? *cost : failed});
+  results_.push_back({point, failed});
+  if (cost && *cost > 0) results_.back().cost = *cost;
   best_cost_ = std::min(best_cost_, results_.back().cost);
 }
 
