@@ -1,0 +1,8 @@
+# Run as a script: writes INPUT into the header OUTPUT, as the string_view tilefit::embedded::NAME.
+file(READ "${INPUT}" text)
+file(WRITE "${OUTPUT}" "#pragma once
+#include <string_view>
+namespace tilefit::embedded {
+inline constexpr std::string_view ${NAME} = R\"tilefit(${text})tilefit\";
+}
+")

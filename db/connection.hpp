@@ -1,0 +1,95 @@
+// SQLite with owners for its handles and every status checked. Values reach SQL only as bound parameters.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace tilefit::db {
+
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+class Statement {
+ public:
+  explicit Statement(sqlite3_stmt* statement) : statement_(statement) {}
+
+  template <class... Values>
+  Statement& bind(const Values&... values) {
+    (bind_next(values), ...);
+    return *this;
+  }
+
+  // Moves to the next row, if there is one.
+  bool step();
+
+  // Reads the row's next columns, from left to right.
+  template <class... Values>
+  void read(Values&... values) {
+    (read_next(values), ...);
+  }
+
+  // The first column of the first row, which must exist. Runs the statement to its end.
+  std::int64_t integer();
+
+ private:
+  void bind_next(std::int64_t value);
+  void bind_next(double value);
+  void bind_next(const std::optional<double>& value);
+  void bind_next(const std::string& value);
+  void read_next(std::int64_t& value);
+  void read_next(double& value);
+  void read_next(std::optional<double>& value);
+  void read_next(std::string& value);
+  void check(int status) const;
+
+  struct Finalize {
+    void operator()(sqlite3_stmt* statement) const;
+  };
+  std::unique_ptr<sqlite3_stmt, Finalize> statement_;
+  int parameter_ = 0;
+  int column_ = 0;
+};
+
+class Connection {
+ public:
+  enum class Access { read, write };
+
+  // Reading never makes the file, and changes it only to roll back what a killed writer left.
+  Connection(const std::filesystem::path& path, Access access);
+
+  Statement prepare(const std::string& sql);
+  void execute(const char* sql);
+
+  // Runs `work` holding the write lock, and keeps all of it or none.
+  template <class Work>
+  void transaction(Work&& work) {
+    execute("BEGIN IMMEDIATE");
+    try {
+      work();
+      execute("COMMIT");
+    } catch (...) {
+      roll_back();
+      throw;
+    }
+  }
+
+ private:
+  void roll_back() noexcept;
+
+  struct Close {
+    void operator()(sqlite3* connection) const;
+  };
+  std::unique_ptr<sqlite3, Close> connection_;
+};
+
+}  // namespace tilefit::db

@@ -1,0 +1,67 @@
+// The rows of a tuning database, as names and numbers. What they mean is the business of the layers above.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace tilefit::db {
+
+using Id = std::int64_t;
+
+struct DeviceRow {
+  std::string vendor;
+  std::string model;
+  std::string architecture;
+  std::int64_t compute_units = 0;
+  std::string backend;
+  std::string driver;
+  std::string compiler;
+  std::string name;  // For people; no part of the key.
+};
+
+struct ProblemRow {
+  std::string op;
+  std::string type;
+  std::string math;
+  std::int64_t m = 0;
+  std::int64_t n = 0;
+  std::int64_t k = 0;
+  std::int64_t batch = 1;
+  std::string attributes;
+};
+
+struct ChoiceRow {
+  std::string kernel;
+  std::string config;
+  std::string children;
+  std::string source_hash;
+};
+
+struct RunRow {
+  std::string version;
+  std::string strategy;
+  std::int64_t seed = 0;
+  std::optional<double> budget_seconds;
+};
+
+struct TrialRow {
+  ChoiceRow choice;
+  std::string stage;  // "screen" or "final".
+  std::string outcome;
+  std::optional<double> seconds;
+  std::optional<double> spread;
+  std::string detail;
+};
+
+struct WinnerRow {
+  DeviceRow device;
+  ProblemRow problem;
+  ChoiceRow choice;
+  std::string origin;  // "tuned" or "imported".
+  double seconds = 0;
+  double spread = 0;
+  std::optional<double> default_seconds;
+};
+
+}  // namespace tilefit::db

@@ -1,0 +1,47 @@
+#include "db/schema.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "embedded/db/schema.sql.hpp"
+
+namespace tilefit::db {
+namespace {
+
+constexpr std::int64_t application_id = 0x54464954;  // "TFIT"
+
+// Step i takes a file from version i to version i + 1.
+constexpr std::array steps{embedded::db_schema};
+
+// 0 for an empty file.
+std::int64_t version_of(Connection& connection) {
+  const std::int64_t id = connection.prepare("PRAGMA application_id").integer();
+  if (id == 0 && connection.prepare("SELECT count(*) FROM sqlite_master").integer() == 0) return 0;
+  const std::int64_t version = connection.prepare("PRAGMA user_version").integer();
+  if (id != application_id || version < 1) throw Error("it is an SQLite file, but not a tilefit database");
+  if (version > std::ssize(steps)) {
+    throw Error(fmt::format("it has format version {}, from a newer release; this one reads up to version {}", version,
+                            steps.size()));
+  }
+  return version;
+}
+
+}  // namespace
+
+void require_readable_schema(Connection& connection) {
+  if (version_of(connection) == 0) throw Error("it is empty");
+}
+
+void make_schema_current(Connection& connection) {
+  connection.transaction([&] {
+    for (std::int64_t version = version_of(connection); version < std::ssize(steps); ++version) {
+      connection.execute(std::string(steps.at(version)).c_str());
+    }
+    // Written even where they are right already: that needs a journal, so it shows whether the folder is writable.
+    connection.execute(
+        fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", application_id, steps.size()).c_str());
+  });
+}
+
+}  // namespace tilefit::db

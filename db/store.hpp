@@ -1,0 +1,44 @@
+// A tuning database. Each call is one short transaction. All throw db::Error.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "db/connection.hpp"
+#include "db/records.hpp"
+
+namespace tilefit::db {
+
+class Store {
+ public:
+  static Store open_for_reading(const std::filesystem::path& path);
+  // Makes the file and its folder if they are missing.
+  static Store open_for_writing(const std::filesystem::path& path);
+
+  std::vector<WinnerRow> winners();
+  std::map<std::string, double> ceilings(const DeviceRow& device);
+
+  // The problem's trials in the order in which they ended.
+  std::vector<TrialRow> trials(const DeviceRow& device, const ProblemRow& problem);
+  // The fastest measured trials of the problem on each other device or driver.
+  std::vector<TrialRow> best_trials_elsewhere(const DeviceRow& device, const ProblemRow& problem, std::int64_t each);
+
+  Id begin_run(const DeviceRow& device, const RunRow& run);
+  void add_trial(Id run, const ProblemRow& problem, const TrialRow& trial);
+  void set_ceilings(const DeviceRow& device, const std::map<std::string, double>& ceilings);
+
+  // Stores a final round's trials and its winner together.
+  void promote(Id run, const WinnerRow& winner, const std::vector<TrialRow>& final_round);
+
+ private:
+  explicit Store(Connection connection) : connection_(std::move(connection)) {}
+
+  // Both add the row if it is missing.
+  Id id_of(const DeviceRow& device);
+  Id id_of(const ProblemRow& problem);
+  void insert_trial(Id run, Id problem, const TrialRow& trial);
+
+  Connection connection_;
+};
+
+}  // namespace tilefit::db

@@ -1,0 +1,13 @@
+tilefit_layer(device
+  backends.cpp binary_cache.cpp compiler.cpp files.cpp identity.cpp shared_library.cpp text.cpp
+  host/host_device.cpp
+  opencl/api.cpp opencl/discovery.cpp opencl/opencl_device.cpp opencl/opencl_program.cpp opencl/opencl_queue.cpp)
+tilefit_embed(tilefit_device opencl/prelude.cl)
+target_include_directories(tilefit_device SYSTEM PUBLIC "${TILEFIT_OPENCL_INCLUDE}")
+target_link_libraries(tilefit_device PUBLIC Threads::Threads PRIVATE PkgConfig::xxhash ${CMAKE_DL_LIBS})
+
+if(TILEFIT_HAS_CUDA)
+  target_sources(tilefit_device PRIVATE cuda/cuda_device.cpp)
+  target_include_directories(tilefit_device SYSTEM PUBLIC "${TILEFIT_CUDA_INCLUDE}")
+  target_compile_definitions(tilefit_device PUBLIC TILEFIT_HAS_CUDA)
+endif()

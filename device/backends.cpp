@@ -1,0 +1,73 @@
+#include "device/backends.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "device/error.hpp"
+#include "device/opencl/discovery.hpp"
+#include "device/text.hpp"
+
+namespace tilefit {
+namespace {
+
+struct Backend {
+  std::string_view name;
+  void (*list)(Inventory&);
+  std::unique_ptr<ProgrammableDevice> (*open)(const DeviceInfo&);
+};
+
+constexpr std::array backends{
+    Backend{"opencl", opencl::list_devices, opencl::open_device},
+};
+
+bool names(const std::string& selector, const DeviceInfo& device) {
+  if (selector == "gpu" || selector == "cpu") return selector == name_of(device.kind);
+  return selector == device.id || contains(lower_case(device.name), selector);
+}
+
+}  // namespace
+
+Inventory list_devices() {
+  Inventory inventory;
+  for (const Backend& backend : backends) {
+    try {
+      backend.list(inventory);
+    } catch (const Error& error) {
+      inventory.unusable.push_back({std::string(backend.name), error.what()});
+    }
+  }
+  return inventory;
+}
+
+std::vector<DeviceInfo> select_devices(const Inventory& inventory, const std::string& selector) {
+  std::vector<DeviceInfo> selected;
+  std::string instead;
+  for (const DeviceInfo& device : inventory.devices) {
+    if (names(lower_case(trim(selector)), device)) selected.push_back(device);
+    instead += fmt::format("; there is {} ({})", device.id, device.name);
+  }
+  if (!selected.empty()) return selected;
+  for (const Unusable& unusable : inventory.unusable) {
+    instead += fmt::format("; {}: {}", unusable.what, unusable.reason);
+  }
+  if (selector.empty()) fail(Fault::no_device, "no usable device{}", instead);
+  fail(Fault::no_device, "no device matches '{}'{}", printable(selector), instead);
+}
+
+std::unique_ptr<ProgrammableDevice> open_device(const std::string& selector) {
+  const std::vector<DeviceInfo> selected = select_devices(list_devices(), selector);
+  const auto gpu = std::ranges::find(selected, DeviceKind::gpu, &DeviceInfo::kind);
+  const DeviceInfo& info = gpu != selected.end() ? *gpu : selected.front();
+  return std::ranges::find(backends, info.software.backend, &Backend::name)->open(info);
+}
+
+std::string_view name_of(DeviceKind kind) {
+  switch (kind) {
+    case DeviceKind::gpu: return "gpu";
+    case DeviceKind::cpu: return "cpu";
+    case DeviceKind::accelerator: break;
+  }
+  return "accelerator";
+}
+
+}  // namespace tilefit

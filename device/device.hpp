@@ -1,0 +1,128 @@
+// What every back end provides: a device, its memory, its programs and its queues.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include "device/identity.hpp"
+
+namespace tilefit {
+
+using Size = std::int64_t;
+
+constexpr Size ceil_div(Size a, Size b) { return (a + b - 1) / b; }
+constexpr Size round_up(Size a, Size b) { return ceil_div(a, b) * b; }
+
+enum class DeviceKind { gpu, cpu, accelerator };
+
+struct DeviceInfo {
+  std::string id;    // "opencl:0". Valid on this machine today, and never stored.
+  std::string name;  // As the driver gives it.
+  std::string platform;
+  DeviceKind kind = DeviceKind::gpu;
+  Hardware hardware;
+  Software software;
+  std::string unit;  // The physical device, for the timing lock: a PCI address, or "cpu".
+
+  int max_group_size = 1;  // Of a one-dimensional work-group.
+  int vector_bytes = 4;    // Of the device's native vectors.
+  Size local_bytes = 0;
+  Size memory_bytes = 0;
+  Size max_allocation = 0;
+  bool has_f64 = false;
+};
+
+// A cl_mem or a device pointer.
+using Memory = void*;
+
+// Owns device memory. Work that is already queued keeps the memory alive.
+using Buffer = std::shared_ptr<void>;
+
+// One argument of a launch, by value.
+class Argument {
+ public:
+  Argument() = default;
+  template <class T>
+  requires std::is_trivially_copyable_v<T> Argument(const T& value) : size_(sizeof(T)) {
+    static_assert(sizeof(T) <= sizeof(bytes_));
+    std::memcpy(bytes_.data(), &value, sizeof(T));
+  }
+  const void* data() const { return bytes_.data(); }
+  size_t size() const { return size_; }
+
+ private:
+  alignas(8) std::array<std::byte, 16> bytes_;
+  size_t size_ = 0;
+};
+
+// A function of a program, which owns it. Launches of one kernel must not overlap on the host.
+struct Kernel {
+  void* handle = nullptr;
+  int max_group_size = 0;
+  Size local_bytes = 0;
+};
+
+class Program {
+ public:
+  virtual ~Program() = default;
+  virtual const Kernel& kernel(const std::string& name) = 0;
+  // Empty if the driver gives none. On CPU devices it is slow, and holds only kernels that have been launched.
+  virtual std::string binary() const = 0;
+  // Bytes of registers that the compiler had to keep in memory; 0 where it does not say.
+  virtual Size spill_bytes() const = 0;
+};
+
+// Runs work in the order in which it was given. Offsets and sizes are in bytes.
+class Queue {
+ public:
+  virtual ~Queue() = default;
+
+  virtual void launch(const Kernel& kernel, Size groups, int group_size, std::span<const Argument> arguments) = 0;
+  virtual void copy(Memory to, Memory from, Size bytes) = 0;
+  virtual void fill(Memory to, std::uint8_t value, Size bytes) = 0;
+
+  // These three wait for the device.
+  virtual void write(Memory to, Size offset, const void* from, Size bytes) = 0;
+  virtual void read(void* to, Memory from, Size offset, Size bytes) = 0;
+  virtual void finish() = 0;
+
+  // Runs what `work` enqueues, and gives its duration by the device's own clock, if there is one.
+  virtual std::optional<double> time_on_device(const std::function<void()>& work) {
+    work();
+    finish();
+    return std::nullopt;
+  }
+
+  // The cl_command_queue or CUstream.
+  virtual void* native() const = 0;
+};
+
+class Device {
+ public:
+  virtual ~Device() = default;
+  virtual const DeviceInfo& info() const = 0;
+  virtual Buffer allocate(Size bytes) = 0;
+  virtual std::unique_ptr<Queue> make_queue() = 0;
+};
+
+// A device that can run our kernels, and not only a vendor's library.
+class ProgrammableDevice : public Device {
+ public:
+  // Defines the words that portable kernels are written in. It goes before every source.
+  virtual std::string_view prelude() const = 0;
+  virtual std::string build_options() const = 0;
+  // Both throw Fault::build.
+  virtual std::unique_ptr<Program> compile(const std::string& source) = 0;
+  virtual std::unique_ptr<Program> load(const std::string& binary) = 0;
+};
+
+}  // namespace tilefit

@@ -1,0 +1,99 @@
+#include "device/opencl/opencl_device.hpp"
+
+#include <algorithm>
+
+#include "device/error.hpp"
+#include "device/opencl/discovery.hpp"
+#include "device/opencl/opencl_program.hpp"
+#include "device/opencl/opencl_queue.hpp"
+#include "embedded/device/opencl/prelude.cl.hpp"
+
+namespace tilefit::opencl {
+namespace {
+
+std::string options_for(cl_device_id device) {
+  std::string options = "-w";  // Some compilers print a count of their warnings on the application's standard error.
+  const auto arithmetic = query<cl_device_fp_config>(api().clGetDeviceInfo, device, CL_DEVICE_SINGLE_FP_CONFIG);
+  if ((arithmetic & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0) options += " -cl-fp32-correctly-rounded-divide-sqrt";
+  if (has_extension(device, "cl_nv_compiler_options")) options += " -cl-nv-verbose";  // Reports spills.
+  return options;
+}
+
+Buffer own(cl_mem memory) { return std::shared_ptr<_cl_mem>(memory, Release{}); }
+
+}  // namespace
+
+OpenclDevice::OpenclDevice(Owned<cl_context> context, cl_device_id device, DeviceInfo info)
+    : context_(std::move(context)), device_(device), info_(std::move(info)), options_(options_for(device)) {}
+
+std::unique_ptr<OpenclDevice> OpenclDevice::behind(cl_command_queue queue) {
+  auto* context = query<cl_context>(api().clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT);
+  auto* device = query<cl_device_id>(api().clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
+  check(api().clRetainContext(context), "clRetainContext");
+  Owned<cl_context> owned(context);
+  return std::make_unique<OpenclDevice>(std::move(owned), device, describe(device));
+}
+
+Buffer OpenclDevice::allocate(Size bytes) {
+  if (bytes > info_.max_allocation) {
+    fail(Fault::out_of_memory, "{} bytes are more than {} gives in one buffer ({})", bytes, info_.name,
+         info_.max_allocation);
+  }
+  cl_int status = CL_SUCCESS;
+  cl_mem memory = api().clCreateBuffer(context_.get(), CL_MEM_READ_WRITE, std::max<Size>(bytes, 1), nullptr, &status);
+  check(status, "clCreateBuffer");
+  return own(memory);
+}
+
+Buffer OpenclDevice::retain(Memory memory) {
+  check(api().clRetainMemObject(static_cast<cl_mem>(memory)), "clRetainMemObject");
+  return own(static_cast<cl_mem>(memory));
+}
+
+std::unique_ptr<Queue> OpenclDevice::make_queue() {
+  cl_int status = CL_SUCCESS;
+  const Owned<cl_command_queue> queue(
+      api().clCreateCommandQueue(context_.get(), device_, CL_QUEUE_PROFILING_ENABLE, &status));
+  check(status, "clCreateCommandQueue");
+  return std::make_unique<OpenclQueue>(queue.get());
+}
+
+std::string_view OpenclDevice::prelude() const { return embedded::device_opencl_prelude; }
+
+std::unique_ptr<Program> OpenclDevice::compile(const std::string& source) {
+  const char* text = source.c_str();
+  cl_int status = CL_SUCCESS;
+  Owned<cl_program> program(api().clCreateProgramWithSource(context_.get(), 1, &text, nullptr, &status));
+  check(status, "clCreateProgramWithSource");
+  return build_program(std::move(program), device_, options_);
+}
+
+std::unique_ptr<Program> OpenclDevice::load(const std::string& binary) {
+  const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
+  const size_t size = binary.size();
+  cl_int status = CL_SUCCESS;
+  Owned<cl_program> program(
+      api().clCreateProgramWithBinary(context_.get(), 1, &device_, &size, &bytes, nullptr, &status));
+  if (status != CL_SUCCESS) fail(Fault::build, "the driver refuses a cached binary: {}", status_name(status));
+  return build_program(std::move(program), device_, options_);
+}
+
+BufferFacts OpenclDevice::inspect(Memory memory, std::string_view name) const {
+  auto* buffer = static_cast<cl_mem>(memory);
+  const auto get = api().clGetMemObjectInfo;
+  cl_mem_object_type type = 0;
+  require(get(buffer, CL_MEM_TYPE, sizeof(type), &type, nullptr) == CL_SUCCESS && type == CL_MEM_OBJECT_BUFFER,
+          "{} is not an OpenCL buffer", name);
+  require(query<cl_context>(get, buffer, CL_MEM_CONTEXT) == context_.get(),
+          "{} belongs to another OpenCL context than the handle's queue", name);
+  const auto flags = query<cl_mem_flags>(get, buffer, CL_MEM_FLAGS);
+  BufferFacts facts{.bytes = static_cast<Size>(query<size_t>(get, buffer, CL_MEM_SIZE)),
+                    .readable = (flags & CL_MEM_WRITE_ONLY) == 0,
+                    .writable = (flags & CL_MEM_READ_ONLY) == 0};
+  if ((flags & CL_MEM_USE_HOST_PTR) != 0) {
+    facts.misalignment = reinterpret_cast<std::intptr_t>(query<void*>(get, buffer, CL_MEM_HOST_PTR)) % 128;
+  }
+  return facts;
+}
+
+}  // namespace tilefit::opencl

@@ -1,0 +1,46 @@
+// One OpenCL device within a context, ours or the application's.
+#pragma once
+
+#include "device/device.hpp"
+#include "device/opencl/api.hpp"
+
+namespace tilefit::opencl {
+
+// What can be known about an application's buffer.
+struct BufferFacts {
+  Size bytes = 0;
+  Size misalignment = 0;  // The low bits of its first address, where it wraps the application's own memory.
+  bool readable = true;
+  bool writable = true;
+};
+
+class OpenclDevice final : public ProgrammableDevice {
+ public:
+  OpenclDevice(Owned<cl_context> context, cl_device_id device, DeviceInfo info);
+
+  // The device and context that an application's queue belongs to.
+  static std::unique_ptr<OpenclDevice> behind(cl_command_queue queue);
+
+  const DeviceInfo& info() const override { return info_; }
+  Buffer allocate(Size bytes) override;
+  std::unique_ptr<Queue> make_queue() override;
+
+  std::string_view prelude() const override;
+  std::string build_options() const override { return options_; }
+  std::unique_ptr<Program> compile(const std::string& source) override;
+  std::unique_ptr<Program> load(const std::string& binary) override;
+
+  // Throws Fault::invalid_argument, with `name`, unless the memory is a buffer of this context.
+  BufferFacts inspect(Memory memory, std::string_view name) const;
+
+  // Shares the ownership of an application's buffer.
+  static Buffer retain(Memory memory);
+
+ private:
+  Owned<cl_context> context_;
+  cl_device_id device_;
+  DeviceInfo info_;
+  std::string options_;
+};
+
+}  // namespace tilefit::opencl

@@ -1,0 +1,30 @@
+// The words that portable kernels are written in, for OpenCL C 1.2. Work-groups and grids have one dimension.
+
+#pragma OPENCL FP_CONTRACT ON
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+
+#define KERNEL(threads) __kernel __attribute__((reqd_work_group_size(threads, 1, 1))) void
+#define FUNCTION static inline __attribute__((always_inline))
+#define GLOBAL __global
+#define LOCAL __local
+#define LOCAL_ARRAY __local __attribute__((aligned(16)))
+#define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
+
+typedef long Size;
+
+#define thread_index() ((unsigned)get_local_id(0))
+#define group_index() ((Size)get_group_id(0))
+#define group_barrier() barrier(CLK_LOCAL_MEM_FENCE)
+#define take_ticket(counter) atomic_inc(counter)
+#define raise_to(counter, value) atomic_max(counter, value)
+#define bits_of(single) as_uint(single)
+
+// OpenCL's own prefetch does nothing on the CPU drivers that compile straight to the host's instructions.
+#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+#define prefetch_line(address) __builtin_prefetch((const void*)(size_t)(address))
+#else
+#define prefetch_line(address) prefetch(address, 1)
+#endif

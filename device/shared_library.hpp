@@ -1,0 +1,35 @@
+// Libraries that are loaded at run time, so that one binary starts with or without each of them.
+#pragma once
+
+#include <initializer_list>
+#include <string>
+
+namespace tilefit {
+
+// Never unloaded: drivers leave threads and exit handlers behind.
+class SharedLibrary {
+ public:
+  // Loads the first of the names that can be found. Throws Fault::no_device if none can.
+  SharedLibrary(std::initializer_list<const char*> names);
+
+  // Throws Fault::no_device if the library lacks the symbol.
+  template <class Function>
+  Function* find(const char* symbol) const {
+    return reinterpret_cast<Function*>(address_of(symbol));
+  }
+
+  // The loaded file's name, with links followed.
+  std::string file_name() const;
+
+ private:
+  void* address_of(const char* symbol) const;
+
+  void* handle_ = nullptr;
+};
+
+// Declares a member that points at a function of `library`, typed and named as the vendor's header has it. The second
+// macro sees the name after the header has renamed it to its current version.
+#define TILEFIT_SYMBOL(name) TILEFIT_SYMBOL_AS_EXPANDED(name)
+#define TILEFIT_SYMBOL_AS_EXPANDED(name) decltype(&::name) name = library.find<decltype(::name)>(#name)
+
+}  // namespace tilefit

@@ -1,0 +1,28 @@
+// Text handling that does not depend on the locale.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tilefit {
+
+std::string lower_case(std::string_view text);
+std::string upper_case(std::string_view text);
+std::string_view trim(std::string_view text);
+std::vector<std::string_view> split(std::string_view text, char separator);
+bool contains(std::string_view text, std::string_view part);
+
+// The whole text as a number, or nothing.
+std::optional<std::int64_t> parse_integer(std::string_view text);
+std::optional<double> parse_real(std::string_view text);
+
+// The text with control characters written as \xNN, safe to send to a terminal.
+std::string printable(std::string_view text);
+
+// A 128-bit content hash, as 32 hexadecimal digits.
+std::string hash_of(std::string_view bytes);
+
+}  // namespace tilefit

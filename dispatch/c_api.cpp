@@ -1,0 +1,177 @@
+// The C boundary: no exception passes it.
+#include <tilefit/tilefit.h>
+
+#include <algorithm>
+#include <array>
+
+#include "device/error.hpp"
+#include "dispatch/handle.hpp"
+
+namespace {
+
+using tilefit::Fault;
+using tilefit::require;
+
+// No destructor, so that the library can be unloaded while threads that used it live on.
+std::array<char, 2048>& last_error() {
+  thread_local std::array<char, 2048> text{};
+  return text;
+}
+
+tilefit_status report(tilefit_status status, std::string_view message) {
+  last_error()[message.copy(last_error().data(), last_error().size() - 1)] = '\0';
+  return status;
+}
+
+tilefit_status status_of(Fault fault) {
+  switch (fault) {
+    case Fault::invalid_argument: return TILEFIT_INVALID_ARGUMENT;
+    case Fault::unsupported: return TILEFIT_UNSUPPORTED;
+    case Fault::no_device: return TILEFIT_NO_DEVICE;
+    case Fault::out_of_memory: return TILEFIT_OUT_OF_MEMORY;
+    case Fault::build: return TILEFIT_BUILD_FAILED;
+    case Fault::device: break;
+  }
+  return TILEFIT_DEVICE_ERROR;
+}
+
+template <class Work>
+tilefit_status guarded(Work&& work) noexcept {
+  try {
+    work();
+    return TILEFIT_SUCCESS;
+  } catch (const tilefit::Error& error) {
+    return report(status_of(error.fault()), error.what());
+  } catch (const std::bad_alloc&) {
+    return report(TILEFIT_OUT_OF_MEMORY, "the host is out of memory");
+  } catch (const std::exception& error) {
+    return report(TILEFIT_INTERNAL_ERROR, error.what());
+  } catch (...) {
+    return report(TILEFIT_INTERNAL_ERROR, "an unknown exception");
+  }
+}
+
+template <class T>
+T* present(T* pointer, std::string_view name) {
+  require(pointer != nullptr, "{} is null", name);
+  return pointer;
+}
+
+tilefit_status set_path(tilefit_options options, std::optional<tilefit::Path> tilefit_options_s::*member, const char* path) {
+  return guarded([&] { present(options, "options")->*member = present(path, "the path"); });
+}
+
+template <class Make>
+tilefit_status create(tilefit_handle* handle, tilefit_options options, Make make) {
+  return guarded([&] {
+    *present(handle, "handle") = nullptr;
+    *handle = make(options != nullptr ? *options : tilefit_options_s()).release();
+  });
+}
+
+}  // namespace
+
+const char* tilefit_version() { return TILEFIT_VERSION; }
+
+const char* tilefit_last_error() { return last_error().data(); }
+
+tilefit_status tilefit_options_create(tilefit_options* options) {
+  return guarded([&] {
+    present(options, "options");
+    *options = std::make_unique<tilefit_options_s>().release();
+  });
+}
+
+void tilefit_options_destroy(tilefit_options options) { delete options; }
+
+tilefit_status tilefit_options_set_database(tilefit_options options, const char* path) {
+  return set_path(options, &tilefit_options_s::database, path);
+}
+
+tilefit_status tilefit_options_set_site_database(tilefit_options options, const char* path) {
+  return set_path(options, &tilefit_options_s::site_database, path);
+}
+
+tilefit_status tilefit_options_set_cache(tilefit_options options, const char* folder) {
+  return set_path(options, &tilefit_options_s::cache, folder);
+}
+
+tilefit_status tilefit_options_set_log(tilefit_options options, tilefit_log_callback callback, void* user_data) {
+  return guarded([&] {
+    present(options, "options")->log = callback;
+    options->log_data = user_data;
+  });
+}
+
+tilefit_status tilefit_options_ignore_environment(tilefit_options options, int ignore) {
+  return guarded([&] { present(options, "options")->ignore_environment = ignore != 0; });
+}
+
+tilefit_status tilefit_options_set_workspace_limit(tilefit_options options, int64_t bytes) {
+  return guarded([&] {
+    require(bytes >= 0, "the workspace limit is {}, and must not be negative", bytes);
+    present(options, "options")->workspace_limit = bytes;
+  });
+}
+
+tilefit_status tilefit_options_set_opencl_workspace(tilefit_options options, _cl_mem* buffer) {
+  return guarded([&] { present(options, "options")->workspace = buffer; });
+}
+
+tilefit_status tilefit_create_opencl(tilefit_handle* handle, _cl_command_queue* queue, tilefit_options options) {
+  return create(handle, options, [&](const tilefit_options_s& given) { return tilefit::make_opencl_handle(queue, given); });
+}
+
+tilefit_status tilefit_create_host(tilefit_handle* handle, const char* device, tilefit_options options) {
+  return create(handle, options, [&](const tilefit_options_s& given) {
+    return tilefit::make_host_handle(device != nullptr ? device : "", given);
+  });
+}
+
+void tilefit_destroy(tilefit_handle handle) { delete handle; }
+
+tilefit_status tilefit_set_math(tilefit_handle handle, tilefit_math math) {
+  return guarded([&] {
+    require(math >= TILEFIT_MATH_NATIVE && math <= TILEFIT_MATH_TF32, "math is {}, not a tilefit_math", int{math});
+    present(handle, "handle")->set_math(static_cast<tilefit::Math>(math));
+  });
+}
+
+tilefit_status tilefit_gemm(tilefit_handle handle, tilefit_type type, tilefit_layout layout, tilefit_transpose transa,
+                            tilefit_transpose transb, int64_t m, int64_t n, int64_t k, const void* alpha,
+                            tilefit_matrix a, tilefit_matrix b, const void* beta, tilefit_matrix c, int64_t batch,
+                            const tilefit_events* events) {
+  return guarded([&] {
+    present(handle, "gemm: handle")
+        ->run(tilefit::gemm_call({type, layout, transa, transb, m, n, k, a, b, c, batch}, alpha, beta), events);
+  });
+}
+
+tilefit_status tilefit_potrf(tilefit_handle handle, tilefit_type type, tilefit_layout layout, tilefit_uplo uplo,
+                             int64_t n, tilefit_matrix a, tilefit_matrix info, int64_t batch,
+                             const tilefit_events* events) {
+  return guarded(
+      [&] { present(handle, "potrf: handle")->run(tilefit::potrf_call(type, layout, uplo, n, a, info, batch), events); });
+}
+
+tilefit_status tilefit_prepare_gemm(tilefit_handle handle, tilefit_type type, tilefit_layout layout,
+                                    tilefit_transpose transa, tilefit_transpose transb, int64_t m, int64_t n, int64_t k,
+                                    tilefit_matrix a, tilefit_matrix b, tilefit_matrix c, int64_t batch) {
+  return guarded([&] {
+    present(handle, "gemm: handle")->prepare(tilefit::gemm_call({type, layout, transa, transb, m, n, k, a, b, c, batch}));
+  });
+}
+
+tilefit_status tilefit_prepare_potrf(tilefit_handle handle, tilefit_type type, tilefit_layout layout, tilefit_uplo uplo,
+                                     int64_t n, tilefit_matrix a, int64_t batch) {
+  return guarded(
+      [&] { present(handle, "potrf: handle")->prepare(tilefit::potrf_call(type, layout, uplo, n, a, {}, batch)); });
+}
+
+tilefit_status tilefit_query(tilefit_handle handle, tilefit_query_key key, const char** text) {
+  return guarded([&] { *present(text, "query: text") = present(handle, "query: handle")->query(key); });
+}
+
+tilefit_status tilefit_query_workspace(tilefit_handle handle, int64_t* bytes) {
+  return guarded([&] { *present(bytes, "query: bytes") = present(handle, "query: handle")->workspace_needed(); });
+}

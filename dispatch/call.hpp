@@ -1,0 +1,55 @@
+// The one place that checks a call's arguments, and turns them into a column-major problem.
+#pragma once
+
+#include <tilefit/tilefit.h>
+
+#include <array>
+#include <string_view>
+
+#include "kernels/element.hpp"
+#include "kernels/layout.hpp"
+
+namespace tilefit {
+
+struct CallOperand {
+  std::string_view name;  // As the caller knows it: "gemm: A".
+  tilefit_matrix given{};
+  Layout layout;  // Empty if the call does not touch it.
+  int element_bytes = 0;
+  bool is_read = false;
+  bool is_written = false;
+
+  bool is_used() const { return layout.extent() > 0; }
+};
+
+struct Call {
+  Problem problem;                      // All but its alignment and math mode, which the handle knows.
+  std::array<CallOperand, 4> operands;  // A, B, C and info, as in Operands.
+  Scalar alpha = 1;
+  Scalar beta = 0;
+  bool has_work = true;
+};
+
+struct GemmArguments {
+  tilefit_type type;
+  tilefit_layout layout;
+  tilefit_transpose transa;
+  tilefit_transpose transb;
+  Size m;
+  Size n;
+  Size k;
+  tilefit_matrix a;
+  tilefit_matrix b;
+  tilefit_matrix c;
+  Size batch;
+};
+
+// All throw Fault::invalid_argument, naming the argument. None looks at the operands' memory.
+Call gemm_call(const GemmArguments& arguments);
+Call gemm_call(const GemmArguments& arguments, const void* alpha, const void* beta);
+Call potrf_call(tilefit_type type, tilefit_layout layout, tilefit_uplo uplo, Size n, const tilefit_matrix& a,
+                const tilefit_matrix& info, Size batch);
+
+tilefit_type public_type(Type type);
+
+}  // namespace tilefit

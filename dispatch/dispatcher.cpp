@@ -1,0 +1,107 @@
+#include "dispatch/dispatcher.hpp"
+
+#include "device/error.hpp"
+#include "device/text.hpp"
+#include "dispatch/verdict_file.hpp"
+
+namespace tilefit {
+namespace {
+
+// Past this many problems the plans are dropped. Their programs stay, so making them again is quick.
+constexpr size_t most_plans = 16384;
+
+std::string log_line(const Problem& p, const Selection& selection) {
+  return fmt::format("tilefit: op={} type={} m={} n={} k={} batch={} {} math={} kernel={} origin={} match={}",
+                     name_of(p.op), name_of(p.type), p.m, p.n, p.k, p.batch, attributes_of(p), name_of(p.math),
+                     selection.text.kernel, name_of(selection.candidate.origin), name_of(selection.candidate.match));
+}
+
+}  // namespace
+
+Dispatcher::Dispatcher(ProgrammableDevice& device, Settings settings)
+    : settings_(std::move(settings)), compiler_(device, BinaryCache(settings_.cache)) {}
+
+const Selection& Dispatcher::select(const Problem& problem) {
+  if (const auto found = selections_.find(problem); found != selections_.end()) return found->second;
+  require_support(problem, compiler_.device().info());
+  Selection selection = choose(problem);
+  if (settings_.log) settings_.log(log_line(problem, selection));
+  if (selections_.size() >= most_plans) selections_.clear();
+  return selections_.emplace(problem, std::move(selection)).first->second;
+}
+
+Selection Dispatcher::choose(const Problem& problem) {
+  const Setting setting{problem, compiler_.device().info()};
+  Ladder ladder = climb_ladder(settings_.catalog, *settings_.registry, setting);
+  Selection selection;
+  Fault last_fault = Fault::unsupported;
+  const auto takes = [&](const Candidate& candidate) {
+    try {
+      selection = {build_checked(candidate, problem), candidate, text_of(candidate.choice), candidate.description};
+    } catch (const Error& error) {
+      if (error.fault() == Fault::out_of_memory) throw;
+      compiler_.skip_saving();
+      last_fault = error.fault();
+      ladder.skipped.push_back(candidate.description + ": " + error.what());
+      return false;
+    }
+    if (candidate.is_hint) selection.reason += ", which passed a check here; tuning again may find a better one";
+    for (const std::string& skipped : ladder.skipped) selection.reason += "; skipped " + skipped;
+    return true;
+  };
+
+  for (const Candidate& candidate : ladder.candidates) {
+    if (takes(candidate)) return selection;
+  }
+  const Resolver resolve = [this](const Problem& child) { return choose(child).candidate.choice; };
+  for (Choice& choice : default_choices(*settings_.registry, setting, resolve)) {
+    std::string description = fmt::format("a default of {}, as no stored winner serves", choice.variant->name());
+    if (takes({.choice = std::move(choice), .description = std::move(description)})) return selection;
+  }
+  fail(last_fault, "no kernel runs {} on {}{}", describe(problem), setting.device.name,
+       ladder.skipped.empty() ? "" : "; the last was " + ladder.skipped.back());
+}
+
+// The check also launches the new programs, which they need before they are saved.
+Mistake Dispatcher::check(const Choice& choice, const Problem& problem) {
+  if (!check_queue_) check_queue_ = compiler_.device().make_queue();
+  Mistake mistake = check_on_ragged_sizes(choice, problem, context(), *check_queue_);
+  if (!mistake) compiler_.save();
+  return mistake;
+}
+
+// The tuner vouches only for a winner's own problem: other transposes or alignments compile to another program.
+std::unique_ptr<Plan> Dispatcher::build_checked(const Candidate& candidate, const Problem& problem) {
+  const bool vouched_for = !candidate.is_hint && candidate.match != Match::nearest;
+  std::unique_ptr<Plan> plan =
+      vouched_for ? build_plan(candidate.choice, problem, context()) : build_once_checked(candidate, problem);
+  if (compiler_.has_unsaved()) {
+    if (const Mistake mistake = check(candidate.choice, problem)) fail(Fault::device, "it is wrong {}", *mistake);
+  }
+  return plan;
+}
+
+std::unique_ptr<Plan> Dispatcher::build_once_checked(const Candidate& candidate, const Problem& problem) {
+  using State = VerdictFile::State;
+  const DeviceInfo& device = compiler_.device().info();
+  const std::string key = hash_of(identity_text(device.hardware, device.software) + text_of(candidate.choice).joined() +
+                                  source_hash_of(candidate.choice) + describe(operation_of(problem.op).ragged(problem)));
+  if (!passed_.contains(key)) {
+    VerdictFile verdict(compiler_.cache(), key);
+    if (verdict.state() == State::started) fail(Fault::device, "a process ended while checking it");
+    if (verdict.state() == State::unknown) {
+      if (candidate.is_hint) verdict.mark(State::started);
+      try {
+        verdict.mark(check(candidate.choice, problem) ? State::failed : State::passed);
+      } catch (...) {
+        verdict.mark(State::unknown);  // A full disk or a small workspace says nothing about the kernel.
+        throw;
+      }
+    }
+    passed_[key] = verdict.state() == State::passed;
+  }
+  if (!passed_[key]) fail(Fault::device, "it gave a wrong answer in a check");
+  return build_plan(candidate.choice, problem, context());
+}
+
+}  // namespace tilefit

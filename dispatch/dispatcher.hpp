@@ -1,0 +1,51 @@
+// Chooses a plan for each problem on one device, and keeps it.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <unordered_map>
+
+#include "dispatch/ladder.hpp"
+
+namespace tilefit {
+
+struct Selection {
+  std::unique_ptr<Plan> plan;
+  Candidate candidate;
+  ChoiceText text;
+  std::string reason;
+};
+
+class Dispatcher {
+ public:
+  struct Settings {
+    Catalog catalog;
+    Path cache;
+    Size workspace_limit = default_workspace_limit;
+    std::function<void(const std::string&)> log;
+    const Registry* registry = &built_in_variants();
+  };
+
+  Dispatcher(ProgrammableDevice& device, Settings settings);
+
+  // The reference lasts until the next call.
+  const Selection& select(const Problem& problem);
+
+  const Catalog& catalog() const { return settings_.catalog; }
+  const Compiler& compiler() const { return compiler_; }
+
+ private:
+  Selection choose(const Problem& problem);
+  std::unique_ptr<Plan> build_checked(const Candidate& candidate, const Problem& problem);
+  std::unique_ptr<Plan> build_once_checked(const Candidate& candidate, const Problem& problem);
+  Mistake check(const Choice& choice, const Problem& problem);
+  BuildContext context() { return {compiler_, settings_.workspace_limit}; }
+
+  Settings settings_;
+  Compiler compiler_;
+  std::unique_ptr<Queue> check_queue_;  // The application's own queue may be waiting for the application.
+  std::unordered_map<Problem, Selection, ProblemHash> selections_;
+  std::unordered_map<std::string, bool> passed_;
+};
+
+}  // namespace tilefit

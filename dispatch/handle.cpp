@@ -1,0 +1,71 @@
+#include "dispatch/handle.hpp"
+
+#include "device/error.hpp"
+
+using tilefit::Call;
+using tilefit::Memory;
+
+tilefit_handle_s::tilefit_handle_s(std::unique_ptr<tilefit::ProgrammableDevice> device, const tilefit_options_s& options,
+                                   tilefit_location location, tilefit::GrowingBuffer workspace)
+    : device_(std::move(device)),
+      location_(location),
+      dispatcher_(*device_, options.dispatcher_settings()),
+      workspace_(std::move(workspace)),
+      recorder_(options.variable("TILEFIT_RECORD")) {}
+
+// Completes the problem, selects its plan, and gives the workspace.
+Memory tilefit_handle_s::make_ready(Call& call) {
+  latest_ = nullptr;
+  if (!call.has_work) return nullptr;
+  for (const tilefit::CallOperand& operand : call.operands) {
+    tilefit::require(!operand.is_used() || operand.given.memory == nullptr || operand.given.location == location_,
+                     "{} is not in {}, which this handle works on", operand.name,
+                     location_ == TILEFIT_HOST_MEMORY ? "host memory" : "OpenCL memory");
+  }
+  call.problem.align = inspect(call);
+  if (call.problem.type == tilefit::Type::f32) call.problem.math = math_;
+  latest_ = &dispatcher_.select(call.problem);
+  reserve(call);
+  return workspace_.at_least(latest_->plan->workspace_bytes(), *device_);
+}
+
+void tilefit_handle_s::run(Call call, const tilefit_events* events) {
+  for (const tilefit::CallOperand& operand : call.operands) {
+    tilefit::require(!call.has_work || !operand.is_used() || operand.given.memory != nullptr, "{} is null", operand.name);
+  }
+  const std::scoped_lock lock(mutex_);
+  Memory workspace = make_ready(call);
+  execute(call, latest_ != nullptr ? latest_->plan.get() : nullptr, workspace, events);
+  if (call.has_work) recorder_.count(call.problem);
+}
+
+void tilefit_handle_s::prepare(Call call) {
+  const std::scoped_lock lock(mutex_);
+  make_ready(call);
+}
+
+void tilefit_handle_s::set_math(tilefit::Math math) {
+  const std::scoped_lock lock(mutex_);
+  math_ = math;
+}
+
+const char* tilefit_handle_s::query(tilefit_query_key key) {
+  const std::scoped_lock lock(mutex_);
+  const bool chosen = latest_ != nullptr;
+  switch (key) {
+    case TILEFIT_QUERY_DEVICE: return device_->info().name.c_str();
+    case TILEFIT_QUERY_DATABASE: return dispatcher_.catalog().status.c_str();
+    case TILEFIT_QUERY_KERNEL: return chosen ? latest_->text.kernel.c_str() : "";
+    case TILEFIT_QUERY_CONFIG: return chosen ? latest_->text.config.c_str() : "";
+    case TILEFIT_QUERY_ORIGIN: return chosen ? name_of(latest_->candidate.origin).data() : "";
+    case TILEFIT_QUERY_MATCH: return chosen ? name_of(latest_->candidate.match).data() : "";
+    case TILEFIT_QUERY_REASON: return chosen ? latest_->reason.c_str() : "";
+    case TILEFIT_QUERY_RECORD: return recorder_.status().c_str();
+  }
+  tilefit::fail(tilefit::Fault::invalid_argument, "query: key is {}, not a tilefit_query_key", int{key});
+}
+
+tilefit::Size tilefit_handle_s::workspace_needed() {
+  const std::scoped_lock lock(mutex_);
+  return latest_ != nullptr ? latest_->plan->workspace_bytes() : 0;
+}

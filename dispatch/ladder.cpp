@@ -1,0 +1,104 @@
+#include "dispatch/ladder.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+
+#include "device/error.hpp"
+#include "device/text.hpp"
+#include "dispatch/stored.hpp"
+
+namespace tilefit {
+namespace {
+
+// Only the nearest few are read in full and weighed by their variants' estimates.
+constexpr size_t most_considered = 24;
+// A winner that loses half its estimated speed on the new shape counts as this much farther away.
+constexpr double distance_per_halving = 6;
+// Below this share, the default, which is made for the shape, is the better guess.
+constexpr double least_kept_fit = 0.4;
+
+struct Rung {
+  const Winner* winner;
+  double hardware_distance;  // 0 for this very hardware.
+  bool inexact;
+  double distance;
+  bool other_software;
+
+  auto order() const { return std::tuple(hardware_distance, inexact, distance, winner->precedence, other_software); }
+};
+
+std::vector<Rung> nearest_rungs(const Catalog& catalog, Setting setting) {
+  const Hardware& ours = setting.device.hardware;
+  std::vector<Rung> rungs;
+  for (const Winner& winner : catalog.winners) {
+    if (winner.problem.op != setting.problem.op || winner.problem.type != setting.problem.type) continue;
+    const Hardware theirs = hardware_of(winner.row.device);
+    const bool related = !ours.architecture.empty() && theirs.architecture == ours.architecture &&
+                         theirs.vendor == ours.vendor && theirs.compute_units > 0;
+    if (theirs != ours && !related) continue;
+    rungs.push_back({&winner, theirs == ours ? 0 : 1 + std::abs(std::log2(1.0 * theirs.compute_units / ours.compute_units)),
+                     winner.problem != setting.problem, distance(winner.problem, setting.problem),
+                     software_of(winner.row.device) != setting.device.software});
+  }
+  std::ranges::stable_sort(rungs, {}, &Rung::order);
+  rungs.resize(std::min(rungs.size(), most_considered));
+  return rungs;
+}
+
+double fit_against_default(const Choice& choice, const Registry& registry, Setting setting) {
+  const std::vector<Choice> defaults = default_choices(registry, setting);
+  if (defaults.empty() || !check_choice(choice, setting)) return 1;
+  return fit_of(choice, setting) / fit_of(defaults.front(), setting);
+}
+
+std::string describe_rung(const Rung& rung) {
+  std::string text = "the winner of " + (rung.inexact ? describe(rung.winner->problem) : "this very problem");
+  if (rung.hardware_distance > 0) return text + " on " + printable(rung.winner->row.device.name);
+  return text + (rung.other_software ? " under another driver" : "");
+}
+
+}  // namespace
+
+std::string_view name_of(Match match) { return std::array{"exact", "nearest", "none"}.at(static_cast<size_t>(match)); }
+
+double distance(const Problem& a, const Problem& b) {
+  const auto apart = [](Size x, Size y) {
+    return std::log2(static_cast<double>(std::max<Size>(x, 1)) / static_cast<double>(std::max<Size>(y, 1)));
+  };
+  const double sizes =
+      std::hypot(std::hypot(apart(a.m, b.m), apart(a.n, b.n)), 0.5 * apart(a.k, b.k), 0.5 * apart(a.batch, b.batch));
+  const auto unless_equal = [](auto x, auto y, double penalty) { return x == y ? 0 : penalty; };
+  return sizes + unless_equal(a.transa, b.transa, 1) + unless_equal(a.transb, b.transb, 1) +
+         unless_equal(a.align, b.align, 1) + unless_equal(a.math, b.math, 1) + unless_equal(a.uplo, b.uplo, 2);
+}
+
+Ladder climb_ladder(const Catalog& catalog, const Registry& registry, Setting setting) {
+  Ladder ladder;
+  if (operation_of(setting.problem.op).flops(setting.problem) == 0) return ladder;
+  std::vector<std::pair<Rung, Candidate>> accepted;
+  for (Rung rung : nearest_rungs(catalog, setting)) {
+    const Winner& winner = *rung.winner;
+    try {
+      Choice choice = choice_of(registry, winner.row.choice);
+      const Verdict verdict = check_choice(choice, setting);
+      require(static_cast<bool>(verdict), "{}", verdict.reason);
+      const double kept = fit_against_default(choice, registry, setting) /
+                          fit_against_default(choice, registry, {winner.problem, setting.device});
+      require(kept >= least_kept_fit, "it suits this shape far worse than the default");
+      rung.distance -= distance_per_halving * std::log2(std::min(kept, 1.0));
+
+      const bool is_hint = rung.hardware_distance > 0 || rung.other_software || winner.origin() != Origin::tuned ||
+                           winner.row.choice.source_hash != source_hash_of(choice);
+      accepted.emplace_back(rung, Candidate{std::move(choice), winner.origin(),
+                                            rung.inexact ? Match::nearest : Match::exact, is_hint, describe_rung(rung)});
+    } catch (const Error& error) {
+      if (accepted.empty()) ladder.skipped.push_back(describe_rung(rung) + ": " + error.what());
+    }
+  }
+  std::ranges::stable_sort(accepted, {}, [](const auto& entry) { return entry.first.order(); });
+  for (auto& [rung, candidate] : accepted) ladder.candidates.push_back(std::move(candidate));
+  return ladder;
+}
+
+}  // namespace tilefit

@@ -1,0 +1,23 @@
+#include "dispatch/options.hpp"
+
+#include <cstdio>
+
+using tilefit::Path;
+
+std::string tilefit_options_s::variable(const char* name) const {
+  return ignore_environment ? std::string() : tilefit::environment(name);
+}
+
+tilefit::Dispatcher::Settings tilefit_options_s::dispatcher_settings() const {
+  tilefit::Dispatcher::Settings settings{
+      .catalog = tilefit::load_catalog({database.value_or(ignore_environment ? Path() : tilefit::default_database_path()),
+                                        site_database.value_or(variable("TILEFIT_SITE_DB"))}),
+      .cache = cache.value_or(ignore_environment ? Path() : tilefit::default_cache_path()),
+      .workspace_limit = workspace_limit.value_or(tilefit::default_workspace_limit)};
+  if (log != nullptr) {
+    settings.log = [callback = log, data = log_data](const std::string& line) { callback(data, line.c_str()); };
+  } else if (const std::string wanted = variable("TILEFIT_LOG"); !wanted.empty() && wanted != "0") {
+    settings.log = [](const std::string& line) { std::fputs((line + '\n').c_str(), stderr); };
+  }
+  return settings;
+}

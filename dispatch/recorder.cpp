@@ -1,0 +1,125 @@
+#include "dispatch/recorder.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <mutex>
+#include <unordered_map>
+#include <vector>
+
+#include "device/text.hpp"
+#include "kernels/operation.hpp"
+
+namespace tilefit {
+namespace {
+
+constexpr std::string_view header = "op,type,m,n,k,batch,transa,transb,uplo,math,align,calls";
+
+// The count has a fixed width, so that it can be rewritten in place.
+std::string row_text(const Problem& p, Size calls) {
+  const std::string sizes =
+      p.op == Op::gemm ? fmt::format("{},{},{},{},{},{},", p.m, p.n, p.k, p.batch, name_of(p.transa), name_of(p.transb))
+                       : fmt::format(",{},,{},,,{}", p.n, p.batch, name_of(p.uplo));
+  return fmt::format("{},{},{},{},{},{:<15}\n", name_of(p.op), name_of(p.type), sizes, name_of(p.math), p.align, calls);
+}
+
+}  // namespace
+
+class Recorder::Log {
+ public:
+  explicit Log(File file) : file_(std::move(file)) {}
+  Log(const Log&) = delete;
+  Log& operator=(const Log&) = delete;
+  ~Log() { flush(); }
+
+  void add(const Problem& problem) {
+    const std::scoped_lock lock(mutex_);
+    Row& row = rows_[problem];
+    if (++row.calls > row.written + row.written / 8) write(problem, row);
+  }
+
+  void flush() {
+    if (::getpid() != process_) return;  // A forked child would write its parent's counts as they once were.
+    const std::scoped_lock lock(mutex_);
+    for (auto& [problem, row] : rows_) {
+      if (row.calls > row.written) write(problem, row);
+    }
+  }
+
+ private:
+  struct Row {
+    Size calls = 0;
+    Size written = 0;
+    Size offset = 0;
+  };
+
+  void write(const Problem& problem, Row& row) {
+    file_.lock(File::Lock::exclusive);
+    const std::string old_text = row_text(problem, row.written);
+    if (row.written == 0 || file_.read_at(row.offset, old_text.size()) != old_text) {  // New, or edited meanwhile.
+      row.calls -= row.written;
+      row.written = 0;
+      if (file_.size() == 0) file_.write_at(0, header);
+      if (file_.read_at(file_.size() - 1, 1) != "\n") file_.write_at(file_.size(), "\n");
+      row.offset = file_.size();
+    }
+    if (file_.write_at(row.offset, row_text(problem, row.calls))) row.written = row.calls;
+    file_.unlock();
+  }
+
+  File file_;
+  pid_t process_ = ::getpid();
+  std::mutex mutex_;
+  std::unordered_map<Problem, Row, ProblemHash> rows_;
+};
+
+namespace {
+
+// The only state outside a handle: the logs of handles that are never destroyed must still be completed at exit.
+class LogsAtExit {
+ public:
+  ~LogsAtExit() {
+    const std::scoped_lock lock(mutex_);
+    for (const auto& weak : logs_) {
+      if (const auto log = weak.lock()) log->flush();
+    }
+  }
+
+  void add(const std::shared_ptr<Recorder::Log>& log) {
+    const std::scoped_lock lock(mutex_);
+    std::erase_if(logs_, [](const auto& weak) { return weak.expired(); });
+    logs_.push_back(log);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::weak_ptr<Recorder::Log>> logs_;
+};
+
+}  // namespace
+
+Recorder::Recorder(const Path& path) {
+  if (path.empty()) return;
+  File file = File::open(path);
+  if (!file) {
+    status_ = fmt::format("not recording: {}: {}", printable(path.string()), system_error_text());
+    return;
+  }
+  file.lock(File::Lock::shared);
+  const std::string start = file.read_at(0, header.size() + 2);
+  file.unlock();
+  if (!start.empty() && trim(split(start, '\n').front()) != header) {
+    status_ = fmt::format("not recording: {} does not start with the line {}", printable(path.string()), header);
+    return;
+  }
+  status_ = "recording into " + printable(path.string());
+  log_ = std::make_shared<Log>(std::move(file));
+  static LogsAtExit at_exit;
+  at_exit.add(log_);
+}
+
+void Recorder::add(const Problem& problem) {
+  if (operation_of(problem.op).flops(problem) > 0) log_->add(problem);
+}
+
+}  // namespace tilefit

@@ -1,0 +1,227 @@
+// tilefit for C++17 and later: owners, typed matrix views and exceptions over the C interface, which says the rest.
+#pragma once
+
+#include <tilefit/tilefit.h>
+
+#include <cstdint>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <type_traits>
+
+namespace tilefit {
+
+class Exception : public std::runtime_error {
+ public:
+  Exception(tilefit_status status, const std::string& message) : std::runtime_error(message), status_(status) {}
+  tilefit_status status() const { return status_; }
+
+ private:
+  tilefit_status status_;
+};
+
+namespace detail {
+
+inline void check(tilefit_status status) {
+  if (status != TILEFIT_SUCCESS) throw Exception(status, tilefit_last_error());
+}
+
+inline void expect(bool condition, const char* message) {
+  if (!condition) throw Exception(TILEFIT_INVALID_ARGUMENT, message);
+}
+
+template <class T>
+constexpr tilefit_type type_of() {
+  static_assert(std::is_same_v<T, float> || std::is_same_v<T, double>, "elements are float or double");
+  return std::is_same_v<T, float> ? TILEFIT_F32 : TILEFIT_F64;
+}
+
+// Keeps a parameter out of template deduction, so that `1.0` serves as a float too.
+template <class T>
+using Given = std::common_type_t<T>;
+
+}  // namespace detail
+
+// A matrix, or a strided batch of them, in memory that the view does not own. T is const for one that is only read.
+template <class T>
+struct MatrixView {
+  tilefit_matrix storage{};  // Column-major. A row-major matrix is the transpose of one.
+  std::int64_t rows = 0;
+  std::int64_t columns = 0;
+  std::int64_t batch = 1;
+  bool is_transposed = false;
+
+  MatrixView transposed() const { return {storage, columns, rows, batch, !is_transposed}; }
+
+  // A stride of 0 shares one input among the batch.
+  MatrixView batched(std::int64_t count, std::int64_t stride) const {
+    MatrixView view = *this;
+    view.batch = count;
+    view.storage.stride = stride;
+    return view;
+  }
+
+  operator MatrixView<const T>() const { return {storage, rows, columns, batch, is_transposed}; }
+};
+
+// In all four, an ld of 0 means tightly packed.
+template <class T>
+MatrixView<T> column_major(T* data, std::int64_t rows, std::int64_t columns, std::int64_t ld = 0) {
+  return {tilefit_host_matrix(data, ld != 0 ? ld : rows > 1 ? rows : 1, 0), rows, columns};
+}
+
+template <class T>
+MatrixView<T> column_major(_cl_mem* buffer, std::int64_t rows, std::int64_t columns, std::int64_t ld = 0,
+                           std::int64_t offset = 0) {
+  MatrixView<T> view = column_major(static_cast<T*>(nullptr), rows, columns, ld);
+  view.storage = tilefit_opencl_matrix(buffer, offset, view.storage.ld, 0);
+  return view;
+}
+
+template <class T>
+MatrixView<T> row_major(T* data, std::int64_t height, std::int64_t width, std::int64_t ld = 0) {
+  return column_major(data, width, height, ld).transposed();
+}
+
+template <class T>
+MatrixView<T> row_major(_cl_mem* buffer, std::int64_t height, std::int64_t width, std::int64_t ld = 0,
+                        std::int64_t offset = 0) {
+  return column_major<T>(buffer, width, height, ld, offset).transposed();
+}
+
+class Options {
+ public:
+  Options() {
+    tilefit_options made = nullptr;
+    detail::check(tilefit_options_create(&made));
+    options_.reset(made);
+  }
+
+  Options& database(const std::string& path) { return set(tilefit_options_set_database, path.c_str()); }
+  Options& site_database(const std::string& path) { return set(tilefit_options_set_site_database, path.c_str()); }
+  Options& cache(const std::string& folder) { return set(tilefit_options_set_cache, folder.c_str()); }
+  Options& log(tilefit_log_callback callback, void* data) { return set(tilefit_options_set_log, callback, data); }
+  Options& ignore_environment() { return set(tilefit_options_ignore_environment, 1); }
+  Options& workspace_limit(std::int64_t bytes) { return set(tilefit_options_set_workspace_limit, bytes); }
+  Options& workspace(_cl_mem* buffer) { return set(tilefit_options_set_opencl_workspace, buffer); }
+
+  tilefit_options get() const { return options_.get(); }
+
+ private:
+  template <class Setter, class... Values>
+  Options& set(Setter setter, Values... values) {
+    detail::check(setter(get(), values...));
+    return *this;
+  }
+
+  std::unique_ptr<tilefit_options_s, void (*)(tilefit_options)> options_{nullptr, tilefit_options_destroy};
+};
+
+// What the latest call or preparation chose.
+struct Explanation {
+  std::string kernel;
+  std::string config;
+  std::string origin;
+  std::string match;
+  std::string reason;
+  std::int64_t workspace_bytes = 0;
+};
+
+class Handle {
+ public:
+  static Handle on_queue(_cl_command_queue* queue, const Options& options = {}) {
+    tilefit_handle made = nullptr;
+    detail::check(tilefit_create_opencl(&made, queue, options.get()));
+    return Handle(made);
+  }
+
+  static Handle on_host_memory(const std::string& device = {}, const Options& options = {}) {
+    tilefit_handle made = nullptr;
+    detail::check(tilefit_create_host(&made, device.c_str(), options.get()));
+    return Handle(made);
+  }
+
+  // c = alpha a b + beta c. The views may have different layouts.
+  template <class T>
+  void gemm(detail::Given<T> alpha, MatrixView<const detail::Given<T>> a, MatrixView<const detail::Given<T>> b,
+            detail::Given<T> beta, MatrixView<T> c, const tilefit_events* events = nullptr) {
+    check_shapes(a, b, c);
+    detail::check(tilefit_gemm(get(), detail::type_of<T>(), layout_of(c), relative(a, c), relative(b, c), c.rows,
+                               c.columns, a.columns, &alpha, a.storage, b.storage, &beta, c.storage, c.batch, events));
+  }
+
+  template <class T>
+  void prepare_gemm(MatrixView<const detail::Given<T>> a, MatrixView<const detail::Given<T>> b, MatrixView<T> c) {
+    check_shapes(a, b, c);
+    detail::check(tilefit_prepare_gemm(get(), detail::type_of<T>(), layout_of(c), relative(a, c), relative(b, c), c.rows,
+                                       c.columns, a.columns, a.storage, b.storage, c.storage, c.batch));
+  }
+
+  // `info` is a column of one value for each matrix.
+  template <class T>
+  void potrf(tilefit_uplo uplo, MatrixView<T> a, MatrixView<std::int32_t> info, const tilefit_events* events = nullptr) {
+    detail::expect(a.rows == a.columns, "potrf: A is not square");
+    detail::expect(info.rows >= a.batch && !info.is_transposed, "potrf: info needs one row for each matrix");
+    detail::check(
+        tilefit_potrf(get(), detail::type_of<T>(), layout_of(a), uplo, a.rows, a.storage, info.storage, a.batch, events));
+  }
+
+  // For one matrix in host memory. Returns its info.
+  template <class T>
+  [[nodiscard]] std::int32_t potrf(tilefit_uplo uplo, MatrixView<T> a) {
+    std::int32_t info = 0;
+    potrf(uplo, a, column_major(&info, 1, 1));
+    return info;
+  }
+
+  template <class T>
+  void prepare_potrf(tilefit_uplo uplo, MatrixView<T> a) {
+    detail::expect(a.rows == a.columns, "potrf: A is not square");
+    detail::check(tilefit_prepare_potrf(get(), detail::type_of<T>(), layout_of(a), uplo, a.rows, a.storage, a.batch));
+  }
+
+  void set_math(tilefit_math math) const { detail::check(tilefit_set_math(get(), math)); }
+
+  std::string query(tilefit_query_key key) const {
+    const char* text = nullptr;
+    detail::check(tilefit_query(get(), key, &text));
+    return text;
+  }
+
+  Explanation explain() const {
+    Explanation explanation{query(TILEFIT_QUERY_KERNEL), query(TILEFIT_QUERY_CONFIG), query(TILEFIT_QUERY_ORIGIN),
+                            query(TILEFIT_QUERY_MATCH), query(TILEFIT_QUERY_REASON)};
+    detail::check(tilefit_query_workspace(get(), &explanation.workspace_bytes));
+    return explanation;
+  }
+
+  tilefit_handle get() const { return handle_.get(); }
+
+ private:
+  explicit Handle(tilefit_handle handle) : handle_(handle, tilefit_destroy) {}
+
+  template <class T>
+  static tilefit_layout layout_of(const MatrixView<T>& view) {
+    return view.is_transposed ? TILEFIT_ROW_MAJOR : TILEFIT_COLUMN_MAJOR;
+  }
+
+  template <class T>
+  static tilefit_transpose relative(const MatrixView<const T>& input, const MatrixView<T>& output) {
+    return input.is_transposed == output.is_transposed ? TILEFIT_NO_TRANS : TILEFIT_TRANS;
+  }
+
+  template <class T>
+  static void check_shapes(const MatrixView<const T>& a, const MatrixView<const T>& b, const MatrixView<T>& c) {
+    detail::expect(a.rows == c.rows, "gemm: A and C differ in their rows");
+    detail::expect(b.columns == c.columns, "gemm: B and C differ in their columns");
+    detail::expect(a.columns == b.rows, "gemm: A's columns and B's rows differ");
+    const auto serves = [&](const MatrixView<const T>& input) {
+      return input.batch == c.batch || (input.batch == 1 && input.storage.stride == 0);
+    };
+    detail::expect(serves(a) && serves(b), "gemm: an input has neither one matrix nor as many as C");
+  }
+
+  std::unique_ptr<tilefit_handle_s, void (*)(tilefit_handle)> handle_;
+};
+
+}  // namespace tilefit

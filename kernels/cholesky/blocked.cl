@@ -1,0 +1,143 @@
+// The panel of a blocked Cholesky: factor a diagonal block, then solve for the rows below it.
+//
+// Both kernels see a lower factor. An upper one is its transpose, so `upper` swaps the two steps through memory.
+
+#define LINE (BLOCK + LOCAL_PAD)
+
+// Where element (i, j) of the diagonal block lies in local memory.
+FUNCTION unsigned at(unsigned i, unsigned j) { return LOCAL_TRANSPOSE ? i * LINE + j : j * LINE + i; }
+
+// Copies the lower triangle of a block of `size` to local memory, or back. Neighbouring work-items touch neighbouring
+// words of global memory.
+FUNCTION void move_block(LOCAL Scalar* block, GLOBAL Element* corner, Size ld, int upper, unsigned size, bool back) {
+  for (unsigned index = thread_index(); index < size * BLOCK; index += GROUP_SIZE) {
+    const unsigned row = index % BLOCK;
+    const unsigned column = index / BLOCK;
+    const unsigned i = upper ? column : row;
+    const unsigned j = upper ? row : column;
+    if (i < j || i >= size) continue;
+    if (back) {
+      corner[row + column * ld] = block[at(i, j)];
+    } else {
+      block[at(i, j)] = corner[row + column * ld];
+    }
+  }
+}
+
+// One work-group for each matrix, whose block starts at `a` and is the one at column `first`. Every work-item works
+// out each pivot for itself, which leaves one barrier for each column. After a bad pivot the work goes on with
+// meaningless numbers: it ends all the same, and info keeps the first.
+KERNEL(GROUP_SIZE)
+cholesky_diagonal(Size first_group, Size first, unsigned size, MATRIX(a), int upper, GLOBAL int* info,
+                  Size info_offset) {
+  LOCAL_ARRAY Scalar block[BLOCK * LINE];
+  LOCAL_ARRAY Scalar roots[BLOCK];
+  const Size matrix = first_group + group_index();
+  move_block(block, MATRIX_OF(a, matrix), a_ld, upper, size, false);
+  group_barrier();
+
+  unsigned bad = 0;
+  for (unsigned j = 0; j < size; ++j) {
+    for (unsigned i = j + thread_index(); i < size; i += GROUP_SIZE) {
+      Scalar square = 0;
+      Scalar product = 0;
+      for (unsigned p = 0; p < j; ++p) {
+        square += block[at(j, p)] * block[at(j, p)];
+        product += block[at(i, p)] * block[at(j, p)];
+      }
+      const Scalar pivot = block[at(j, j)] - square;
+      const Scalar root = sqrt(pivot);
+      if (i > j) {
+        block[at(i, j)] = (block[at(i, j)] - product) / root;
+      } else {
+        roots[j] = root;  // Not into the block yet: others are reading the pivot there.
+        if (bad == 0 && !(pivot > 0)) bad = j + 1;
+      }
+    }
+    group_barrier();
+  }
+
+  for (unsigned j = thread_index(); j < size; j += GROUP_SIZE) block[at(j, j)] = roots[j];
+  group_barrier();
+  move_block(block, MATRIX_OF(a, matrix), a_ld, upper, size, true);
+  GLOBAL int* result = info + info_offset + matrix;
+  if (thread_index() == 0 && (first == 0 || *result == 0)) *result = bad == 0 ? 0 : (int)(first + bad);
+}
+
+// Full unrolling keeps a GPU's row in registers. A CPU's first-level cache serves as well, and compiles sooner.
+#if UNROLLED
+#define UNROLL_ROW UNROLL
+#else
+#define UNROLL_ROW NO_UNROLL
+#endif
+
+// x = x L^-T for LANES rows at once, eight columns at a time. The block holds the reciprocals of L's diagonal.
+FUNCTION void substitute(Lanes x[BLOCK], const LOCAL Scalar* block) {
+  UNROLL_ROW
+  for (int first = 0; first < BLOCK; first += 8) {
+    Lanes sums[8];
+    UNROLL
+    for (int j = 0; j < 8; ++j) sums[j] = 0;
+    UNROLL_ROW
+    for (int p = 0; p < first; ++p) {
+      UNROLL
+      for (int j = 0; j < 8; ++j) sums[j] += x[p] * block[at(first + j, p)];
+    }
+    UNROLL
+    for (int p = 0; p < 8; ++p) {
+      const Lanes solved = (x[first + p] - sums[p]) * block[at(first + p, first + p)];
+      x[first + p] = solved;
+      UNROLL
+      for (int j = p + 1; j < 8; ++j) sums[j] += solved * block[at(first + j, first + p)];
+    }
+  }
+}
+
+// Of the LANES rows from `row`, `count` exist.
+FUNCTION void solve_rows(GLOBAL Element* row, Size row_step, Size column_step, Size count, const LOCAL Scalar* block) {
+  const bool together = LANES == 1 || (row_step == 1 && count >= LANES);
+  Lanes x[BLOCK];
+  Scalar* apart = (Scalar*)x;
+  if (together) {
+    UNROLL_ROW
+    for (int j = 0; j < BLOCK; ++j) x[j] = read_lanes(row + j * column_step);
+  } else {
+    for (int i = 0; i < LANES; ++i) {
+      for (int j = 0; j < BLOCK; ++j) apart[j * LANES + i] = i < count ? row[i * row_step + j * column_step] : 0;
+    }
+  }
+  substitute(x, block);
+  if (together) {
+    UNROLL_ROW
+    for (int j = 0; j < BLOCK; ++j) write_lanes(row + j * column_step, x[j]);
+  } else {
+    for (int i = 0; i < SMALLER(count, LANES); ++i) {
+      for (int j = 0; j < BLOCK; ++j) row[i * row_step + j * column_step] = apart[j * LANES + i];
+    }
+  }
+}
+
+// The `rows` rows under the whole, factored block at `a`. Each work-group takes `group_rows` of them.
+KERNEL(GROUP_SIZE)
+cholesky_solve(Size first_group, Size rows, Size group_rows, MATRIX(a), int upper) {
+  LOCAL_ARRAY Scalar block[BLOCK * LINE];
+  const Size groups = CEIL_DIV(rows, group_rows);
+  const Size group = first_group + group_index();
+  GLOBAL Element* corner = MATRIX_OF(a, group / groups);
+  move_block(block, corner, a_ld, upper, BLOCK, false);
+  group_barrier();
+  for (unsigned j = thread_index(); j < BLOCK; j += GROUP_SIZE) block[at(j, j)] = 1 / block[at(j, j)];
+  group_barrier();
+
+  const Size row_step = upper ? a_ld : 1;
+  const Size first_row = group % groups * group_rows;
+  const Size end_row = SMALLER(first_row + group_rows, rows);
+#if UNROLLED
+  // No loop, or the compiler would try to keep the whole block in registers across it.
+  const Size row = first_row + thread_index() * LANES;
+  if (row < end_row)
+#else
+  for (Size row = first_row + thread_index() * LANES; row < end_row; row += GROUP_SIZE * LANES)
+#endif
+    solve_rows(corner + (BLOCK + row) * row_step, row_step, upper ? 1 : a_ld, rows - row, block);
+}

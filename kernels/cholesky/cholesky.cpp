@@ -1,0 +1,92 @@
+#include "kernels/cholesky/cholesky.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "device/error.hpp"
+#include "kernels/host_matrix.hpp"
+#include "kernels/random.hpp"
+
+namespace tilefit {
+namespace {
+
+std::array<Shape, 3> shapes(const Problem& p) { return {Shape{}, Shape{}, Shape{p.n, p.n}}; }
+
+double flops(const Problem& p) {
+  const auto n = static_cast<double>(p.n);
+  return n * (n + 1) * (2 * n + 1) / 6 * static_cast<double>(p.batch);
+}
+
+double traffic(const Problem& p) {
+  const auto n = static_cast<double>(p.n);
+  return n * (n + 1) * static_cast<double>(p.batch) * bytes_of(p.type);
+}
+
+Problem ragged(const Problem& problem) {
+  Problem small = problem;
+  small.n = with_rest_of(problem.n, 204);
+  small.batch = std::min<Size>(problem.batch, 2);
+  return small;
+}
+
+Problem fraction(const Problem& problem) {
+  Problem part = problem;
+  if (problem.batch >= 16) {
+    part.batch /= 16;
+  } else {
+    part.n = std::max<Size>(1, with_rest_of(problem.n, problem.n / 32 * 4));
+  }
+  return part;
+}
+
+// A well-conditioned factor of small binary fractions, so that its product is exact in every type.
+void fill_with_known_factor(const Problem& p, HostMatrix& matrices, HostMatrix& factors) {
+  Random random(2);
+  std::vector<double> lower(p.n * p.n);  // By rows.
+  for (Size matrix = 0; matrix < p.batch; ++matrix) {
+    for (Size i = 0; i < p.n; ++i) {
+      for (Size j = 0; j <= i; ++j) {
+        lower[i * p.n + j] = i == j ? 3 + random.integer(1) : random.integer(2) / 64.0;
+        const auto [row, column] = p.uplo == Uplo::lower ? std::pair(i, j) : std::pair(j, i);
+        const auto first = lower.begin() + i * p.n;
+        factors.set(row, column, matrix, first[j]);
+        matrices.set(row, column, matrix, std::inner_product(first, first + j + 1, lower.begin() + j * p.n, 0.0));
+      }
+    }
+  }
+}
+
+Mistake check_known_answer(const Plan& plan, const Problem& p, Device& device, Queue& queue) {
+  HostMatrix input(p.type, layouts_for(p).c);
+  HostMatrix expected = input;
+  fill_with_known_factor(p, input, expected);
+  std::vector<std::int32_t> info(p.batch);
+  const Size info_bytes = p.batch * Size{sizeof(std::int32_t)};
+  const Buffer info_buffer = device.allocate(info_bytes);
+
+  // First as it is; then with a negative pivot in the last matrix.
+  for (const Size bad_pivot : {Size{0}, p.n * 2 / 3 + 1}) {
+    HostMatrix c = input;
+    if (bad_pivot > 0) c.set(bad_pivot - 1, bad_pivot - 1, p.batch - 1, -1);
+    queue.fill(info_buffer.get(), poison_byte, info_bytes);
+    run_once(plan, {.c = c.upload(device, queue), .info = {info_buffer.get()}}, device, queue);
+    queue.read(info.data(), info_buffer.get(), 0, info_bytes);
+    for (Size matrix = 0; matrix < p.batch; ++matrix) {
+      const Size right = matrix == p.batch - 1 ? bad_pivot : 0;
+      if (info[matrix] != right) return fmt::format("info is {}, not {}", info[matrix], right);
+    }
+    if (bad_pivot > 0) break;
+    c.download(queue);
+    if (Mistake mistake = c.compare(expected, 32 * epsilon_of(p.type))) return mistake;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+const Operation& cholesky_operation() {
+  static constexpr Operation operation{shapes, flops, traffic, ragged, fraction, check_known_answer};
+  return operation;
+}
+
+}  // namespace tilefit

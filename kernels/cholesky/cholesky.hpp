@@ -1,0 +1,13 @@
+// A = L L^T or U^T U in place, with LAPACK's info for each matrix.
+#pragma once
+
+#include "kernels/operation.hpp"
+#include "kernels/variant.hpp"
+
+namespace tilefit {
+
+const Operation& cholesky_operation();
+
+const Variant& cholesky_blocked();
+
+}  // namespace tilefit

@@ -1,0 +1,44 @@
+// Element types, as the host and the kernels see them.
+#pragma once
+
+#include <complex>
+
+#include "device/compiler.hpp"
+#include "kernels/problem.hpp"
+
+namespace tilefit {
+
+// Holds alpha and beta of any type exactly.
+using Scalar = std::complex<double>;
+
+// Repeated, it is a NaN in every element type. It marks memory that a kernel must not use or change.
+constexpr std::uint8_t poison_byte = 0xff;
+
+// In memory.
+constexpr int bytes_of(Type type) { return std::array{4, 8, 8, 16, 2, 2}[static_cast<size_t>(type)]; }
+
+// The type that sums, alpha and beta have.
+constexpr Type arithmetic_of(Type type) { return type == Type::f16 || type == Type::bf16 ? Type::f32 : type; }
+
+constexpr bool needs_f64(Type type) { return type == Type::f64 || type == Type::c64; }
+constexpr double epsilon_of(Type type) { return needs_f64(type) ? 0x1p-52 : 0x1p-23; }
+
+// Throws Fault::unsupported for a type that has no kernels.
+void require_kernels_for(Type type);
+
+// Calls `function` with a value of the host's type for these elements.
+template <class Function>
+decltype(auto) with_element(Type type, Function&& function) {
+  if (type == Type::f32) return function(float{});
+  require_kernels_for(type);
+  return function(double{});
+}
+
+Argument scalar_argument(Type type, Scalar value);
+Scalar read_scalar(Type type, const void* value);
+
+// A source that has the definitions of element.cl before `files`.
+Source source_for(std::string_view name, Type type, std::span<const std::string_view> files);
+std::string_view element_source();
+
+}  // namespace tilefit

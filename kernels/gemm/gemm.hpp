@@ -1,0 +1,24 @@
+// C = alpha op(A) op(B) + beta C, on all of C or on one triangle of it.
+#pragma once
+
+#include "kernels/operation.hpp"
+#include "kernels/variant.hpp"
+
+namespace tilefit {
+
+const Operation& gemm_operation();
+
+const Variant& gemm_plain();
+const Variant& gemm_tiled();
+const Variant& gemm_packed();
+
+// Kernels treat A and B alike, as an outer index (A's row, B's column) against k. This says whether consecutive
+// elements in memory follow k.
+inline bool a_is_along_k(const Problem& problem) { return problem.transa != Trans::none; }
+inline bool b_is_along_k(const Problem& problem) { return problem.transb == Trans::none; }
+
+inline Matrix operand_from(const Matrix& operand, bool along_k, Size outer, Size k, Size matrix = 0) {
+  return along_k ? operand.from(k, outer, matrix) : operand.from(outer, k, matrix);
+}
+
+}  // namespace tilefit

@@ -1,0 +1,19 @@
+// GEMM with one work-item for each element of C. It needs nothing of a device, and with k = 0 it only scales C.
+
+KERNEL(GROUP_SIZE)
+gemm_plain(Size first_group, Size m, Size n, Size k, Size batch, Scalar alpha, MATRIX(a), int a_along_k, MATRIX(b),
+           int b_along_k, Scalar beta, MATRIX(c), int uplo) {
+  const Size index = (first_group + group_index()) * GROUP_SIZE + thread_index();
+  const Size row = index % m;
+  const Size column = index / m % n;
+  const Size matrix = index / m / n;
+  if (matrix >= batch || !is_written(uplo, row, column)) return;
+
+  const Size a_first = a_offset + matrix * a_stride + (a_along_k ? row * a_ld : row);
+  const Size b_first = b_offset + matrix * b_stride + (b_along_k ? column * b_ld : column);
+  const Size a_step = a_along_k ? 1 : a_ld;
+  const Size b_step = b_along_k ? 1 : b_ld;
+  Scalar sum = 0;
+  for (Size p = 0; p < k; ++p) sum += a[a_first + p * a_step] * b[b_first + p * b_step];
+  update(MATRIX_OF(c, matrix) + row + column * c_ld, alpha, sum, beta);
+}

@@ -1,0 +1,65 @@
+#include "embedded/kernels/gemm/plain.cl.hpp"
+#include "kernels/gemm/gemm.hpp"
+#include "kernels/variant_of.hpp"
+
+namespace tilefit {
+namespace {
+
+struct Plain {
+  int group_size = 64;
+};
+
+class PlainPlan final : public Plan {
+ public:
+  PlainPlan(const Problem& problem, Launcher multiply) : problem_(problem), multiply_(std::move(multiply)) {}
+
+  void enqueue(Queue& queue, const Operands& x) const override {
+    const Problem& p = problem_;
+    multiply_(queue, ceil_div(p.m * p.n * p.batch, multiply_.group_size()), p.m, p.n, p.k, p.batch,
+              scalar_argument(p.type, x.alpha), x.a, int{a_is_along_k(p)}, x.b, int{b_is_along_k(p)},
+              scalar_argument(p.type, x.beta), x.c, static_cast<int>(p.uplo));
+  }
+
+ private:
+  Problem problem_;
+  Launcher multiply_;
+};
+
+class PlainVariant final : public VariantOf<Plain> {
+ public:
+  PlainVariant()
+      : VariantOf({.name = "gemm_plain",
+                   .op = Op::gemm,
+                   .revision = 1,
+                   .files = {embedded::kernels_gemm_plain},
+                   .parameters = {axis("group_size", &Plain::group_size, {1, 16, 32, 64, 128, 256})}}) {}
+
+  bool suits(Setting /*setting*/) const override { return true; }
+
+ private:
+  Verdict rules(const Plain& plain, Setting setting) const override {
+    return plain.group_size <= setting.device.max_group_size ? accept() : reject("the work-group is too large");
+  }
+
+  Verdict prune(const Plain& /*plain*/, Setting setting) const override {
+    const Problem& p = setting.problem;
+    return std::min({p.m, p.n, p.k}) <= 32 ? accept() : reject("large products need operands that are used again");
+  }
+
+  double estimate(const Plain& /*plain*/, Setting /*setting*/) const override { return 0.03; }
+
+  std::vector<Plain> suggest(Setting /*setting*/) const override { return {{64}, {16}, {1}}; }
+
+  std::unique_ptr<Plan> plan(const Parts& parts) const override {
+    return std::make_unique<PlainPlan>(parts.setting.problem, parts.launcher("gemm_plain", parts.params.group_size));
+  }
+};
+
+}  // namespace
+
+const Variant& gemm_plain() {
+  static const PlainVariant variant;
+  return variant;
+}
+
+}  // namespace tilefit

@@ -1,0 +1,42 @@
+// What the libraries' adapters share.
+#pragma once
+
+#include <functional>
+
+#include "kernels/libraries/libraries.hpp"
+
+namespace tilefit {
+
+std::unique_ptr<Library> load_cublas(Device& device, Queue& queue, const LibraryOptions& options);
+std::unique_ptr<Library> load_cusolver(Device& device, Queue& queue, const LibraryOptions& options);
+std::unique_ptr<Library> load_clblast(Device& device, Queue& queue, const LibraryOptions& options);
+std::unique_ptr<Library> load_openblas(Device& device, Queue& queue, const LibraryOptions& options);
+
+// A plan that is one call into a library, which enqueues on the queue that it is bound to.
+class CallPlan final : public Plan {
+ public:
+  explicit CallPlan(std::function<void(const Operands&)> call) : call_(std::move(call)) {}
+  void enqueue(Queue& /*queue*/, const Operands& operands) const override { call_(operands); }
+
+ private:
+  std::function<void(const Operands&)> call_;
+};
+
+inline std::vector<std::unique_ptr<Plan>> one_plan(std::function<void(const Operands&)> call) {
+  std::vector<std::unique_ptr<Plan>> plans;
+  plans.push_back(std::make_unique<CallPlan>(std::move(call)));
+  return plans;
+}
+
+// One matrix of a batch, where memory is a pointer.
+template <class T>
+T* pointer_to(const Matrix& matrix, Size index = 0) {
+  return static_cast<T*>(matrix.memory) + matrix.offset + index * matrix.stride;
+}
+
+inline bool is_whole_gemm(const Problem& p) { return p.op == Op::gemm && p.uplo == Uplo::full; }
+
+// Leading dimensions exceed the sizes by a few elements at most.
+inline bool fits_int(const Problem& p) { return std::max({p.m, p.n, p.k, p.batch}) < (Size{1} << 31) - 64; }
+
+}  // namespace tilefit

@@ -1,0 +1,97 @@
+// CLBlast's C interface is declared here, so that building tilefit does not need its header.
+#include "device/error.hpp"
+#include "device/opencl/api.hpp"
+#include "kernels/libraries/adapters.hpp"
+
+namespace tilefit {
+namespace {
+
+constexpr int column_major = 102;
+constexpr int no_transpose = 111;
+constexpr int transpose = 112;
+
+template <class T>
+using Gemm = int(int, int, int, size_t, size_t, size_t, T, Memory, size_t, size_t, Memory, size_t, size_t, T, Memory,
+                 size_t, size_t, cl_command_queue*, cl_event*, Memory);
+using GemmScratch = int(int, int, int, size_t, size_t, size_t, size_t, size_t, size_t, size_t, size_t, size_t,
+                        cl_command_queue*, size_t*);
+template <class T>
+using GemmBatched = int(int, int, int, size_t, size_t, size_t, T, Memory, size_t, size_t, size_t, Memory, size_t, size_t,
+                        size_t, T, Memory, size_t, size_t, size_t, size_t, cl_command_queue*, cl_event*);
+using Override = int(cl_device_id, const char*, int, size_t, const char**, const size_t*);
+
+void check(int status) {
+  if (status != 0) fail(Fault::device, "CLBlast failed with status {}", status);
+}
+
+class Clblast final : public Library {
+ public:
+  Clblast(Device& device, Queue& queue, const std::vector<ClblastTuning>& tunings)
+      : device_(device), queue_(static_cast<cl_command_queue>(queue.native())), tuned_(!tunings.empty()) {
+    for (const ClblastTuning& tuning : tunings) apply(tuning);
+  }
+
+  std::string version() const override { return library_.file_name() + (tuned_ ? ", with its tuner's result" : ""); }
+
+  std::vector<std::unique_ptr<Plan>> plans(const Problem& p) override {
+    if (!is_whole_gemm(p)) return {};
+    return p.type == Type::f32 ? gemm<float>(p, "CLBlastS") : gemm<double>(p, "CLBlastD");
+  }
+
+ private:
+  void apply(const ClblastTuning& tuning) {
+    std::vector<const char*> names;
+    std::vector<size_t> values;
+    for (const auto& [name, value] : tuning.parameters) {
+      names.push_back(name.c_str());
+      values.push_back(value);
+    }
+    auto* device = opencl::query<cl_device_id>(opencl::api().clGetCommandQueueInfo, queue_, CL_QUEUE_DEVICE);
+    const int status = library_.find<Override>("CLBlastOverrideParameters")(
+        device, tuning.kernel.c_str(), tuning.precision, names.size(), names.data(), values.data());
+    require(status == 0, "CLBlast refuses the tuning result with status {}; it needs every parameter of the kernel",
+            status);
+  }
+
+  template <class T>
+  std::vector<std::unique_ptr<Plan>> gemm(const Problem& p, const std::string& prefix) {
+    const int transa = p.transa == Trans::none ? no_transpose : transpose;
+    const int transb = p.transb == Trans::none ? no_transpose : transpose;
+    const auto real = [](Scalar value) { return static_cast<T>(value.real()); };
+    if (p.batch > 1) {
+      auto* call = library_.find<GemmBatched<T>>((prefix + "gemmStridedBatched").c_str());
+      return one_plan([=, this](const Operands& x) {
+        check(call(column_major, transa, transb, p.m, p.n, p.k, real(x.alpha), x.a.memory, x.a.offset, x.a.ld,
+                   x.a.stride, x.b.memory, x.b.offset, x.b.ld, x.b.stride, real(x.beta), x.c.memory, x.c.offset, x.c.ld,
+                   x.c.stride, p.batch, &queue_, nullptr));
+      });
+    }
+    // It is given its scratch buffer, or it would allocate one in every call.
+    auto* call = library_.find<Gemm<T>>((prefix + "gemmWithTempBuffer").c_str());
+    auto* measure = library_.find<GemmScratch>((prefix + "GemmTempBufferSize").c_str());
+    return one_plan([=, this, scratch = Buffer()](const Operands& x) mutable {
+      if (!scratch) {
+        size_t bytes = 0;
+        check(measure(column_major, transa, transb, p.m, p.n, p.k, x.a.offset, x.a.ld, x.b.offset, x.b.ld, x.c.offset,
+                      x.c.ld, &queue_, &bytes));
+        scratch = device_.allocate(static_cast<Size>(bytes));
+      }
+      check(call(column_major, transa, transb, p.m, p.n, p.k, real(x.alpha), x.a.memory, x.a.offset, x.a.ld, x.b.memory,
+                 x.b.offset, x.b.ld, real(x.beta), x.c.memory, x.c.offset, x.c.ld, &queue_, nullptr, scratch.get()));
+    });
+  }
+
+  SharedLibrary library_{"libclblast.so.1", "libclblast.so"};
+  Device& device_;
+  cl_command_queue queue_;
+  bool tuned_;
+};
+
+}  // namespace
+
+std::unique_ptr<Library> load_clblast(Device& device, Queue& queue, const LibraryOptions& options) {
+  if (device.info().software.backend != "opencl") fail(Fault::no_device, "CLBlast needs an OpenCL device");
+  return std::make_unique<Clblast>(device, queue, options.clblast);
+}
+
+}  // namespace tilefit

@@ -1,0 +1,44 @@
+// Other people's implementations, loaded where they are installed, behind the same Plan as ours.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "kernels/plan.hpp"
+
+namespace tilefit {
+
+// A library that is bound to one queue.
+class Library {
+ public:
+  virtual ~Library() = default;
+  virtual std::string version() const = 0;
+
+  // Each way in which the library can run the problem; none if it cannot. The plans must not outlive the library.
+  virtual std::vector<std::unique_ptr<Plan>> plans(const Problem& problem) = 0;
+};
+
+// A result of CLBlast's own tuner.
+struct ClblastTuning {
+  std::string kernel;
+  int precision = 0;
+  std::map<std::string, size_t> parameters;
+};
+
+struct LibraryOptions {
+  std::vector<ClblastTuning> clblast;
+};
+
+struct LibraryEntry {
+  std::string_view name;
+  // The view of one of our devices that the library needs; null if it runs on our own queue and buffers.
+  std::unique_ptr<Device> (*open_device)(const DeviceInfo&);
+  std::unique_ptr<Library> (*load)(Device&, Queue&, const LibraryOptions&);
+};
+
+// Both functions of an entry throw Fault::no_device where the library or its device is missing.
+const std::vector<LibraryEntry>& known_libraries();
+
+}  // namespace tilefit

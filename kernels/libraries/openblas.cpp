@@ -1,0 +1,69 @@
+// OpenBLAS through its Fortran symbols, which every build of it has.
+#include "device/error.hpp"
+#include "device/shared_library.hpp"
+#include "kernels/libraries/adapters.hpp"
+
+namespace tilefit {
+namespace {
+
+template <class T>
+using Gemm = void(const char*, const char*, const int*, const int*, const int*, const T*, const T*, const int*, const T*,
+                  const int*, const T*, T*, const int*);
+template <class T>
+using Potrf = void(const char*, const int*, T*, const int*, int*);
+
+class Openblas final : public Library {
+ public:
+  std::string version() const override {
+    return fmt::format("{}, core {}, {} threads", library_.find<const char*()>("openblas_get_config")(),
+                       library_.find<const char*()>("openblas_get_corename")(),
+                       library_.find<int()>("openblas_get_num_threads")());
+  }
+
+  std::vector<std::unique_ptr<Plan>> plans(const Problem& p) override {
+    if (!fits_int(p)) return {};
+    const bool single = p.type == Type::f32;
+    if (p.op == Op::potrf) return single ? potrf<float>(p, "spotrf_") : potrf<double>(p, "dpotrf_");
+    if (is_whole_gemm(p)) return single ? gemm<float>(p, "sgemm_") : gemm<double>(p, "dgemm_");
+    return {};
+  }
+
+ private:
+  template <class... Sizes>
+  static std::array<int, sizeof...(Sizes)> narrow(Sizes... sizes) {
+    return {static_cast<int>(sizes)...};
+  }
+
+  template <class T>
+  std::vector<std::unique_ptr<Plan>> gemm(const Problem& p, const char* symbol) const {
+    return one_plan([p, call = library_.find<Gemm<T>>(symbol)](const Operands& x) {
+      const auto [m, n, k, lda, ldb, ldc] = narrow(p.m, p.n, p.k, x.a.ld, x.b.ld, x.c.ld);
+      const auto alpha = static_cast<T>(x.alpha.real());
+      const auto beta = static_cast<T>(x.beta.real());
+      for (Size i = 0; i < p.batch; ++i) {
+        call(name_of(p.transa).data(), name_of(p.transb).data(), &m, &n, &k, &alpha, pointer_to<T>(x.a, i), &lda,
+             pointer_to<T>(x.b, i), &ldb, &beta, pointer_to<T>(x.c, i), &ldc);
+      }
+    });
+  }
+
+  template <class T>
+  std::vector<std::unique_ptr<Plan>> potrf(const Problem& p, const char* symbol) const {
+    return one_plan([p, call = library_.find<Potrf<T>>(symbol)](const Operands& x) {
+      const auto [n, ld] = narrow(p.n, x.c.ld);
+      for (Size i = 0; i < p.batch; ++i) {
+        call(name_of(p.uplo).data(), &n, pointer_to<T>(x.c, i), &ld, pointer_to<int>(x.info) + i);
+      }
+    });
+  }
+
+  SharedLibrary library_{"libopenblas.so.0", "libopenblas.so"};
+};
+
+}  // namespace
+
+std::unique_ptr<Library> load_openblas(Device& /*device*/, Queue& /*queue*/, const LibraryOptions& /*options*/) {
+  return std::make_unique<Openblas>();
+}
+
+}  // namespace tilefit

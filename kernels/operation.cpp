@@ -1,0 +1,16 @@
+#include "kernels/operation.hpp"
+
+#include "device/error.hpp"
+#include "kernels/cholesky/cholesky.hpp"
+#include "kernels/gemm/gemm.hpp"
+
+namespace tilefit {
+
+const Operation& operation_of(Op op) { return op == Op::gemm ? gemm_operation() : cholesky_operation(); }
+
+void require_support(const Problem& problem, const DeviceInfo& device) {
+  require_kernels_for(problem.type);
+  if (needs_f64(problem.type) && !device.has_f64) fail(Fault::unsupported, "{} has no f64 arithmetic", device.name);
+}
+
+}  // namespace tilefit

@@ -1,0 +1,26 @@
+#include "kernels/plan.hpp"
+
+#include <algorithm>
+
+#include "device/error.hpp"
+
+namespace tilefit {
+
+Launcher::Launcher(std::shared_ptr<Program> program, const std::string& kernel, int group_size,
+                   const DeviceInfo& device)
+    : program_(std::move(program)), kernel_(&program_->kernel(kernel)), group_size_(group_size) {
+  const int limit = std::min(kernel_->max_group_size, device.max_group_size);
+  if (group_size > limit) {
+    fail(Fault::unsupported, "{} was compiled for work-groups of at most {}, not {}", kernel, limit, group_size);
+  }
+}
+
+void Launcher::launch(Queue& queue, Size groups, std::span<Argument> arguments) const {
+  const Size most = (Size{1} << 30) / group_size_;  // Some devices count work-items in 32 bits.
+  for (Size first = 0; first < groups; first += most) {
+    arguments[0] = first;
+    queue.launch(*kernel_, std::min(most, groups - first), group_size_, arguments);
+  }
+}
+
+}  // namespace tilefit

@@ -1,0 +1,45 @@
+#include "kernels/registry.hpp"
+
+#include <algorithm>
+
+#include "kernels/cholesky/cholesky.hpp"
+#include "kernels/gemm/gemm.hpp"
+
+namespace tilefit {
+
+const Registry& built_in_variants() {
+  static const Registry variants{
+      &gemm_packed(),
+      &gemm_tiled(),
+      &gemm_plain(),
+      &cholesky_blocked(),
+  };
+  return variants;
+}
+
+const Variant* find_variant(const Registry& registry, std::string_view name) {
+  const auto found = std::ranges::find(registry, name, &Variant::name);
+  return found != registry.end() ? *found : nullptr;
+}
+
+Choice with_children(const Variant& variant, Config config, const Problem& problem, const Resolver& resolve) {
+  Choice choice{&variant, std::move(config)};
+  for (const Child& child : variant.children(problem)) choice.children[child.role] = resolve(child.problem);
+  return choice;
+}
+
+std::vector<Choice> default_choices(const Registry& registry, Setting setting, const Resolver& resolve) {
+  const Resolver first_default = [&](const Problem& child) {
+    return default_choices(registry, {child, setting.device}).at(0);
+  };
+  std::vector<Choice> choices;
+  for (const Variant* variant : registry) {
+    if (variant->op() != setting.problem.op || !variant->suits(setting)) continue;
+    for (Config& config : variant->suggestions(setting)) {
+      choices.push_back(with_children(*variant, std::move(config), setting.problem, resolve ? resolve : first_default));
+    }
+  }
+  return choices;
+}
+
+}  // namespace tilefit

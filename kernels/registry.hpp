@@ -1,0 +1,29 @@
+// The table of variants.
+#pragma once
+
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "kernels/variant.hpp"
+
+namespace tilefit {
+
+// In the order in which they are offered as defaults.
+using Registry = std::vector<const Variant*>;
+
+const Registry& built_in_variants();
+
+// Null for a name that the registry lacks.
+const Variant* find_variant(const Registry& registry, std::string_view name);
+
+// Chooses for a product that another variant hands on.
+using Resolver = std::function<Choice(const Problem&)>;
+
+Choice with_children(const Variant& variant, Config config, const Problem& problem, const Resolver& resolve);
+
+// What to run where nothing was tuned, the best first and the most modest last. Without a resolver, children get
+// their own first default.
+std::vector<Choice> default_choices(const Registry& registry, Setting setting, const Resolver& resolve = {});
+
+}  // namespace tilefit
