@@ -76,7 +76,8 @@ Connection::Connection(const std::filesystem::path& path, Access access) {
 
   // The file may be someone else's: nothing that it defines gets to run.
   check_status(opened, sqlite3_db_config(opened, SQLITE_DBCONFIG_DEFENSIVE, 1, nullptr));
-  for (const int feature : {SQLITE_DBCONFIG_TRUSTED_SCHEMA, SQLITE_DBCONFIG_ENABLE_VIEW, SQLITE_DBCONFIG_ENABLE_TRIGGER}) {
+  for (const int feature :
+       {SQLITE_DBCONFIG_TRUSTED_SCHEMA, SQLITE_DBCONFIG_ENABLE_VIEW, SQLITE_DBCONFIG_ENABLE_TRIGGER}) {
     check_status(opened, sqlite3_db_config(opened, feature, 0, nullptr));
   }
   check_status(opened, sqlite3_drop_modules(opened, nullptr));

@@ -13,7 +13,8 @@ constexpr std::string_view select_device =
     "(?, ?, ?, ?, ?, ?, ?)";
 constexpr std::string_view select_problem =
     "SELECT id FROM problems WHERE (op, type, math, m, n, k, batch, attributes) = (?, ?, ?, ?, ?, ?, ?, ?)";
-constexpr std::string_view trial_columns = "kernel, config, children, source_hash, stage, outcome, seconds, spread, detail";
+constexpr std::string_view trial_columns =
+    "kernel, config, children, source_hash, stage, outcome, seconds, spread, detail";
 
 void bind_row(Statement& statement, const DeviceRow& d) {
   statement.bind(d.vendor, d.model, d.architecture, d.compute_units, d.backend, d.driver, d.compiler);
@@ -21,7 +22,9 @@ void bind_row(Statement& statement, const DeviceRow& d) {
 void bind_row(Statement& statement, const ProblemRow& p) {
   statement.bind(p.op, p.type, p.math, p.m, p.n, p.k, p.batch, p.attributes);
 }
-void bind_row(Statement& statement, const ChoiceRow& c) { statement.bind(c.kernel, c.config, c.children, c.source_hash); }
+void bind_row(Statement& statement, const ChoiceRow& c) {
+  statement.bind(c.kernel, c.config, c.children, c.source_hash);
+}
 template <class Value>
 void bind_row(Statement& statement, const Value& value) {
   statement.bind(value);
@@ -86,7 +89,8 @@ std::vector<WinnerRow> Store::winners() {
 }
 
 std::map<std::string, double> Store::ceilings(const DeviceRow& device) {
-  Statement rows = query(connection_, fmt::format("SELECT name, value FROM ceilings WHERE device = ({})", select_device), device);
+  Statement rows =
+      query(connection_, fmt::format("SELECT name, value FROM ceilings WHERE device = ({})", select_device), device);
   std::map<std::string, double> ceilings;
   for (std::string name; rows.step();) {
     rows.read(name);
@@ -103,7 +107,8 @@ std::vector<TrialRow> Store::trials(const DeviceRow& device, const ProblemRow& p
                            problem, device));
 }
 
-std::vector<TrialRow> Store::best_trials_elsewhere(const DeviceRow& device, const ProblemRow& problem, std::int64_t each) {
+std::vector<TrialRow> Store::best_trials_elsewhere(const DeviceRow& device, const ProblemRow& problem,
+                                                   std::int64_t each) {
   return read_trials(query(connection_,
                            fmt::format("SELECT {0} FROM (SELECT {0},"
                                        " row_number() OVER (PARTITION BY device ORDER BY seconds) AS place"
@@ -143,7 +148,8 @@ Id Store::begin_run(const DeviceRow& device, const RunRow& run) {
 }
 
 void Store::insert_trial(Id run, Id problem, const TrialRow& trial) {
-  query(connection_, fmt::format("INSERT INTO trials (run, problem, {}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", trial_columns),
+  query(connection_,
+        fmt::format("INSERT INTO trials (run, problem, {}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", trial_columns),
         run, problem, trial.choice, trial.stage, trial.outcome, trial.seconds, trial.spread, trial.detail)
       .step();
 }
@@ -156,7 +162,8 @@ void Store::set_ceilings(const DeviceRow& device, const std::map<std::string, do
   connection_.transaction([&] {
     const Id id = id_of(device);
     for (const auto& [name, value] : ceilings) {
-      query(connection_, "INSERT OR REPLACE INTO ceilings (device, name, value) VALUES (?, ?, ?)", id, name, value).step();
+      query(connection_, "INSERT OR REPLACE INTO ceilings (device, name, value) VALUES (?, ?, ?)", id, name, value)
+          .step();
     }
   });
 }

@@ -57,7 +57,8 @@ T* present(T* pointer, std::string_view name) {
   return pointer;
 }
 
-tilefit_status set_path(tilefit_options options, std::optional<tilefit::Path> tilefit_options_s::*member, const char* path) {
+tilefit_status set_path(tilefit_options options, std::optional<tilefit::Path> tilefit_options_s::*member,
+                        const char* path) {
   return guarded([&] { present(options, "options")->*member = present(path, "the path"); });
 }
 
@@ -119,7 +120,8 @@ tilefit_status tilefit_options_set_opencl_workspace(tilefit_options options, _cl
 }
 
 tilefit_status tilefit_create_opencl(tilefit_handle* handle, _cl_command_queue* queue, tilefit_options options) {
-  return create(handle, options, [&](const tilefit_options_s& given) { return tilefit::make_opencl_handle(queue, given); });
+  return create(handle, options,
+                [&](const tilefit_options_s& given) { return tilefit::make_opencl_handle(queue, given); });
 }
 
 tilefit_status tilefit_create_host(tilefit_handle* handle, const char* device, tilefit_options options) {
@@ -150,15 +152,17 @@ tilefit_status tilefit_gemm(tilefit_handle handle, tilefit_type type, tilefit_la
 tilefit_status tilefit_potrf(tilefit_handle handle, tilefit_type type, tilefit_layout layout, tilefit_uplo uplo,
                              int64_t n, tilefit_matrix a, tilefit_matrix info, int64_t batch,
                              const tilefit_events* events) {
-  return guarded(
-      [&] { present(handle, "potrf: handle")->run(tilefit::potrf_call(type, layout, uplo, n, a, info, batch), events); });
+  return guarded([&] {
+    present(handle, "potrf: handle")->run(tilefit::potrf_call(type, layout, uplo, n, a, info, batch), events);
+  });
 }
 
 tilefit_status tilefit_prepare_gemm(tilefit_handle handle, tilefit_type type, tilefit_layout layout,
                                     tilefit_transpose transa, tilefit_transpose transb, int64_t m, int64_t n, int64_t k,
                                     tilefit_matrix a, tilefit_matrix b, tilefit_matrix c, int64_t batch) {
   return guarded([&] {
-    present(handle, "gemm: handle")->prepare(tilefit::gemm_call({type, layout, transa, transb, m, n, k, a, b, c, batch}));
+    present(handle, "gemm: handle")
+        ->prepare(tilefit::gemm_call({type, layout, transa, transb, m, n, k, a, b, c, batch}));
   });
 }
 

@@ -20,7 +20,8 @@ bool is_row_major(std::string_view call, tilefit_layout layout) {
 
 // Conjugating a real number changes nothing.
 Trans trans_of(std::string_view name, tilefit_transpose trans) {
-  require(trans >= TILEFIT_NO_TRANS && trans <= TILEFIT_CONJ_TRANS, "{} is {}, not a tilefit_transpose", name, int{trans});
+  require(trans >= TILEFIT_NO_TRANS && trans <= TILEFIT_CONJ_TRANS, "{} is {}, not a tilefit_transpose", name,
+          int{trans});
   return trans == TILEFIT_NO_TRANS ? Trans::none : Trans::transpose;
 }
 
@@ -30,7 +31,8 @@ Size count_of(std::string_view name, Size value) {
 }
 
 // An input of this size as it lies in memory: `lines` columns, or rows in row-major layout, of `length` elements.
-CallOperand operand(std::string_view name, const tilefit_matrix& given, Size length, Size lines, Size batch, int bytes) {
+CallOperand operand(std::string_view name, const tilefit_matrix& given, Size length, Size lines, Size batch,
+                    int bytes) {
   const Size stride = batch > 1 ? given.stride : 0;
   require(given.ld >= std::max<Size>(1, length), "{} has ld {}, and needs at least {}", name, given.ld,
           std::max<Size>(1, length));
@@ -106,8 +108,8 @@ Call potrf_call(tilefit_type type, tilefit_layout layout, tilefit_uplo uplo, Siz
                         .uplo = lower ? Uplo::lower : Uplo::upper},
             .has_work = batch > 0};
   call.operands[2] = as_output(operand("potrf: A", a, n, n, batch, bytes_of(call.problem.type)));
-  call.operands[3] =
-      as_output(operand("potrf: info", {info.location, info.memory, info.offset, 1, 1}, 1, 1, batch, sizeof(std::int32_t)));
+  call.operands[3] = as_output(
+      operand("potrf: info", {info.location, info.memory, info.offset, 1, 1}, 1, 1, batch, sizeof(std::int32_t)));
   call.operands[3].is_read = false;
   return call;
 }

@@ -24,7 +24,7 @@ struct Winner {
 
 struct Catalog {
   std::vector<Winner> winners;
-  std::string status;  // For each database, how many winners it gave or why it gave none.
+  std::string status;    // For each database, how many winners it gave or why it gave none.
   bool damaged = false;  // Whether a database exists and could not be read.
 };
 

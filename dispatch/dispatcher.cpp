@@ -84,8 +84,9 @@ std::unique_ptr<Plan> Dispatcher::build_checked(const Candidate& candidate, cons
 std::unique_ptr<Plan> Dispatcher::build_once_checked(const Candidate& candidate, const Problem& problem) {
   using State = VerdictFile::State;
   const DeviceInfo& device = compiler_.device().info();
-  const std::string key = hash_of(identity_text(device.hardware, device.software) + text_of(candidate.choice).joined() +
-                                  source_hash_of(candidate.choice) + describe(operation_of(problem.op).ragged(problem)));
+  const std::string key =
+      hash_of(identity_text(device.hardware, device.software) + text_of(candidate.choice).joined() +
+              source_hash_of(candidate.choice) + describe(operation_of(problem.op).ragged(problem)));
   if (!passed_.contains(key)) {
     VerdictFile verdict(compiler_.cache(), key);
     if (verdict.state() == State::started) fail(Fault::device, "a process ended while checking it");

@@ -5,8 +5,9 @@
 using tilefit::Call;
 using tilefit::Memory;
 
-tilefit_handle_s::tilefit_handle_s(std::unique_ptr<tilefit::ProgrammableDevice> device, const tilefit_options_s& options,
-                                   tilefit_location location, tilefit::GrowingBuffer workspace)
+tilefit_handle_s::tilefit_handle_s(std::unique_ptr<tilefit::ProgrammableDevice> device,
+                                   const tilefit_options_s& options, tilefit_location location,
+                                   tilefit::GrowingBuffer workspace)
     : device_(std::move(device)),
       location_(location),
       dispatcher_(*device_, options.dispatcher_settings()),
@@ -31,7 +32,8 @@ Memory tilefit_handle_s::make_ready(Call& call) {
 
 void tilefit_handle_s::run(Call call, const tilefit_events* events) {
   for (const tilefit::CallOperand& operand : call.operands) {
-    tilefit::require(!call.has_work || !operand.is_used() || operand.given.memory != nullptr, "{} is null", operand.name);
+    tilefit::require(!call.has_work || !operand.is_used() || operand.given.memory != nullptr, "{} is null",
+                     operand.name);
   }
   const std::scoped_lock lock(mutex_);
   Memory workspace = make_ready(call);
@@ -57,6 +59,7 @@ const char* tilefit_handle_s::query(tilefit_query_key key) {
     case TILEFIT_QUERY_DATABASE: return dispatcher_.catalog().status.c_str();
     case TILEFIT_QUERY_KERNEL: return chosen ? latest_->text.kernel.c_str() : "";
     case TILEFIT_QUERY_CONFIG: return chosen ? latest_->text.config.c_str() : "";
+    case TILEFIT_QUERY_CHILDREN: return chosen ? latest_->text.children.c_str() : "";
     case TILEFIT_QUERY_ORIGIN: return chosen ? name_of(latest_->candidate.origin).data() : "";
     case TILEFIT_QUERY_MATCH: return chosen ? name_of(latest_->candidate.match).data() : "";
     case TILEFIT_QUERY_REASON: return chosen ? latest_->reason.c_str() : "";

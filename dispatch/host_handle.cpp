@@ -28,7 +28,8 @@ class HostHandle final : public tilefit_handle_s {
     const DeviceInfo& info = device().info();
     for (const CallOperand& operand : call.operands) {
       const Layout packed = on_device(operand.layout);
-      const double bytes = static_cast<double>(packed.rows * packed.columns) * static_cast<double>(packed.batch) * operand.element_bytes;
+      const double bytes =
+          static_cast<double>(packed.rows * packed.columns) * static_cast<double>(packed.batch) * operand.element_bytes;
       if (bytes > static_cast<double>(info.max_allocation)) {
         fail(Fault::out_of_memory, "{} has {:.0f} bytes, and {} holds at most {} in one buffer", operand.name, bytes,
              info.name, info.max_allocation);
@@ -54,7 +55,8 @@ class HostHandle final : public tilefit_handle_s {
     }
     plan->enqueue(*queue_, {matrices_[0], matrices_[1], matrices_[2], matrices_[3], call.alpha, call.beta, workspace});
     for (size_t i = 0; i < matrices_.size(); ++i) {
-      if (call.operands[i].is_written) transfer(call.operands[i], matrices_[i].memory, call.problem.uplo, Direction::to_host);
+      if (call.operands[i].is_written)
+        transfer(call.operands[i], matrices_[i].memory, call.problem.uplo, Direction::to_host);
     }
   }
 
@@ -76,7 +78,8 @@ class HostHandle final : public tilefit_handle_s {
     staging_.resize(std::max(std::ssize(staging_), chunk * column_bytes));
     for (Size start = 0; start < columns; start += chunk) {
       const Size count = std::min(chunk, columns - start);
-      if (direction == Direction::to_host) queue_->read(staging_.data(), memory, start * column_bytes, count * column_bytes);
+      if (direction == Direction::to_host)
+        queue_->read(staging_.data(), memory, start * column_bytes, count * column_bytes);
       for (Size i = 0; i < count; ++i) {
         const Size column = (start + i) % host.columns;
         const Size top = part == Uplo::lower ? column : 0;
@@ -85,7 +88,8 @@ class HostHandle final : public tilefit_handle_s {
         std::byte* const staged = staging_.data() + i * column_bytes + top * element;
         direction == Direction::to_host ? std::memcpy(user, staged, bytes) : std::memcpy(staged, user, bytes);
       }
-      if (direction == Direction::to_device) queue_->write(memory, start * column_bytes, staging_.data(), count * column_bytes);
+      if (direction == Direction::to_device)
+        queue_->write(memory, start * column_bytes, staging_.data(), count * column_bytes);
     }
   }
 
@@ -99,7 +103,8 @@ class HostHandle final : public tilefit_handle_s {
 
 std::unique_ptr<tilefit_handle_s> make_host_handle(const std::string& selector, const tilefit_options_s& options) {
   require(options.workspace == nullptr, "create: an OpenCL workspace is set, and this handle works on host memory");
-  return std::make_unique<HostHandle>(open_device(selector.empty() ? options.variable("TILEFIT_DEVICE") : selector), options);
+  return std::make_unique<HostHandle>(open_device(selector.empty() ? options.variable("TILEFIT_DEVICE") : selector),
+                                      options);
 }
 
 }  // namespace tilefit

@@ -37,7 +37,8 @@ std::vector<Rung> nearest_rungs(const Catalog& catalog, Setting setting) {
     const bool related = !ours.architecture.empty() && theirs.architecture == ours.architecture &&
                          theirs.vendor == ours.vendor && theirs.compute_units > 0;
     if (theirs != ours && !related) continue;
-    rungs.push_back({&winner, theirs == ours ? 0 : 1 + std::abs(std::log2(1.0 * theirs.compute_units / ours.compute_units)),
+    rungs.push_back({&winner,
+                     theirs == ours ? 0 : 1 + std::abs(std::log2(1.0 * theirs.compute_units / ours.compute_units)),
                      winner.problem != setting.problem, distance(winner.problem, setting.problem),
                      software_of(winner.row.device) != setting.device.software});
   }
@@ -90,8 +91,9 @@ Ladder climb_ladder(const Catalog& catalog, const Registry& registry, Setting se
 
       const bool is_hint = rung.hardware_distance > 0 || rung.other_software || winner.origin() != Origin::tuned ||
                            winner.row.choice.source_hash != source_hash_of(choice);
-      accepted.emplace_back(rung, Candidate{std::move(choice), winner.origin(),
-                                            rung.inexact ? Match::nearest : Match::exact, is_hint, describe_rung(rung)});
+      accepted.emplace_back(
+          rung, Candidate{std::move(choice), winner.origin(), rung.inexact ? Match::nearest : Match::exact, is_hint,
+                          describe_rung(rung)});
     } catch (const Error& error) {
       if (accepted.empty()) ladder.skipped.push_back(describe_rung(rung) + ": " + error.what());
     }

@@ -10,8 +10,9 @@ std::string tilefit_options_s::variable(const char* name) const {
 
 tilefit::Dispatcher::Settings tilefit_options_s::dispatcher_settings() const {
   tilefit::Dispatcher::Settings settings{
-      .catalog = tilefit::load_catalog({database.value_or(ignore_environment ? Path() : tilefit::default_database_path()),
-                                        site_database.value_or(variable("TILEFIT_SITE_DB"))}),
+      .catalog =
+          tilefit::load_catalog({database.value_or(ignore_environment ? Path() : tilefit::default_database_path()),
+                                 site_database.value_or(variable("TILEFIT_SITE_DB"))}),
       .cache = cache.value_or(ignore_environment ? Path() : tilefit::default_cache_path()),
       .workspace_limit = workspace_limit.value_or(tilefit::default_workspace_limit)};
   if (log != nullptr) {

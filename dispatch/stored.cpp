@@ -12,7 +12,13 @@ db::DeviceRow row_of(const DeviceInfo& device) {
 }
 
 db::ProblemRow row_of(const Problem& p) {
-  return {std::string(name_of(p.op)), std::string(name_of(p.type)), std::string(name_of(p.math)), p.m, p.n, p.k, p.batch,
+  return {std::string(name_of(p.op)),
+          std::string(name_of(p.type)),
+          std::string(name_of(p.math)),
+          p.m,
+          p.n,
+          p.k,
+          p.batch,
           attributes_of(p)};
 }
 
@@ -28,8 +34,8 @@ Hardware hardware_of(const db::DeviceRow& row) {
 Software software_of(const db::DeviceRow& row) { return {row.backend, row.driver, row.compiler}; }
 
 Problem problem_of(const db::ProblemRow& row) {
-  Problem problem{parse_name<Op>(row.op), parse_name<Type>(row.type), parse_name<Math>(row.math), row.m, row.n, row.k,
-                  row.batch};
+  Problem problem{
+      parse_name<Op>(row.op), parse_name<Type>(row.type), parse_name<Math>(row.math), row.m, row.n, row.k, row.batch};
   set_attributes(problem, row.attributes);
   require_sensible_sizes(problem);
   return problem;

@@ -41,30 +41,30 @@ FUNCTION void update(GLOBAL Element* to, Scalar alpha, Scalar sum, Scalar beta) 
 
 // read_global, write_global, read_local and write_local move 1, 2 or 4 elements in one access. The address must be a
 // multiple of the access's size, and the width a constant. OpenCL C needs one function for each address space.
-#define DEFINE_ACCESS(space, SPACE)                                           \
-  FUNCTION void read_##space(Scalar* to, const SPACE Element* from, int width) { \
-    if (width == 4) {                                                         \
-      const Scalar4 v = *(const SPACE Scalar4*)from;                          \
-      to[0] = v.x, to[1] = v.y, to[2] = v.z, to[3] = v.w;                     \
-    } else if (width == 2) {                                                  \
-      const Scalar2 v = *(const SPACE Scalar2*)from;                          \
-      to[0] = v.x, to[1] = v.y;                                               \
-    } else {                                                                  \
-      to[0] = from[0];                                                        \
-    }                                                                         \
-  }                                                                           \
+#define DEFINE_ACCESS(space, SPACE)                                               \
+  FUNCTION void read_##space(Scalar* to, const SPACE Element* from, int width) {  \
+    if (width == 4) {                                                             \
+      const Scalar4 v = *(const SPACE Scalar4*)from;                              \
+      to[0] = v.x, to[1] = v.y, to[2] = v.z, to[3] = v.w;                         \
+    } else if (width == 2) {                                                      \
+      const Scalar2 v = *(const SPACE Scalar2*)from;                              \
+      to[0] = v.x, to[1] = v.y;                                                   \
+    } else {                                                                      \
+      to[0] = from[0];                                                            \
+    }                                                                             \
+  }                                                                               \
   FUNCTION void write_##space(SPACE Element* to, const Scalar* from, int width) { \
-    if (width == 4) {                                                         \
-      Scalar4 v;                                                              \
-      v.x = from[0], v.y = from[1], v.z = from[2], v.w = from[3];             \
-      *(SPACE Scalar4*)to = v;                                                \
-    } else if (width == 2) {                                                  \
-      Scalar2 v;                                                              \
-      v.x = from[0], v.y = from[1];                                           \
-      *(SPACE Scalar2*)to = v;                                                \
-    } else {                                                                  \
-      to[0] = from[0];                                                        \
-    }                                                                         \
+    if (width == 4) {                                                             \
+      Scalar4 v;                                                                  \
+      v.x = from[0], v.y = from[1], v.z = from[2], v.w = from[3];                 \
+      *(SPACE Scalar4*)to = v;                                                    \
+    } else if (width == 2) {                                                      \
+      Scalar2 v;                                                                  \
+      v.x = from[0], v.y = from[1];                                               \
+      *(SPACE Scalar2*)to = v;                                                    \
+    } else {                                                                      \
+      to[0] = from[0];                                                            \
+    }                                                                             \
   }
 
 DEFINE_ACCESS(global, GLOBAL)

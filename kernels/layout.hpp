@@ -17,7 +17,9 @@ struct Layout {
   Size batch = 1;
 
   // From the first element to the last.
-  Size extent() const { return rows == 0 || columns == 0 || batch == 0 ? 0 : index(rows - 1, columns - 1, batch - 1) + 1; }
+  Size extent() const {
+    return rows == 0 || columns == 0 || batch == 0 ? 0 : index(rows - 1, columns - 1, batch - 1) + 1;
+  }
   Size index(Size row, Size column, Size matrix) const { return row + column * ld + matrix * stride; }
 };
 

@@ -50,7 +50,7 @@ class Launcher {
   template <class... Values>
   void operator()(Queue& queue, Size groups, const Values&... values) const {
     std::array<Argument, (1 + ... + (std::is_same_v<Values, Matrix> ? 4 : 1))> arguments;
-    Argument* next = arguments.data() + 1;
+    [[maybe_unused]] Argument* next = arguments.data() + 1;
     (append(next, values), ...);
     launch(queue, groups, arguments);
   }

@@ -78,7 +78,8 @@ template Uplo parse_name<Uplo>(std::string_view);
 
 std::string attributes_of(const Problem& problem) {
   std::string text;
-  if (problem.op == Op::gemm) text = fmt::format("transa={} transb={} ", name_of(problem.transa), name_of(problem.transb));
+  if (problem.op == Op::gemm)
+    text = fmt::format("transa={} transb={} ", name_of(problem.transa), name_of(problem.transb));
   if (problem.uplo != Uplo::full) text += fmt::format("uplo={} ", name_of(problem.uplo));
   return text + fmt::format("align={}", problem.align);
 }

@@ -81,8 +81,8 @@ class VariantOf : public Variant {
 
   std::unique_ptr<Plan> build(const Choice& choice, const Problem& problem, BuildContext context) const final {
     const Setting setting{problem, context.compiler.device().info()};
-    return plan({params_of(choice.config), setting, context.compiler.program(source(choice.config, setting)), choice,
-                 context});
+    return plan(
+        {params_of(choice.config), setting, context.compiler.program(source(choice.config, setting)), choice, context});
   }
 
  protected:

@@ -36,8 +36,8 @@ std::string unit_of(cl_device_id device, const DeviceInfo& info) {
       return pci_unit(pci[0], pci[1], pci[2]);
     }
     if (has_extension(device, "cl_nv_device_attribute_query")) {
-      return pci_unit(property<cl_uint>(device, nv_pci_domain),
-                         property<cl_uint>(device, nv_pci_bus), property<cl_uint>(device, nv_pci_slot) >> 3);
+      return pci_unit(property<cl_uint>(device, nv_pci_domain), property<cl_uint>(device, nv_pci_bus),
+                      property<cl_uint>(device, nv_pci_slot) >> 3);
     }
   } catch (const Error&) {
     // Older drivers have the extension without these properties.
@@ -120,14 +120,16 @@ DeviceInfo describe(cl_device_id device) {
   if ((type & CL_DEVICE_TYPE_CPU) != 0) info.kind = DeviceKind::cpu;
   if ((type & CL_DEVICE_TYPE_GPU) != 0) info.kind = DeviceKind::gpu;
 
-  info.hardware = normalise_hardware(property<std::string>(device, CL_DEVICE_VENDOR), info.name, architecture_of(device),
-                                     static_cast<int>(property<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS)));
+  info.hardware =
+      normalise_hardware(property<std::string>(device, CL_DEVICE_VENDOR), info.name, architecture_of(device),
+                         static_cast<int>(property<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS)));
   info.software = {"opencl", property<std::string>(device, CL_DRIVER_VERSION),
                    query<std::string>(api().clGetPlatformInfo, platform, CL_PLATFORM_VERSION)};
   info.unit = unit_of(device, info);
 
   info.max_group_size = group_limit(device);
-  info.vector_bytes = 4 * static_cast<int>(std::max(1U, property<cl_uint>(device, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT)));
+  info.vector_bytes =
+      4 * static_cast<int>(std::max(1U, property<cl_uint>(device, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT)));
   info.local_bytes = static_cast<Size>(property<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE));
   info.memory_bytes = static_cast<Size>(property<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE));
   info.max_allocation = static_cast<Size>(property<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE));
@@ -145,8 +147,8 @@ std::unique_ptr<ProgrammableDevice> open_device(const DeviceInfo& info) {
   cl_device_id device = handles[found - inventory.devices.begin()];
 
   const std::array<cl_context_properties, 3> properties{
-      CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(property<cl_platform_id>(device, CL_DEVICE_PLATFORM)),
-      0};
+      CL_CONTEXT_PLATFORM,
+      reinterpret_cast<cl_context_properties>(property<cl_platform_id>(device, CL_DEVICE_PLATFORM)), 0};
   cl_int status = CL_SUCCESS;
   Owned<cl_context> context(api().clCreateContext(properties.data(), 1, &device, nullptr, nullptr, &status));
   check(status, "clCreateContext");

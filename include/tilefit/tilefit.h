@@ -31,14 +31,10 @@ struct _cl_mem;
 struct _cl_event;
 
 typedef TILEFIT_ENUM{
-    TILEFIT_SUCCESS = 0,
-    TILEFIT_INVALID_ARGUMENT = 1, /* Nothing was enqueued or changed. */
-    TILEFIT_UNSUPPORTED = 2,      /* Such as f64 on a device without it. */
-    TILEFIT_NO_DEVICE = 3,
-    TILEFIT_OUT_OF_MEMORY = 4,
-    TILEFIT_BUILD_FAILED = 5,
-    TILEFIT_DEVICE_ERROR = 6,
-    TILEFIT_INTERNAL_ERROR = 7,
+    TILEFIT_SUCCESS = 0,      TILEFIT_INVALID_ARGUMENT = 1, /* Nothing was enqueued or changed. */
+    TILEFIT_UNSUPPORTED = 2,                                /* Such as f64 on a device without it. */
+    TILEFIT_NO_DEVICE = 3,    TILEFIT_OUT_OF_MEMORY = 4,    TILEFIT_BUILD_FAILED = 5,
+    TILEFIT_DEVICE_ERROR = 6, TILEFIT_INTERNAL_ERROR = 7,
 } tilefit_status;
 
 /* These three have the values of CBLAS. */
@@ -162,13 +158,13 @@ TILEFIT_API tilefit_status tilefit_prepare_potrf(tilefit_handle handle, tilefit_
 typedef TILEFIT_ENUM{
     TILEFIT_QUERY_DEVICE = 0,   /* Its name. */
     TILEFIT_QUERY_DATABASE = 1, /* For each database, how many winners it gave or why it gave none. */
-    TILEFIT_QUERY_RECORD = 7,   /* Where TILEFIT_RECORD's calls go, or why they cannot; empty if it is not set. */
+    TILEFIT_QUERY_RECORD = 2,   /* Where TILEFIT_RECORD's calls go, or why they cannot; empty if it is not set. */
     /* The rest describe the handle's latest call or preparation, and are empty if that had nothing to do. */
-    TILEFIT_QUERY_KERNEL = 2,
-    TILEFIT_QUERY_CONFIG = 3, /* A JSON object. */
-    TILEFIT_QUERY_ORIGIN = 4, /* "tuned", "imported", "builtin" or "default". */
-    TILEFIT_QUERY_MATCH = 5,  /* "exact", "nearest" or "none". */
-    TILEFIT_QUERY_REASON = 6, /* Which step answered, and what was skipped on the way. */
+    TILEFIT_QUERY_KERNEL = 3, TILEFIT_QUERY_CONFIG = 4, /* A JSON object. */
+    TILEFIT_QUERY_CHILDREN = 5, /* A JSON object: the kernels of a factorisation's products, by role. */
+    TILEFIT_QUERY_ORIGIN = 6,   /* "tuned", "imported", "builtin" or "default". */
+    TILEFIT_QUERY_MATCH = 7,    /* "exact", "nearest" or "none". */
+    TILEFIT_QUERY_REASON = 8,   /* Which step answered, and what was skipped on the way. */
 } tilefit_query_key;
 
 /* The text lasts until the next call, other than a query, on this handle. */

@@ -121,6 +121,7 @@ class Options {
 struct Explanation {
   std::string kernel;
   std::string config;
+  std::string children;
   std::string origin;
   std::string match;
   std::string reason;
@@ -153,17 +154,18 @@ class Handle {
   template <class T>
   void prepare_gemm(MatrixView<const detail::Given<T>> a, MatrixView<const detail::Given<T>> b, MatrixView<T> c) {
     check_shapes(a, b, c);
-    detail::check(tilefit_prepare_gemm(get(), detail::type_of<T>(), layout_of(c), relative(a, c), relative(b, c), c.rows,
-                                       c.columns, a.columns, a.storage, b.storage, c.storage, c.batch));
+    detail::check(tilefit_prepare_gemm(get(), detail::type_of<T>(), layout_of(c), relative(a, c), relative(b, c),
+                                       c.rows, c.columns, a.columns, a.storage, b.storage, c.storage, c.batch));
   }
 
   // `info` is a column of one value for each matrix.
   template <class T>
-  void potrf(tilefit_uplo uplo, MatrixView<T> a, MatrixView<std::int32_t> info, const tilefit_events* events = nullptr) {
+  void potrf(tilefit_uplo uplo, MatrixView<T> a, MatrixView<std::int32_t> info,
+             const tilefit_events* events = nullptr) {
     detail::expect(a.rows == a.columns, "potrf: A is not square");
     detail::expect(info.rows >= a.batch && !info.is_transposed, "potrf: info needs one row for each matrix");
-    detail::check(
-        tilefit_potrf(get(), detail::type_of<T>(), layout_of(a), uplo, a.rows, a.storage, info.storage, a.batch, events));
+    detail::check(tilefit_potrf(get(), detail::type_of<T>(), layout_of(a), uplo, a.rows, a.storage, info.storage,
+                                a.batch, events));
   }
 
   // For one matrix in host memory. Returns its info.
@@ -189,8 +191,8 @@ class Handle {
   }
 
   Explanation explain() const {
-    Explanation explanation{query(TILEFIT_QUERY_KERNEL), query(TILEFIT_QUERY_CONFIG), query(TILEFIT_QUERY_ORIGIN),
-                            query(TILEFIT_QUERY_MATCH), query(TILEFIT_QUERY_REASON)};
+    Explanation explanation{query(TILEFIT_QUERY_KERNEL), query(TILEFIT_QUERY_CONFIG), query(TILEFIT_QUERY_CHILDREN),
+                            query(TILEFIT_QUERY_ORIGIN), query(TILEFIT_QUERY_MATCH),  query(TILEFIT_QUERY_REASON)};
     detail::check(tilefit_query_workspace(get(), &explanation.workspace_bytes));
     return explanation;
   }

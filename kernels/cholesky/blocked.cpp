@@ -140,7 +140,8 @@ class BlockedVariant final : public VariantOf<Blocked> {
     if (b.block > std::max<Size>(8, 2 * n - 1) || b.outer_block > std::max<Size>(64, 2 * n - 1)) {
       return reject("a smaller block already covers the matrix");
     }
-    if (on_cpu(setting) ? b.group_size > 8 : b.group_size < 32) return reject("the work-group does not suit the device");
+    if (on_cpu(setting) ? b.group_size > 8 : b.group_size < 32)
+      return reject("the work-group does not suit the device");
     if (on_cpu(setting) && n > 64 && 2 * b.lanes * bytes_of(setting.problem.type) < setting.device.vector_bytes) {
       return reject("the vectors do not fill a register");
     }
@@ -149,7 +150,9 @@ class BlockedVariant final : public VariantOf<Blocked> {
 
   // Narrow blocks mean more launches, and more passes over the matrix.
   double estimate(const Blocked& b, Setting setting) const override {
-    const auto loss = [&](int width, double half_speed_at) { return width >= setting.problem.n ? 0 : half_speed_at / width; };
+    const auto loss = [&](int width, double half_speed_at) {
+      return width >= setting.problem.n ? 0 : half_speed_at / width;
+    };
     return 1 / (1 + loss(b.block, 16) + loss(b.outer_block, 32));
   }
 

@@ -159,7 +159,8 @@ class PackedVariant final : public VariantOf<Packed> {
   Verdict prune(const Packed& t, Setting setting) const override {
     const Problem& p = setting.problem;
     const int native = native_lanes(setting);
-    if (t.lanes > 2 * native || (t.lanes < native && p.m >= native)) return reject("the vectors do not fill a register");
+    if (t.lanes > 2 * native || (t.lanes < native && p.m >= native))
+      return reject("the vectors do not fill a register");
     if (t.vectors * t.columns * t.lanes > 28 * native) return reject("the sums would spill");
     if (t.vectors * t.columns < 8 && p.m >= 32 && p.n >= 8) return reject("too few sums to keep the arithmetic busy");
     if (t.rows() > std::max<Size>(t.lanes, 2 * p.m) || t.columns > 2 * p.n) {

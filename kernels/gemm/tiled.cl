@@ -16,7 +16,9 @@ FUNCTION Side side_b() {
 }
 
 // Work-items are numbered in strips of LANES_M rows, which sets the shape of those that run in lockstep.
-FUNCTION unsigned thread_m() { return thread_index() % THREADS / (LANES_M * GROUP_N) * LANES_M + thread_index() % LANES_M; }
+FUNCTION unsigned thread_m() {
+  return thread_index() % THREADS / (LANES_M * GROUP_N) * LANES_M + thread_index() % LANES_M;
+}
 FUNCTION unsigned thread_n() { return thread_index() / LANES_M % GROUP_N; }
 
 typedef struct {

@@ -63,7 +63,11 @@ struct Grid {
 class TiledPlan final : public Plan {
  public:
   TiledPlan(const Problem& problem, const Grid& grid, Size band, Launcher multiply, Launcher add_slices)
-      : problem_(problem), grid_(grid), band_(band), multiply_(std::move(multiply)), add_slices_(std::move(add_slices)) {}
+      : problem_(problem),
+        grid_(grid),
+        band_(band),
+        multiply_(std::move(multiply)),
+        add_slices_(std::move(add_slices)) {}
 
   void enqueue(Queue& queue, const Operands& x) const override {
     const Problem& p = problem_;
@@ -167,7 +171,8 @@ class TiledVariant final : public VariantOf<Tiled> {
     }
     const int held = t.local_buffers > 0 ? (t.tile_m + t.tile_n) * t.tile_k / t.threads() : 0;
     const int registers = t.sum_bytes(p.type) + (2 * (t.sums_m() + t.sums_n()) + held) * bytes_of(p.type);
-    if (registers > 920 || t.sums_m() * t.sums_n() * t.tile_k > 2048) return reject("it would spill, or compile for long");
+    if (registers > 920 || t.sums_m() * t.sums_n() * t.tile_k > 2048)
+      return reject("it would spill, or compile for long");
     if (estimate(t, setting) < 0.4 * estimate(ranked_shapes(setting).front(), setting)) {
       return reject("its shape wastes most of the device");
     }
@@ -181,7 +186,8 @@ class TiledVariant final : public VariantOf<Tiled> {
     const auto real = [](Size count) { return static_cast<double>(count); };
     const double filled = real(p.m) * real(p.n) * real(p.batch) / (real(grid.tiles) * t.tile_m * t.tile_n);
     const double per_unit = real(grid.tiles * grid.slices) / setting.device.hardware.compute_units;
-    const double busy = per_unit / std::ceil(per_unit) * std::sqrt(std::min(1.0, std::ceil(per_unit) * t.threads() / 256));
+    const double busy =
+        per_unit / std::ceil(per_unit) * std::sqrt(std::min(1.0, std::ceil(per_unit) * t.threads() / 256));
     const double steady = real(p.k) / real(grid.slices * (grid.slice_depth + (grid.slices > 1 ? 64 : 24)));
     const double tile_reuse = 1 / (1 + 12.0 / t.tile_m + 12.0 / t.tile_n);
     const double register_reuse = 1 / (1 + 1.0 / t.sums_m() + 1.0 / t.sums_n());
@@ -190,11 +196,12 @@ class TiledVariant final : public VariantOf<Tiled> {
 
   std::vector<Tiled> ranked_shapes(Setting setting) const {
     static constexpr auto shapes = std::to_array<std::array<int, 5>>({
-        {128, 128, 8, 16, 8}, {128, 128, 8, 8, 16}, {128, 128, 8, 16, 16}, {128, 128, 16, 16, 16}, {256, 128, 8, 16, 16},
-        {128, 64, 8, 16, 8},  {64, 128, 8, 8, 16},  {128, 64, 8, 16, 16},  {64, 64, 16, 16, 8},    {64, 64, 16, 16, 16},
-        {128, 32, 16, 16, 8}, {32, 128, 16, 8, 16}, {48, 128, 16, 4, 32},  {64, 32, 16, 16, 8},    {32, 32, 16, 8, 8},
-        {128, 16, 16, 32, 4}, {16, 128, 16, 4, 32}, {128, 8, 16, 32, 2},   {128, 4, 16, 64, 1},    {4, 128, 16, 1, 64},
-        {16, 16, 16, 8, 4},   {8, 8, 8, 8, 4},
+        {128, 128, 8, 16, 8},  {128, 128, 8, 8, 16}, {128, 128, 8, 16, 16}, {128, 128, 16, 16, 16},
+        {256, 128, 8, 16, 16}, {128, 64, 8, 16, 8},  {64, 128, 8, 8, 16},   {128, 64, 8, 16, 16},
+        {64, 64, 16, 16, 8},   {64, 64, 16, 16, 16}, {128, 32, 16, 16, 8},  {32, 128, 16, 8, 16},
+        {48, 128, 16, 4, 32},  {64, 32, 16, 16, 8},  {32, 32, 16, 8, 8},    {128, 16, 16, 32, 4},
+        {16, 128, 16, 4, 32},  {128, 8, 16, 32, 2},  {128, 4, 16, 64, 1},   {4, 128, 16, 1, 64},
+        {16, 16, 16, 8, 4},    {8, 8, 8, 8, 4},
     });
     std::vector<std::pair<double, Tiled>> scored;
     for (const std::array<int, 5>& shape : shapes) {
@@ -210,7 +217,8 @@ class TiledVariant final : public VariantOf<Tiled> {
   std::vector<Tiled> suggest(Setting setting) const override {
     std::vector<Tiled> ranked = ranked_shapes(setting);
     // Many GPUs give a work-item 128 registers, so a default keeps its sums within half of that.
-    const auto safe = std::ranges::find_if(ranked, [&](const Tiled& t) { return t.sum_bytes(setting.problem.type) <= 256; });
+    const auto safe =
+        std::ranges::find_if(ranked, [&](const Tiled& t) { return t.sum_bytes(setting.problem.type) <= 256; });
     if (safe != ranked.end()) std::rotate(ranked.begin(), safe, safe + 1);
     ranked.resize(std::min<size_t>(ranked.size(), 7));
     return ranked;

@@ -53,7 +53,9 @@ FUNCTION Slot slot_of(Side side, int r) {
   return slot;
 }
 
-FUNCTION Size offset_of(Side side, Size ld, Size outer, Size p) { return side.along_k ? outer * ld + p : outer + p * ld; }
+FUNCTION Size offset_of(Side side, Size ld, Size outer, Size p) {
+  return side.along_k ? outer * ld + p : outer + p * ld;
+}
 
 // Points each of a work-item's fetches at the first step. `extent` outer indices are left in the matrix.
 FUNCTION void aim(Side side, const GLOBAL Element** from, const GLOBAL Element* origin, Size ld, Size extent) {

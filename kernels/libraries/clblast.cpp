@@ -16,8 +16,8 @@ using Gemm = int(int, int, int, size_t, size_t, size_t, T, Memory, size_t, size_
 using GemmScratch = int(int, int, int, size_t, size_t, size_t, size_t, size_t, size_t, size_t, size_t, size_t,
                         cl_command_queue*, size_t*);
 template <class T>
-using GemmBatched = int(int, int, int, size_t, size_t, size_t, T, Memory, size_t, size_t, size_t, Memory, size_t, size_t,
-                        size_t, T, Memory, size_t, size_t, size_t, size_t, cl_command_queue*, cl_event*);
+using GemmBatched = int(int, int, int, size_t, size_t, size_t, T, Memory, size_t, size_t, size_t, Memory, size_t,
+                        size_t, size_t, T, Memory, size_t, size_t, size_t, size_t, cl_command_queue*, cl_event*);
 using Override = int(cl_device_id, const char*, int, size_t, const char**, const size_t*);
 
 void check(int status) {

@@ -54,13 +54,14 @@ class Cublas final : public Library {
     const auto i = [](Size size) { return static_cast<int>(size); };
     const auto alpha = static_cast<T>(x.alpha.real());
     const auto beta = static_cast<T>(x.beta.real());
-    check(api_.cublasSetMathMode(handle_.get(), p.math == Math::tf32 ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH));
-    check(p.batch == 1 ? single(handle_.get(), op(p.transa), op(p.transb), i(p.m), i(p.n), i(p.k), &alpha,
-                                pointer_to<T>(x.a), i(x.a.ld), pointer_to<T>(x.b), i(x.b.ld), &beta, pointer_to<T>(x.c),
-                                i(x.c.ld))
-                       : batched(handle_.get(), op(p.transa), op(p.transb), i(p.m), i(p.n), i(p.k), &alpha,
-                                 pointer_to<T>(x.a), i(x.a.ld), x.a.stride, pointer_to<T>(x.b), i(x.b.ld), x.b.stride,
-                                 &beta, pointer_to<T>(x.c), i(x.c.ld), x.c.stride, i(p.batch)));
+    check(
+        api_.cublasSetMathMode(handle_.get(), p.math == Math::tf32 ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH));
+    check(p.batch == 1
+              ? single(handle_.get(), op(p.transa), op(p.transb), i(p.m), i(p.n), i(p.k), &alpha, pointer_to<T>(x.a),
+                       i(x.a.ld), pointer_to<T>(x.b), i(x.b.ld), &beta, pointer_to<T>(x.c), i(x.c.ld))
+              : batched(handle_.get(), op(p.transa), op(p.transb), i(p.m), i(p.n), i(p.k), &alpha, pointer_to<T>(x.a),
+                        i(x.a.ld), x.a.stride, pointer_to<T>(x.b), i(x.b.ld), x.b.stride, &beta, pointer_to<T>(x.c),
+                        i(x.c.ld), x.c.stride, i(p.batch)));
   }
 
   Api api_;

@@ -23,7 +23,8 @@ struct Api {
 };
 
 void check(cusolverStatus_t status) {
-  if (status != CUSOLVER_STATUS_SUCCESS) fail(Fault::device, "cuSOLVER failed with status {}", static_cast<int>(status));
+  if (status != CUSOLVER_STATUS_SUCCESS)
+    fail(Fault::device, "cuSOLVER failed with status {}", static_cast<int>(status));
 }
 
 class Cusolver final : public Library {

@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.25)
+project(tilefit VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Autotuned GEMM and Cholesky for any OpenCL device")
+
+option(TILEFIT_BUILD_APPS "Build the tuner, the tilefit command and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(TILEFIT_BUILD_TESTS "Build the tests" OFF)
+option(TILEFIT_CUDA "Use the CUDA toolkit's headers where they are found" ON)
+option(TILEFIT_WERROR "Treat warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
+  endif()
+  string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")  # As fast here, and builds sooner.
+  set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+  set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+endif()
+
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
+include(cmake/layers.cmake)
+
+add_subdirectory(device)
+add_subdirectory(kernels)
+add_subdirectory(db)
+add_subdirectory(dispatch)
+if(TILEFIT_BUILD_APPS)
+  add_subdirectory(tuner)
+  add_subdirectory(apps)
+endif()
+include(cmake/install.cmake)

@@ -1,0 +1,22 @@
+find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS program_options)
+
+tilefit_layer(apps
+  public_calls.cpp
+  bench/contest.cpp bench/peers.cpp
+  commands/bench.cpp commands/devices.cpp commands/explain.cpp commands/replay.cpp commands/show.cpp commands/tune.cpp
+  input/arguments.cpp input/csv.cpp input/shared_options.cpp input/workload.cpp
+  output/json_output.cpp output/progress.cpp output/text_output.cpp)
+# Public calls go to the shared library, as an application's do.
+target_link_libraries(tilefit_apps PUBLIC tilefit_tuner tilefit PRIVATE Boost::program_options)
+
+add_executable(tilefit_command main.cpp)
+file(RELATIVE_PATH to_libraries "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
+set_target_properties(tilefit_command PROPERTIES OUTPUT_NAME tilefit INSTALL_RPATH "$ORIGIN/${to_libraries}")
+add_executable(tilefit-overhead bench/overhead.cpp)
+foreach(program tilefit_command tilefit-overhead)
+  target_link_libraries(${program} PRIVATE tilefit_apps)
+  tilefit_strict(${program})
+endforeach()
+install(TARGETS tilefit_command)
+
+add_subdirectory(examples)

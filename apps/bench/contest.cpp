@@ -1,0 +1,69 @@
+#include "apps/bench/contest.hpp"
+
+#include <cmath>
+#include <thread>
+#include <utility>
+
+#include "apps/output/text_output.hpp"
+#include "tuner/budget.hpp"
+#include "tuner/measure/stopwatch.hpp"
+#include "tuner/timing_lock.hpp"
+
+namespace tilefit {
+namespace {
+
+constexpr int rounds = 11;
+// A contender that has used this much time sits out all rounds after the third.
+constexpr double most_seconds = 3;
+
+std::function<double()> runner_for(const Contender& contender, bool in_place, bool on_cpu) {
+  const std::function<void()> reset = in_place ? contender.reset : nullptr;
+  Sampler sampler(Stopwatch::by_host_clock(*contender.queue), contender.call, reset, on_cpu ? 0.08 : 0.01);
+  return [&contender, sampler, reset, on_cpu, taken = 0, spent = 0.0, last = 0.0]() mutable -> double {
+    if (++taken > 3 && spent > most_seconds) return NAN;
+    const double start = now();
+    // The previous contender's idle threads spin for a while before they sleep.
+    if (on_cpu) std::this_thread::sleep_for(std::chrono::milliseconds(60));
+    // An untimed call takes the change of context, and brings the operands back into the caches.
+    if (last < 0.05) {
+      if (reset) reset();
+      contender.call();
+    }
+    last = sampler();
+    spent += now() - start;
+    return last;
+  };
+}
+
+}  // namespace
+
+std::vector<Standing> hold_contest(const std::vector<Contender>& contenders, bool in_place, const DeviceInfo& device) {
+  std::vector<Standing> standings(contenders.size());
+  std::vector<Standing*> running;
+  std::vector<std::function<double()>> runners;
+  for (size_t i = 0; i < contenders.size(); ++i) {
+    try {
+      contenders[i].reset();
+      contenders[i].call();
+      standings[i].error = contenders[i].error();
+      running.push_back(&standings[i]);
+      runners.push_back(runner_for(contenders[i], in_place, device.kind == DeviceKind::cpu));
+    } catch (const std::runtime_error& error) {
+      standings[i].failure = error.what();
+    }
+  }
+
+  const double start = now();
+  const TimingLock lock = TimingLock::for_measuring(device.unit, [&, said = false]() mutable {
+    if (now() - start > 15 && !std::exchange(said, true))
+      warn(device.id + " is in use by another tilefit process; waiting for it");
+  });
+  std::vector<Samples> samples = race(runners, {rounds, rounds});
+  for (size_t i = 0; i < running.size(); ++i) {
+    std::erase_if(samples[i], [](double sample) { return std::isnan(sample); });
+    running[i]->time = summarise(samples[i]);
+  }
+  return standings;
+}
+
+}  // namespace tilefit

@@ -1,0 +1,108 @@
+// Measures what a warm call adds to its kernel launches: the public call against the same launches made directly.
+//
+//   tilefit-overhead [DEVICE]
+#include <fmt/core.h>
+
+#include "apps/public_calls.hpp"
+#include "device/backends.hpp"
+#include "device/opencl/api.hpp"
+#include "kernels/layout.hpp"
+#include "tuner/budget.hpp"
+#include "tuner/measure/race.hpp"
+#include "tuner/verify/fixture.hpp"
+
+namespace tilefit {
+namespace {
+
+// Notes a plan's launches, to make them again with nothing but OpenCL's own two calls.
+class LaunchList final : public Queue {
+ public:
+  explicit LaunchList(Queue& queue) : queue_(queue) {}
+
+  void launch(const Kernel& kernel, Size groups, int group_size, std::span<const Argument> arguments) override {
+    launches_.push_back({static_cast<cl_kernel>(kernel.handle),
+                         static_cast<size_t>(groups * group_size),
+                         static_cast<size_t>(group_size),
+                         {arguments.begin(), arguments.end()}});
+  }
+  void copy(Memory to, Memory from, Size bytes) override { queue_.copy(to, from, bytes); }
+  void fill(Memory to, std::uint8_t value, Size bytes) override { queue_.fill(to, value, bytes); }
+  void write(Memory to, Size offset, const void* from, Size bytes) override { queue_.write(to, offset, from, bytes); }
+  void read(void* to, Memory from, Size offset, Size bytes) override { queue_.read(to, from, offset, bytes); }
+  void finish() override { queue_.finish(); }
+  void* native() const override { return queue_.native(); }
+
+  void replay() const {
+    const opencl::Api& cl = opencl::api();
+    for (const auto& [kernel, global, local, arguments] : launches_) {
+      for (cl_uint i = 0; i < arguments.size(); ++i)
+        cl.clSetKernelArg(kernel, i, arguments[i].size(), arguments[i].data());
+      opencl::check(cl.clEnqueueNDRangeKernel(static_cast<cl_command_queue>(native()), kernel, 1, nullptr, &global,
+                                              &local, 0, nullptr, nullptr),
+                    "clEnqueueNDRangeKernel");
+    }
+  }
+
+  size_t size() const { return launches_.size(); }
+
+ private:
+  struct Launch {
+    cl_kernel kernel;
+    size_t global;
+    size_t local;
+    std::vector<Argument> arguments;
+  };
+  Queue& queue_;
+  std::vector<Launch> launches_;
+};
+
+void measure(const Problem& problem, ProgrammableDevice& device) {
+  const std::unique_ptr<Queue> queue = device.make_queue();
+  Compiler compiler(device, BinaryCache());
+  Fixture fixture(problem, Fixture::Use::time_only, compiler, *queue);
+  PublicCalls calls(*queue, {});
+  Json row;
+  calls.prepare(problem, row);
+
+  const Choice choice =
+      parse_choice(built_in_variants(), {row["kernel"], row["config"].dump(), row["children"].dump()});
+  const std::unique_ptr<Plan> plan = build_plan(choice, problem, {compiler});
+  const Buffer workspace = device.allocate(plan->workspace_bytes());
+  Operands operands = fixture.operands();
+  operands.workspace = workspace.get();
+  LaunchList launches(*queue);
+  plan->enqueue(launches, operands);
+
+  // Only the enqueuing is timed, in bursts that are too short to fill the driver's queue.
+  const auto runner = [&](const std::function<void()>& call) -> std::function<double()> {
+    return [&, call] {
+      constexpr int burst = 16;
+      fixture.reset_output();
+      queue->finish();
+      const double start = now();
+      for (int i = 0; i < burst; ++i) call();
+      return (now() - start) / burst * 1e6;
+    };
+  };
+  const std::vector<Samples> samples =
+      race({runner([&] { calls.run(problem, operands); }), runner([&] { launches.replay(); })}, {1001, 1001});
+  Samples added = samples[0];
+  for (size_t i = 0; i < added.size(); ++i) added[i] -= samples[1][i];
+  fmt::print("{}: {} launches; call {:.2f} us, launches alone {:.2f} us, added {:.2f} us\n", describe(problem),
+             launches.size(), summarise(samples[0]).median, summarise(samples[1]).median, summarise(added).median);
+}
+
+}  // namespace
+}  // namespace tilefit
+
+int main(int argc, char** argv) try {
+  using namespace tilefit;
+  const std::unique_ptr<ProgrammableDevice> device = open_device(argc > 1 ? argv[1] : "");
+  fmt::print("{}\n", device->info().name);
+  measure({.m = 32, .n = 32, .k = 32}, *device);
+  measure({.op = Op::potrf, .n = 64, .uplo = Uplo::lower}, *device);
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "tilefit-overhead: %s\n", error.what());
+  return 1;
+}

@@ -1,0 +1,131 @@
+#include "apps/bench/peers.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "apps/output/text_output.hpp"
+#include "device/error.hpp"
+#include "device/text.hpp"
+
+namespace tilefit {
+namespace {
+
+void transfer(Queue& to_queue, Memory to, Queue& from_queue, Memory from, Size bytes) {
+  std::vector<std::byte> staging(std::min(bytes, Size{8} << 20));
+  for (Size offset = 0; offset < bytes; offset += std::ssize(staging)) {
+    const Size count = std::min(std::ssize(staging), bytes - offset);
+    from_queue.read(staging.data(), from, offset, count);
+    to_queue.write(to, offset, staging.data(), count);
+  }
+}
+
+// The fixture's operands on another back end.
+class Mirror {
+ public:
+  Mirror(Fixture& fixture, Queue& home, Device& device, Queue& queue)
+      : fixture_(fixture), home_(home), queue_(queue), operands_(fixture.operands()) {
+    fixture.reset_output();
+    const auto mirror = [&](Matrix& matrix, Size bytes) {
+      if (bytes == 0) return;
+      Memory copy = buffers_.emplace_back(device.allocate(bytes)).get();
+      transfer(queue, copy, home, matrix.memory, bytes);
+      matrix.memory = copy;
+    };
+    initial_ = operands_.c;
+    for (Matrix* matrix : {&operands_.a, &operands_.b, &operands_.c, &initial_})
+      mirror(*matrix, fixture.bytes_of_matrix(*matrix));
+    mirror(operands_.info, fixture.info_bytes());
+  }
+
+  const Operands& operands() const { return operands_; }
+
+  void reset() { queue_.copy(operands_.c.memory, initial_.memory, fixture_.bytes_of_matrix(initial_)); }
+
+  double error() {
+    const Operands ours = fixture_.operands();
+    transfer(home_, ours.c.memory, queue_, operands_.c.memory, fixture_.bytes_of_matrix(ours.c));
+    transfer(home_, ours.info.memory, queue_, operands_.info.memory, fixture_.info_bytes());
+    return fixture_.error();
+  }
+
+ private:
+  Fixture& fixture_;
+  Queue& home_;
+  Queue& queue_;
+  std::vector<Buffer> buffers_;
+  Operands operands_;
+  Matrix initial_;
+};
+
+}  // namespace
+
+Peers::Peers(Device& device, Queue& queue, const std::vector<std::string>& names, const LibraryOptions& options)
+    : queue_(queue) {
+  for (const LibraryEntry& entry : known_libraries()) {
+    const bool named = std::ranges::count(names, entry.name) > 0;
+    if (!named && !names.empty()) continue;
+    try {
+      Peer peer{std::string(entry.name)};
+      if (entry.open_device != nullptr) {
+        peer.device = entry.open_device(device.info());
+        peer.queue = peer.device->make_queue();
+      }
+      peer.library = peer.device ? entry.load(*peer.device, *peer.queue, options) : entry.load(device, queue, options);
+      fmt::print(stderr, "{}: peer {} {}\n", device.info().id, peer.name, printable(peer.library->version()));
+      peers_.push_back(std::move(peer));
+    } catch (const Error& error) {
+      if (error.fault() == Fault::invalid_argument) throw;
+      const bool expected = named || (entry.name == "clblast" && !options.clblast.empty());
+      if (expected || error.fault() != Fault::no_device)
+        warn(fmt::format("{} is left out: {}", entry.name, error.what()));
+    }
+  }
+}
+
+std::vector<Contender> Peers::contenders(Fixture& fixture) {
+  std::vector<Contender> contenders;
+  for (Peer& peer : peers_) {
+    std::shared_ptr<Mirror> mirror;
+    for (std::unique_ptr<Plan>& owned : peer.library->plans(fixture.problem())) {
+      const std::shared_ptr<Plan> plan = std::move(owned);
+      if (!peer.device) {
+        contenders.push_back({peer.name, &queue_, [&, plan] { plan->enqueue(queue_, fixture.operands()); },
+                              [&] { fixture.reset_output(); }, [&] { return fixture.error(); }});
+        continue;
+      }
+      if (!mirror) mirror = std::make_shared<Mirror>(fixture, queue_, *peer.device, *peer.queue);
+      contenders.push_back({peer.name, peer.queue.get(),
+                            [&, plan, mirror] { plan->enqueue(*peer.queue, mirror->operands()); },
+                            [mirror] { mirror->reset(); }, [mirror] { return mirror->error(); }});
+    }
+  }
+  return contenders;
+}
+
+std::string Peers::version_of(const std::string& name) const {
+  return std::ranges::find(peers_, name, &Peer::name)->library->version();
+}
+
+ClblastTuning read_clblast_tuning(const Path& path) {
+  const std::string name = printable(path.string());
+  const std::optional<std::string> text = read_file(path);
+  if (!text) fail(Fault::invalid_argument, "cannot read {}: {}", name, system_error_text());
+  try {
+    const auto json = nlohmann::json::parse(*text);
+    const std::string precision = json.at("precision");
+    const std::string parameters = json.at("best_parameters");
+    ClblastTuning tuning{json.at("best_kernel"), static_cast<int>(parse_integer(precision).value_or(0))};
+    if (tuning.kernel.starts_with("XgemmDirect")) tuning.kernel = "XgemmDirect";  // One set serves all transposes.
+    for (const std::string_view setting : split(trim(parameters), ' ')) {
+      const std::vector<std::string_view> parts = split(setting, '=');
+      const Size value = parts.size() == 2 ? parse_integer(parts[1]).value_or(-1) : -1;
+      require(value >= 0, "{}: '{}' in best_parameters is not NAME=NUMBER", name, printable(setting));
+      if (parts[0] != "PRECISION") tuning.parameters[std::string(parts[0])] = value;
+    }
+    return tuning;
+  } catch (const nlohmann::json::exception& error) {
+    fail(Fault::invalid_argument, "{} is not a result of CLBlast's tuner: {}", name, error.what());
+  }
+}
+
+}  // namespace tilefit

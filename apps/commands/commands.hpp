@@ -1,0 +1,18 @@
+// The subcommands, one file each.
+#pragma once
+
+#include "apps/input/arguments.hpp"
+
+namespace tilefit {
+
+Command devices_command();
+Command tune_command();
+Command bench_command();
+Command show_command();
+Command explain_command();
+Command replay_command();
+
+// What `tune` starts this program with to get a worker.
+constexpr const char* worker_command = "worker";
+
+}  // namespace tilefit

@@ -1,0 +1,96 @@
+#include <fmt/core.h>
+
+#include "apps/commands/commands.hpp"
+#include "apps/input/shared_options.hpp"
+#include "apps/output/json_output.hpp"
+#include "apps/output/text_output.hpp"
+#include "device/backends.hpp"
+#include "device/text.hpp"
+#include "dispatch/catalog.hpp"
+#include "dispatch/stored.hpp"
+
+namespace tilefit {
+namespace {
+
+Json describe_device(const DeviceInfo& device, const Catalog& catalog, const Ceilings& ceilings) {
+  int winners = 0;
+  int from_other_drivers = 0;
+  for (const Winner& winner : catalog.winners) {
+    if (hardware_of(winner.row.device) != device.hardware) continue;
+    ++(software_of(winner.row.device) == device.software ? winners : from_other_drivers);
+  }
+  return {{"id", device.id},
+          {"name", device.name},
+          {"backend", device.software.backend},
+          {"kind", name_of(device.kind)},
+          {"platform", device.platform},
+          {"driver", device.software.driver},
+          {"vendor", device.hardware.vendor},
+          {"model", device.hardware.model},
+          {"architecture", device.hardware.architecture.empty() ? Json() : Json(device.hardware.architecture)},
+          {"compute_units", device.hardware.compute_units},
+          {"max_group_size", device.max_group_size},
+          {"local_bytes", device.local_bytes},
+          {"memory_bytes", device.memory_bytes},
+          {"max_allocation", device.max_allocation},
+          {"f64", device.has_f64},
+          {"tuned", winners > 0},
+          {"winners", winners},
+          {"winners_from_other_drivers", from_other_drivers},
+          {"ceilings", ceilings.empty() ? Json() : Json(ceilings)}};
+}
+
+void print_device(const DeviceInfo& device, const Json& row, const Ceilings& ceilings) {
+  fmt::print("{}  {} ({})\n  driver    {} {}\n", device.id, printable(device.name), name_of(device.kind),
+             printable(device.platform), printable(device.software.driver));
+  fmt::print("  limits    {} compute units, work-groups of {}, {} KiB local memory, {} MiB memory, {}f64\n",
+             device.hardware.compute_units, device.max_group_size, device.local_bytes >> 10, device.memory_bytes >> 20,
+             device.has_f64 ? "" : "no ");
+  if (!ceilings.empty()) {
+    std::string line;
+    for (const auto& [name, value] : ceilings) {
+      const size_t end = name.rfind('_');
+      const std::string amount = name.ends_with("_seconds")
+                                     ? format_seconds(value)
+                                     : format_rate(value) + (name.ends_with("_gbps") ? " GB/s" : " GFLOP/s");
+      line += fmt::format("{}{} {}", line.empty() ? "" : ", ", printable(name.substr(0, end)), amount);
+    }
+    fmt::print("  ceilings  {}\n", line);
+  }
+  const int winners = row["winners"];
+  const int older = row["winners_from_other_drivers"];
+  fmt::print("  tuned     {}\n", winners > 0 ? fmt::format("yes, {} winners", winners)
+                                 : older > 0
+                                     ? fmt::format("under another driver, {} winners; worth tuning again", older)
+                                     : "no");
+}
+
+ExitStatus run(const Arguments& arguments) {
+  Inventory inventory = list_devices();
+  if (arguments.has("device")) inventory.devices = selected_devices(arguments);
+  const Catalog catalog = load_catalog(database_paths(arguments));
+  if (catalog.damaged) warn(catalog.status);
+
+  Json json{{"devices", Json::array()}, {"unusable", Json::array()}};
+  for (const DeviceInfo& device : inventory.devices) {
+    const Ceilings ceilings = stored_ceilings(arguments, device);
+    json["devices"].push_back(describe_device(device, catalog, ceilings));
+    if (!arguments.has("json")) print_device(device, json["devices"].back(), ceilings);
+  }
+  for (const auto& [what, reason] : inventory.unusable) {
+    json["unusable"].push_back({{"name", what}, {"reason", reason}});
+    if (!arguments.has("json")) fmt::print("{} is unusable: {}\n", printable(what), printable(reason));
+  }
+  if (arguments.has("json")) print_json(json);
+  if (inventory.devices.empty()) warn("no usable device");
+  return inventory.devices.empty() ? exit_failed : exit_done;
+}
+
+}  // namespace
+
+Command devices_command() {
+  return {"devices", "Lists devices, their limits and ceilings, and whether they are tuned", "tilefit devices --json",
+          shared_options(), run};
+}
+
+}  // namespace tilefit

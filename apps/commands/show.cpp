@@ -1,0 +1,99 @@
+#include <set>
+
+#include "apps/commands/commands.hpp"
+#include "apps/input/shared_options.hpp"
+#include "apps/output/json_output.hpp"
+#include "apps/output/text_output.hpp"
+#include "device/backends.hpp"
+#include "device/error.hpp"
+#include "device/text.hpp"
+#include "dispatch/catalog.hpp"
+#include "dispatch/stored.hpp"
+
+namespace tilefit {
+namespace {
+
+// The device here that has the winner's hardware, with its software too if there is one; else null.
+const DeviceInfo* device_of(const Winner& winner, const std::vector<DeviceInfo>& devices) {
+  const DeviceInfo* found = nullptr;
+  for (const DeviceInfo& device : devices) {
+    if (device.hardware != hardware_of(winner.row.device)) continue;
+    if (device.software == software_of(winner.row.device)) return &device;
+    if (found == nullptr) found = &device;
+  }
+  return found;
+}
+
+// Why the winner is worth tuning again; empty if it is not.
+std::string staleness_of(const Winner& winner, const DeviceInfo* device) {
+  try {
+    if (source_hash_of(choice_of(built_in_variants(), winner.row.choice)) != winner.row.choice.source_hash) {
+      return "its kernel has changed";
+    }
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return device != nullptr && device->software != software_of(winner.row.device) ? "the driver has changed" : "";
+}
+
+// A stored device need not be present, so a selector may also be a part of its stored name.
+std::vector<const Winner*> winners_on(const std::string& selector, const Catalog& catalog, const Inventory& inventory) {
+  std::vector<const Winner*> winners;
+  for (const Winner& winner : catalog.winners) {
+    if (contains(lower_case(winner.row.device.name), lower_case(selector))) winners.push_back(&winner);
+  }
+  if (selector.empty()) return winners;
+  try {
+    const std::vector<DeviceInfo> devices = select_devices(inventory, selector);
+    winners.clear();
+    for (const Winner& winner : catalog.winners) {
+      if (device_of(winner, devices) != nullptr) winners.push_back(&winner);
+    }
+  } catch (const Error& error) {
+    require(!winners.empty(), "{}", error.what());
+  }
+  return winners;
+}
+
+ExitStatus run(const Arguments& arguments) {
+  const ProblemSelection problems(arguments);
+  const Catalog catalog = load_catalog(database_paths(arguments));
+  const Inventory inventory = list_devices();
+  std::set<const Winner*> winners;
+  for (const std::string& selector : arguments.has("device") ? arguments.all("device") : std::vector<std::string>{""}) {
+    for (const Winner* winner : winners_on(selector, catalog, inventory)) {
+      if (problems.includes(winner->problem)) winners.insert(winner);
+    }
+  }
+
+  Json rows = Json::array();
+  Table table({"device", "problem", ">time", ">GFLOP/s", "origin", "kernel", "config"});
+  for (const Winner* winner : winners) {
+    const db::WinnerRow& stored = winner->row;
+    const DeviceInfo* device = device_of(*winner, inventory.devices);
+    const std::string stale = staleness_of(*winner, device);
+    Json row = problem_row(device != nullptr ? device->id : stored.device.name, stored.device.name, winner->problem);
+    add_choice(row, {stored.choice.kernel, stored.choice.config, stored.choice.children}, name_of(winner->origin()));
+    add_time(row, winner->problem, stored.seconds, stored.spread);
+    row["stale"] = stale.empty() ? Json() : Json(stale);
+    table.add({row["device"], describe(winner->problem), format_seconds(stored.seconds), format_rate(row["gflops"]),
+               row["origin"], stored.choice.kernel,
+               config_words(row["config"]) + (stale.empty() ? "" : " (worth tuning again: " + stale + ")")});
+    rows.push_back(std::move(row));
+  }
+  if (arguments.has("json")) {
+    print_json({{"results", rows}});
+  } else if (!rows.empty()) {
+    table.print();
+  }
+  if (catalog.damaged || rows.empty()) warn((rows.empty() ? "no winners to show; " : "") + catalog.status);
+  return catalog.damaged ? exit_failed : exit_done;
+}
+
+}  // namespace
+
+Command show_command() {
+  return {"show", "Lists stored winners", "tilefit show --op gemm --type f32", problem_options(), run};
+}
+
+}  // namespace tilefit

@@ -1,0 +1,140 @@
+#include <csignal>
+
+#include "apps/commands/commands.hpp"
+#include "apps/input/shared_options.hpp"
+#include "apps/output/json_output.hpp"
+#include "apps/output/progress.hpp"
+#include "apps/output/text_output.hpp"
+#include "device/error.hpp"
+
+namespace tilefit {
+namespace {
+
+std::atomic<double>& interrupted_at() {
+  static constinit std::atomic<double> moment = never;
+  return moment;
+}
+
+// After the drivers are loaded, as some install handlers of their own. Timeouts and launchers often signal a process
+// twice at once; a signal that comes later ends it on the spot, and loses only the final round.
+void stop_gently_on_signals() {
+  struct sigaction action {};
+  action.sa_handler = [](int) {
+    double first = never;
+    if (!interrupted_at().compare_exchange_strong(first, now()) && now() - first > 0.2) std::_Exit(exit_interrupted);
+  };
+  action.sa_flags = SA_RESTART;
+  for (const int signal : {SIGINT, SIGTERM}) ::sigaction(signal, &action, nullptr);
+}
+
+Json json_of(const TuneResult& result) {
+  Json row = problem_row(result.device.id, result.device.name, result.problem);
+  for (const char* key :
+       {"kernel", "config", "children", "origin", "seconds", "spread", "gflops", "gbps", "default_seconds"}) {
+    row[key] = nullptr;
+  }
+  if (const std::optional<Champion>& winner = result.winner) {
+    add_choice(row, text_of(winner->choice), "tuned");
+    add_time(row, result.problem, winner->seconds, winner->spread);
+    if (winner->default_seconds) row["default_seconds"] = *winner->default_seconds;
+  }
+  row["trials"] = result.trials;
+  row["failure"] = result.failure.empty() ? Json() : Json(result.failure);
+  return row;
+}
+
+void print_table(const std::vector<TuneResult>& results) {
+  Table table({"device", "problem", ">trials", ">default", ">tuned", ">gain", ">GFLOP/s", "kernel"});
+  for (const auto& [device, problem, trials, winner, failure] : results) {
+    std::vector<std::string> cells{device.id, describe(problem), std::to_string(trials)};
+    if (winner) {
+      const std::optional<double>& before = winner->default_seconds;
+      cells.insert(cells.end(),
+                   {before ? format_seconds(*before) : "-", format_seconds(winner->seconds),
+                    before ? fmt::format("{:.2f}x", *before / winner->seconds) : "-",
+                    format_rate(gflops_of(problem, winner->seconds)), std::string(winner->choice.variant->name())});
+    } else {
+      cells.insert(cells.end(), {"-", "-", "-", "-", failure.empty() ? "(no time left)" : "(failed)"});
+    }
+    table.add(std::move(cells));
+  }
+  table.print();
+}
+
+ExitStatus conclude(const TuneReport& report) {
+  bool failed = !report.failures.empty();
+  size_t unreached = 0;
+  for (const std::string& failure : report.failures) warn(failure);
+  for (const TuneResult& result : report.results) {
+    if (!result.failure.empty())
+      warn(fmt::format("{} {}: {}", result.device.id, describe(result.problem), result.failure));
+    failed = failed || !result.failure.empty();
+    if (!result.winner && result.failure.empty()) ++unreached;
+  }
+  if (interrupted_at() != never) {
+    warn("interrupted; all finished trials are stored, and the same command continues from them");
+    return exit_interrupted;
+  }
+  if (unreached > 0 && !failed) {
+    warn(fmt::format("the budget ended before {} of {} problems had a final round; run again to continue", unreached,
+                     report.results.size()));
+  }
+  return failed || unreached == report.results.size() ? exit_failed : exit_done;
+}
+
+ExitStatus run(const Arguments& arguments) {
+  const ProblemSelection problems(arguments);
+  TuneSettings settings{.database = database_path(arguments),
+                        .other_databases = {environment("TILEFIT_SITE_DB")},
+                        .workload = [&](const DeviceInfo& device,
+                                        const Ceilings& ceilings) { return problems.workload_for(device, ceilings); },
+                        .budget_seconds = arguments.duration("budget"),
+                        .interrupted_at = &interrupted_at(),
+                        .strategy = selected_strategy(arguments),
+                        .seed = static_cast<std::uint64_t>(arguments.integer("seed", 0, 0, INT64_MAX)),
+                        .retry_failures = arguments.has("retry"),
+                        .jobs = static_cast<int>(arguments.integer("jobs", 0, 1, 256)),
+                        .worker = {.command = {own_program(), worker_command}}};
+  if (const std::optional<double> seconds = arguments.duration("compile-timeout"))
+    settings.worker.compile_seconds = *seconds;
+  require(!settings.database.empty(), "there is no home folder for the database; name one with --db or TILEFIT_DB");
+  const std::vector<DeviceInfo> devices = selected_devices(arguments);
+  stop_gently_on_signals();
+
+  TuneReport report;
+  {
+    ProgressDisplay display(settings.started, settings.budget_seconds);
+    settings.progress = [&](const TuneProgress& progress) { display.update(progress); };
+    settings.warn = [&](const std::string& text) { display.warning(text); };
+    report = tune(devices, settings);
+  }
+  if (arguments.has("json")) {
+    Json rows = Json::array();
+    for (const TuneResult& result : report.results) rows.push_back(json_of(result));
+    print_json({{"results", rows}});
+  } else {
+    print_table(report.results);
+  }
+  return conclude(report);
+}
+
+}  // namespace
+
+Command tune_command() {
+  return {"tune",
+          "Tunes each device, and stores the winners\n"
+          "Without --shape or --workload, it takes a workload that suits the device. Stop it at any time:\n"
+          "running it again continues.",
+          "tilefit tune --device gpu --type f32,f64 --shape 4096 --shape 4096x16x4096 --budget 90s",
+          problem_options({{"budget", "TIME",
+                            "For the whole run, such as 90s, 5m or 1h. Without it, a run ends when more search stops "
+                            "paying, within 10 minutes for each device"},
+                           {"seed", "NUMBER", "Of the search"},
+                           strategy_option(),
+                           {"jobs", "COUNT", "Processes that compile for each device"},
+                           {"compile-timeout", "TIME", "After which a build counts as hung; 60s by default"},
+                           {"retry", "", "Let candidates that failed in earlier runs be tried again"}}),
+          run};
+}
+
+}  // namespace tilefit

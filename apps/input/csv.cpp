@@ -1,0 +1,157 @@
+#include "apps/input/csv.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "device/error.hpp"
+#include "device/text.hpp"
+
+namespace tilefit {
+namespace {
+
+// Only ASCII has meaning in these files, so any other character of UTF-16 becomes a question mark.
+std::string from_utf16(std::string_view bytes, size_t low_byte) {
+  std::string text;
+  for (size_t i = 0; i + 1 < bytes.size(); i += 2) {
+    const unsigned code =
+        static_cast<unsigned char>(bytes[i + low_byte]) | static_cast<unsigned char>(bytes[i + 1 - low_byte]) << 8U;
+    text += code == 0xa0 ? ' ' : code < 0x80 ? static_cast<char>(code) : '?';
+  }
+  return text;
+}
+
+// With plain line ends and plain spaces, and no byte-order marks: files that were joined have several.
+std::string plain_text(std::string_view bytes) {
+  const bool little = bytes.starts_with("\xff\xfe");
+  const std::string decoded =
+      little || bytes.starts_with("\xfe\xff") ? from_utf16(bytes.substr(2), little ? 0 : 1) : std::string(bytes);
+  constexpr auto replacements = std::to_array<std::pair<std::string_view, std::string_view>>(
+      {{"\r\r\n", "\n"}, {"\r\n", "\n"}, {"\r", "\n"}, {"\xef\xbb\xbf", ""}, {"\xc2\xa0", " "}, {"\x1a", ""}});
+  std::string text;
+  for (std::string_view rest = decoded; !rest.empty();) {
+    const auto* found =
+        std::ranges::find_if(replacements, [&](const auto& pair) { return rest.starts_with(pair.first); });
+    text += found != replacements.end() ? found->second : rest.substr(0, 1);
+    rest.remove_prefix(found != replacements.end() ? found->first.size() : 1);
+  }
+  return text;
+}
+
+class Scanner {
+ public:
+  Scanner(std::string_view text, char separator, int line) : rest_(text), separator_(separator), line_(line) {}
+
+  bool at_end() const { return rest_.empty(); }
+  bool in_open_quote() const { return quoted_; }
+
+  // A # starts a comment at the start of a row, and after a space in or beyond the last of `columns`.
+  CsvRow row(size_t columns) {
+    CsvRow row{line_, {""}};
+    while (!rest_.empty()) {
+      const char c = take();
+      std::string& cell = row.cells.back();
+      if (quoted_) {
+        quoted_ = c != '"' || rest_.starts_with('"');
+        if (quoted_) cell += c == '"' ? take() : c;
+      } else if (c == '\n') {
+        break;
+      } else if (c == separator_) {
+        row.cells.emplace_back();
+      } else if (c == '"' && trim(cell).empty()) {
+        quoted_ = true;
+      } else if (c == '#' && starts_comment(row.cells, columns)) {
+        rest_.remove_prefix(std::min(rest_.find('\n'), rest_.size()));
+      } else {
+        cell += c;
+      }
+    }
+    for (std::string& cell : row.cells) cell = std::string(trim(cell));
+    if (row.cells.front().starts_with('#')) row.cells.clear();  // A comment that a spreadsheet has put in quotes.
+    while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();
+    return row;
+  }
+
+ private:
+  static bool starts_comment(const std::vector<std::string>& cells, size_t columns) {
+    const std::string& cell = cells.back();
+    if (cells.size() == 1 && trim(cell).empty()) return true;
+    return cells.size() >= columns && (cell.empty() || cell.back() == ' ');
+  }
+
+  char take() {
+    const char c = rest_.front();
+    rest_.remove_prefix(1);
+    if (c == '\n') ++line_;
+    return c;
+  }
+
+  std::string_view rest_;
+  char separator_;
+  int line_;
+  bool quoted_ = false;
+};
+
+std::vector<std::string> in_lower_case(std::vector<std::string> cells) {
+  for (std::string& cell : cells) cell = lower_case(cell);
+  return cells;
+}
+
+void read_rows(CsvTable& table, Scanner scanner) {
+  while (!scanner.at_end()) {
+    CsvRow row = scanner.row(table.columns.size());
+    require(!scanner.in_open_quote(), "{}:{}: a quote is never closed", table.name, row.line);
+    if (row.cells.empty() || in_lower_case(row.cells) == table.columns) continue;
+    require(row.cells.size() <= table.columns.size(),
+            "{}:{}: the row has {} cells, and the header {}; write numbers without thousands separators", table.name,
+            row.line, row.cells.size(), table.columns.size());
+    row.cells.resize(table.columns.size());
+    table.rows.push_back(std::move(row));
+  }
+}
+
+}  // namespace
+
+std::optional<size_t> CsvTable::column(std::string_view wanted) const {
+  require(std::ranges::count(columns, wanted) <= 1, "{}: two columns are named '{}'", name, printable(wanted));
+  const auto found = std::ranges::find(columns, wanted);
+  return found != columns.end() ? std::optional<size_t>(found - columns.begin()) : std::nullopt;
+}
+
+CsvTable parse_csv(std::string_view bytes, const std::string& name, std::string_view key) {
+  const std::string text = plain_text(bytes);
+  require(text.find('\0') == std::string::npos, "{} is not a text file; save it as CSV", name);
+  size_t next = 0;
+  int number = 0;
+  for (const std::string_view line : split(text, '\n')) {
+    next = std::min(next + line.size() + 1, text.size());
+    ++number;
+    CsvTable table{name};
+    char separator = 0;
+    for (const char candidate : {',', ';', '\t'}) {
+      std::vector<std::string> cells = in_lower_case(Scanner(line, candidate, number).row(SIZE_MAX).cells);
+      if (std::ranges::count(cells, key) > 0 && cells.size() > table.columns.size()) {
+        table.columns = std::move(cells);
+        separator = candidate;
+      }
+    }
+    if (separator == 0) continue;
+    read_rows(table, {std::string_view(text).substr(next), separator, number + 1});
+    return table;
+  }
+  fail(Fault::invalid_argument, "{}: no header line has a column '{}'", name, key);
+}
+
+CsvTable read_csv(const Path& path, std::string_view key) {
+  const std::optional<std::string> bytes = read_file(path);
+  if (!bytes) fail(Fault::invalid_argument, "cannot read {}: {}", printable(path.string()), system_error_text());
+  return parse_csv(*bytes, printable(path.string()), key);
+}
+
+std::optional<std::int64_t> parse_count(std::string_view cell) {
+  for (const std::string_view zeros : {".0", ",0", ".00", ",00"}) {
+    if (cell.ends_with(zeros)) return parse_integer(cell.substr(0, cell.size() - zeros.size()));
+  }
+  return parse_integer(cell);
+}
+
+}  // namespace tilefit

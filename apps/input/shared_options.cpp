@@ -1,0 +1,189 @@
+#include "apps/input/shared_options.hpp"
+
+#include <algorithm>
+
+#include "apps/input/workload.hpp"
+#include "db/store.hpp"
+#include "device/backends.hpp"
+#include "device/error.hpp"
+#include "device/text.hpp"
+#include "dispatch/stored.hpp"
+#include "kernels/layout.hpp"
+#include "tuner/default_workload.hpp"
+
+namespace tilefit {
+namespace {
+
+template <class Enum>
+std::vector<Enum> names_in(const Arguments& arguments, const std::string& option) {
+  std::vector<Enum> values;
+  for (const std::string& name : arguments.list(option)) values.push_back(parse_name<Enum>(name));
+  return values;
+}
+
+template <class T>
+std::vector<T> or_else(std::vector<T> values, std::vector<T> fallback) {
+  return values.empty() ? fallback : values;
+}
+
+std::vector<Size> sizes_in(const std::string& shape, Op op) {
+  std::vector<Size> sizes;
+  const std::string lower = lower_case(shape);
+  for (const std::string_view part : split(lower, 'x')) sizes.push_back(parse_integer(trim(part)).value_or(0));
+  require(std::ranges::min(sizes) >= 1 && (sizes.size() == 1 || (sizes.size() == 3 && op == Op::gemm)),
+          "--shape is '{}'; {} takes {}, from 1", printable(shape), name_of(op),
+          op == Op::gemm ? "MxNxK or one number" : "one number");
+  sizes.resize(3, sizes.front());
+  return sizes;
+}
+
+}  // namespace
+
+std::vector<OptionSpec> shared_options(std::vector<OptionSpec> own) {
+  own.insert(own.begin(), {{"db", "PATH", "The database; else TILEFIT_DB, else tilefit/tuning.db under XDG_DATA_HOME"},
+                           {"device", "ID", "An id such as opencl:0, a part of a name, gpu or cpu; repeatable", true},
+                           {"json", "", "Print JSON"}});
+  return own;
+}
+
+std::vector<OptionSpec> problem_options(std::vector<OptionSpec> own) {
+  own.insert(own.begin(),
+             {{"op", "gemm|potrf", "The operations", true},
+              {"type", "f32,f64", "The element types", true},
+              {"shape", "MxNxK", "One number is a square, or Cholesky's n; repeatable", true},
+              {"batch", "COUNT", "Matrices in each call"},
+              {"trans", "NN,NT", "The transposes of A and B", true},
+              {"uplo", "L|U", "Cholesky's triangle", true},
+              {"math", "MODE", "For f32: native, split or tf32"},
+              {"workload", "FILE", "A CSV file of problems, instead of --shape"},
+              {"kernels", "own|any", "Whether vendor libraries may be chosen; this release chooses none"}});
+  return shared_options(std::move(own));
+}
+
+OptionSpec strategy_option() { return {"strategy", "NAME", "model (the default), random or exhaustive"}; }
+
+StrategyKind selected_strategy(const Arguments& arguments) {
+  const std::string name = arguments.text("strategy").value_or("model");
+  if (const std::optional<StrategyKind> kind = parse_strategy(name)) return *kind;
+  fail(Fault::invalid_argument, "--strategy is '{}'; give model, random or exhaustive", printable(name));
+}
+
+Path database_path(const Arguments& arguments) { return arguments.text("db").value_or(default_database_path()); }
+
+std::vector<Path> database_paths(const Arguments& arguments) {
+  return {database_path(arguments), environment("TILEFIT_SITE_DB")};
+}
+
+Ceilings stored_ceilings(const Arguments& arguments, const DeviceInfo& device) {
+  for (const Path& path : database_paths(arguments)) {
+    try {
+      if (Ceilings ceilings = db::Store::open_for_reading(path).ceilings(row_of(device)); !ceilings.empty())
+        return ceilings;
+    } catch (const db::Error&) {
+      // The catalog reports a database that cannot be read.
+    }
+  }
+  return {};
+}
+
+std::vector<DeviceInfo> selected_devices(const Arguments& arguments) {
+  const Inventory inventory = list_devices();
+  std::vector<DeviceInfo> devices;
+  for (const std::string& selector : or_else(arguments.all("device"), {""})) {
+    try {
+      for (DeviceInfo& device : select_devices(inventory, selector)) {
+        if (std::ranges::count(devices, device.id, &DeviceInfo::id) == 0) devices.push_back(std::move(device));
+      }
+    } catch (const Error& error) {
+      throw Error(inventory.devices.empty() ? Fault::no_device : Fault::invalid_argument, error.what());
+    }
+  }
+  return devices;
+}
+
+ProblemSelection::ProblemSelection(const Arguments& arguments)
+    : ops_(names_in<Op>(arguments, "op")),
+      types_(names_in<Type>(arguments, "type")),
+      math_(parse_name<Math>(arguments.text("math").value_or("native"))) {
+  const std::string kernels = arguments.text("kernels").value_or("own");
+  require(kernels == "own" || kernels == "any", "--kernels is '{}'; give own or any", printable(kernels));
+  const auto wants = [&](Op op) { return std::ranges::count(or_else(ops_, {Op::gemm}), op) > 0; };
+  for (const char* option : {"batch", "trans", "uplo"}) {
+    require(!arguments.has(option) || arguments.has("shape"), "--{} describes a --shape, and none is given", option);
+  }
+  require(!arguments.has("trans") || wants(Op::gemm), "--trans is for gemm");
+  require(!arguments.has("uplo") || wants(Op::potrf), "--uplo is for --op potrf");
+  require(math_ == Math::native || types_.empty() || std::ranges::count(types_, Type::f32) > 0, "--math {} is for f32",
+          name_of(math_));
+
+  if (const std::optional<std::string> file = arguments.text("workload")) {
+    require(!arguments.has("shape") && !arguments.has("math"),
+            "--workload names whole problems; leave out --shape and --math");
+    named_ = read_workload(*file);
+    std::erase_if(named_, [&](const WeightedProblem& wanted) { return !passes_filters(wanted.problem); });
+    require(!named_.empty(), "no problem of {} has that --op and --type", printable(*file));
+  }
+  for (const Type type : or_else(types_, {Type::f32})) {
+    for (const Op op : or_else(ops_, {Op::gemm})) {
+      for (const std::string& shape : arguments.all("shape")) add_shape(arguments, shape, op, type);
+    }
+  }
+  try {
+    for (const Type type : types_) require_kernels_for(type);
+    for (const WeightedProblem& wanted : named_) require_kernels_for(wanted.problem.type);
+  } catch (const Error& error) {
+    fail(Fault::invalid_argument, "{}, with --type", error.what());
+  }
+}
+
+void ProblemSelection::add_shape(const Arguments& arguments, const std::string& shape, Op op, Type type) {
+  const std::vector<Size> sizes = sizes_in(shape, op);
+  Problem p{.op = op,
+            .type = type,
+            .math = type == Type::f32 ? math_ : Math::native,
+            .n = sizes[1],
+            .batch = arguments.integer("batch", 1, 1, Size{1} << 40)};
+  const auto add = [&] {
+    require_sensible_sizes(p);
+    p.align = packed_align(p);
+    add_to(named_, {p});
+  };
+  if (op == Op::potrf) {
+    for (const Uplo uplo : or_else(names_in<Uplo>(arguments, "uplo"), {Uplo::lower})) {
+      p.uplo = uplo;
+      add();
+    }
+    return;
+  }
+  p.m = sizes[0];
+  p.k = sizes[2];
+  for (const std::string& trans : or_else(arguments.list("trans"), {"NN"})) {
+    require(trans.size() == 2, "--trans is '{}'; give two letters, such as NT", printable(trans));
+    p.transa = parse_transpose(trans.substr(0, 1), type);
+    p.transb = parse_transpose(trans.substr(1), type);
+    add();
+  }
+}
+
+bool ProblemSelection::passes_filters(const Problem& problem) const {
+  return (ops_.empty() || std::ranges::count(ops_, problem.op) > 0) &&
+         (types_.empty() || std::ranges::count(types_, problem.type) > 0);
+}
+
+bool ProblemSelection::includes(const Problem& problem) const {
+  return named_.empty() ? passes_filters(problem) : std::ranges::count(named_, problem, &WeightedProblem::problem) > 0;
+}
+
+Workload ProblemSelection::workload_for(const DeviceInfo& device, const Ceilings& ceilings) const {
+  if (!named_.empty()) return named_;
+  Workload workload;
+  for (const Type type : {Type::f32, Type::f64}) {
+    for (Problem problem : default_workload(device, ceilings, type)) {
+      if (type == Type::f32) problem.math = math_;
+      if (passes_filters(problem)) workload.push_back({problem});
+    }
+  }
+  return workload;
+}
+
+}  // namespace tilefit

@@ -1,0 +1,83 @@
+#include "apps/input/workload.hpp"
+
+#include <algorithm>
+
+#include "device/error.hpp"
+#include "device/text.hpp"
+#include "kernels/layout.hpp"
+
+namespace tilefit {
+namespace {
+
+class RowReader {
+ public:
+  RowReader(const CsvTable& table, const CsvRow& row) : table_(table), row_(row) {}
+
+  std::string_view text(std::string_view name, std::string_view fallback = {}) const {
+    const std::optional<size_t> column = table_.column(name);
+    return column && !row_.cells[*column].empty() ? std::string_view(row_.cells[*column]) : fallback;
+  }
+
+  Size count(std::string_view name, std::string_view fallback = {}) const {
+    const std::string_view cell = text(name, fallback);
+    require(!cell.empty(), "{} is missing", name);
+    const Size value = parse_count(cell).value_or(0);
+    require(value >= 1, "{} is '{}'; write a whole number from 1, in plain digits", name, printable(cell));
+    return value;
+  }
+
+ private:
+  const CsvTable& table_;
+  const CsvRow& row_;
+};
+
+WeightedProblem problem_in(const RowReader& row) {
+  Problem p{parse_name<Op>(row.text("op", "gemm")), parse_name<Type>(row.text("type", "f32")),
+            parse_name<Math>(row.text("math", "native"))};
+  require(p.math == Math::native || p.type == Type::f32, "math {} is for f32, not {}", name_of(p.math),
+          name_of(p.type));
+  p.n = row.count("n");
+  p.batch = row.count("batch", "1");
+  if (p.op == Op::gemm) {
+    p.m = row.count("m");
+    p.k = row.count("k");
+    p.transa = parse_transpose(row.text("transa", "N"), p.type);
+    p.transb = parse_transpose(row.text("transb", "N"), p.type);
+  } else {
+    require(row.text("m", "0") == "0" || row.count("m") == p.n, "m and n differ, and potrf takes square matrices");
+    p.uplo = parse_name<Uplo>(row.text("uplo", "L"));
+  }
+  require_sensible_sizes(p);
+  p.align = row.text("align").empty() ? packed_align(p) : parse_align(std::to_string(row.count("align")), p.type);
+  return {p, static_cast<double>(row.count("calls", "1"))};
+}
+
+}  // namespace
+
+Trans parse_transpose(std::string_view text, Type type) {
+  const auto trans = parse_name<Trans>(text);
+  return trans == Trans::conjugate && type != Type::c32 && type != Type::c64 ? Trans::transpose : trans;
+}
+
+void add_to(Workload& workload, const WeightedProblem& wanted) {
+  const auto same = std::ranges::find(workload, wanted.problem, &WeightedProblem::problem);
+  if (same == workload.end()) return workload.push_back(wanted);
+  same->calls += wanted.calls;
+}
+
+Workload workload_of(const CsvTable& table) {
+  Workload workload;
+  for (const CsvRow& row : table.rows) {
+    try {
+      add_to(workload, problem_in({table, row}));
+    } catch (const Error& error) {
+      fail(Fault::invalid_argument, "{}:{}: {}", table.name, row.line, error.what());
+    }
+  }
+  require(!workload.empty(), "{} has a header, and no problems", table.name);
+  return workload;
+}
+
+Workload read_workload(const Path& path) { return workload_of(read_csv(path, "n")); }
+
+}  // namespace tilefit

@@ -1,0 +1,19 @@
+// Workload files: one problem on each row.
+#pragma once
+
+#include "apps/input/csv.hpp"
+#include "tuner/weighted_problem.hpp"
+
+namespace tilefit {
+
+// Rows for one problem add up their calls. Throws Fault::invalid_argument, with the file, the line and the cause.
+Workload workload_of(const CsvTable& table);
+Workload read_workload(const Path& path);
+
+// Adds a problem, or its calls to the same problem.
+void add_to(Workload& workload, const WeightedProblem& wanted);
+
+// As parse_name, but conjugating a real matrix changes nothing.
+Trans parse_transpose(std::string_view text, Type type);
+
+}  // namespace tilefit

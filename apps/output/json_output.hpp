@@ -1,0 +1,25 @@
+// The rows that the commands print with --json.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "kernels/choice.hpp"
+
+namespace tilefit {
+
+using Json = nlohmann::ordered_json;
+
+// A row with the problem's keys; those that do not apply are null.
+Json problem_row(const std::string& device, const std::string& device_name, const Problem& problem);
+
+void add_choice(Json& row, const ChoiceText& choice, std::string_view origin);
+void add_time(Json& row, const Problem& problem, double seconds, double spread);
+
+double gflops_of(const Problem& problem, double seconds);
+
+// "tile_m=128 tile_n=64" from a row's config.
+std::string config_words(const Json& config);
+
+void print_json(const Json& json);
+
+}  // namespace tilefit

@@ -1,0 +1,28 @@
+// Text for people: results on standard output, warnings on standard error.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace tilefit {
+
+class Table {
+ public:
+  // A heading that starts with '>' aligns its column to the right.
+  explicit Table(std::vector<std::string> headings);
+  void add(std::vector<std::string> cells);
+  void print() const;
+
+ private:
+  std::vector<bool> right_;
+  std::vector<std::vector<std::string>> rows_;
+};
+
+// "2.66 ms".
+std::string format_seconds(double seconds);
+// Three or more significant digits, and never an exponent.
+std::string format_rate(double value);
+
+void warn(const std::string& text);
+
+}  // namespace tilefit

@@ -1,0 +1,76 @@
+#include "tuner/default_workload.hpp"
+
+#include <algorithm>
+
+#include "kernels/element.hpp"
+#include "kernels/layout.hpp"
+
+namespace tilefit {
+namespace {
+
+// The largest square takes at most this long at the device's peak. Larger ones would have the same winner.
+constexpr double longest_seconds = 0.03;
+
+Size largest_square(const DeviceInfo& device, const Ceilings& ceilings, Type type) {
+  const double guess = device.hardware.compute_units * (device.kind == DeviceKind::cpu ? 2e11 : 4e11) / bytes_of(type);
+  const double rate = flops_per_second(ceilings, type).value_or(guess);
+  const auto fits = [&](Size n) {
+    const Size bytes = n * n * bytes_of(type);  // The largest operand below is four such squares.
+    return 2 * static_cast<double>(n * n * n) <= rate * longest_seconds && 4 * bytes <= device.max_allocation &&
+           32 * bytes <= device.memory_bytes;
+  };
+  Size n = 4096;
+  while (n > 256 && !fits(n)) n /= 2;
+  return n;
+}
+
+}  // namespace
+
+std::vector<Problem> default_workload(const DeviceInfo& device, const Ceilings& ceilings, Type type) {
+  if (needs_f64(type) && !device.has_f64) return {};
+  std::vector<Problem> problems;
+  const auto add = [&](Problem problem) {
+    problem.align = packed_align(problem);
+    if (std::ranges::count(problems, problem) == 0) problems.push_back(problem);
+  };
+  constexpr Trans n = Trans::none;
+  constexpr Trans t = Trans::transpose;
+  const auto gemm = [&](Size rows, Size columns, Size depth, Trans transa = Trans::none, Trans transb = Trans::none,
+                        Size batch = 1) {
+    add({Op::gemm, type, Math::native, rows, columns, depth, batch, transa, transb});
+  };
+  const auto potrf = [&](Size order, Uplo uplo, Size batch = 1) {
+    add({.op = Op::potrf, .type = type, .n = order, .batch = batch, .uplo = uplo});
+  };
+
+  const Size s = largest_square(device, ceilings, type);
+  gemm(s, s, s);
+  gemm(s / 4, s / 4, s / 4);
+  gemm(s, s, s, n, t);
+  gemm(s, s, s, t, n);
+  gemm(s / 2, s / 2, s / 2, t, t);
+  gemm(s - 1, s + 1, s - 3);
+  gemm(s, 16, s);
+  gemm(128, 128, 16 * s);
+  gemm(32, 32, 32, n, n, s);
+  potrf(2 * s, Uplo::lower);
+  potrf(s / 2, Uplo::upper);
+  potrf(32, Uplo::lower, s);
+  // A CPU compiles and measures on the same cores, so it gets through far fewer trials. Its winners also vary less.
+  if (device.kind == DeviceKind::cpu) return problems;
+
+  for (const Size size : {s / 2, s / 8, s / 16}) gemm(size, size, size);
+  gemm(s / 4, s / 4, s / 4, n, t);
+  gemm(s / 4, s / 4, s / 4, t, n);
+  for (const Size width : {2, 32, 128}) gemm(s, width, s / 2);
+  gemm(s, 64, s / 2, t, n);
+  gemm(45, s + 1, s);
+  gemm(128, s / 2, s / 2);
+  gemm(s, s, 128);
+  gemm(256, 8, 16 * s);
+  gemm(8, 8, 8, n, n, 16 * s);
+  potrf(s / 4, Uplo::lower);
+  return problems;
+}
+
+}  // namespace tilefit

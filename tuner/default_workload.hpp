@@ -1,0 +1,15 @@
+// What is tuned when the user names no problems.
+#pragma once
+
+#include <vector>
+
+#include "kernels/problem.hpp"
+#include "tuner/measure/ceilings.hpp"
+
+namespace tilefit {
+
+// Square, skinny, deep, unaligned and batched problems, with all transposes and both triangles, sized to the device's
+// memory and to its speed in this type. Empty for a type that the device lacks.
+std::vector<Problem> default_workload(const DeviceInfo& device, const Ceilings& ceilings, Type type);
+
+}  // namespace tilefit

@@ -1,0 +1,136 @@
+#include "tuner/judge.hpp"
+
+#include <fmt/core.h>
+
+namespace tilefit {
+namespace {
+
+constexpr size_t most_challengers = 3;
+// A screening time this far behind the best is not explained by noise.
+constexpr double challenger_margin = 1.12;
+
+}  // namespace
+
+Judge::Judge(const DeviceInfo& device, const TuneSettings& settings, const Budget& budget, Ledger& ledger,
+             const Path& exchange)
+    : device_(device),
+      settings_(settings),
+      budget_(budget),
+      ledger_(ledger),
+      worker_(settings.worker, device, exchange, [&budget] { return budget.overrun(); }) {}
+
+void Judge::warn_once(const std::string& kind, const std::string& text) {
+  if (warned_.insert(kind).second) settings_.warn(fmt::format("{} {}", device_.id, text));
+}
+
+void Judge::report(const Task& task, bool promoted) const {
+  settings_.progress({device_, task.problem, task.trials, promoted ? task.winner->seconds : task.search.best_seconds(),
+                      std::max(0.0, budget_.left()), promoted});
+}
+
+TimingLock Judge::lock_device() {
+  const double start = now();
+  return TimingLock::for_measuring(device_.unit, [&] {
+    if (budget_.overrun()) throw Abandoned{};
+    if (now() - start > 15) warn_once("lock", "is in use by another tilefit process; waiting for it");
+  });
+}
+
+Ceilings Judge::measure_ceilings() {
+  const std::variant<Ceilings, Outcome> measured = worker_.ceilings();
+  if (const auto* ceilings = std::get_if<Ceilings>(&measured)) {
+    ledger_.set_ceilings(*ceilings);
+    return *ceilings;
+  }
+  warn_once("ceilings", "is tuned without its ceilings: " + std::get<Outcome>(measured).detail);
+  return {};
+}
+
+void Judge::screen(Task& task, const CompileJob& job) {
+  const double best = task.search.best_seconds();
+  const Outcome outcome = job.failure
+                              ? *job.failure
+                              : worker_.screen(task.problem, job.choice,
+                                               {best == never ? 0 : best, task.roofline_seconds, job.is_baseline});
+  ledger_.add_trial(task, job.choice, outcome);
+  ++task.trials;
+  if (outcome.is_measured() && outcome.seconds < 1.02 * best) task.has_challenger = true;
+  if (outcome.kind == Outcome::Kind::wrong_answer) {
+    warn_once("wrong",
+              fmt::format("ran a candidate that gave a wrong answer, which is recorded and ruled out: {}, {} {}",
+                          describe(task.problem), job.choice.variant->name(), describe_config(job.choice)));
+  }
+  report(task, false);
+}
+
+// The holder comes first. Each will serve the problem's neighbours too, so each must pass on ragged sizes.
+std::vector<Choice> Judge::finalists(Task& task) {
+  while (true) {
+    std::vector<Choice> choices = task.baselines();
+    std::erase_if(choices, [&](const Choice& choice) {
+      const Outcome* outcome = task.search.outcome_of(choice);
+      return outcome == nullptr || !outcome->is_measured();
+    });
+    for (const auto& [choice, seconds] : task.search.leaders(most_challengers)) {
+      if (seconds <= challenger_margin * task.search.best_seconds() && std::ranges::count(choices, choice) == 0) {
+        choices.push_back(choice);
+      }
+    }
+    const auto passes = [&](const Choice& choice) {
+      const std::string key = describe(operation_of(task.problem.op).ragged(task.problem)) + text_of(choice).joined();
+      if (passed_ragged_.contains(key)) return true;
+      const Failure failure = worker_.check_ragged(task.problem, choice);
+      failure ? ledger_.add_trial(task, choice, *failure, "final") : void(passed_ragged_.insert(key));
+      return !failure;
+    };
+    if (std::ranges::all_of(choices, passes)) return choices;
+  }
+}
+
+double Judge::final_round_seconds(const Task& task) const {
+  const double best = task.search.best_seconds();
+  return best == never ? 0 : 0.2 + 5 * (most_challengers + 1) * best;
+}
+
+void Judge::final_round(Task& task, double seconds) {
+  const std::vector<Choice> choices = finalists(task);
+  if (choices.empty()) return;
+  double round_seconds = 0;
+  for (const Choice& choice : choices) round_seconds += task.search.outcome_of(choice)->seconds;
+  const auto result = worker_.final_round(task.problem, choices, {.seconds = seconds}, round_seconds);
+
+  if (const auto* failure = std::get_if<Outcome>(&result)) {
+    // One of them fails now and then. Alone, each shows whether it is the one.
+    bool found = false;
+    for (const Choice& choice : choices) {
+      const auto alone = worker_.final_round(task.problem, {choice}, {.seconds = seconds}, round_seconds);
+      if (const auto* own = std::get_if<Outcome>(&alone)) {
+        ledger_.add_trial(task, choice, *own, "final");
+        found = true;
+      }
+    }
+    if (found) return final_round(task, seconds);
+    return warn_once("final", fmt::format("lost a final round of {}: {}", describe(task.problem), failure->detail));
+  }
+
+  const auto& samples = std::get<std::vector<Samples>>(result);
+  if (const std::optional<std::string> disturbance = disturbance_in(samples)) {
+    warn_once("disturbed", *disturbance + "; winners may not be the fastest");
+  }
+  const size_t first = winner_of(samples, 0);
+  const Choice* fallback = task.working_default();
+  Champion champion{choices[first]};
+  std::vector<std::pair<Choice, Outcome>> round;
+  for (size_t i = 0; i < choices.size(); ++i) {
+    const Summary summary = summarise(samples[i]);
+    round.emplace_back(choices[i], Outcome{Outcome::Kind::measured, "", summary.median, summary.spread});
+    if (fallback != nullptr && choices[i] == *fallback) champion.default_seconds = summary.median;
+  }
+  champion.seconds = round[first].second.seconds;
+  champion.spread = round[first].second.spread;
+  ledger_.promote(task, champion, round);
+  task.has_challenger = false;
+  report(task, true);
+}
+
+}  // namespace tilefit

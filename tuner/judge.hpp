@@ -1,0 +1,47 @@
+// Measures candidates on the device, one at a time, and decides who wins.
+#pragma once
+
+#include <set>
+
+#include "tuner/ledger.hpp"
+#include "tuner/timing_lock.hpp"
+
+namespace tilefit {
+
+// Every call may throw Abandoned once the budget is overrun.
+class Judge {
+ public:
+  Judge(const DeviceInfo& device, const TuneSettings& settings, const Budget& budget, Ledger& ledger,
+        const Path& exchange);
+
+  // The calls below need it to be held.
+  TimingLock lock_device();
+
+  // Measured once for each device, then read from the database. Empty if that fails.
+  Ceilings measure_ceilings();
+
+  void screen(Task& task, const CompileJob& job);
+
+  // Times the leaders again, in turns with the default and the incumbent, and promotes the winner.
+  void final_round(Task& task, double seconds);
+
+  // What a final round for the task needs.
+  double final_round_seconds(const Task& task) const;
+
+  void start() { worker_.start(); }
+
+ private:
+  std::vector<Choice> finalists(Task& task);
+  void warn_once(const std::string& kind, const std::string& text);
+  void report(const Task& task, bool promoted) const;
+
+  const DeviceInfo& device_;
+  const TuneSettings& settings_;
+  const Budget& budget_;
+  Ledger& ledger_;
+  Worker worker_;
+  std::set<std::string> passed_ragged_;
+  std::set<std::string> warned_;
+};
+
+}  // namespace tilefit

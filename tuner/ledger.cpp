@@ -1,0 +1,102 @@
+#include "tuner/ledger.hpp"
+
+#include "device/error.hpp"
+#include "dispatch/ladder.hpp"
+#include "dispatch/stored.hpp"
+
+namespace tilefit {
+namespace {
+
+constexpr size_t seeds_of_each_kind = 4;
+
+db::TrialRow trial_row(const Choice& choice, const Outcome& outcome, const char* stage) {
+  db::TrialRow row{row_of(choice), stage, std::string(name_of(outcome.kind)), {}, {}, outcome.detail};
+  if (outcome.is_measured()) {
+    row.seconds = outcome.seconds;
+    row.spread = outcome.spread;
+  }
+  return row;
+}
+
+std::vector<Path> all_databases(const TuneSettings& settings) {
+  std::vector<Path> paths{settings.database};
+  paths.insert(paths.end(), settings.other_databases.begin(), settings.other_databases.end());
+  return paths;
+}
+
+}  // namespace
+
+Ledger::Ledger(const DeviceInfo& device, const TuneSettings& settings)
+    : device_(device),
+      settings_(settings),
+      device_row_(row_of(device)),
+      store_(db::Store::open_for_writing(settings.database)),
+      run_(store_.begin_run(device_row_, {TILEFIT_VERSION, std::string(name_of(settings.strategy)),
+                                          static_cast<std::int64_t>(settings.seed), settings.budget_seconds})),
+      catalog_(load_catalog(all_databases(settings))) {}
+
+std::optional<Choice> Ledger::usable(const db::ChoiceRow& row, const Problem& problem) const {
+  try {
+    Choice choice = choice_of(*settings_.registry, row);
+    if (check_choice(choice, {problem, device_})) return choice;
+  } catch (const Error&) {
+    // From another release.
+  }
+  return std::nullopt;
+}
+
+void Ledger::recall(Task& task) {
+  const db::ProblemRow problem = row_of(task.problem);
+  for (const Winner& winner : catalog_.winners) {
+    if (winner.precedence == 0 && winner.problem == task.problem &&
+        hardware_of(winner.row.device) == device_.hardware && software_of(winner.row.device) == device_.software) {
+      task.incumbent = usable(winner.row.choice, task.problem);
+    }
+  }
+
+  std::vector<Timed> stale;
+  for (const db::TrialRow& trial : store_.trials(device_row_, problem)) {
+    std::optional<Choice> choice = usable(trial.choice, task.problem);
+    const Outcome outcome{outcome_kind(trial.outcome), trial.detail, trial.seconds.value_or(0),
+                          trial.spread.value_or(0)};
+    if (!choice || (outcome.is_measured() ? !(outcome.seconds > 0) : settings_.retry_failures)) continue;
+    if (trial.choice.source_hash == source_hash_of(*choice)) {
+      task.search.record(*choice, outcome);
+    } else if (outcome.is_measured() && trial.stage == "screen") {
+      stale.push_back({std::move(*choice), outcome.seconds});
+    }
+  }
+
+  std::ranges::stable_sort(stale, {}, &Timed::seconds);
+  for (size_t i = 0; i < std::min(stale.size(), 2 * seeds_of_each_kind); ++i) task.search.offer(stale[i].choice);
+  const Ladder ladder = climb_ladder(catalog_, *settings_.registry, {task.problem, device_});
+  for (size_t i = 0; i < std::min(ladder.candidates.size(), seeds_of_each_kind); ++i)
+    task.search.offer(ladder.candidates[i].choice);
+  const std::vector<db::TrialRow> elsewhere = store_.best_trials_elsewhere(device_row_, problem, 2);
+  for (size_t i = 0; i < std::min(elsewhere.size(), 2 * seeds_of_each_kind); ++i) {
+    // Another kind of device needs another kind of kernel.
+    const std::optional<Choice> choice = usable(elsewhere[i].choice, task.problem);
+    if (choice && choice->variant->suits({task.problem, device_})) task.search.offer(*choice);
+  }
+}
+
+void Ledger::add_trial(Task& task, const Choice& choice, const Outcome& outcome, const char* stage) {
+  store_.add_trial(run_, row_of(task.problem), trial_row(choice, outcome, stage));
+  task.search.record(choice, outcome);
+}
+
+void Ledger::promote(Task& task, const Champion& winner, const std::vector<std::pair<Choice, Outcome>>& final_round) {
+  std::vector<db::TrialRow> rows;
+  for (const auto& [choice, outcome] : final_round) {
+    rows.push_back(trial_row(choice, outcome, "final"));
+    task.search.record(choice, outcome);
+  }
+  store_.promote(run_,
+                 {device_row_, row_of(task.problem), row_of(winner.choice), "tuned", winner.seconds, winner.spread,
+                  winner.default_seconds},
+                 rows);
+  task.winner = winner;
+  task.incumbent = winner.choice;
+}
+
+}  // namespace tilefit

@@ -1,0 +1,77 @@
+#include "tuner/measure/race.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "tuner/budget.hpp"
+
+namespace tilefit {
+namespace {
+
+// On a very quiet device the spread alone would let a meaningless difference replace a winner.
+constexpr double least_margin = 0.002;
+
+double median_of(Samples samples) {
+  std::ranges::sort(samples);
+  return (samples.at(samples.size() / 2) + samples.at((samples.size() - 1) / 2)) / 2;
+}
+
+}  // namespace
+
+Summary summarise(Samples samples) {
+  const double median = median_of(samples);
+  for (double& sample : samples) sample = std::abs(sample - median);
+  return {median, median_of(std::move(samples)) / median};
+}
+
+std::vector<Samples> race(const std::vector<std::function<double()>>& runners, RaceLength length) {
+  std::vector<Samples> samples(runners.size());
+  const double start = now();
+  for (int round = 0; round < length.most_rounds; ++round) {
+    if (round >= length.least_rounds && (now() - start) * (round + 1) / round > length.seconds) break;
+    for (size_t turn = 0; turn < runners.size(); ++turn) {
+      const size_t place = round % 2 == 0 ? turn : runners.size() - 1 - turn;
+      const size_t runner = (place + round / 2) % runners.size();
+      samples[runner].push_back(runners[runner]());
+    }
+  }
+  return samples;
+}
+
+size_t winner_of(const std::vector<Samples>& samples, size_t holder) {
+  size_t winner = holder;
+  double best = 1;
+  for (size_t runner = 0; runner < samples.size(); ++runner) {
+    Samples ratios = samples[runner];
+    for (size_t round = 0; round < ratios.size(); ++round) ratios[round] /= samples[holder][round];
+    const Summary ratio = summarise(ratios);
+    if (1 - ratio.median > std::max(least_margin, ratio.spread) && ratio.median < best) {
+      winner = runner;
+      best = ratio.median;
+    }
+  }
+  return winner;
+}
+
+std::optional<std::string> disturbance_in(const std::vector<Samples>& samples) {
+  const auto third = std::ssize(samples.at(0)) / 3;
+  if (third < 2) return std::nullopt;
+  Samples slowdowns;
+  Samples spreads;
+  for (const Samples& runner : samples) {
+    slowdowns.push_back(median_of({runner.end() - third, runner.end()}) /
+                        median_of({runner.begin(), runner.begin() + third}));
+    spreads.push_back(summarise(runner).spread);
+  }
+  if (const double slowdown = std::ranges::min(slowdowns); slowdown > 1.15) {
+    return fmt::format("seems to be throttling: all times rose by {:.0f}% within one comparison", 100 * (slowdown - 1));
+  }
+  if (const double spread = median_of(spreads); spread > 0.1) {
+    return fmt::format("seems to be busy with other work: times vary by {:.0f}%", 100 * spread);
+  }
+  return std::nullopt;
+}
+
+}  // namespace tilefit

@@ -1,0 +1,88 @@
+#include "tuner/measure/stopwatch.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "tuner/budget.hpp"
+
+namespace tilefit {
+namespace {
+
+struct Reading {
+  double host;
+  double device;  // 0 if it has none.
+};
+
+Reading read_both(Queue& queue, const std::function<void()>& work) {
+  queue.finish();
+  const double start = now();
+  const double device = queue.time_on_device(work).value_or(0);
+  return {now() - start, device};
+}
+
+bool is_possible(Reading reading) { return reading.device > 0 && reading.device <= 1.05 * reading.host; }
+
+}  // namespace
+
+Stopwatch Stopwatch::by_best_clock(Queue& queue, const std::function<void()>& probe) {
+  constexpr double long_enough = 3e-3;
+  int repeats = 1;
+  // A busy host can only make the device's share look smaller, so one good reading settles it.
+  for (int disagreements = 0; disagreements < 4 && repeats < 100000;) {
+    const Reading reading = read_both(queue, [&] {
+      for (int i = 0; i < repeats; ++i) probe();
+    });
+    if (reading.host < long_enough) {
+      repeats *= 4;
+    } else if (is_possible(reading) && reading.device > 0.7 * reading.host) {
+      return {queue, true};
+    } else {
+      ++disagreements;
+    }
+  }
+  return {queue, false};
+}
+
+double Stopwatch::time(const std::function<void()>& work) const {
+  if (uses_device_clock_) {
+    const Reading reading = read_both(*queue_, work);
+    return is_possible(reading) ? reading.device : reading.host;
+  }
+  queue_->finish();
+  const double start = now();
+  work();
+  queue_->finish();
+  return now() - start;
+}
+
+Sampler::Sampler(Stopwatch stopwatch, std::function<void()> call, std::function<void()> reset,
+                 double least_sample_seconds)
+    : stopwatch_(stopwatch),
+      call_(std::move(call)),
+      reset_(std::move(reset)),
+      least_sample_seconds_(least_sample_seconds) {}
+
+double Sampler::operator()() {
+  if (calls_ == 0) {
+    const double first = sample(1);
+    calls_ = static_cast<int>(std::clamp(std::ceil(least_sample_seconds_ / first), 1.0, reset_ ? 8.0 : 1000.0));
+    if (calls_ == 1) return first;
+  }
+  return sample(calls_);
+}
+
+double Sampler::sample(int calls) const {
+  if (!reset_) {
+    return stopwatch_.time([&] {
+      for (int i = 0; i < calls; ++i) call_();
+    }) / calls;
+  }
+  double total = 0;
+  for (int i = 0; i < calls; ++i) {
+    reset_();
+    total += stopwatch_.time(call_);
+  }
+  return total / calls;
+}
+
+}  // namespace tilefit

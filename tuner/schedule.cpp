@@ -1,0 +1,195 @@
+#include "tuner/schedule.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "device/error.hpp"
+#include "tuner/pipeline.hpp"
+
+namespace tilefit {
+namespace {
+
+// The first pass visits every problem within this share of the budget. The rest goes where time can be won.
+constexpr double first_pass_share = 0.6;
+// Winners are promoted at least this often.
+constexpr double longest_visit_seconds = 60;
+// Of a visit, what the products that a problem hands on get together.
+constexpr double children_share = 0.5;
+// A shorter run leaves the ceilings to the next one.
+constexpr double least_seconds_for_ceilings = 10;
+
+class Schedule {
+ public:
+  Schedule(const DeviceInfo& device, const TuneSettings& settings, const Budget& budget, int lanes, Tasks& tasks)
+      : device_(device),
+        settings_(settings),
+        budget_(budget),
+        tasks_(tasks),
+        ledger_(device, settings),
+        judge_(device, settings, budget, ledger_, exchange_.path()),
+        pool_(lanes, settings.worker, device, exchange_.path()),
+        pipeline_(device, settings, budget, ledger_, judge_, pool_, tasks) {}
+
+  void run() {
+    ceilings_ = ledger_.ceilings();
+    try {
+      if (ceilings_.empty() && budget_.left() >= least_seconds_for_ceilings) {
+        const TimingLock lock = judge_.lock_device();
+        ceilings_ = judge_.measure_ceilings();
+      }
+    } catch (const Abandoned&) {
+      // The problems are still listed, as not reached.
+    }
+    for (const WeightedProblem& wanted : settings_.workload(device_, ceilings_)) add(wanted);
+    first_pass();
+    later_passes();
+  }
+
+ private:
+  Task& add(const WeightedProblem& wanted) {
+    if (const auto known = std::ranges::find(tasks_, wanted.problem, &Task::problem); known != tasks_.end()) {
+      known->calls += wanted.calls;
+      return *known;
+    }
+    Task& task = tasks_.emplace_back(wanted, device_, settings_);
+    try {
+      require_room_for(task.problem, device_);
+    } catch (const Error& error) {
+      task.failure = error.what();
+      return task;
+    }
+    if (const std::optional<Roofline> roofline = roofline_of(task.problem, ceilings_))
+      task.roofline_seconds = roofline->seconds;
+    task.defaults = default_choices(*settings_.registry, {task.problem, device_});
+    ledger_.recall(task);
+    for (const Variant* variant : *settings_.registry) {
+      if (variant->op() != task.problem.op) continue;
+      for (const Child& child : variant->children(task.problem)) task.children.push_back(&add({child.problem, 0}));
+    }
+    return task;
+  }
+
+  // The tasks of the workload that can still be worked on.
+  std::vector<Task*> open_tasks() const {
+    std::vector<Task*> open;
+    for (Task& task : tasks_) {
+      const bool done = task.winner && (pipeline_.is_settled(task) ||
+                                        (task.is_exhausted && task.compiled.empty() && task.compiling == 0));
+      if (task.calls > 0 && task.failure.empty() && !done) open.push_back(&task);
+    }
+    return open;
+  }
+
+  // Before anything is measured. It grows slowly, as every problem needs some trials whatever its size.
+  static double first_weight(const Task& task) {
+    const double seconds =
+        task.roofline_seconds > 0 ? task.roofline_seconds : operation_of(task.problem.op).flops(task.problem) / 1e12;
+    return std::pow(task.calls * seconds, 0.2) * (task.children.empty() ? 1 : 1 / (1 - children_share));
+  }
+
+  // The time that the workload could still win here, less so the longer the search has gone without a gain.
+  static double priority(const Task& task) {
+    const double best = task.search.best_seconds();
+    if (!task.winner || best == never) return never;
+    const double to_win = task.calls * std::max(best - task.roofline_seconds, 0.05 * best);
+    return std::sqrt(to_win) / (1 + task.search.trials_since_gain() / 40.0) / task.seconds_spent;
+  }
+
+  void first_pass() {
+    std::vector<Task*> order = open_tasks();
+    std::ranges::stable_sort(order, std::greater{}, [](const Task* task) { return first_weight(*task); });
+    double weight_left = 0;
+    for (const Task* task : order) weight_left += first_weight(*task);
+    const double end = now() + budget_.left() * (order.size() > 1 ? first_pass_share : 1);
+    for (size_t i = 0; i < order.size() && budget_.left() > 0; ++i) {
+      const double weight = first_weight(*order[i]);
+      visit(*order[i], (end - now()) * weight / weight_left, i + 1 < order.size() ? order[i + 1] : nullptr,
+            order.size() == 1);
+      weight_left -= weight;
+    }
+  }
+
+  void later_passes() {
+    Task* chosen = nullptr;
+    while (budget_.left() > 1) {
+      std::vector<Task*> open = open_tasks();
+      if (open.empty()) return;
+      std::ranges::stable_sort(open, std::greater{},
+                               [&](const Task* task) { return task == chosen ? never : priority(*task); });
+      // The next one is chosen now, so that its candidates can be compiled in time.
+      chosen = open.size() > 1 && priority(*open[1]) > 0.5 * priority(*open[0]) ? open[1] : nullptr;
+      const double shortest = 5 * pipeline_.compile_seconds() + 4 * judge_.final_round_seconds(*open[0]);
+      const double seconds = std::max(shortest, budget_.left() / static_cast<double>(2 * open.size())) *
+                             (open[0]->children.empty() ? 1 : 2);
+      const bool is_last = budget_.left() < 1.5 * seconds;
+      visit(*open[0], is_last ? budget_.left() : seconds, is_last ? nullptr : chosen, is_last);
+    }
+  }
+
+  // A task's children go first, so that it is tuned over their winners.
+  void visit(Task& task, double seconds, Task* next, bool is_last) {
+    is_last = is_last && seconds <= longest_visit_seconds;
+    seconds = std::min(seconds, longest_visit_seconds);
+    const double start = now();
+    const std::vector<Task*>& children = task.children;
+    if (next != nullptr && !next->children.empty()) next = next->children.front();
+    for (size_t i = 0; i < children.size(); ++i) {
+      const double end = now() + seconds * children_share / static_cast<double>(children.size());
+      work_on({*children[i], end, i + 1 < children.size() ? children[i + 1] : nullptr});
+    }
+    task.seconds_spent += now() - start;
+    work_on({task, start + seconds, next, is_last});
+  }
+
+  void work_on(const Visit& visit) {
+    Task& task = visit.task;
+    if (!task.failure.empty() || budget_.left() <= 0) return;
+    try {
+      pipeline_.run(visit);
+    } catch (const Error& error) {
+      if (error.fault() != Fault::out_of_memory) throw;
+      task.failure = error.what();
+    }
+    if (task.search.best_seconds() == never && task.has_baselines() && task.failure.empty()) {
+      const Outcome* first = task.defaults.empty() ? nullptr : task.search.outcome_of(task.defaults.front());
+      task.winner.reset();
+      task.failure =
+          "every candidate failed" +
+          (first != nullptr ? fmt::format("; the default is {}: {}", name_of(first->kind), first->detail) : "");
+    }
+  }
+
+  const DeviceInfo& device_;
+  const TuneSettings& settings_;
+  const Budget& budget_;
+  Tasks& tasks_;
+  Ceilings ceilings_;
+  TemporaryFolder exchange_;
+  Ledger ledger_;
+  Judge judge_;
+  CompilePool pool_;
+  Pipeline pipeline_;
+};
+
+}  // namespace
+
+TuneReport tune_device(const DeviceInfo& device, const TuneSettings& settings, const Budget& budget, int lanes) {
+  TuneReport report;
+  Tasks tasks;
+  try {
+    Schedule(device, settings, budget, lanes, tasks).run();
+  } catch (const Abandoned&) {
+    // All that was finished is stored.
+  } catch (const db::Error& error) {
+    report.failures.push_back(
+        fmt::format("{}: the database {} failed: {}", device.id, settings.database.string(), error.what()));
+  } catch (const std::exception& error) {
+    report.failures.push_back(fmt::format("{}: {}", device.id, error.what()));
+  }
+  for (const Task& task : tasks) {
+    if (task.calls > 0) report.results.push_back({device, task.problem, task.trials, task.winner, task.failure});
+  }
+  return report;
+}
+
+}  // namespace tilefit

@@ -1,0 +1,64 @@
+#include "tuner/tune.hpp"
+
+#include <map>
+#include <thread>
+
+#include "db/store.hpp"
+#include "device/error.hpp"
+#include "tuner/schedule.hpp"
+
+namespace tilefit {
+namespace {
+
+// A GPU's own worker keeps one processor busy. Each compiling process also holds a context in the device's memory.
+int lanes_for(const DeviceInfo& device, int other_units, const TuneSettings& settings) {
+  if (settings.jobs > 0) return settings.jobs;
+  const int processors = std::min(usable_processors(), 32);
+  if (device.kind == DeviceKind::cpu) return std::max(1, processors / (1 + other_units));
+  const int fitting = std::max(2, static_cast<int>(device.memory_bytes >> 31));
+  return std::min(fitting, std::max(2, (processors - 1) / std::max(1, other_units)));
+}
+
+}  // namespace
+
+TuneReport tune(const std::vector<DeviceInfo>& devices, const TuneSettings& settings) {
+  try {
+    db::Store::open_for_writing(settings.database);
+  } catch (const db::Error& error) {
+    fail(Fault::device, "cannot write the database {}: {}; name another with --db or TILEFIT_DB",
+         settings.database.string(), error.what());
+  }
+  const std::atomic<double> not_interrupted = never;
+  const std::atomic<double>& interrupted_at =
+      settings.interrupted_at != nullptr ? *settings.interrupted_at : not_interrupted;
+
+  std::map<std::string, std::vector<size_t>> units;
+  for (size_t i = 0; i < devices.size(); ++i) units[devices[i].unit].push_back(i);
+  std::vector<TuneReport> reports(devices.size());
+
+  // Back ends that reach one physical device take turns, and share the budget.
+  const auto tune_unit = [&](const std::vector<size_t>& indices) {
+    for (size_t turn = 0; turn < indices.size(); ++turn) {
+      const DeviceInfo& device = devices[indices[turn]];
+      const double share = settings.budget_seconds ? (settings.started + *settings.budget_seconds - now()) /
+                                                         static_cast<double>(indices.size() - turn)
+                                                   : longest_run_seconds;
+      reports[indices[turn]] = tune_device(device, settings, Budget(now() + share, interrupted_at),
+                                           lanes_for(device, static_cast<int>(units.size()) - 1, settings));
+    }
+  };
+  {
+    std::vector<std::jthread> threads;
+    threads.reserve(units.size());
+    for (const auto& unit : units) threads.emplace_back(tune_unit, unit.second);
+  }
+
+  TuneReport all;
+  for (TuneReport& report : reports) {
+    std::ranges::move(report.results, std::back_inserter(all.results));
+    std::ranges::move(report.failures, std::back_inserter(all.failures));
+  }
+  return all;
+}
+
+}  // namespace tilefit

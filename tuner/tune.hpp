@@ -1,0 +1,68 @@
+// The tuner's entrance: tunes problems on devices, and stores trials and winners as they come.
+#pragma once
+
+#include <atomic>
+#include <functional>
+
+#include "tuner/budget.hpp"
+#include "tuner/search/strategy.hpp"
+#include "tuner/weighted_problem.hpp"
+#include "tuner/worker/worker.hpp"
+
+namespace tilefit {
+
+// For one device, without a budget. With its grace, a run stays within ten minutes.
+constexpr double longest_run_seconds = 540;
+
+struct TuneProgress {
+  const DeviceInfo& device;
+  const Problem& problem;
+  int trials;           // Of this problem, in this run.
+  double best_seconds;  // `never` before the first measurement.
+  double seconds_left;
+  bool promoted;  // Whether this reports a final round.
+};
+
+struct TuneSettings {
+  Path database;
+  std::vector<Path> other_databases;  // Their winners are tried early.
+  // Asked once for each device, when its ceilings are known. They are empty if there was no time to measure them.
+  std::function<Workload(const DeviceInfo&, const Ceilings&)> workload;
+  double started = now();
+  std::optional<double> budget_seconds;  // From `started`. Without one, a run ends when more search stops paying.
+  const std::atomic<double>* interrupted_at = nullptr;
+  StrategyKind strategy = StrategyKind::model;
+  std::uint64_t seed = 0;
+  bool retry_failures = false;
+  int jobs = 0;  // Processes that compile; 0 suits the machine.
+  WorkerSettings worker;
+  const Registry* registry = &built_in_variants();
+  // Both are called from each device's thread.
+  std::function<void(const TuneProgress&)> progress = [](const TuneProgress&) {};
+  std::function<void(const std::string&)> warn = [](const std::string&) {};
+};
+
+struct Champion {
+  Choice choice;
+  double seconds = 0;
+  double spread = 0;
+  std::optional<double> default_seconds;  // In the same final round.
+};
+
+struct TuneResult {
+  DeviceInfo device;
+  Problem problem;
+  int trials = 0;
+  std::optional<Champion> winner;  // From this run's latest final round.
+  std::string failure;             // Why there is none; empty if only time ran out.
+};
+
+struct TuneReport {
+  std::vector<TuneResult> results;    // By device, then in the workload's order.
+  std::vector<std::string> failures;  // Of whole devices.
+};
+
+// Separate physical devices are tuned at the same time. Throws, before any work, if the database cannot be written.
+TuneReport tune(const std::vector<DeviceInfo>& devices, const TuneSettings& settings);
+
+}  // namespace tilefit

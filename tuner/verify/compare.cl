@@ -1,0 +1,24 @@
+// The largest relative difference between a result and `factor` times the expected one, as the bits of a float.
+// Where the expected value is poison, the result must be poison too, bit for bit.
+
+FUNCTION bool is_poison(const GLOBAL Element* element) {
+  const GLOBAL unsigned* words = (const GLOBAL unsigned*)element;
+  return (words[0] & words[sizeof(Element) / 4 - 1]) == 0xffffffffU;
+}
+
+KERNEL(GROUP_SIZE)
+compare(Size first_group, Size count, const GLOBAL Element* actual, const GLOBAL Element* expected, Scalar factor,
+        Scalar least_scale, GLOBAL unsigned* worst_bits) {
+  const Size first = (first_group + group_index()) * GROUP_ELEMENTS;
+  const Size end = SMALLER(first + GROUP_ELEMENTS, count);
+  unsigned worst = 0;
+  for (Size i = first + thread_index(); i < end; i += GROUP_SIZE) {
+    const Scalar wanted = factor * expected[i];
+    const float relative = (float)fabs(actual[i] - wanted) / (float)LARGER(fabs(wanted), least_scale);
+    // As integers, the bits of floats without a sign are in order, and every NaN lies above infinity.
+    const unsigned bits =
+        is_poison(expected + i) ? (is_poison(actual + i) ? 0 : 0x7f800000U) : bits_of(relative) & 0x7fffffffU;
+    worst = LARGER(worst, bits);
+  }
+  if (worst != 0) raise_to(worst_bits, worst);
+}

@@ -1,0 +1,98 @@
+#include "tuner/verify/fixture.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "device/error.hpp"
+#include "embedded/tuner/verify/compare.cl.hpp"
+#include "kernels/variant.hpp"
+
+namespace tilefit {
+namespace {
+
+constexpr Size group_elements = 16384;
+
+Launcher make_compare(Type type, Compiler& compiler) {
+  const DeviceInfo& device = compiler.device().info();
+  const int group_size = device.kind == DeviceKind::cpu ? 1 : std::min(64, device.max_group_size);
+  Source source = source_for("compare", type, std::array{embedded::tuner_verify_compare});
+  source.define("group_size", group_size);
+  source.define("group_elements", group_elements);
+  return {compiler.program(source), "compare", group_size, device};
+}
+
+}  // namespace
+
+void require_room_for(const Problem& problem, const DeviceInfo& device) {
+  require_support(problem, device);
+  const double needed = 3 * operand_bytes(problem) + static_cast<double>(default_workspace_limit);
+  if (needed > static_cast<double>(device.memory_bytes)) {
+    fail(Fault::out_of_memory, "checking it takes {:.0f} MiB, and {} has {} MiB", needed / (1 << 20), device.name,
+         device.memory_bytes >> 20);
+  }
+  const auto [a, b, c] = layouts_for(problem);
+  const Size largest = std::max({a.stride, b.stride, c.stride}) * problem.batch * bytes_of(problem.type);
+  if (largest > device.max_allocation) {
+    fail(Fault::out_of_memory, "an operand has {} MiB, and {} holds at most {} MiB in one buffer", largest >> 20,
+         device.name, device.max_allocation >> 20);
+  }
+}
+
+Fixture::Fixture(const Problem& problem, Use use, Compiler& compiler, Queue& queue)
+    : problem_(problem), layouts_(layouts_for(problem)), queue_(queue), compare_(make_compare(problem.type, compiler)) {
+  Device& device = compiler.device();
+  require_room_for(problem, device.info());
+  const auto scenarios_for = problem.op == Op::gemm ? gemm_scenarios : cholesky_scenarios;
+  scenarios_ = scenarios_for(problem, use == Use::time_only, device, queue);
+  output_ = device.allocate(bytes_of_matrix(operands().c));
+  if (scenarios_.front().has_info) info_ = device.allocate(problem.batch * Size{sizeof(std::int32_t)});
+  worst_ = device.allocate(sizeof(float));
+}
+
+Operands Fixture::operands(size_t scenario) const {
+  const Scenario& s = scenarios_.at(scenario);
+  const auto matrix = [](const Buffer& buffer, const Layout& layout) {
+    return Matrix{buffer.get(), 0, layout.ld, layout.stride};
+  };
+  return {
+      matrix(s.a, layouts_.a), matrix(s.b, layouts_.b), matrix(output_, layouts_.c), {info_.get()}, s.alpha, s.beta};
+}
+
+void Fixture::reset_output(size_t scenario) {
+  const Buffer& initial = scenarios_.at(scenario).initial;
+  const Size bytes = bytes_of_matrix(operands().c);
+  initial ? queue_.copy(output_.get(), initial.get(), bytes) : queue_.fill(output_.get(), poison_byte, bytes);
+  if (info_) queue_.fill(info_.get(), poison_byte, info_bytes());
+}
+
+double Fixture::error(size_t scenario) {
+  constexpr double infinite = std::numeric_limits<double>::infinity();
+  const Scenario& s = scenarios_.at(scenario);
+  const Size count = layouts_.c.stride * problem_.batch;
+  float worst = 0;
+  queue_.fill(worst_.get(), 0, sizeof(worst));
+  compare_(queue_, ceil_div(count, group_elements), count, output_.get(), s.expected.get(),
+           scalar_argument(problem_.type, s.factor), scalar_argument(problem_.type, s.least_scale), worst_.get());
+  queue_.read(&worst, worst_.get(), 0, sizeof(worst));
+  if (info_) {
+    std::vector<std::int32_t> info(problem_.batch);
+    queue_.read(info.data(), info_.get(), 0, info_bytes());
+    if (std::ranges::count(info, 0) != problem_.batch) return infinite;
+  }
+  if (s.unit > 0) return worst / s.unit;
+  return worst == 0 ? 0 : infinite;
+}
+
+Mistake Fixture::verify(const std::function<void(const Operands&)>& call) {
+  for (size_t scenario = 0; scenario < scenarios_.size(); ++scenario) {
+    reset_output(scenario);
+    call(operands(scenario));
+    if (const double found = error(scenario); !(found <= error_limit)) {
+      if (scenarios_[scenario].unit == 0) return "it is not exact on small integers";
+      return fmt::format("its scaled error is {:.3g}, and the limit is {}", found, error_limit);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace tilefit

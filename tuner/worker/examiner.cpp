@@ -1,0 +1,137 @@
+#include "tuner/worker/examiner.hpp"
+
+#include <algorithm>
+
+#include "device/error.hpp"
+#include "tuner/budget.hpp"
+
+namespace tilefit {
+namespace {
+
+using Kind = Outcome::Kind;
+
+// A few spilled words outside the main loop cost nothing.
+constexpr Size tolerated_spill_bytes = 128;
+
+}  // namespace
+
+// CPU drivers take seconds to give a binary, and keep a cache of their own that all workers share.
+Examiner::Examiner(std::unique_ptr<ProgrammableDevice> device, const Path& exchange)
+    : device_(std::move(device)),
+      queue_(device_->make_queue()),
+      compiler_(*device_, BinaryCache(on_cpu() ? Path() : exchange)) {}
+
+std::unique_ptr<Plan> Examiner::plan_for(const Problem& problem, const Choice& choice) {
+  if (++plans_built_ % 256 == 0) compiler_.drop_unused();
+  std::unique_ptr<Plan> plan = build_plan(choice, problem, {compiler_});
+  compiler_.save();
+  return plan;
+}
+
+Failure Examiner::compile(const Problem& problem, const Choice& choice, bool is_baseline) {
+  const std::unique_ptr<Plan> plan = plan_for(problem, choice);
+  const Size spilled =
+      compiler_.program(choice.variant->source(choice.config, {problem, device_->info()}))->spill_bytes();
+  if (spilled > tolerated_spill_bytes && !is_baseline) {
+    return Outcome{Kind::rejected, fmt::format("it spills {} bytes of registers", spilled)};
+  }
+  // A CPU driver compiles most at the first launch. On other devices a launch would disturb the measurements.
+  return on_cpu() ? check_ragged(problem, choice) : std::nullopt;
+}
+
+Failure Examiner::check_ragged(const Problem& problem, const Choice& choice) {
+  const Mistake mistake = check_on_ragged_sizes(choice, problem, {compiler_}, *queue_);
+  return mistake ? Failure({Kind::wrong_answer, *mistake}) : std::nullopt;
+}
+
+void Examiner::load(const Problem& problem) {
+  fixture_.reset();  // First, so that two problems never have to fit together.
+  if (!workspace_) workspace_ = device_->allocate(default_workspace_limit);
+  stopwatch();
+  fixture_ = std::make_unique<Fixture>(problem, Fixture::Use::verify, compiler_, *queue_);
+}
+
+const Stopwatch& Examiner::stopwatch() {
+  if (!stopwatch_) {
+    constexpr Size bytes = Size{16} << 20;
+    const Buffer buffer = device_->allocate(bytes);
+    stopwatch_ = Stopwatch::by_best_clock(*queue_, [&] { queue_->fill(buffer.get(), 0, bytes); });
+  }
+  return *stopwatch_;
+}
+
+void Examiner::build(const Choice& choice) {
+  choice_ = choice;
+  plan_ = plan_for(fixture_->problem(), choice);
+}
+
+void Examiner::enqueue(const Plan& plan, Operands operands) {
+  operands.workspace = workspace_.get();
+  plan.enqueue(*queue_, operands);
+}
+
+Sampler Examiner::sampler_for(const Plan& plan, double least_sample_seconds) {
+  Operands operands = fixture_->operands();
+  if (fixture_->problem().uplo != Uplo::full) operands.beta = 1;  // A triangle is only ever updated, never replaced.
+  std::function<void()> reset;
+  if (fixture_->is_in_place()) reset = [this] { fixture_->reset_output(); };
+  return {stopwatch(), [this, &plan, operands] { enqueue(plan, operands); }, reset, least_sample_seconds};
+}
+
+// A small launch first: the whole problem could keep a slow candidate busy for minutes, or trip a display's watchdog.
+Failure Examiner::drop_if_hopeless(double best_seconds) {
+  const Problem& problem = fixture_->problem();
+  const std::unique_ptr<Plan> part = plan_for(operation_of(problem.op).fraction(problem), choice_);
+  Sampler sample = sampler_for(*part, 0);
+  const double limit = 0.5 * best_seconds + 1e-3;
+  double seconds = sample();
+  if (seconds > limit) seconds = sample();  // The first launch may have loaded the program.
+  if (best_seconds == 0 || seconds <= limit) return std::nullopt;
+  return Outcome{Kind::rejected,
+                 fmt::format("a small part of the problem took {:.3g} s; the best takes {:.3g} s for all of it",
+                             seconds, best_seconds)};
+}
+
+Outcome Examiner::verify_and_time(double best_seconds) {
+  double quickest = never;
+  const Mistake mistake = fixture_->verify([&](const Operands& operands) {
+    if (plan_->workspace_bytes() > 0) queue_->fill(workspace_.get(), poison_byte, plan_->workspace_bytes());
+    quickest = std::min(quickest, stopwatch().time([&] { enqueue(*plan_, operands); }));
+  });
+  if (mistake) return {Kind::wrong_answer, *mistake};
+
+  // Runs that are long enough were samples already. A candidate that is clearly behind needs only one.
+  constexpr double long_enough = 20e-3;
+  Sampler sample = sampler_for(*plan_, 5e-4);
+  Samples samples{quickest > long_enough ? quickest : sample()};
+  if (best_seconds == 0 || samples[0] < 1.25 * best_seconds) {
+    while (samples.size() < (quickest > long_enough ? 3U : 5U)) samples.push_back(sample());
+  }
+  const Summary summary = summarise(samples);
+  return {Kind::measured, "", summary.median, summary.spread};
+}
+
+Outcome Examiner::screen(const Yardsticks& yardsticks) {
+  if (Failure failure = drop_if_hopeless(yardsticks.is_baseline ? 0 : yardsticks.best_seconds)) return *failure;
+  Outcome outcome = verify_and_time(yardsticks.best_seconds);
+  if (!outcome.is_measured() || outcome.seconds >= yardsticks.roofline_seconds) return outcome;
+
+  // Too good to be true, unless the operands sit in a cache. What the timed calls left must be right as well.
+  fixture_->reset_output();
+  for (int i = 0; i < (fixture_->is_in_place() ? 1 : 3); ++i) enqueue(*plan_, fixture_->operands());
+  if (!(fixture_->error() <= Fixture::error_limit)) return {Kind::wrong_answer, "it is wrong when it is run again"};
+  Outcome again = verify_and_time(0);
+  if (again.is_measured()) again.detail = "above the roofline, so verified and timed twice";
+  return again;
+}
+
+std::vector<Samples> Examiner::final_round(const std::vector<Choice>& choices, RaceLength length) {
+  std::vector<std::unique_ptr<Plan>> plans;
+  std::vector<std::function<double()>> runners;
+  for (const Choice& choice : choices) {
+    runners.emplace_back(sampler_for(*plans.emplace_back(plan_for(fixture_->problem(), choice)), 1e-3));
+  }
+  return race(runners, length);
+}
+
+}  // namespace tilefit

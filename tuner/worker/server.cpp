@@ -1,0 +1,67 @@
+#include "tuner/worker/server.hpp"
+
+#include "device/backends.hpp"
+#include "device/error.hpp"
+#include "tuner/worker/process.hpp"
+#include "tuner/worker/protocol.hpp"
+
+namespace tilefit {
+namespace {
+
+Message reply_with(const Failure& failure) { return failure ? Message{{"outcome", *failure}} : Message::object(); }
+
+Message answer(const Message& request, const Registry& registry, std::optional<Examiner>& examiner) {
+  const std::string verb = request.at("do");
+  const auto problem = [&] { return problem_of(request.at("problem").get<db::ProblemRow>()); };
+  const auto choice = [&] { return parse_choice(registry, request.at("choice").get<ChoiceText>()); };
+
+  if (verb == "open") {
+    std::unique_ptr<ProgrammableDevice> device = open_device(request.at("device"));
+    const DeviceInfo& info = device->info();
+    require(identity_text(info.hardware, info.software) == request.at("identity"), "{} is now another device", info.id);
+    examiner.emplace(std::move(device), request.at("exchange").get<std::string>());
+  } else if (verb == "load") {
+    examiner->load(problem());
+  } else if (verb == "build") {
+    examiner->build(choice());
+  } else if (verb == "compile") {
+    return reply_with(examiner->compile(problem(), choice(), request.at("is_baseline")));
+  } else if (verb == "check") {
+    return reply_with(examiner->check_ragged(problem(), choice()));
+  } else if (verb == "screen") {
+    return reply_with(examiner->screen(request.at("yardsticks")));
+  } else if (verb == "final") {
+    std::vector<Choice> choices;
+    for (const Message& text : request.at("choices")) choices.push_back(parse_choice(registry, text.get<ChoiceText>()));
+    return {{"samples", examiner->final_round(choices, request.at("length"))}};
+  } else {
+    require(verb == "ceilings", "a worker cannot '{}'", verb);
+    return {{"ceilings", examiner->ceilings()}};
+  }
+  return Message::object();
+}
+
+Outcome::Kind kind_of(Fault fault) {
+  if (fault == Fault::unsupported) return Outcome::Kind::rejected;
+  return fault == Fault::build ? Outcome::Kind::build_failed : Outcome::Kind::crashed;
+}
+
+}  // namespace
+
+void serve_tuner(const Registry& registry) {
+  Channel channel = connect_to_parent();
+  std::optional<Examiner> examiner;
+  while (const std::optional<std::string> line = channel.receive()) {
+    Message reply;
+    try {
+      reply = answer(Message::parse(*line), registry, examiner);
+    } catch (const Error& error) {
+      reply = reply_with(Outcome{kind_of(error.fault()), error.what()});
+    } catch (const std::exception& error) {
+      reply = reply_with(Outcome{Outcome::Kind::crashed, error.what()});
+    }
+    if (!channel.send(line_of(reply))) return;
+  }
+}
+
+}  // namespace tilefit

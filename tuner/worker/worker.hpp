@@ -1,0 +1,51 @@
+// The tuner's side of a worker process: an Examiner with deadlines. A crash or a hang is an outcome like any other,
+// and the next request gets a fresh process.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <variant>
+
+#include "tuner/worker/examiner.hpp"
+#include "tuner/worker/process.hpp"
+
+namespace tilefit {
+
+struct WorkerSettings {
+  std::vector<std::string> command;  // Starts a program that calls serve_tuner.
+  double compile_seconds = 60;       // The longest that a build may take.
+  double run_seconds = 10;           // A run may take this much longer than its problem's size explains.
+};
+
+// Use it from one thread. Every call may throw Abandoned, and throws Error if the device cannot be opened.
+class Worker {
+ public:
+  // `abandon` is asked many times a second during each wait.
+  Worker(WorkerSettings settings, DeviceInfo device, Path exchange, std::function<bool()> abandon);
+
+  // Opening a device takes a while, and can be done early.
+  void start();
+
+  Failure compile(const Problem& problem, const Choice& choice, bool is_baseline);
+  Failure check_ragged(const Problem& problem, const Choice& choice);
+
+  // These two throw Error if the problem's operands cannot be made.
+  Outcome screen(const Problem& problem, const Choice& choice, const Yardsticks& yardsticks);
+  // `round_seconds` is the sum of the choices' times.
+  std::variant<std::vector<Samples>, Outcome> final_round(const Problem& problem, const std::vector<Choice>& choices,
+                                                          RaceLength length, double round_seconds);
+
+  std::variant<Ceilings, Outcome> ceilings();
+
+ private:
+  Failure ask(const nlohmann::json& request, double seconds, nlohmann::json* reply = nullptr);
+  void load(const Problem& problem);
+
+  WorkerSettings settings_;
+  DeviceInfo device_;
+  Path exchange_;
+  std::function<bool()> abandon_;
+  std::optional<ChildProcess> process_;
+  std::optional<Problem> loaded_;
+};
+
+}  // namespace tilefit
