@@ -68,6 +68,14 @@ void Examiner::build(const Choice& choice) {
 void Examiner::enqueue(const Plan& plan, Operands operands) {
   operands.workspace = workspace_.get();
   plan.enqueue(*queue_, operands);
+  last_busy_ = now();
+}
+
+// After a pause, a GPU's clock is low, and the system has yet to spread a CPU driver's threads over the cores.
+void Examiner::warm_up(const Plan& plan) {
+  if (now() - last_busy_ < 0.5) return;
+  Sampler sample = sampler_for(plan, 5e-3);
+  for (const double end = now() + (on_cpu() ? 0.12 : 0.03); now() < end;) sample();
 }
 
 Sampler Examiner::sampler_for(const Plan& plan, double least_sample_seconds) {
@@ -82,6 +90,7 @@ Sampler Examiner::sampler_for(const Plan& plan, double least_sample_seconds) {
 Failure Examiner::drop_if_hopeless(double best_seconds) {
   const Problem& problem = fixture_->problem();
   const std::unique_ptr<Plan> part = plan_for(operation_of(problem.op).fraction(problem), choice_);
+  warm_up(*part);
   Sampler sample = sampler_for(*part, 0);
   const double limit = 0.5 * best_seconds + 1e-3;
   double seconds = sample();
@@ -131,6 +140,7 @@ std::vector<Samples> Examiner::final_round(const std::vector<Choice>& choices, R
   for (const Choice& choice : choices) {
     runners.emplace_back(sampler_for(*plans.emplace_back(plan_for(fixture_->problem(), choice)), 1e-3));
   }
+  warm_up(*plans.front());
   return race(runners, length);
 }
 

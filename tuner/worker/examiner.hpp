@@ -43,6 +43,7 @@ class Examiner {
   void enqueue(const Plan& plan, Operands operands);
   Sampler sampler_for(const Plan& plan, double least_sample_seconds);
   Failure drop_if_hopeless(double best_seconds);
+  void warm_up(const Plan& plan);
   Outcome verify_and_time(double best_seconds);
 
   std::unique_ptr<ProgrammableDevice> device_;
@@ -52,6 +53,7 @@ class Examiner {
   std::optional<Stopwatch> stopwatch_;
   std::unique_ptr<Fixture> fixture_;
   Buffer workspace_;
+  double last_busy_ = 0;
   Choice choice_;
   std::unique_ptr<Plan> plan_;
 };

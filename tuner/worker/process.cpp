@@ -24,6 +24,12 @@ namespace {
 
 constexpr int child_descriptor = 3;
 
+std::vector<char*> pointers_to(const std::vector<std::string>& texts) {
+  std::vector<char*> pointers(texts.size() + 1);
+  for (size_t i = 0; i < texts.size(); ++i) pointers[i] = const_cast<char*>(texts[i].c_str());
+  return pointers;
+}
+
 }  // namespace
 
 bool Channel::send(const std::string& line) const {
@@ -54,7 +60,7 @@ std::optional<std::string> Channel::receive(const std::function<bool()>& keep_wa
   return line;
 }
 
-ChildProcess::ChildProcess(const std::vector<std::string>& command) {
+ChildProcess::ChildProcess(const std::vector<std::string>& command, const std::vector<std::string>& variables) {
   std::array<int, 2> ends{};
   if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     fail(Fault::device, "cannot connect to a worker process: {}", system_error_text());
@@ -74,9 +80,7 @@ ChildProcess::ChildProcess(const std::vector<std::string>& command) {
   ::posix_spawnattr_init(&attributes);
   ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
 
-  std::vector<char*> arguments(command.size() + 1);
-  for (size_t i = 0; i < command.size(); ++i) arguments[i] = const_cast<char*>(command[i].c_str());
-  const int status = ::posix_spawn(&id_, arguments[0], &actions, &attributes, arguments.data(), environ);
+  const int status = ::posix_spawn(&id_, command.at(0).c_str(), &actions, &attributes, pointers_to(command).data(), pointers_to(variables).data());
   ::posix_spawnattr_destroy(&attributes);
   ::posix_spawn_file_actions_destroy(&actions);
   if (status != 0) fail(Fault::device, "cannot start a worker process: {}", std::generic_category().message(status));
@@ -105,6 +109,12 @@ Channel connect_to_parent() {
   const rlimit no_core{0, 0};
   ::setrlimit(RLIMIT_CORE, &no_core);
   return Channel(File(child_descriptor));
+}
+
+std::vector<std::string> all_variables() {
+  std::vector<std::string> variables;
+  for (char** variable = environ; *variable != nullptr; ++variable) variables.emplace_back(*variable);
+  return variables;
 }
 
 // Not the path behind it: the file may be replaced while a run goes on.

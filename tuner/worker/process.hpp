@@ -30,7 +30,7 @@ class Channel {
 // A fresh program, not a fork: drivers do not survive one. It dies with the thread that started it.
 class ChildProcess {
  public:
-  explicit ChildProcess(const std::vector<std::string>& command);
+  ChildProcess(const std::vector<std::string>& command, const std::vector<std::string>& variables);
   ChildProcess(const ChildProcess&) = delete;
   ChildProcess& operator=(const ChildProcess&) = delete;
   ~ChildProcess() { end(); }
@@ -47,6 +47,9 @@ class ChildProcess {
 
 // For the child, first thing. Throws if this process was not started by a ChildProcess.
 Channel connect_to_parent();
+
+// As NAME=value. Take it before any driver is loaded: some OpenCL loaders cut OCL_ICD_FILENAMES short as they read it.
+std::vector<std::string> all_variables();
 
 // The file of the running program.
 std::string own_program();

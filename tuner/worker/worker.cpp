@@ -26,7 +26,7 @@ Worker::Worker(WorkerSettings settings, DeviceInfo device, Path exchange, std::f
 void Worker::start() {
   if (process_) return;
   loaded_.reset();
-  process_.emplace(settings_.command);
+  process_.emplace(settings_.command, settings_.variables);
   const Failure failure = ask({{"do", "open"},
                                {"device", device_.id},
                                {"identity", identity_text(device_.hardware, device_.software)},

@@ -12,6 +12,7 @@ namespace tilefit {
 
 struct WorkerSettings {
   std::vector<std::string> command;  // Starts a program that calls serve_tuner.
+  std::vector<std::string> variables = all_variables();
   double compile_seconds = 60;       // The longest that a build may take.
   double run_seconds = 10;           // A run may take this much longer than its problem's size explains.
 };
