@@ -19,16 +19,17 @@ std::shared_ptr<Program> Compiler::make(const Source& source) {
   std::string text = std::string(device_.prelude()) + source.defines;
   for (const std::string_view file : source.files) text += file;
   const DeviceInfo& info = device_.info();
-  const std::string key = hash_of(identity_text(info.hardware, info.software) + device_.build_options() + text);
+  const std::string options = device_.build_options(source.register_cap);
+  const std::string key = hash_of(identity_text(info.hardware, info.software) + options + text);
 
   if (const std::optional<std::string> binary = cache_.load(key)) {
     try {
-      return device_.load(*binary);
+      return device_.load(*binary, options);
     } catch (const Error&) {
       // A driver may refuse a binary that it made itself. Compiling replaces it.
     }
   }
-  std::shared_ptr<Program> program = device_.compile(text);
+  std::shared_ptr<Program> program = device_.compile(text, options);
   ++compiled_from_source_;
   if (cache_.writable()) unsaved_.emplace_back(key, program);
   return program;

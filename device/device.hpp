@@ -39,6 +39,7 @@ struct DeviceInfo {
   Size memory_bytes = 0;
   Size max_allocation = 0;
   bool has_f64 = false;
+  bool caps_registers = false;  // Whether its compiler can be told how many registers a work-item may have.
 };
 
 // A cl_mem or a device pointer.
@@ -119,10 +120,11 @@ class ProgrammableDevice : public Device {
  public:
   // Defines the words that portable kernels are written in. It goes before every source.
   virtual std::string_view prelude() const = 0;
-  virtual std::string build_options() const = 0;
+  // A cap of 0 leaves the registers to the compiler.
+  virtual std::string build_options(int register_cap) const = 0;
   // Both throw Fault::build.
-  virtual std::unique_ptr<Program> compile(const std::string& source) = 0;
-  virtual std::unique_ptr<Program> load(const std::string& binary) = 0;
+  virtual std::unique_ptr<Program> compile(const std::string& source, const std::string& options) = 0;
+  virtual std::unique_ptr<Program> load(const std::string& binary, const std::string& options) = 0;
 };
 
 }  // namespace tilefit

@@ -76,6 +76,9 @@ class Variant {
   // Whether the config lies in the space and gives right results here.
   virtual Verdict check(const Config& config, Setting setting) const = 0;
 
+  // For an accepted config: the one that stands for all that run the same way on this problem.
+  virtual Config canonical(const Config& config, Setting setting) const = 0;
+
   // For an accepted config: whether the search should spend time on it.
   virtual Verdict worth_trying(const Config& config, Setting setting) const = 0;
 

@@ -58,14 +58,20 @@ class VariantOf : public Variant {
     return rules(params_of(config), setting);
   }
 
-  Verdict worth_trying(const Config& config, Setting setting) const final { return prune(params_of(config), setting); }
+  Config canonical(const Config& config, Setting setting) const final { return config_of(simplify(params_of(config), setting)); }
+
+  Verdict worth_trying(const Config& config, Setting setting) const final {
+    return canonical(config, setting) == config ? prune(params_of(config), setting) : reject("another config runs the same way");
+  }
+
   double fit(const Config& config, Setting setting) const final { return estimate(params_of(config), setting); }
 
   std::vector<Config> suggestions(Setting setting) const final {
     std::vector<Config> configs;
     for (const Params& params : suggest(setting)) {
-      Config config = config_of(params);
-      if (check(config, setting) && std::ranges::count(configs, config) == 0) configs.push_back(std::move(config));
+      if (!check(config_of(params), setting)) continue;
+      Config config = config_of(simplify(params, setting));
+      if (std::ranges::count(configs, config) == 0) configs.push_back(std::move(config));
     }
     return configs;
   }
@@ -99,6 +105,7 @@ class VariantOf : public Variant {
   };
 
   virtual Verdict rules(const Params& params, Setting setting) const = 0;
+  virtual Params simplify(Params params, Setting /*setting*/) const { return params; }
   virtual Verdict prune(const Params& /*params*/, Setting /*setting*/) const { return accept(); }
   virtual double estimate(const Params& params, Setting setting) const = 0;
   virtual std::vector<Params> suggest(Setting setting) const = 0;

@@ -28,7 +28,6 @@ class Judge {
   // What a final round for the task needs.
   double final_round_seconds(const Task& task) const;
 
-  void start() { worker_.start(); }
 
  private:
   std::vector<Choice> finalists(Task& task);

@@ -83,14 +83,11 @@ std::deque<Choice> Pipeline::borrow_from_neighbours(Task& task) {
   std::vector<Timed> scored;
   for (const Task& other : tasks_) {
     if (&other == &task || other.problem.op != task.problem.op || other.problem.type != task.problem.type) continue;
-    const std::vector<Timed> leaders = other.search.leaders(100);
+    const std::vector<Timed> leaders = other.search.leaders(40);
     for (size_t place = 0; place < leaders.size(); ++place) {
-      const auto& [choice, seconds] = leaders[place];
-      if (!choice.variant->check(choice.config, {task.problem, device_}) ||
-          !choice.variant->worth_trying(choice.config, {task.problem, device_})) {
-        continue;
-      }
-      scored.push_back({choice, distance(other.problem, task.problem) + 10 * std::log(seconds / leaders[0].seconds) +
+      std::optional<Choice> choice = task.search.adapt(leaders[place].choice);
+      if (!choice) continue;
+      scored.push_back({std::move(*choice), distance(other.problem, task.problem) + 10 * std::log(leaders[place].seconds / leaders[0].seconds) +
                                     2 * std::log1p(place)});
     }
   }
@@ -110,9 +107,8 @@ std::deque<Choice> Pipeline::borrow_from_neighbours(Task& task) {
 // A program that was compiled for another problem costs only its timing here.
 bool Pipeline::enqueue_spare(Task& task, std::deque<Choice>& spares) {
   for (; !spares.empty(); spares.pop_front()) {
-    if (!is_compiled(spares.front(), task.problem)) continue;
-    if (std::optional<Choice> choice = task.search.claim_like(spares.front())) {
-      enqueue(task, std::move(*choice), false);
+    if (is_compiled(spares.front(), task.problem) && task.search.claim(spares.front())) {
+      enqueue(task, spares.front(), false);
       return true;
     }
   }

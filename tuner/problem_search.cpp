@@ -67,11 +67,11 @@ bool ProblemSearch::claim(const Choice& choice) {
   return true;
 }
 
-std::optional<Choice> ProblemSearch::claim_like(const Choice& choice) {
-  const Lane* lane = lane_of(choice.variant);
-  if (lane == nullptr || !is_promising(*choice.variant, choice.config)) return std::nullopt;
-  Choice ours{choice.variant, choice.config, lane->children};
-  return claim(ours) ? std::optional(std::move(ours)) : std::nullopt;
+std::optional<Choice> ProblemSearch::adapt(const Choice& choice) const {
+  const auto lane = std::ranges::find(lanes_, choice.variant, &Lane::variant);
+  if (lane == lanes_.end() || !choice.variant->check(choice.config, setting())) return std::nullopt;
+  Choice ours{choice.variant, choice.variant->canonical(choice.config, setting()), lane->children};
+  return is_promising(*ours.variant, ours.config) ? std::optional(std::move(ours)) : std::nullopt;
 }
 
 void ProblemSearch::give_back(const Choice& choice) {
@@ -108,9 +108,9 @@ ProblemSearch::Lane* ProblemSearch::pick_lane(const VariantGaps& gaps) {
 
 std::optional<Choice> ProblemSearch::next(const VariantGaps& gaps) {
   while (!offers_.empty()) {
-    std::optional<Choice> choice = claim_like(offers_.front());
+    std::optional<Choice> choice = adapt(offers_.front());
     offers_.pop_front();
-    if (choice) return choice;
+    if (choice && claim(*choice)) return choice;
   }
   while (Lane* lane = pick_lane(gaps)) {
     Config config;
@@ -123,7 +123,7 @@ std::optional<Choice> ProblemSearch::next(const VariantGaps& gaps) {
       lane->exhausted = true;
       continue;
     }
-    if (std::optional<Choice> choice = claim_like({lane->variant, std::move(config)})) return choice;
+    if (std::optional<Choice> choice = adapt({lane->variant, std::move(config)}); choice && claim(*choice)) return choice;
   }
   return std::nullopt;
 }

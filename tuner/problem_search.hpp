@@ -35,10 +35,12 @@ class ProblemSearch {
   // The next candidate, now claimed; nothing if all are known or claimed.
   std::optional<Choice> next(const VariantGaps& gaps);
 
-  // Takes a candidate of the caller's own, if it is new. With `like`, its children are replaced and it must be worth
-  // it.
+  // Another problem's choice as this one would try it, in canonical form and with its own children; nothing if it is
+  // hopeless here.
+  std::optional<Choice> adapt(const Choice& choice) const;
+
+  // Takes a candidate of the caller's own, if it is new.
   bool claim(const Choice& choice);
-  std::optional<Choice> claim_like(const Choice& choice);
   // For a claimed candidate that was not tried after all.
   void give_back(const Choice& choice);
 

@@ -134,6 +134,7 @@ DeviceInfo describe(cl_device_id device) {
   info.memory_bytes = static_cast<Size>(property<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE));
   info.max_allocation = static_cast<Size>(property<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE));
   info.has_f64 = has_extension(device, "cl_khr_fp64");
+  info.caps_registers = has_extension(device, "cl_nv_compiler_options");
   return info;
 }
 

@@ -60,22 +60,27 @@ std::unique_ptr<Queue> OpenclDevice::make_queue() {
 
 std::string_view OpenclDevice::prelude() const { return embedded::device_opencl_prelude; }
 
-std::unique_ptr<Program> OpenclDevice::compile(const std::string& source) {
+std::string OpenclDevice::build_options(int register_cap) const {
+  if (register_cap == 0 || !info_.caps_registers) return options_;
+  return fmt::format("{} -cl-nv-maxrregcount={}", options_, register_cap);
+}
+
+std::unique_ptr<Program> OpenclDevice::compile(const std::string& source, const std::string& options) {
   const char* text = source.c_str();
   cl_int status = CL_SUCCESS;
   Owned<cl_program> program(api().clCreateProgramWithSource(context_.get(), 1, &text, nullptr, &status));
   check(status, "clCreateProgramWithSource");
-  return build_program(std::move(program), device_, options_);
+  return build_program(std::move(program), device_, options);
 }
 
-std::unique_ptr<Program> OpenclDevice::load(const std::string& binary) {
+std::unique_ptr<Program> OpenclDevice::load(const std::string& binary, const std::string& options) {
   const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
   const size_t size = binary.size();
   cl_int status = CL_SUCCESS;
   Owned<cl_program> program(
       api().clCreateProgramWithBinary(context_.get(), 1, &device_, &size, &bytes, nullptr, &status));
   if (status != CL_SUCCESS) fail(Fault::build, "the driver refuses a cached binary: {}", status_name(status));
-  return build_program(std::move(program), device_, options_);
+  return build_program(std::move(program), device_, options);
 }
 
 BufferFacts OpenclDevice::inspect(Memory memory, std::string_view name) const {

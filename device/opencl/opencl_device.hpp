@@ -26,9 +26,9 @@ class OpenclDevice final : public ProgrammableDevice {
   std::unique_ptr<Queue> make_queue() override;
 
   std::string_view prelude() const override;
-  std::string build_options() const override { return options_; }
-  std::unique_ptr<Program> compile(const std::string& source) override;
-  std::unique_ptr<Program> load(const std::string& binary) override;
+  std::string build_options(int register_cap) const override;
+  std::unique_ptr<Program> compile(const std::string& source, const std::string& options) override;
+  std::unique_ptr<Program> load(const std::string& binary, const std::string& options) override;
 
   // Throws Fault::invalid_argument, with `name`, unless the memory is a buffer of this context.
   BufferFacts inspect(Memory memory, std::string_view name) const;

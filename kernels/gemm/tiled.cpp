@@ -1,3 +1,4 @@
+#include <bit>
 #include <cmath>
 #include <numeric>
 
@@ -23,6 +24,7 @@ struct Tiled {
   int local_pad = 0;        // Elements after each line of a staged tile.
   int local_swizzle = 0;    // Spreads transposed stores over the banks without padding.
   int local_transpose = 1;  // Whether an operand that lies along k is turned as it is staged.
+  int register_cap = 256;  // For each work-item: fewer let more work-groups run at once. 256 is no cap.
   int tile_order = 8;       // Tile rows in a band.
   int split_k = 0;          // k is cut into slices until there are this many work-groups for each compute unit.
 
@@ -30,6 +32,15 @@ struct Tiled {
   int sums_m() const { return tile_m / group_m; }
   int sums_n() const { return tile_n / group_n; }
   int sum_bytes(Type type) const { return sums_m() * sums_n() * bytes_of(arithmetic_of(type)); }
+
+  // The words that hold sums and operands. Addresses and counters take about 20 more.
+  int data_registers(Type type) const {
+    const int held = local_buffers > 0 ? (tile_m + tile_n) * tile_k / threads() : 0;
+    return (sum_bytes(type) + (2 * (sums_m() + sums_n()) + held) * bytes_of(arithmetic_of(type))) / 4;
+  }
+
+  // Enough work-groups to give each compute unit 512 work-items.
+  int usual_split_k() const { return static_cast<int>(std::bit_floor(std::clamp(512U / threads(), 2U, 8U))); }
 
   Size local_bytes(const Problem& p) const {
     const auto staged = [&](int tile, bool along_k) {
@@ -104,7 +115,9 @@ Tiled shaped(Type type, std::array<int, 5> shape) {
   t.vector_m = std::gcd(widest, t.sums_m());
   t.vector_n = std::gcd(widest, t.sums_n());
   t.load_vector = t.local_pad = widest;
-  t.split_k = std::clamp(512 / t.threads(), 2, 8);
+  t.split_k = t.usual_split_k();
+  // Just over 128 would halve the work-groups that run at once.
+  if (t.data_registers(type) <= 112) t.register_cap = 128;
   return t;
 }
 
@@ -129,7 +142,8 @@ class TiledVariant final : public VariantOf<Tiled> {
                        axis("local_pad", &Tiled::local_pad, {0, 1, 2, 4, 8}),
                        axis("local_swizzle", &Tiled::local_swizzle, {0, 1}),
                        axis("local_transpose", &Tiled::local_transpose, {0, 1}),
-                       launch_axis("tile_order", &Tiled::tile_order, {1, 4, 8, 16}),
+                       axis("register_cap", &Tiled::register_cap, {64, 96, 128, 168, 256}),
+ launch_axis("tile_order", &Tiled::tile_order, {1, 4, 8, 16}),
                        launch_axis("split_k", &Tiled::split_k, {0, 1, 2, 3, 4, 6, 8, 16}),
                    }}) {}
 
@@ -157,22 +171,30 @@ class TiledVariant final : public VariantOf<Tiled> {
     return accept();
   }
 
-  Verdict prune(const Tiled& t, Setting setting) const override {
+  // A parameter without an effect here gets the value that serves neighbouring problems best.
+  Tiled simplify(Tiled t, Setting setting) const override {
     const Problem& p = setting.problem;
     const bool turns = t.local_buffers > 0 && (a_is_along_k(p) || b_is_along_k(p));
-    if ((t.local_buffers == 0 && t.local_pad != 0) || (!turns && t.local_transpose == 0) ||
-        (t.local_swizzle != 0 && (!turns || t.local_transpose == 0))) {
-      return reject("a layout parameter has no effect here");
-    }
-    if (t.threads() < 32 || t.threads() > 512) return reject("the work-group is far from any device's best size");
+    if (t.local_buffers == 0) t.local_pad = 0;
+    if (!turns) t.local_transpose = 1;
+    if (!turns || t.local_transpose == 0) t.local_swizzle = 0;
+    if (!setting.device.caps_registers || t.register_cap > 2 * t.data_registers(p.type) + 40) t.register_cap = 256;
+    if (p.m <= t.tile_m || p.n <= t.tile_n) t.tile_order = Tiled{}.tile_order;
+    Tiled usual = t;
+    usual.split_k = t.usual_split_k();
+    const auto slices = [&](const Tiled& config) { return Grid(config, setting, default_workspace_limit).slices; };
+    return slices(usual) == slices(t) ? usual : t;
+  }
+
+  Verdict prune(const Tiled& t, Setting setting) const override {
+    const Problem& p = setting.problem;
+    if (t.threads() < 32 || t.threads() > 256) return reject("the work-group is far from any device's best size");
     if (t.lanes_m * t.group_n < 32 && t.lanes_m < t.group_m) return reject("the strips are narrower than they need be");
     if (t.tile_m > std::max<Size>(8, 2 * p.m) || t.tile_n > std::max<Size>(8, 2 * p.n)) {
       return reject("most of the tile lies outside the matrix");
     }
-    const int held = t.local_buffers > 0 ? (t.tile_m + t.tile_n) * t.tile_k / t.threads() : 0;
-    const int registers = t.sum_bytes(p.type) + (2 * (t.sums_m() + t.sums_n()) + held) * bytes_of(p.type);
-    if (registers > 920 || t.sums_m() * t.sums_n() * t.tile_k > 2048)
-      return reject("it would spill, or compile for long");
+    if (t.data_registers(p.type) + 16 > t.register_cap) return reject("it would spill registers");
+    if (t.sums_m() * t.sums_n() * t.tile_k > 2048) return reject("its main loop would exceed the instruction cache");
     if (estimate(t, setting) < 0.4 * estimate(ranked_shapes(setting).front(), setting)) {
       return reject("its shape wastes most of the device");
     }
@@ -238,6 +260,7 @@ class TiledVariant final : public VariantOf<Tiled> {
     define_side("b", b_is_along_k(p), p.n);
     source.define("c_width", std::gcd(std::gcd(aligned, p.m), t.vector_m));
     source.define("uplo", static_cast<int>(p.uplo));
+    if (t.register_cap < 256) source.register_cap = t.register_cap;
   }
 
   std::unique_ptr<Plan> plan(const Parts& parts) const override {

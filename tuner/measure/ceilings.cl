@@ -10,9 +10,9 @@ copy_memory(Size first_group, GLOBAL Scalar4* restrict to, const GLOBAL Scalar4*
   for (int i = 0; i < COPIES; ++i) to[first + i * GROUP_SIZE] = from[first + i * GROUP_SIZE];
 }
 
-// In each round a work-item reads READS vectors.
+// In each round a work-item reads READS vectors. The compiler cannot know `step`, so it cannot keep them in registers.
 KERNEL(GROUP_SIZE)
-read_local_memory(Size first_group, GLOBAL Scalar* to, int rounds) {
+read_local_memory(Size first_group, GLOBAL Scalar* to, int rounds, int step) {
   LOCAL_ARRAY Scalar4 table[2 * READS * GROUP_SIZE];
   for (int i = 0; i < 2 * READS; ++i) table[i * GROUP_SIZE + thread_index()] = (Scalar4)(Scalar)(rounds + i);
   group_barrier();
@@ -20,7 +20,7 @@ read_local_memory(Size first_group, GLOBAL Scalar* to, int rounds) {
   UNROLL
   for (int i = 0; i < READS; ++i) sums[i] = 0;
   for (int round = 0; round < rounds; ++round) {
-    const LOCAL Scalar4* from = table + round % READS * GROUP_SIZE + thread_index();
+    const LOCAL Scalar4* from = table + (unsigned)(round * step) % (READS * GROUP_SIZE) + thread_index();
     UNROLL
     for (int i = 0; i < READS; ++i) sums[i] += from[i * GROUP_SIZE];
   }

@@ -9,8 +9,10 @@ namespace tilefit {
 
 CompilePool::CompilePool(int lanes, const WorkerSettings& settings, const DeviceInfo& device, const Path& exchange)
     : live_lanes_(lanes) {
+  // Opening a GPU takes seconds, which the ceilings can share. On a CPU it would disturb them.
+  const bool starts_early = device.kind != DeviceKind::cpu;
   for (int lane = 0; lane < lanes; ++lane) {
-    threads_.emplace_back([=, this] { run_lane({settings, device, exchange, [this] { return cancelling_.load(); }}); });
+    threads_.emplace_back([=, this] { run_lane({settings, device, exchange, [this] { return cancelling_.load(); }}, starts_early); });
   }
 }
 
@@ -64,7 +66,12 @@ bool CompilePool::compile(Worker& worker, CompileJob& job) {
 
 // A lane whose worker cannot open the device, which may be short of memory for one more context, leaves its job to
 // the others.
-void CompilePool::run_lane(Worker worker) {
+void CompilePool::run_lane(Worker worker, bool starts_early) {
+  try {
+    if (starts_early) worker.start();
+  } catch (...) {
+    // Its first job meets the same failure, and reports it.
+  }
   std::unique_lock lock(mutex_);
   while (true) {
     changed_.wait(lock, [&] { return closing_ || (!waiting_.empty() && !cancelling_); });

@@ -40,7 +40,7 @@ class CompilePool {
   int lanes() const { return static_cast<int>(threads_.size()); }
 
  private:
-  void run_lane(Worker worker);
+  void run_lane(Worker worker, bool starts_early);
   bool compile(Worker& worker, CompileJob& job);
 
   std::mutex mutex_;

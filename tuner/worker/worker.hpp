@@ -23,7 +23,7 @@ class Worker {
   // `abandon` is asked many times a second during each wait.
   Worker(WorkerSettings settings, DeviceInfo device, Path exchange, std::function<bool()> abandon);
 
-  // Opening a device takes a while, and can be done early.
+  // Opens the device, which the first request would do otherwise.
   void start();
 
   Failure compile(const Problem& problem, const Choice& choice, bool is_baseline);
