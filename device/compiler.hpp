@@ -16,7 +16,7 @@ struct Source {
   std::string name;                     // Stands for the files: sources with one name have the same files.
   std::string defines;                  // Preprocessor lines that go before the files.
   std::vector<std::string_view> files;  // Embedded text, in order.
-  int register_cap = 0;  // Must follow from the defines.
+  int register_cap = 0;                 // Must follow from the defines.
 
   void define(std::string_view macro, Size value);
   std::string key() const { return name + '\n' + defines; }

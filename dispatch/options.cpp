@@ -14,7 +14,8 @@ tilefit::Dispatcher::Settings tilefit_options_s::dispatcher_settings() const {
           tilefit::load_catalog({database.value_or(ignore_environment ? Path() : tilefit::default_database_path()),
                                  site_database.value_or(variable("TILEFIT_SITE_DB"))}),
       .cache = cache.value_or(ignore_environment ? Path() : tilefit::default_cache_path()),
-      .workspace_limit = workspace_limit.value_or(tilefit::default_workspace_limit)};
+      .workspace_limit = workspace_limit.value_or(tilefit::default_workspace_limit),
+      .registry = registry};
   if (log != nullptr) {
     settings.log = [callback = log, data = log_data](const std::string& line) { callback(data, line.c_str()); };
   } else if (const std::string wanted = variable("TILEFIT_LOG"); !wanted.empty() && wanted != "0") {

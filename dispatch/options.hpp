@@ -16,6 +16,7 @@ struct tilefit_options_s {
   bool ignore_environment = false;
   std::optional<tilefit::Size> workspace_limit;
   tilefit::Memory workspace = nullptr;
+  const tilefit::Registry* registry = &tilefit::built_in_variants();  // No public call sets it.
 
   // Empty if the environment is ignored.
   std::string variable(const char* name) const;

@@ -58,10 +58,13 @@ class VariantOf : public Variant {
     return rules(params_of(config), setting);
   }
 
-  Config canonical(const Config& config, Setting setting) const final { return config_of(simplify(params_of(config), setting)); }
+  Config canonical(const Config& config, Setting setting) const final {
+    return config_of(simplify(params_of(config), setting));
+  }
 
   Verdict worth_trying(const Config& config, Setting setting) const final {
-    return canonical(config, setting) == config ? prune(params_of(config), setting) : reject("another config runs the same way");
+    return canonical(config, setting) == config ? prune(params_of(config), setting)
+                                                : reject("another config runs the same way");
   }
 
   double fit(const Config& config, Setting setting) const final { return estimate(params_of(config), setting); }

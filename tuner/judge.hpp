@@ -28,7 +28,6 @@ class Judge {
   // What a final round for the task needs.
   double final_round_seconds(const Task& task) const;
 
-
  private:
   std::vector<Choice> finalists(Task& task);
   void warn_once(const std::string& kind, const std::string& text);

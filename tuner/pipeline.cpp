@@ -87,8 +87,9 @@ std::deque<Choice> Pipeline::borrow_from_neighbours(Task& task) {
     for (size_t place = 0; place < leaders.size(); ++place) {
       std::optional<Choice> choice = task.search.adapt(leaders[place].choice);
       if (!choice) continue;
-      scored.push_back({std::move(*choice), distance(other.problem, task.problem) + 10 * std::log(leaders[place].seconds / leaders[0].seconds) +
-                                    2 * std::log1p(place)});
+      scored.push_back({std::move(*choice), distance(other.problem, task.problem) +
+                                                10 * std::log(leaders[place].seconds / leaders[0].seconds) +
+                                                2 * std::log1p(place)});
     }
   }
   std::ranges::stable_sort(scored, {}, &Timed::seconds);

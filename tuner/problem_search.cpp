@@ -123,7 +123,8 @@ std::optional<Choice> ProblemSearch::next(const VariantGaps& gaps) {
       lane->exhausted = true;
       continue;
     }
-    if (std::optional<Choice> choice = adapt({lane->variant, std::move(config)}); choice && claim(*choice)) return choice;
+    if (std::optional<Choice> choice = adapt({lane->variant, std::move(config)}); choice && claim(*choice))
+      return choice;
   }
   return std::nullopt;
 }

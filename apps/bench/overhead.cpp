@@ -20,10 +20,8 @@ class LaunchList final : public Queue {
   explicit LaunchList(Queue& queue) : queue_(queue) {}
 
   void launch(const Kernel& kernel, Size groups, int group_size, std::span<const Argument> arguments) override {
-    launches_.push_back({static_cast<cl_kernel>(kernel.handle),
-                         static_cast<size_t>(groups * group_size),
-                         static_cast<size_t>(group_size),
-                         std::vector(arguments.begin(), arguments.end())});
+    launches_.push_back({static_cast<cl_kernel>(kernel.handle), static_cast<size_t>(groups * group_size),
+                         static_cast<size_t>(group_size), std::vector(arguments.begin(), arguments.end())});
   }
   void copy(Memory to, Memory from, Size bytes) override { queue_.copy(to, from, bytes); }
   void fill(Memory to, std::uint8_t value, Size bytes) override { queue_.fill(to, value, bytes); }
@@ -35,8 +33,9 @@ class LaunchList final : public Queue {
   void replay() const {
     const opencl::Api& cl = opencl::api();
     for (const auto& [kernel, global, local, arguments] : launches_) {
-      for (cl_uint i = 0; i < arguments.size(); ++i)
-        { opencl::check(cl.clSetKernelArg(kernel, i, arguments[i].size(), arguments[i].data()), "clSetKernelArg"); }
+      for (cl_uint i = 0; i < arguments.size(); ++i) {
+        opencl::check(cl.clSetKernelArg(kernel, i, arguments[i].size(), arguments[i].data()), "clSetKernelArg");
+      }
       opencl::check(cl.clEnqueueNDRangeKernel(static_cast<cl_command_queue>(native()), kernel, 1, nullptr, &global,
                                               &local, 0, nullptr, nullptr),
                     "clEnqueueNDRangeKernel");

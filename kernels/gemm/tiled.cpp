@@ -24,7 +24,7 @@ struct Tiled {
   int local_pad = 0;        // Elements after each line of a staged tile.
   int local_swizzle = 0;    // Spreads transposed stores over the banks without padding.
   int local_transpose = 1;  // Whether an operand that lies along k is turned as it is staged.
-  int register_cap = 256;  // For each work-item: fewer let more work-groups run at once. 256 is no cap.
+  int register_cap = 256;   // For each work-item: fewer let more work-groups run at once. 256 is no cap.
   int tile_order = 8;       // Tile rows in a band.
   int split_k = 0;          // k is cut into slices until there are this many work-groups for each compute unit.
 
@@ -143,7 +143,7 @@ class TiledVariant final : public VariantOf<Tiled> {
                        axis("local_swizzle", &Tiled::local_swizzle, {0, 1}),
                        axis("local_transpose", &Tiled::local_transpose, {0, 1}),
                        axis("register_cap", &Tiled::register_cap, {64, 96, 128, 168, 256}),
- launch_axis("tile_order", &Tiled::tile_order, {1, 4, 8, 16}),
+                       launch_axis("tile_order", &Tiled::tile_order, {1, 4, 8, 16}),
                        launch_axis("split_k", &Tiled::split_k, {0, 1, 2, 3, 4, 6, 8, 16}),
                    }}) {}
 

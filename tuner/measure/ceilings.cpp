@@ -50,7 +50,8 @@ class Prober {
 
   double local_rate() const {
     const Launcher read = launcher("read_local_memory", Type::f32);
-    return 16.0 * reads * rounds_per_second([&](int rounds) { read(queue_, groups_, second_.get(), rounds, group_size_); });
+    return 16.0 * reads *
+           rounds_per_second([&](int rounds) { read(queue_, groups_, second_.get(), rounds, group_size_); });
   }
 
   double arithmetic_rate(Type type) const {

@@ -47,7 +47,8 @@ size_t winner_of(const std::vector<Samples>& samples, size_t holder) {
     Samples ratios = samples[runner];
     for (size_t round = 0; round < ratios.size(); ++round) ratios[round] /= samples[holder][round];
     const Summary ratio = summarise(ratios);
-    if (1 - ratio.median > std::max(least_margin, ratio.spread) && ratio.median < best) {
+    const bool faster_overall = median_of(samples[runner]) < median_of(samples[holder]);
+    if (faster_overall && 1 - ratio.median > std::max(least_margin, ratio.spread) && ratio.median < best) {
       winner = runner;
       best = ratio.median;
     }

@@ -12,7 +12,9 @@ CompilePool::CompilePool(int lanes, const WorkerSettings& settings, const Device
   // Opening a GPU takes seconds, which the ceilings can share. On a CPU it would disturb them.
   const bool starts_early = device.kind != DeviceKind::cpu;
   for (int lane = 0; lane < lanes; ++lane) {
-    threads_.emplace_back([=, this] { run_lane({settings, device, exchange, [this] { return cancelling_.load(); }}, starts_early); });
+    threads_.emplace_back([=, this] {
+      run_lane({settings, device, exchange, [this] { return cancelling_.load(); }}, starts_early);
+    });
   }
 }
 

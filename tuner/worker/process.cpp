@@ -24,13 +24,13 @@ namespace {
 
 constexpr int child_descriptor = 3;
 
+}  // namespace
+
 std::vector<char*> pointers_to(const std::vector<std::string>& texts) {
   std::vector<char*> pointers(texts.size() + 1);
   for (size_t i = 0; i < texts.size(); ++i) pointers[i] = const_cast<char*>(texts[i].c_str());
   return pointers;
 }
-
-}  // namespace
 
 bool Channel::send(const std::string& line) const {
   const std::string text = line + '\n';
@@ -80,7 +80,8 @@ ChildProcess::ChildProcess(const std::vector<std::string>& command, const std::v
   ::posix_spawnattr_init(&attributes);
   ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
 
-  const int status = ::posix_spawn(&id_, command.at(0).c_str(), &actions, &attributes, pointers_to(command).data(), pointers_to(variables).data());
+  const int status = ::posix_spawn(&id_, command.at(0).c_str(), &actions, &attributes, pointers_to(command).data(),
+                                   pointers_to(variables).data());
   ::posix_spawnattr_destroy(&attributes);
   ::posix_spawn_file_actions_destroy(&actions);
   if (status != 0) fail(Fault::device, "cannot start a worker process: {}", std::generic_category().message(status));

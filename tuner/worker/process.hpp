@@ -51,6 +51,9 @@ Channel connect_to_parent();
 // As NAME=value. Take it before any driver is loaded: some OpenCL loaders cut OCL_ICD_FILENAMES short as they read it.
 std::vector<std::string> all_variables();
 
+// As the system takes arguments and variables, with a null at the end.
+std::vector<char*> pointers_to(const std::vector<std::string>& texts);
+
 // The file of the running program.
 std::string own_program();
 

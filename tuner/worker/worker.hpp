@@ -13,8 +13,8 @@ namespace tilefit {
 struct WorkerSettings {
   std::vector<std::string> command;  // Starts a program that calls serve_tuner.
   std::vector<std::string> variables = all_variables();
-  double compile_seconds = 60;       // The longest that a build may take.
-  double run_seconds = 10;           // A run may take this much longer than its problem's size explains.
+  double compile_seconds = 60;  // The longest that a build may take.
+  double run_seconds = 10;      // A run may take this much longer than its problem's size explains.
 };
 
 // Use it from one thread. Every call may throw Abandoned, and throws Error if the device cannot be opened.

@@ -1,0 +1,33 @@
+find_package(doctest REQUIRED)
+include(doctest)
+find_library(TILEFIT_OCLGRIND_DRIVER oclgrind-rt-icd PATH_SUFFIXES oclgrind REQUIRED)
+
+add_library(empty_platform MODULE support/empty_platform.c)
+target_include_directories(empty_platform SYSTEM PRIVATE "${TILEFIT_OPENCL_INCLUDE}")
+tilefit_strict(empty_platform)
+
+add_executable(tilefit-tests
+  main.cpp
+  support/fake_variant.cpp support/gemm_case.cpp support/rig.cpp support/shell.cpp
+  apps/command_test.cpp apps/workload_test.cpp
+  db/store_test.cpp
+  device/device_test.cpp
+  dispatch/api_test.cpp dispatch/ladder_test.cpp
+  kernels/cholesky_test.cpp kernels/description_test.cpp kernels/gemm_test.cpp kernels/simulator_test.cpp
+  tuner/measure_test.cpp tuner/search_test.cpp tuner/tune_test.cpp)
+tilefit_embed(tilefit-tests support/fake_gemm.cl)
+tilefit_strict(tilefit-tests)
+target_compile_options(tilefit-tests PRIVATE -O1)  # Builds sooner.
+target_compile_definitions(tilefit-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS DOCTEST_CONFIG_USE_STD_HEADERS
+                           TILEFIT_OCLGRIND_DRIVER="${TILEFIT_OCLGRIND_DRIVER}")
+target_link_libraries(tilefit-tests PRIVATE tilefit_apps doctest::doctest)
+add_dependencies(tilefit-tests tilefit_command tilefit-logdet empty_platform)
+
+# Tests of the suite "alone" take the timing lock or have deadlines, so nothing runs beside them.
+doctest_discover_tests(tilefit-tests TEST_SPEC --test-suite-exclude=alone PROPERTIES TIMEOUT 1800
+                       SKIP_REGULAR_EXPRESSION "MESSAGE: skipped")
+doctest_discover_tests(tilefit-tests TEST_SPEC --test-suite=alone PROPERTIES TIMEOUT 600 RUN_SERIAL ON)
+
+add_test(NAME "includes follow the layers" COMMAND "${PROJECT_SOURCE_DIR}/scripts/check-layers")
+add_test(NAME "an installed and moved tilefit builds and runs the examples"
+         COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/package_test.sh" "${PROJECT_BINARY_DIR}" "${PROJECT_SOURCE_DIR}")

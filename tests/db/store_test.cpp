@@ -1,0 +1,84 @@
+#include "db/store.hpp"
+
+#include <doctest/doctest.h>
+
+#include <cmath>
+
+#include "tests/support/shell.hpp"
+
+namespace tilefit::test {
+namespace {
+
+using db::Store;
+
+db::WinnerRow some_winner() {
+  return {{"v", "m", "", 4, "opencl", "1", "c", "Robert'); DROP TABLE winners;--"},
+          {"gemm", "f32", "native", 1, 2, 3, 1, "align=4"},
+          {"kernel", "{}", "{}", "hash"},
+          "tuned",
+          0.5,
+          0.01,
+          std::nullopt};
+}
+
+TEST_CASE("the store keeps text as text and one winner for each device and problem") {
+  const User user;
+  Store store = Store::open_for_writing(user.database());
+  db::WinnerRow winner = some_winner();
+  const db::Id run = store.begin_run(winner.device, {"0", "model", 1, std::nullopt});
+  store.add_trial(run, winner.problem,
+                  {winner.choice, "screen", "crashed", std::nullopt, std::nullopt, "it's \"bad\""});
+  store.promote(run, winner, {});
+  winner.seconds = 0.25;
+  store.promote(run, winner, {{winner.choice, "final", "measured", 0.25, 0.01, ""}});
+
+  Store reader = Store::open_for_reading(user.database());
+  REQUIRE(reader.winners().size() == 1);
+  CHECK(reader.winners()[0].device.name == winner.device.name);
+  CHECK(reader.winners()[0].seconds == 0.25);
+  const std::vector<db::TrialRow> trials = reader.trials(winner.device, winner.problem);
+  REQUIRE(trials.size() == 2);
+  CHECK(trials[0].detail == "it's \"bad\"");
+  CHECK_FALSE(trials[0].seconds);
+  CHECK(user.query("PRAGMA journal_mode") == Words{"delete"});
+}
+
+TEST_CASE("a promotion that fails leaves nothing of itself") {
+  const User user;
+  Store store = Store::open_for_writing(user.database());
+  db::WinnerRow winner = some_winner();
+  const db::Id run = store.begin_run(winner.device, {});
+  winner.seconds = NAN;  // SQLite stores NaN as NULL, which the column refuses.
+  CHECK_THROWS_AS(store.promote(run, winner, {{winner.choice, "final", "measured", 1, 0, ""}}), db::Error);
+  CHECK(user.query("SELECT count(*) FROM trials") == Words{"0"});
+}
+
+TEST_CASE("another device's best trials are found") {
+  const User user;
+  Store store = Store::open_for_writing(user.database());
+  const db::WinnerRow ours = some_winner();
+  db::DeviceRow other = ours.device;
+  other.driver = "2";
+  const db::Id run = store.begin_run(other, {});
+  for (const double seconds : {3.0, 1.0, 2.0})
+    store.add_trial(run, ours.problem, {ours.choice, "screen", "measured", seconds, 0, ""});
+  const std::vector<db::TrialRow> best = store.best_trials_elsewhere(ours.device, ours.problem, 2);
+  REQUIRE(best.size() == 2);
+  CHECK(best[0].seconds == 1.0);
+  CHECK(store.best_trials_elsewhere(other, ours.problem, 2).empty());
+}
+
+TEST_CASE("a foreign or newer file is refused untouched") {
+  for (const char* sql : {"CREATE TABLE notes (text)", "PRAGMA user_version = 99"}) {
+    const User user;
+    if (sql[0] == 'P') Store::open_for_writing(user.database());
+    user.query(sql);
+    const std::optional<std::string> before = read_file(user.database());
+    CHECK_THROWS_AS(Store::open_for_writing(user.database()), db::Error);
+    CHECK_THROWS_AS(Store::open_for_reading(user.database()), db::Error);
+    CHECK(read_file(user.database()) == before);
+  }
+}
+
+}  // namespace
+}  // namespace tilefit::test

@@ -1,0 +1,226 @@
+// LAPACK's promises, for every Cholesky variant and a sample of its configs, through the public call.
+#include <doctest/doctest.h>
+
+#include <cmath>
+
+#include "device/shared_library.hpp"
+#include "dispatch/call.hpp"
+#include "kernels/random.hpp"
+#include "tests/support/gemm_case.hpp"
+
+namespace tilefit::test {
+namespace {
+
+using Infos = std::vector<std::int32_t>;
+
+struct Form {
+  Type type;
+  Uplo uplo;  // In column-major terms.
+};
+
+// A batch with only the named triangle set, from values for i >= j.
+HostMatrix triangle(Form form, Size n, Size ld, Size batch, const Values& values) {
+  HostMatrix matrix(form.type, {n, n, ld, ld * n, batch}, 0, 0);
+  matrix.for_each(form.uplo, [&](Size i, Size j, Size index) {
+    matrix.set(i, j, index, values(std::max(i, j), std::min(i, j), index));
+  });
+  return matrix;
+}
+
+Infos factor(const Rig& rig, const Handle& handle, Form form, HostMatrix& a, bool row_major = false) {
+  Infos info(a.layout().batch, -7);
+  const Size bytes = std::ssize(info) * 4;
+  const Buffer buffer = rig.device().allocate(bytes + 4);
+  rig.queue().write(buffer.get(), 4, info.data(), bytes);
+  const tilefit_status status = tilefit_potrf(
+      handle.get(), public_type(form.type), row_major ? TILEFIT_ROW_MAJOR : TILEFIT_COLUMN_MAJOR,
+      (form.uplo == Uplo::lower) != row_major ? TILEFIT_LOWER : TILEFIT_UPPER, a.layout().rows,
+      public_matrix(a.upload(rig.device(), rig.queue())), public_matrix({buffer.get(), 1}), a.layout().batch, nullptr);
+  REQUIRE_MESSAGE(status == TILEFIT_SUCCESS, std::string(tilefit_last_error()));
+  a.download(rig.queue());
+  rig.queue().read(info.data(), buffer.get(), 4, bytes);
+  return info;
+}
+
+void for_each_kernel(const Rig& rig, const std::function<void(Form, Handle&)>& test,
+                     Size workspace_bytes = Size{8} << 20) {
+  const Buffer workspace = rig.device().allocate(workspace_bytes);
+  for (const Type type : {Type::f32, Type::f64}) {
+    if (needs_f64(type) && !rig.device().info().has_f64) continue;
+    Options options = plain_options();
+    options.workspace(static_cast<_cl_mem*>(workspace.get()));
+    const auto both_triangles = [&](Handle& handle) {
+      for (const Uplo uplo : {Uplo::lower, Uplo::upper}) {
+        INFO("triangle ", name_of(uplo));
+        rig.queue().fill(workspace.get(), poison_byte, workspace_bytes);
+        test({type, uplo}, handle);
+      }
+    };
+    rig.for_each_kernel({.op = Op::potrf, .type = type, .n = 200, .uplo = Uplo::lower}, both_triangles,
+                        std::move(options));
+  }
+}
+
+// min(i, j), counted from 1. Its factor is all ones.
+Values min_matrix(double scale) {
+  return [scale](Size, Size j, Size) { return scale * static_cast<double>(j + 1); };
+}
+
+TEST_CASE("Cholesky names the first bad pivot and ends") {
+  const Rig rig;
+  for_each_kernel(rig, [&](Form form, Handle& handle) {
+    for (const double bad : {double{NAN}, 0.0, -1.0}) {
+      HostMatrix a = triangle(form, 100, 100, 1, [&](Size i, Size j, Size) {
+        return i != j ? 0 : i == 69 ? bad : i == 89 ? -1 : 4;
+      });
+      CHECK(factor(rig, handle, form, a) == Infos{70});
+      for (Size i = 0; i < 69; ++i) REQUIRE(a.get(i, i, 0) == 2);
+    }
+  });
+}
+
+TEST_CASE("Cholesky gives each matrix of a batch its own info") {
+  const Rig rig;
+  for_each_kernel(rig, [&](Form form, Handle& handle) {
+    HostMatrix a = triangle(form, 2, 2, 3, [](Size i, Size j, Size index) {
+      return index == 1 ? 1 : i != j ? 0 : index == 0 ? 1 : -1;
+    });
+    CHECK(factor(rig, handle, form, a) == Infos{0, 2, 1});
+    a.for_each(form.uplo, [&](Size i, Size j, Size index) {
+      if (index == 0) CHECK(a.get(i, j, 0) == (i == j ? 1 : 0));
+    });
+    HostMatrix empty(form.type, {0, 0, 1, 0, 2});
+    CHECK(factor(rig, handle, form, empty) == Infos{0, 0});
+  });
+}
+
+TEST_CASE("Cholesky shows no race on 10240 matrices") {
+  const Rig rig;
+  for_each_kernel(rig, [&](Form form, Handle& handle) {
+    if (!is_full_run() && (form.type == Type::f32) != (form.uplo == Uplo::lower)) return;
+    const HostMatrix input = triangle(form, 64, 64, 10240, min_matrix(4));
+    const HostMatrix expected = triangle(form, 64, 64, 10240, all(2));
+    for (int repeat = 0; repeat < 2; ++repeat) {
+      HostMatrix a = input;
+      CHECK(factor(rig, handle, form, a) == Infos(10240, 0));
+      CHECK(a.compare(expected, 0).value_or("") == "");
+    }
+  });
+}
+
+TEST_CASE("Cholesky touches only the named triangle at any size in both layouts") {
+  const Rig rig;
+  for_each_kernel(rig, [&](Form form, Handle& handle) {
+    for (const Size n : {1, 7, 9, 31, 33, 65, 129, 321, 1051}) {
+      INFO("n = ", n);
+      HostMatrix a = triangle(form, n, n + 2, 1, min_matrix(1));
+      CHECK(factor(rig, handle, form, a, n % 3 == 0) == Infos{0});
+      CHECK(a.compare(triangle(form, n, n + 2, 1, all(1)), 0).value_or("") == "");
+    }
+  });
+}
+
+// Q D Q^T, with eigenvalues from 1 down to 1 / condition, and Q a product of random reflections.
+Values with_condition(Size n, double condition) {
+  std::vector<double> a(n * n);
+  for (Size i = 0; i < n; ++i) a[i * n + i] = std::pow(condition, -static_cast<double>(i) / static_cast<double>(n - 1));
+  Random random(7);
+  std::vector<double> v(n);
+  for (Size reflection = 0; reflection < n; ++reflection) {
+    double length = 0;
+    for (double& x : v) length += std::pow(x = random.real(), 2);
+    for (const auto& [across, along] : {std::pair(n, Size{1}), std::pair(Size{1}, n)}) {
+      for (Size i = 0; i < n; ++i) {
+        double dot = 0;
+        for (Size j = 0; j < n; ++j) dot += a[i * across + j * along] * v[j];
+        for (Size j = 0; j < n; ++j) a[i * across + j * along] -= 2 * dot / length * v[j];
+      }
+    }
+  }
+  return [a, n](Size i, Size j, Size) { return a[i * n + j]; };
+}
+
+Values squared_exponential(Size n, double jitter) {
+  return [=](Size i, Size j, Size) {
+    return std::exp(-std::pow(static_cast<double>(i - j) / static_cast<double>(n - 1) / 0.1, 2) / 2) +
+           (i == j ? jitter : 0);
+  };
+}
+
+// The norm of A - L L^T, in more precision than either has.
+long double residual(Form form, const HostMatrix& a, const HostMatrix& factored) {
+  const Size n = a.layout().rows;
+  std::vector<double> rows(n * n);
+  factored.for_each(form.uplo,
+                    [&](Size i, Size j, Size) { rows[std::max(i, j) * n + std::min(i, j)] = factored.get(i, j, 0); });
+  long double sum = 0;
+  a.for_each(form.uplo, [&](Size i, Size j, Size) {
+    long double product = 0;
+    for (Size p = 0; p <= std::min(i, j); ++p) product += static_cast<long double>(rows[i * n + p]) * rows[j * n + p];
+    const long double difference = a.get(i, j, 0) - product;
+    sum += (i == j ? 1 : 2) * difference * difference;
+  });
+  return std::sqrt(sum);
+}
+
+long double lapack_residual(Form form, const HostMatrix& a) {
+  const SharedLibrary lapack{"libopenblas.so.0", "liblapack.so.3"};
+  HostMatrix factored = a;
+  const auto n = static_cast<int>(a.layout().rows);
+  int info = -1;
+  lapack.find<void(const char*, const int*, void*, const int*, int*, size_t)>(
+      form.type == Type::f32 ? "spotrf_" : "dpotrf_")(name_of(form.uplo).data(), &n, factored.data(), &n, &info, 1);
+  REQUIRE(info == 0);
+  return residual(form, a, factored);
+}
+
+TEST_CASE("Cholesky is as accurate as LAPACK on badly conditioned and badly scaled matrices") {
+  const Rig rig;
+  const std::array conditioned{with_condition(200, 1e5), with_condition(200, 1e13)};
+  std::map<std::tuple<Type, Uplo, int>, long double> references;
+  for_each_kernel(rig, [&](Form form, Handle& handle) {
+    const Values& hard = conditioned[form.type == Type::f32 ? 0 : 1];
+    const auto scaled = [&](double scale) {
+      return [&hard, scale](Size i, Size j, Size) { return scale * hard(i, j, 0); };
+    };
+    const double jitter = form.type == Type::f32 ? 1e-4 : 1e-12;
+    int number = 0;
+    for (const auto& [n, values] : std::vector<std::pair<Size, Values>>{{200, hard},
+                                                                        {200, scaled(1e-30)},
+                                                                        {200, scaled(1e30)},
+                                                                        {300, squared_exponential(300, jitter)},
+                                                                        {1024, squared_exponential(1024, jitter)}}) {
+      ++number;
+      INFO("matrix ", number);
+      const HostMatrix a = triangle(form, n, n, 1, values);
+      long double& reference = references[{form.type, form.uplo, number}];
+      if (reference == 0) reference = lapack_residual(form, a);
+      HostMatrix ours = a;
+      CHECK(factor(rig, handle, form, ours) == Infos{0});
+      CHECK(residual(form, a, ours) <= 10 * reference);
+    }
+  });
+}
+
+TEST_CASE("Cholesky works over every GEMM variant") {
+  const Rig rig;
+  Compiler compiler(rig.device(), BinaryCache());
+  const Problem problem{.op = Op::potrf, .n = 333, .batch = 2, .uplo = Uplo::lower, .align = 4};
+  const Setting setting{problem, rig.device().info()};
+  for (const Variant* gemm : built_in_variants()) {
+    Choice choice = default_choices(built_in_variants(), setting).front();
+    if (gemm->op() != Op::gemm ||
+        gemm->suggestions({choice.variant->children(problem)[0].problem, setting.device}).empty())
+      continue;
+    INFO(gemm->name());
+    choice = with_children(*choice.variant, choice.config, problem, [&](const Problem& child) {
+      return Choice{gemm, gemm->suggestions({child, setting.device}).front()};
+    });
+    CHECK(operation_of(Op::potrf)
+              .check_known_answer(*build_plan(choice, problem, {compiler}), problem, rig.device(), rig.queue())
+              .value_or("") == "");
+  }
+}
+
+}  // namespace
+}  // namespace tilefit::test

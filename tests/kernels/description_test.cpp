@@ -1,0 +1,100 @@
+// Problems, variants and choices as descriptions, with no device involved.
+#include <doctest/doctest.h>
+
+#include "device/error.hpp"
+#include "kernels/choice.hpp"
+#include "kernels/layout.hpp"
+#include "tuner/default_workload.hpp"
+
+namespace tilefit::test {
+namespace {
+
+DeviceInfo device_of(DeviceKind kind, int group_size, Size local_bytes) {
+  return {.kind = kind,
+          .hardware = {.compute_units = 20},
+          .max_group_size = group_size,
+          .vector_bytes = kind == DeviceKind::cpu ? 64 : 4,
+          .local_bytes = local_bytes,
+          .memory_bytes = Size{4} << 30,
+          .max_allocation = Size{1} << 30,
+          .has_f64 = true};
+}
+
+TEST_CASE("every default passes its own rules on large and on tiny devices and survives being stored") {
+  for (const DeviceInfo& device :
+       {device_of(DeviceKind::gpu, 1024, 48 << 10), device_of(DeviceKind::gpu, 64, 16 << 10),
+        device_of(DeviceKind::accelerator, 1, 1 << 10), device_of(DeviceKind::cpu, 8192, 32 << 10)}) {
+    for (const Type type : {Type::f32, Type::f64}) {
+      for (const Problem& problem : default_workload(device, {}, type)) {
+        INFO(describe(problem), " with work-groups of ", device.max_group_size);
+        const std::vector<Choice> defaults = default_choices(built_in_variants(), {problem, device});
+        REQUIRE(!defaults.empty());
+        for (const Choice& choice : defaults) {
+          CHECK(std::string(check_choice(choice, {problem, device}).reason) == "");
+          CHECK((parse_choice(built_in_variants(), text_of(choice)) == choice));
+        }
+      }
+    }
+  }
+}
+
+TEST_CASE("the default workload shrinks with the device's speed in each type and with its memory") {
+  DeviceInfo device = device_of(DeviceKind::gpu, 256, 32 << 10);
+  const Ceilings ceilings{{"f32_gflops", 20000}, {"f64_gflops", 300}};
+  CHECK(default_workload(device, ceilings, Type::f32).front().n == 4096);
+  CHECK(default_workload(device, ceilings, Type::f64).front().n == 1024);
+  device.memory_bytes = Size{600} << 20;
+  CHECK(default_workload(device, ceilings, Type::f32).front().n == 2048);
+  device.has_f64 = false;
+  CHECK(default_workload(device, ceilings, Type::f64).empty());
+}
+
+TEST_CASE("a stored config holds only known names and integers") {
+  const auto parse = [](const std::string& kernel, const std::string& config) {
+    return parse_choice(built_in_variants(), {kernel, config, "{}"});
+  };
+  CHECK(parse("gemm_plain", R"({"group_size":16})").config == Config{16});
+  CHECK(parse("gemm_plain", "{}").config == Config{64});
+  CHECK_THROWS_WITH_AS(parse("gemm_magic", "{}"), "this release has no kernel 'gemm_magic'", Error);
+  CHECK_THROWS_WITH_AS(parse("gemm_plain", R"({"x\n#include":1})"), "gemm_plain has no parameter 'x\\x0a#include'",
+                       Error);
+  for (const char* config :
+       {R"({"group_size":"1;"})", R"({"group_size":1.5})", R"({"group_size":4294967312})", "[1]", "{"}) {
+    CHECK_THROWS_AS(parse("gemm_plain", config), Error);
+  }
+  const Problem problem{.m = 8, .n = 8, .k = 8};
+  CHECK(
+      check_choice(parse("gemm_plain", R"({"group_size":17})"), {problem, device_of(DeviceKind::gpu, 256, 0)}).reason ==
+      "a value is outside the space");
+}
+
+TEST_CASE("a choice's hash covers its children") {
+  const Problem problem{.op = Op::potrf, .n = 512, .uplo = Uplo::lower};
+  const Choice choice =
+      default_choices(built_in_variants(), {problem, device_of(DeviceKind::gpu, 256, 48 << 10)}).front();
+  Choice other = choice;
+  other.children["panel"] = parse_choice(built_in_variants(), {"gemm_plain", "{}", "{}"});
+  CHECK(source_hash_of(other) != source_hash_of(choice));
+}
+
+TEST_CASE("layouts have exactly the problem's alignment") {
+  Problem problem{.m = 4095, .n = 8, .k = 64};
+  CHECK(packed_align(problem) == 4);
+  CHECK(layouts_for(problem).a.ld == 4096);
+  problem.align = 4;
+  CHECK(layouts_for(problem).a.ld == 4095);
+  problem.m = 128;
+  CHECK(layouts_for(problem).c.ld == 129);
+}
+
+TEST_CASE("attributes survive as text and unknown ones are refused") {
+  const Problem problem{.type = Type::f64, .transa = Trans::transpose, .uplo = Uplo::upper, .align = 8};
+  CHECK(attributes_of(problem) == "transa=T transb=N uplo=U align=8");
+  Problem read{.type = Type::f64};
+  set_attributes(read, attributes_of(problem));
+  CHECK((read == problem));
+  CHECK_THROWS_WITH_AS(set_attributes(read, "side=L"), "unknown attribute 'side'", Error);
+}
+
+}  // namespace
+}  // namespace tilefit::test

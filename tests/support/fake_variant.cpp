@@ -1,0 +1,58 @@
+#include "tests/support/fake_variant.hpp"
+
+#include <thread>
+
+#include "embedded/tests/support/fake_gemm.cl.hpp"
+
+namespace tilefit::test {
+namespace {
+
+class FakePlan final : public Plan {
+ public:
+  FakePlan(const Problem& problem, int behaviour, Launcher launcher, const Kernel& kernel)
+      : problem_(problem), behaviour_(behaviour), launcher_(std::move(launcher)), kernel_(kernel) {}
+
+  void enqueue(Queue& queue, const Operands& x) const override {
+    const Problem& p = problem_;
+    if (behaviour_ == fails_to_launch) queue.launch(kernel_, 1, 3, {});
+    // Far more than the product takes, so that the order of speeds does not depend on the machine's load.
+    const Size pause = behaviour_ == slow ? 60 : behaviour_ == medium ? 30 : behaviour_ == fast ? 10 : 0;
+    std::this_thread::sleep_for(std::chrono::microseconds(pause * 1000 * std::min<Size>(p.n, 64) / 64));
+    launcher_(queue, p.n, p.m, p.n, p.k, scalar_argument(p.type, x.alpha), x.a, x.b, scalar_argument(p.type, x.beta),
+              x.c, behaviour_);
+  }
+
+ private:
+  Problem problem_;
+  int behaviour_;
+  Launcher launcher_;
+  const Kernel& kernel_;
+};
+
+std::vector<int> sorted(const std::string& letters) {
+  std::vector<int> values(letters.begin(), letters.end());
+  std::ranges::sort(values);
+  return values;
+}
+
+}  // namespace
+
+FakeGemm::FakeGemm(const std::string& behaviours, int revision)
+    : VariantOf({.name = "fake",
+                 .op = Op::gemm,
+                 .revision = revision,
+                 .files = {embedded::tests_support_fake_gemm},
+                 .parameters = {launch_axis("behaviour", &Fake::behaviour, sorted(behaviours))}}),
+      first_(behaviours.at(0)) {}
+
+void FakeGemm::define_derived(Source& source, const Fake& fake, Setting /*setting*/) const {
+  if (fake.behaviour == fails_to_build) source.define("broken", 1);
+}
+
+std::unique_ptr<Plan> FakeGemm::plan(const Parts& parts) const {
+  while (parts.params.behaviour == hangs_in_compiler) std::this_thread::sleep_for(std::chrono::seconds(1));
+  return std::make_unique<FakePlan>(parts.setting.problem, parts.params.behaviour, parts.launcher("fake_gemm", 1),
+                                    parts.program->kernel("fake_gemm"));
+}
+
+}  // namespace tilefit::test

@@ -1,0 +1,49 @@
+// A GEMM whose one parameter says how it misbehaves.
+#pragma once
+
+#include "kernels/variant_of.hpp"
+
+namespace tilefit::test {
+
+constexpr std::string_view fake_worker_flag = "--fake-worker";
+
+// Each is a letter, so that a set of them can be given to a worker. All that are wrong are also the fastest.
+enum Behaviour : char {
+  fast = 'f',
+  medium = 'm',
+  slow = 's',
+  crashes = 'c',
+  hangs_in_compiler = 'h',
+  hangs_in_kernel = 'k',
+  fails_to_launch = 'l',
+  fails_to_build = 'b',
+  writes_nan = 'n',
+  skips_a_tile = 't',
+  writes_nothing = 'z',
+  wrong_when_ragged = 'r',
+  wrong_when_large = 'g',
+  loses_precision = 'p',
+};
+
+struct Fake {
+  int behaviour = medium;
+};
+
+class FakeGemm final : public VariantOf<Fake> {
+ public:
+  // The first behaviour is the default.
+  explicit FakeGemm(const std::string& behaviours, int revision = 1);
+
+  bool suits(Setting /*setting*/) const override { return true; }
+
+ private:
+  Verdict rules(const Fake& /*fake*/, Setting /*setting*/) const override { return accept(); }
+  double estimate(const Fake& /*fake*/, Setting /*setting*/) const override { return 1; }
+  std::vector<Fake> suggest(Setting /*setting*/) const override { return {{first_}}; }
+  void define_derived(Source& source, const Fake& fake, Setting setting) const override;
+  std::unique_ptr<Plan> plan(const Parts& parts) const override;
+
+  int first_;
+};
+
+}  // namespace tilefit::test

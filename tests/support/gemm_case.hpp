@@ -1,0 +1,56 @@
+// One GEMM call amid poisoned memory, and its exact result by the host.
+#pragma once
+
+#include "kernels/host_matrix.hpp"
+#include "tests/support/rig.hpp"
+
+namespace tilefit::test {
+
+// The value at (row, column, matrix) of an operand as it enters the product. NaN leaves the poison there.
+using Values = std::function<double(Size, Size, Size)>;
+
+Values all(double value);
+Values small_integers(int seed);
+
+struct GemmCase {
+  Type type = Type::f32;
+  Size m = 0;
+  Size n = 0;
+  Size k = 0;
+  Size batch = 1;
+  bool transa = false;
+  bool transb = false;
+  bool row_major = false;
+  bool shares_b = false;
+  double alpha = 1;
+  double beta = 0;
+  Size padding = 0;               // After each column, and after each matrix.
+  std::array<Size, 3> offsets{};  // A buffer ends with its operand's last element.
+  Values a = small_integers(1);
+  Values b = small_integers(2);
+  Values c = small_integers(3);
+};
+
+class GemmCall {
+ public:
+  // Without a rig, the operands stay in host memory.
+  GemmCall(const GemmCase& gemm, const Rig* rig);
+
+  // Makes fresh buffers from what the host holds. The constructor does so too.
+  void upload();
+
+  tilefit_status enqueue(const Handle& handle, const tilefit_events* events = nullptr);
+
+  // Empty if C is exactly right, and all around it untouched.
+  std::string mistake();
+
+ private:
+  GemmCase case_;
+  const Rig* rig_;
+  std::vector<HostMatrix> matrices_;  // A, B, C and the expected C.
+  std::array<tilefit_matrix, 3> operands_{};
+};
+
+void check_gemm(const Rig* rig, const Handle& handle, const GemmCase& gemm);
+
+}  // namespace tilefit::test

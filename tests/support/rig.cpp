@@ -1,0 +1,130 @@
+#include "tests/support/rig.hpp"
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+
+#include "device/backends.hpp"
+#include "device/text.hpp"
+#include "dispatch/options.hpp"
+#include "kernels/gemm/gemm.hpp"
+#include "kernels/random.hpp"
+
+namespace tilefit::test {
+namespace {
+
+// A variant whose only default is one config; or, without a config, whatever it suggests first.
+class Pinned final : public Variant {
+ public:
+  Pinned(const Variant& inner, std::optional<Config> config) : inner_(inner), config_(std::move(config)) {}
+
+  std::string_view name() const override { return inner_.name(); }
+  Op op() const override { return inner_.op(); }
+  const std::vector<Axis>& axes() const override { return inner_.axes(); }
+  Config base_config() const override { return inner_.base_config(); }
+  const std::string& source_hash() const override { return inner_.source_hash(); }
+  Verdict check(const Config& config, Setting setting) const override { return inner_.check(config, setting); }
+  Config canonical(const Config& config, Setting /*setting*/) const override { return config; }
+  Verdict worth_trying(const Config& /*config*/, Setting /*setting*/) const override { return accept(); }
+  bool suits(Setting /*setting*/) const override { return true; }
+  double fit(const Config& /*config*/, Setting /*setting*/) const override { return 1; }
+  std::vector<Child> children(const Problem& problem) const override { return inner_.children(problem); }
+  Source source(const Config& config, Setting setting) const override { return inner_.source(config, setting); }
+
+  std::vector<Config> suggestions(Setting setting) const override {
+    std::vector<Config> configs = config_ ? std::vector<Config>{*config_} : inner_.suggestions(setting);
+    configs.resize(!configs.empty() && check(configs[0], setting) ? 1 : 0);
+    return configs;
+  }
+
+  std::unique_ptr<Plan> build(const Choice& choice, const Problem& problem, BuildContext context) const override {
+    return inner_.build(choice, problem, context);
+  }
+
+ private:
+  const Variant& inner_;
+  std::optional<Config> config_;
+};
+
+// Transposes change how much local memory a config needs.
+bool runs_with_any_transposes(const Variant& variant, const Config& config, Setting setting) {
+  Problem problem = setting.problem;
+  for (const Trans a : {Trans::none, Trans::transpose}) {
+    for (const Trans b : {Trans::none, Trans::transpose}) {
+      problem.transa = a;
+      problem.transb = b;
+      if (!variant.check(config, {problem, setting.device})) return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+bool is_full_run() { return environment("TILEFIT_TEST_FULL") == "1"; }
+
+Options plain_options() {
+  Options options;
+  options.ignore_environment();
+  return options;
+}
+
+tilefit_matrix public_matrix(const Matrix& matrix) {
+  return tilefit_opencl_matrix(static_cast<_cl_mem*>(matrix.memory), matrix.offset, matrix.ld, matrix.stride);
+}
+
+std::vector<Config> sample_configs(const Variant& variant, Setting setting, size_t samples) {
+  std::vector<Config> configs = variant.suggestions(setting);
+  if (configs.empty()) return configs;
+  configs.resize(1);
+  const auto seed = static_cast<std::uint64_t>(parse_integer(environment("TILEFIT_TEST_SEED")).value_or(1));
+  Random random(seed * 1000003 + ProblemHash{}(setting.problem));
+  // Where the search would try none of a variant's configs, any that its rules accept will do.
+  for (int attempt = 0; attempt < 400000 && configs.size() <= samples; ++attempt) {
+    Config config;
+    for (const Axis& axis : variant.axes())
+      config.push_back(axis.values[(random.integer(1 << 20) + (1 << 20)) % axis.values.size()]);
+    if (!runs_with_any_transposes(variant, config, setting) || std::ranges::count(configs, config) > 0) continue;
+    if (attempt > 300000 || variant.worth_trying(variant.canonical(config, setting), setting))
+      configs.push_back(config);
+  }
+  return configs;
+}
+
+Rig::Rig() : Rig(environment("TILEFIT_TEST_DEVICE")) {}
+
+Rig::Rig(const std::string& selector) : device_(open_device(selector)), queue_(device_->make_queue()) {}
+
+void Rig::for_each_kernel(const Problem& typical, const std::function<void(Handle&)>& test, Options options,
+                          _cl_command_queue* queue) const {
+  int kernels = 0;
+  for (const Variant* variant : built_in_variants()) {
+    if (variant->op() != typical.op) continue;
+    const std::vector<Config> configs = sample_configs(*variant, {typical, device_->info()}, is_full_run() ? 3 : 1);
+    for (size_t i = 0; i < configs.size(); ++i, ++kernels) {
+      INFO(name_of(typical.type), " ", variant->name(), " ",
+           i == 0 ? "default" : describe_config({variant, configs[i]}));
+      const Pinned pinned(*variant, i == 0 ? std::nullopt : std::optional(configs[i]));
+      Registry registry{&pinned};
+      for (const Variant* other : built_in_variants()) {
+        if (other->op() != typical.op || other == &gemm_plain()) registry.push_back(other);
+      }
+      options.get()->registry = &registry;
+      std::vector<std::string> lines;
+      options.log([](void* data, const char* line) { static_cast<decltype(&lines)>(data)->emplace_back(line); },
+                  &lines);
+      Handle handle = Handle::on_queue(queue != nullptr ? queue : native_queue(), options);
+      test(handle);
+      queue_->finish();
+      REQUIRE(!lines.empty());
+      std::erase_if(lines, [&](const std::string& line) {
+        return contains(line, " kernel=" + std::string(variant->name())) ||
+               (contains(line, "op=gemm") && contains(line, " k=0 "));
+      });
+      for (const std::string& line : lines) FAIL_CHECK("another kernel ran: ", line);
+    }
+  }
+  CHECK(kernels >= 2);
+}
+
+}  // namespace tilefit::test

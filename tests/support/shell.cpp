@@ -1,0 +1,89 @@
+#include "tests/support/shell.hpp"
+
+#include <doctest/doctest.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <utility>
+
+#include "db/connection.hpp"
+#include "tuner/worker/process.hpp"
+
+namespace tilefit::test {
+
+const Words& variables_at_start() {
+  static const Words variables = [] {
+    Words all = all_variables();
+    std::erase_if(all, [](const std::string& variable) { return variable.starts_with("TILEFIT_"); });
+    return all;
+  }();
+  return variables;
+}
+
+std::string built(const std::string& name) { return std::filesystem::canonical(own_program()).parent_path() / name; }
+
+Running::Running(const Words& command, const Words& variables) {
+  Words all = variables_at_start();
+  for (const std::string& variable : variables) {
+    std::erase_if(all,
+                  [&](const std::string& old) { return old.starts_with(variable.substr(0, variable.find('=') + 1)); });
+    all.push_back(variable);
+  }
+  posix_spawn_file_actions_t actions;
+  ::posix_spawn_file_actions_init(&actions);
+  ::posix_spawn_file_actions_addopen(&actions, 1, (output_.path() / "out").c_str(), O_WRONLY | O_CREAT, 0600);
+  ::posix_spawn_file_actions_addopen(&actions, 2, (output_.path() / "err").c_str(), O_WRONLY | O_CREAT, 0600);
+  const int status = ::posix_spawnp(&id_, command.at(0).c_str(), &actions, nullptr, pointers_to(command).data(),
+                                    pointers_to(all).data());
+  ::posix_spawn_file_actions_destroy(&actions);
+  REQUIRE_MESSAGE(status == 0, "cannot start ", command[0]);
+}
+
+Running::~Running() {
+  if (id_ == 0) return;
+  signal(SIGKILL);
+  ::waitpid(id_, nullptr, 0);
+}
+
+void Running::signal(int number) const { ::kill(id_, number); }
+
+Finished Running::wait() {
+  int status = 0;
+  ::waitpid(std::exchange(id_, 0), &status, 0);
+  return {WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status),
+          read_file(output_.path() / "out").value_or(""), read_file(output_.path() / "err").value_or("")};
+}
+
+Finished run_test_alone(const std::string& name, const Words& variables) {
+  Finished finished = Running({own_program(), "--no-skip", "--test-case=" + name}, variables).wait();
+  // A name that matches nothing would pass too.
+  if (finished.status == 0) REQUIRE_MESSAGE(finished.out.find(" 1 passed") != std::string::npos, finished.out);
+  return finished;
+}
+
+Path User::write(const std::string& name, std::string_view content) const {
+  REQUIRE(publish_file(path(name), content));
+  return path(name);
+}
+
+Words User::variables(Words more) const {
+  more.insert(more.begin(), {"TILEFIT_DB=" + database().string(), "TILEFIT_CACHE=" + path("cache").string(),
+                             "TMPDIR=" + home_.path().string(), "TILEFIT_DEVICE=cpu"});
+  return more;
+}
+
+Finished User::tilefit(Words arguments, Words more) const {
+  arguments.insert(arguments.begin(), built("tilefit"));
+  return Running(arguments, variables(std::move(more))).wait();
+}
+
+Words User::query(const std::string& sql) const {
+  db::Connection connection(database(), db::Connection::Access::write);
+  Words values;
+  for (db::Statement rows = connection.prepare(sql); rows.step();) rows.read(values.emplace_back());
+  return values;
+}
+
+}  // namespace tilefit::test

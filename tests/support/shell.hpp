@@ -1,0 +1,63 @@
+// Runs programs as a user would.
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+#include <vector>
+
+#include "device/files.hpp"
+
+namespace tilefit::test {
+
+using Words = std::vector<std::string>;
+
+// The environment before any driver was loaded, without tilefit's own variables.
+const Words& variables_at_start();
+
+// A program of this build.
+std::string built(const std::string& name);
+
+struct Finished {
+  int status = 0;  // 128 plus the signal, if one ended it.
+  std::string out;
+  std::string err;
+};
+
+class Running {
+ public:
+  // `variables` are NAME=value, and override the environment.
+  explicit Running(const Words& command, const Words& variables = {});
+  Running(const Running&) = delete;
+  Running& operator=(const Running&) = delete;
+  ~Running();
+
+  void signal(int number) const;
+  Finished wait();
+
+ private:
+  TemporaryFolder output_;
+  pid_t id_ = 0;
+};
+
+// Runs a test case that is skipped otherwise, in a process of its own.
+Finished run_test_alone(const std::string& name, const Words& variables);
+
+// A user with a database and a cache of their own.
+class User {
+ public:
+  Path path(const std::string& name) const { return home_.path() / name; }
+  Path database() const { return path("tuning.db"); }
+  Path write(const std::string& name, std::string_view content) const;
+
+  Words variables(Words more = {}) const;
+  Finished tilefit(Words arguments, Words more = {}) const;
+
+  // The first column of each row.
+  Words query(const std::string& sql) const;
+
+ private:
+  TemporaryFolder home_;
+};
+
+}  // namespace tilefit::test

@@ -1,0 +1,122 @@
+// Whole runs of the tuner on a fake variant, in real worker processes that really crash and hang.
+#include "tuner/tune.hpp"
+
+#include <doctest/doctest.h>
+
+#include "device/backends.hpp"
+#include "device/error.hpp"
+#include "device/text.hpp"
+#include "tests/support/fake_variant.hpp"
+#include "tests/support/shell.hpp"
+
+namespace tilefit::test {
+namespace {
+
+constexpr Problem problem{.m = 320, .n = 64, .k = 32};
+
+// Without a budget, a run over so small a space ends when it has tried everything.
+class FakeRun {
+ public:
+  explicit FakeRun(const std::string& behaviours, int revision = 1) : fake_(behaviours, revision) {
+    settings.workload = [](const DeviceInfo&, const Ceilings&) { return Workload{{problem}}; };
+    settings.worker = {{own_program(), std::string(fake_worker_flag), behaviours}, variables_at_start()};
+    settings.registry = &registry_;
+  }
+
+  TuneResult run(const User& user) {
+    settings.database = user.database();
+    const TuneReport report = tune({select_devices(list_devices(), "cpu").front()}, settings);
+    REQUIRE_MESSAGE(report.failures.empty(), report.failures[0]);
+    return report.results.at(0);
+  }
+
+  TuneSettings settings;
+
+ private:
+  FakeGemm fake_;
+  Registry registry_{&fake_};
+};
+
+char winner_of(const TuneResult& result) {
+  return result.winner ? static_cast<char>(result.winner->choice.config.at(0)) : '-';
+}
+
+// Each behaviour's latest outcome, as "letter outcome".
+Words outcomes(const User& user) {
+  return user.query(
+      "SELECT char(config ->> 'behaviour') || ' ' || outcome, max(id) FROM trials GROUP BY config ORDER BY 1");
+}
+
+TEST_SUITE("alone") {
+  TEST_CASE("candidates that crash or hang or fail cost one trial each and are not tried again unasked") {
+    const User user;
+    FakeRun("m").run(user);  // Lets the driver compile, so that the short deadlines below meet only real hangs.
+    FakeRun tuner("mfchklb");
+    tuner.settings.worker.compile_seconds = 6;
+    tuner.settings.worker.run_seconds = 1;
+    CHECK(winner_of(tuner.run(user)) == fast);
+    CHECK(outcomes(user) ==
+          Words{"b build_failed", "c crashed", "f measured", "h timed_out", "k timed_out", "l crashed", "m measured"});
+    CHECK(
+        contains(user.query("SELECT detail FROM trials WHERE config ->> 'behaviour' = unicode('c')").at(0), "signal"));
+    CHECK(tuner.run(user).trials == 0);
+
+    FakeRun again("mfc");
+    again.settings.retry_failures = true;
+    CHECK(again.run(user).trials == 1);
+  }
+
+  TEST_CASE("the fastest candidates are rejected when they are wrong") {
+    const User user;
+    const TuneResult result = FakeRun("mfntzrgp").run(user);
+    CHECK(winner_of(result) == fast);
+    CHECK(result.winner->default_seconds > result.winner->seconds);
+    CHECK(outcomes(user) == Words{"f measured", "g wrong_answer", "m measured", "n wrong_answer", "p wrong_answer",
+                                  "r wrong_answer", "t wrong_answer", "z wrong_answer"});
+  }
+
+  TEST_CASE("there is no winner when every candidate is wrong") {
+    const User user;
+    const TuneResult result = FakeRun("ntz").run(user);
+    CHECK_FALSE(result.winner);
+    CHECK(contains(result.failure, "every candidate failed"));
+    CHECK(user.query("SELECT count(*) FROM winners") == Words{"0"});
+  }
+
+  TEST_CASE("the default and then the incumbent stay when every candidate is slower") {
+    const User user;
+    CHECK(winner_of(FakeRun("ms").run(user)) == medium);
+    CHECK(winner_of(FakeRun("sm").run(user)) == medium);
+    CHECK(user.query("SELECT char(config ->> 'behaviour') FROM winners") == Words{"m"});
+  }
+
+  TEST_CASE("a changed kernel makes its trials stale and they are measured again") {
+    const User user;
+    CHECK(FakeRun("mf").run(user).trials == 2);
+    CHECK(FakeRun("mf", 2).run(user).trials == 2);
+    CHECK(user.query("SELECT count(DISTINCT source_hash) FROM trials") == Words{"2"});
+  }
+
+  TEST_CASE("a time above the roofline is verified and timed again") {
+    const User user;
+    FakeRun("m").run(user);
+    user.query("UPDATE ceilings SET value = 1e-4 WHERE name = 'f32_gflops'");
+    CHECK(winner_of(FakeRun("mf").run(user)) == fast);
+    CHECK(user.query("SELECT detail FROM trials WHERE stage = 'screen'") ==
+          Words{"", "above the roofline, so verified and timed twice"});
+  }
+
+  TEST_CASE("a database that cannot be written is said before any tuning") {
+    const User user;
+    FakeRun tuner("m");
+    tuner.settings.workload = [](const DeviceInfo&, const Ceilings&) -> Workload {
+      throw std::logic_error("tuning began");
+    };
+    user.write("tuning.db", std::string(2000, 'x'));
+    CHECK_THROWS_AS(tuner.run(user), Error);
+    CHECK(read_file(user.database()) == std::string(2000, 'x'));
+  }
+}
+
+}  // namespace
+}  // namespace tilefit::test
