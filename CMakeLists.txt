@@ -6,6 +6,7 @@ option(TILEFIT_BUILD_APPS "Build the tuner, the tilefit command and the examples
 option(TILEFIT_BUILD_TESTS "Build the tests" OFF)
 option(TILEFIT_CUDA "Use the CUDA toolkit's headers where they are found" ON)
 option(TILEFIT_WERROR "Treat warnings as errors" OFF)
+option(TILEFIT_SANITIZE "Build with ASan and UBSan" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -19,6 +20,11 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
   set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+endif()
+
+if(TILEFIT_SANITIZE)
+  add_compile_options(-O0 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
 endif()
 
 include(GNUInstallDirs)

@@ -1,15 +1,12 @@
 #include "apps/public_calls.hpp"
 
+#include "apps/output/json_output.hpp"
 #include "apps/output/text_output.hpp"
 #include "dispatch/call.hpp"
 #include "dispatch/catalog.hpp"
 
 namespace tilefit {
 namespace {
-
-tilefit_matrix public_matrix(const Matrix& matrix) {
-  return tilefit_opencl_matrix(static_cast<_cl_mem*>(matrix.memory), matrix.offset, matrix.ld, matrix.stride);
-}
 
 tilefit_matrix without_memory(const Layout& layout) { return public_matrix({nullptr, 0, layout.ld, layout.stride}); }
 tilefit_transpose public_trans(Trans trans) {

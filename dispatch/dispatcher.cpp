@@ -63,46 +63,44 @@ Selection Dispatcher::choose(const Problem& problem) {
 }
 
 // The check also launches the new programs, which they need before they are saved.
-Mistake Dispatcher::check(const Choice& choice, const Problem& problem) {
+bool Dispatcher::passes_check(const Choice& choice, const Problem& problem) {
   if (!check_queue_) check_queue_ = compiler_.device().make_queue();
-  Mistake mistake = check_on_ragged_sizes(choice, problem, context(), *check_queue_);
-  if (!mistake) compiler_.save();
-  return mistake;
+  if (check_on_ragged_sizes(choice, problem, context(), *check_queue_)) return false;
+  compiler_.save();
+  return true;
 }
 
 // The tuner vouches only for a winner's own problem: other transposes or alignments compile to another program.
 std::unique_ptr<Plan> Dispatcher::build_checked(const Candidate& candidate, const Problem& problem) {
-  const bool vouched_for = !candidate.is_hint && candidate.match != Match::nearest;
-  std::unique_ptr<Plan> plan =
-      vouched_for ? build_plan(candidate.choice, problem, context()) : build_once_checked(candidate, problem);
-  if (compiler_.has_unsaved()) {
-    if (const Mistake mistake = check(candidate.choice, problem)) fail(Fault::device, "it is wrong {}", *mistake);
-  }
-  return plan;
-}
-
-std::unique_ptr<Plan> Dispatcher::build_once_checked(const Candidate& candidate, const Problem& problem) {
-  using State = VerdictFile::State;
   const DeviceInfo& device = compiler_.device().info();
   const std::string key =
       hash_of(identity_text(device.hardware, device.software) + text_of(candidate.choice).joined() +
               source_hash_of(candidate.choice) + describe(operation_of(problem.op).ragged(problem)));
   if (!passed_.contains(key)) {
-    VerdictFile verdict(compiler_.cache(), key);
-    if (verdict.state() == State::started) fail(Fault::device, "a process ended while checking it");
-    if (verdict.state() == State::unknown) {
-      if (candidate.is_hint) verdict.mark(State::started);
-      try {
-        verdict.mark(check(candidate.choice, problem) ? State::failed : State::passed);
-      } catch (...) {
-        verdict.mark(State::unknown);  // A full disk or a small workspace says nothing about the kernel.
-        throw;
-      }
-    }
-    passed_[key] = verdict.state() == State::passed;
+    const bool vouched_for = !candidate.is_hint && candidate.match != Match::nearest;
+    passed_.emplace(key, vouched_for || passes_once(key, candidate, problem));
   }
+  std::unique_ptr<Plan> plan;
+  if (passed_[key]) plan = build_plan(candidate.choice, problem, context());
+  if (plan && compiler_.has_unsaved()) passed_[key] = passes_check(candidate.choice, problem);
   if (!passed_[key]) fail(Fault::device, "it gave a wrong answer in a check");
-  return build_plan(candidate.choice, problem, context());
+  return plan;
+}
+
+bool Dispatcher::passes_once(const std::string& key, const Candidate& candidate, const Problem& problem) {
+  using State = VerdictFile::State;
+  VerdictFile verdict(compiler_.cache(), key);
+  if (verdict.state() == State::started) fail(Fault::device, "a process ended while checking it");
+  if (verdict.state() == State::unknown) {
+    if (candidate.is_hint) verdict.mark(State::started);
+    try {
+      verdict.mark(passes_check(candidate.choice, problem) ? State::passed : State::failed);
+    } catch (...) {
+      verdict.mark(State::unknown);  // A full disk or a small workspace says nothing about the kernel.
+      throw;
+    }
+  }
+  return verdict.state() == State::passed;
 }
 
 }  // namespace tilefit

@@ -37,15 +37,15 @@ class Dispatcher {
  private:
   Selection choose(const Problem& problem);
   std::unique_ptr<Plan> build_checked(const Candidate& candidate, const Problem& problem);
-  std::unique_ptr<Plan> build_once_checked(const Candidate& candidate, const Problem& problem);
-  Mistake check(const Choice& choice, const Problem& problem);
+  bool passes_once(const std::string& key, const Candidate& candidate, const Problem& problem);
+  bool passes_check(const Choice& choice, const Problem& problem);
   BuildContext context() { return {compiler_, settings_.workspace_limit}; }
 
   Settings settings_;
   Compiler compiler_;
   std::unique_ptr<Queue> check_queue_;  // The application's own queue may be waiting for the application.
   std::unordered_map<Problem, Selection, ProblemHash> selections_;
-  std::unordered_map<std::string, bool> passed_;
+  std::unordered_map<std::string, bool> passed_;  // By choice and program.
 };
 
 }  // namespace tilefit

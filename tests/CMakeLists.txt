@@ -1,5 +1,4 @@
 find_package(doctest REQUIRED)
-include(doctest)
 find_library(TILEFIT_OCLGRIND_DRIVER oclgrind-rt-icd PATH_SUFFIXES oclgrind REQUIRED)
 
 add_library(empty_platform MODULE support/empty_platform.c)
@@ -23,10 +22,9 @@ target_compile_definitions(tilefit-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSER
 target_link_libraries(tilefit-tests PRIVATE tilefit_apps doctest::doctest)
 add_dependencies(tilefit-tests tilefit_command tilefit-logdet empty_platform)
 
-# Tests of the suite "alone" take the timing lock or have deadlines, so nothing runs beside them.
-doctest_discover_tests(tilefit-tests TEST_SPEC --test-suite-exclude=alone PROPERTIES TIMEOUT 1800
-                       SKIP_REGULAR_EXPRESSION "MESSAGE: skipped")
-doctest_discover_tests(tilefit-tests TEST_SPEC --test-suite=alone PROPERTIES TIMEOUT 600 RUN_SERIAL ON)
+file(GENERATE OUTPUT test_cases.cmake
+     CONTENT "set(program [[$<TARGET_FILE:tilefit-tests>]])\ninclude([[${CMAKE_CURRENT_SOURCE_DIR}/discover.cmake]])\n")
+set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${CMAKE_CURRENT_BINARY_DIR}/test_cases.cmake")
 
 add_test(NAME "includes follow the layers" COMMAND "${PROJECT_SOURCE_DIR}/scripts/check-layers")
 add_test(NAME "an installed and moved tilefit builds and runs the examples"

@@ -46,12 +46,21 @@ Ceilings Judge::measure_ceilings() {
   return {};
 }
 
+Failure Judge::check_ragged(const Task& task, const Choice& choice) {
+  const std::string key = describe(operation_of(task.problem.op).ragged(task.problem)) + text_of(choice).joined();
+  if (passed_ragged_.contains(key)) return std::nullopt;
+  Failure failure = worker_.check_ragged(task.problem, choice);
+  if (!failure) passed_ragged_.insert(key);
+  return failure;
+}
+
 void Judge::screen(Task& task, const CompileJob& job) {
   const double best = task.search.best_seconds();
-  const Outcome outcome = job.failure
-                              ? *job.failure
-                              : worker_.screen(task.problem, job.choice,
-                                               {best == never ? 0 : best, task.roofline_seconds, job.is_baseline});
+  Outcome outcome = job.failure ? *job.failure
+                                : worker_.screen(task.problem, job.choice,
+                                                 {best == never ? 0 : best, task.roofline_seconds, job.is_baseline});
+  // Others will be dropped as hopeless beside a far faster one, so that one must be sure to stand.
+  if (outcome.is_measured() && outcome.seconds < 0.7 * best) outcome = check_ragged(task, job.choice).value_or(outcome);
   ledger_.add_trial(task, job.choice, outcome);
   ++task.trials;
   if (outcome.is_measured() && outcome.seconds < 1.02 * best) task.has_challenger = true;
@@ -77,10 +86,8 @@ std::vector<Choice> Judge::finalists(Task& task) {
       }
     }
     const auto passes = [&](const Choice& choice) {
-      const std::string key = describe(operation_of(task.problem.op).ragged(task.problem)) + text_of(choice).joined();
-      if (passed_ragged_.contains(key)) return true;
-      const Failure failure = worker_.check_ragged(task.problem, choice);
-      failure ? ledger_.add_trial(task, choice, *failure, "final") : void(passed_ragged_.insert(key));
+      const Failure failure = check_ragged(task, choice);
+      if (failure) ledger_.add_trial(task, choice, *failure, "final");
       return !failure;
     };
     if (std::ranges::all_of(choices, passes)) return choices;
@@ -114,7 +121,8 @@ void Judge::final_round(Task& task, double seconds) {
   }
 
   const auto& samples = std::get<std::vector<Samples>>(result);
-  if (const std::optional<std::string> disturbance = disturbance_in(samples)) {
+  // Shorter calls are bound by the host, which our own compilers keep busy.
+  if (const auto disturbance = disturbance_in(samples); disturbance && task.search.best_seconds() > 1e-4) {
     warn_once("disturbed", *disturbance + "; winners may not be the fastest");
   }
   const size_t first = winner_of(samples, 0);

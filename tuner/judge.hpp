@@ -20,6 +20,7 @@ class Judge {
   // Measured once for each device, then read from the database. Empty if that fails.
   Ceilings measure_ceilings();
 
+  void load(const Task& task) { worker_.load(task.problem); }
   void screen(Task& task, const CompileJob& job);
 
   // Times the leaders again, in turns with the default and the incumbent, and promotes the winner.
@@ -29,6 +30,7 @@ class Judge {
   double final_round_seconds(const Task& task) const;
 
  private:
+  Failure check_ragged(const Task& task, const Choice& choice);
   std::vector<Choice> finalists(Task& task);
   void warn_once(const std::string& kind, const std::string& text);
   void report(const Task& task, bool promoted) const;

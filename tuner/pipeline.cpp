@@ -9,6 +9,8 @@ namespace {
 
 // Trials without a gain after which a task is settled.
 constexpr int patience = 80;
+// A task whose first trials all fail is given up, so that it does not take the others' time.
+constexpr int most_failures = 30;
 // Of the neighbours' leaders, this many are tried even if they must be compiled again.
 constexpr size_t neighbours_to_compile = 4;
 
@@ -130,10 +132,20 @@ void Pipeline::finish_compiling(double end) {
 void Pipeline::search(const Visit& visit) {
   Task& task = visit.task;
   std::deque<Choice> spares = borrow_from_neighbours(task);
+  // The operands are made while the first candidates compile, and do not count against the visit.
+  if (!on_cpu()) feed(task);
+  const double start = now();
+  {
+    const TimingLock lock = judge_.lock_device();
+    judge_.load(task);
+  }
+  const double visit_end = visit.end + now() - start;
+
   // Without its baselines and one working candidate, a visit would leave nothing; so those may take longer.
   const auto end = [&] {
-    const bool has_result = task.has_baselines() && task.search.best_seconds() != never;
-    return std::min(has_result ? visit.end : never, budget_.end()) - judge_.final_round_seconds(task);
+    const bool has_result =
+        task.has_baselines() && (task.search.best_seconds() != never || task.trials >= most_failures);
+    return std::min(has_result ? visit_end : never, budget_.end()) - judge_.final_round_seconds(task);
   };
 
   for (int turn = 0; now() < end() && !(is_settled(task) && task.has_baselines()); ++turn) {

@@ -3,6 +3,7 @@
 //   tilefit-overhead [DEVICE]
 #include <fmt/core.h>
 
+#include "apps/output/json_output.hpp"
 #include "apps/public_calls.hpp"
 #include "device/backends.hpp"
 #include "device/opencl/api.hpp"

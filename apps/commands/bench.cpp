@@ -4,6 +4,7 @@
 #include "apps/bench/contest.hpp"
 #include "apps/commands/commands.hpp"
 #include "apps/input/shared_options.hpp"
+#include "apps/output/json_output.hpp"
 #include "apps/output/text_output.hpp"
 #include "apps/public_calls.hpp"
 #include "device/backends.hpp"

@@ -213,17 +213,18 @@ class TiledVariant final : public VariantOf<Tiled> {
     const double steady = real(p.k) / real(grid.slices * (grid.slice_depth + (grid.slices > 1 ? 64 : 24)));
     const double tile_reuse = 1 / (1 + 12.0 / t.tile_m + 12.0 / t.tile_n);
     const double register_reuse = 1 / (1 + 1.0 / t.sums_m() + 1.0 / t.sums_n());
-    return filled * busy * steady * tile_reuse * register_reuse;
+    const double overlap = t.threads() > 128 ? 0.9 : 1;  // Many small work-groups fill each other's waits at barriers.
+    return filled * busy * steady * tile_reuse * register_reuse * overlap;
   }
 
   std::vector<Tiled> ranked_shapes(Setting setting) const {
     static constexpr auto shapes = std::to_array<std::array<int, 5>>({
         {128, 128, 8, 16, 8},  {128, 128, 8, 8, 16}, {128, 128, 8, 16, 16}, {128, 128, 16, 16, 16},
-        {256, 128, 8, 16, 16}, {128, 64, 8, 16, 8},  {64, 128, 8, 8, 16},   {128, 64, 8, 16, 16},
+        {256, 128, 8, 16, 16}, {64, 128, 8, 8, 16},  {128, 64, 8, 16, 8},   {128, 64, 8, 16, 16},
         {64, 64, 16, 16, 8},   {64, 64, 16, 16, 16}, {128, 32, 16, 16, 8},  {32, 128, 16, 8, 16},
-        {48, 128, 16, 4, 32},  {64, 32, 16, 16, 8},  {32, 32, 16, 8, 8},    {128, 16, 16, 32, 4},
-        {16, 128, 16, 4, 32},  {128, 8, 16, 32, 2},  {128, 4, 16, 64, 1},   {4, 128, 16, 1, 64},
-        {16, 16, 16, 8, 4},    {8, 8, 8, 8, 4},
+        {48, 128, 16, 4, 32},  {48, 128, 8, 4, 16},  {128, 48, 8, 16, 4},   {64, 32, 16, 16, 8},
+        {32, 32, 16, 8, 8},    {128, 16, 16, 32, 4}, {16, 128, 16, 4, 32},  {128, 8, 16, 32, 2},
+        {128, 4, 16, 64, 1},   {4, 128, 16, 1, 64},  {16, 16, 16, 8, 4},    {8, 8, 8, 8, 4},
     });
     std::vector<std::pair<double, Tiled>> scored;
     for (const std::array<int, 5>& shape : shapes) {

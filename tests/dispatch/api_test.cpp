@@ -193,11 +193,11 @@ TEST_CASE("recorded calls" * doctest::skip()) {
   struct Grouping : std::numpunct<char> {
     char do_decimal_point() const override { return ','; }
     char do_thousands_sep() const override { return '.'; }
-    std::string do_grouping() const override { return "\1"; }
+    std::string do_grouping() const override { return "\3"; }
   };
   std::locale::global(std::locale(std::locale::classic(), new Grouping));
   Handle handle = Handle::on_host_memory();
-  for (int i = 0; i < 101; ++i) check_gemm(nullptr, handle, {.m = 12, .n = 33, .k = 5, .transa = true});
+  for (int i = 0; i < 101; ++i) check_gemm(nullptr, handle, {.m = 12, .n = 33, .k = 1005, .transa = true});
   float one = 1;
   CHECK(handle.potrf(TILEFIT_UPPER, column_major(&one, 1, 1)) == 0);
   if (environment("WITHOUT_CLEAN_UP") == "1") std::exit(0);
@@ -217,8 +217,8 @@ TEST_CASE("several processes record their calls into one workload file") {
   CHECK(second.wait().status == 0);
   CHECK(third.status == 0);
   CHECK(split(trim(third.err), '\n').size() == 2);
-  CHECK(third.err.starts_with("tilefit: op=gemm type=f32 m=12 n=33 k=5 "));
-  const Workload expected{{{.m = 12, .n = 33, .k = 5, .transa = Trans::transpose, .align = 4}, 303},
+  CHECK(third.err.starts_with("tilefit: op=gemm type=f32 m=12 n=33 k=1005 "));
+  const Workload expected{{{.m = 12, .n = 33, .k = 1005, .transa = Trans::transpose, .align = 4}, 303},
                           {{.op = Op::potrf, .n = 1, .uplo = Uplo::upper, .align = 4}, 3}};
   CHECK((read_workload(user.path("calls.csv")) == expected));
 }

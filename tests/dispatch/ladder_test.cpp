@@ -89,6 +89,15 @@ TEST_CASE("a hint is used only if it passes the rules and compiles and computes 
   }
 }
 
+TEST_CASE("a default that fails its check is not used for the next problem either") {
+  const TemporaryFolder cache;
+  const Rig rig("cpu");
+  const FakeGemm fake("n");
+  const Registry registry{&fake, &gemm_plain()};
+  Dispatcher dispatcher(rig.device(), {.cache = cache.path(), .registry = &registry});
+  for (const Size n : {64, 128}) CHECK(dispatcher.select(square(n)).text.kernel == "gemm_plain");
+}
+
 TEST_CASE("crashing hint" * doctest::skip()) {
   CHECK(contains(reason_with_hint(environment("FOLDER"), crashes), "a process ended while checking it"));
 }

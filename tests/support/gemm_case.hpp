@@ -1,6 +1,7 @@
 // One GEMM call amid poisoned memory, and its exact result by the host.
 #pragma once
 
+#include "apps/public_calls.hpp"
 #include "kernels/host_matrix.hpp"
 #include "tests/support/rig.hpp"
 

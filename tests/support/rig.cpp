@@ -69,10 +69,6 @@ Options plain_options() {
   return options;
 }
 
-tilefit_matrix public_matrix(const Matrix& matrix) {
-  return tilefit_opencl_matrix(static_cast<_cl_mem*>(matrix.memory), matrix.offset, matrix.ld, matrix.stride);
-}
-
 std::vector<Config> sample_configs(const Variant& variant, Setting setting, size_t samples) {
   std::vector<Config> configs = variant.suggestions(setting);
   if (configs.empty()) return configs;

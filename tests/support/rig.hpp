@@ -38,6 +38,4 @@ class Rig {
   std::unique_ptr<Queue> queue_;
 };
 
-tilefit_matrix public_matrix(const Matrix& matrix);
-
 }  // namespace tilefit::test

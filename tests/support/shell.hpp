@@ -1,6 +1,7 @@
 // Runs programs as a user would.
 #pragma once
 
+#include <doctest/doctest.h>
 #include <sys/types.h>
 
 #include <string>
@@ -61,3 +62,12 @@ class User {
 };
 
 }  // namespace tilefit::test
+
+template <>
+struct doctest::StringMaker<tilefit::test::Words> {
+  static String convert(const tilefit::test::Words& words) {
+    std::string text;
+    for (const std::string& word : words) text += "[" + word + "]";
+    return text.c_str();
+  }
+};

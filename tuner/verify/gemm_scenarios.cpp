@@ -40,8 +40,8 @@ struct Pattern {
 template <class T>
 Scenario make(const Problem& p, bool integers, Device& device, Queue& queue) {
   Random random(integers ? 3 : 4);
-  const Pattern<T> a(p.m, 61, p, integers, random);
-  const Pattern<T> b(p.n, 67, p, integers, random);
+  const Pattern<T> a(p.m, 29, p, integers, random);
+  const Pattern<T> b(p.n, 31, p, integers, random);
   std::vector<double> product(a.period * b.period);
   for (Size k = 0; k < p.k; ++k) {
     for (Size j = 0; j < b.period; ++j) {

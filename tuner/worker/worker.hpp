@@ -29,7 +29,8 @@ class Worker {
   Failure compile(const Problem& problem, const Choice& choice, bool is_baseline);
   Failure check_ragged(const Problem& problem, const Choice& choice);
 
-  // These two throw Error if the problem's operands cannot be made.
+  // Makes the problem's operands, which the next two would do otherwise. All three throw Error if that fails.
+  void load(const Problem& problem);
   Outcome screen(const Problem& problem, const Choice& choice, const Yardsticks& yardsticks);
   // `round_seconds` is the sum of the choices' times.
   std::variant<std::vector<Samples>, Outcome> final_round(const Problem& problem, const std::vector<Choice>& choices,
@@ -39,7 +40,6 @@ class Worker {
 
  private:
   Failure ask(const nlohmann::json& request, double seconds, nlohmann::json* reply = nullptr);
-  void load(const Problem& problem);
 
   WorkerSettings settings_;
   DeviceInfo device_;
