@@ -22,7 +22,7 @@ class PublicCalls {
   // Adds the choice, its match and its reason to a result row.
   void prepare(const Problem& problem, nlohmann::ordered_json& row);
 
-  void run(const Problem& problem, const Operands& operands);
+  void run(const Problem& p, const Operands& x);
 
   const Handle& handle() const { return handle_; }
 

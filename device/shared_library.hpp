@@ -30,6 +30,7 @@ class SharedLibrary {
 // Declares a member that points at a function of `library`, typed and named as the vendor's header has it. The second
 // macro sees the name after the header has renamed it to its current version.
 #define TILEFIT_SYMBOL(name) TILEFIT_SYMBOL_AS_EXPANDED(name)
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name that is being declared.
 #define TILEFIT_SYMBOL_AS_EXPANDED(name) decltype(&::name) name = library.find<decltype(::name)>(#name)
 
 }  // namespace tilefit

@@ -14,9 +14,11 @@ namespace {
 // Only the nearest few are read in full and weighed by their variants' estimates.
 constexpr size_t most_considered = 24;
 // A winner that loses half its estimated speed on the new shape counts as this much farther away.
-constexpr double distance_per_halving = 6;
+constexpr double distance_per_halving = 12;
 // Below this share, the default, which is made for the shape, is the better guess.
 constexpr double least_kept_fit = 0.4;
+// A smaller difference between two estimates means nothing.
+constexpr double significant_ratio = 0.92;
 
 struct Rung {
   const Winner* winner;
@@ -53,6 +55,25 @@ double fit_against_default(const Choice& choice, const Registry& registry, Setti
   return fit_of(choice, setting) / fit_of(defaults.front(), setting);
 }
 
+// Parameters that cost no new program, such as how a grid is cut, may suit the new shape better one step away.
+void refit_launch(Choice& choice, Setting setting) {
+  const Variant& variant = *choice.variant;
+  const Config original = choice.config;
+  double best = variant.fit(original, setting) / significant_ratio;
+  for (size_t i = 0; i < original.size(); ++i) {
+    const Axis& axis = variant.axes()[i];
+    const auto place = std::ranges::find(axis.values, original[i]) - axis.values.begin();
+    for (const auto next : {place - 1, place + 1}) {
+      if (axis.compiled || next < 0 || next >= std::ssize(axis.values)) continue;
+      Config config = original;
+      config[i] = axis.values[next];
+      if (!variant.check(config, setting) || variant.fit(config, setting) <= best) continue;
+      best = variant.fit(config, setting);
+      choice.config = config;
+    }
+  }
+}
+
 std::string describe_rung(const Rung& rung) {
   std::string text = "the winner of " + (rung.inexact ? describe(rung.winner->problem) : "this very problem");
   if (rung.hardware_distance > 0) return text + " on " + printable(rung.winner->row.device.name);
@@ -84,8 +105,9 @@ Ladder climb_ladder(const Catalog& catalog, const Registry& registry, Setting se
       Choice choice = choice_of(registry, winner.row.choice);
       const Verdict verdict = check_choice(choice, setting);
       require(static_cast<bool>(verdict), "{}", verdict.reason);
-      const double kept = fit_against_default(choice, registry, setting) /
-                          fit_against_default(choice, registry, {winner.problem, setting.device});
+      const double at_home = fit_against_default(choice, registry, {winner.problem, setting.device});
+      if (fit_against_default(choice, registry, setting) < significant_ratio * at_home) refit_launch(choice, setting);
+      const double kept = fit_against_default(choice, registry, setting) / at_home;
       require(kept >= least_kept_fit, "it suits this shape far worse than the default");
       rung.distance -= distance_per_halving * std::log2(std::min(kept, 1.0));
 

@@ -62,12 +62,17 @@ std::vector<Problem> default_workload(const DeviceInfo& device, const Ceilings& 
   for (const Size size : {s / 2, s / 8, s / 16}) gemm(size, size, size);
   gemm(s / 4, s / 4, s / 4, n, t);
   gemm(s / 4, s / 4, s / 4, t, n);
-  for (const Size width : {2, 32, 128}) gemm(s, width, s / 2);
-  gemm(s, 64, s / 2, t, n);
+  // Unaligned operands compile to other programs, in each transposition.
+  gemm(s - 1, s + 1, s / 2 - 3, n, t);
+  gemm(s - 1, s + 1, s / 2 - 3, t, n);
+  // The narrowest are bound by memory. They must exceed the caches, or their winners would suit only what fits.
+  for (const Size width : {2, 32}) gemm(2 * s, width, s);
+  gemm(256, 8, 64 * s);
+  gemm(s, 128, s / 2);
+  gemm(s, 64, s, t, n);
   gemm(45, s + 1, s);
   gemm(128, s / 2, s / 2);
   gemm(s, s, 128);
-  gemm(256, 8, 16 * s);
   gemm(8, 8, 8, n, n, 16 * s);
   potrf(s / 4, Uplo::lower);
   return problems;

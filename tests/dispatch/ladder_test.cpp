@@ -64,6 +64,23 @@ TEST_CASE("a winner whose tiles would be mostly empty gives way to the default")
   CHECK(tiny.skipped.size() == 1);
 }
 
+TEST_CASE("a neighbour's winner keeps its program and is cut anew where its grid would leave units idle") {
+  const User user;
+  const DeviceInfo ours = card("big", "arch", 100);
+  const auto tiled = [](int split) {
+    return parse_choice(built_in_variants(),
+                        {"gemm_tiled", R"({"group_m":16,"group_n":16,"split_k":)" + std::to_string(split) + "}", "{}"});
+  };
+  store_winner(user.database(), winner_row(ours, {.m = 64, .n = 3200, .k = 4096}, tiled(1)));
+  const auto chosen_for = [&](Size n) {
+    return climb_ladder(load_catalog({user.database()}), built_in_variants(), {{.m = 64, .n = n, .k = 4096}, ours})
+        .candidates.at(0)
+        .choice;
+  };
+  CHECK((chosen_for(3196) == tiled(1)));
+  CHECK((chosen_for(3840) == tiled(2)));
+}
+
 // Selects for 64^3 with a stored winner of this behaviour that another driver verified.
 std::string reason_with_hint(const Path& folder, int behaviour) {
   const Rig rig("cpu");
