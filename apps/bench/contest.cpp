@@ -1,7 +1,6 @@
 #include "apps/bench/contest.hpp"
 
 #include <cmath>
-#include <thread>
 #include <utility>
 
 #include "apps/output/text_output.hpp"
@@ -14,20 +13,21 @@ namespace {
 
 constexpr int rounds = 11;
 // A contender that has used this much time sits out all rounds after the third.
-constexpr double most_seconds = 3;
+constexpr double most_seconds = 5;
 
 std::function<double()> runner_for(const Contender& contender, bool in_place, bool on_cpu) {
   const std::function<void()> reset = in_place ? contender.reset : nullptr;
-  Sampler sampler(Stopwatch::by_host_clock(*contender.queue), contender.call, reset, on_cpu ? 0.08 : 0.01);
+  Sampler sampler(Stopwatch::by_host_clock(*contender.queue), contender.call, reset, on_cpu ? 0.1 : 0.01);
   return [&contender, sampler, reset, on_cpu, taken = 0, spent = 0.0, last = 0.0]() mutable -> double {
     if (++taken > 3 && spent > most_seconds) return NAN;
     const double start = now();
-    // The previous contender's idle threads spin for a while before they sleep.
-    if (on_cpu) std::this_thread::sleep_for(std::chrono::milliseconds(60));
-    // An untimed call takes the change of context, and brings the operands back into the caches.
-    if (last < 0.05) {
+    // Untimed calls take the change of context, and bring the operands back into the caches. On a CPU they also
+    // outlast the previous contender's idle threads, which spin before they sleep. A long call is its own warm-up.
+    while (last < 0.5) {
       if (reset) reset();
       contender.call();
+      contender.queue->finish();
+      if (!on_cpu || now() - start > 0.1) break;
     }
     last = sampler();
     spent += now() - start;

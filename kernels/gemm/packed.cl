@@ -108,7 +108,14 @@ FUNCTION void multiply_tile(const GLOBAL Lanes* a, const GLOBAL Scalar* b, Size 
   NO_UNROLL
   for (; depth >= UNROLL_K; depth -= UNROLL_K) {
     UNROLL
-    for (int p = 0; p < UNROLL_K; ++p, a += VECTORS, b += COLUMNS) accumulate(sums, a, b);
+    for (int p = 0; p < UNROLL_K; ++p, a += VECTORS, b += COLUMNS) {
+      // A's panel streams from the second-level cache: ask for each of its lines a little ahead.
+      UNROLL
+      for (int v = 0; v < VECTORS; ++v) {
+        if ((p * VECTORS + v) * sizeof(Lanes) % 64 == 0) prefetch_line((const GLOBAL char*)(a + v) + 640);
+      }
+      accumulate(sums, a, b);
+    }
   }
   NO_UNROLL
   for (; depth > 0; --depth, a += VECTORS, b += COLUMNS) accumulate(sums, a, b);

@@ -14,9 +14,9 @@ struct Packed {
   int columns = 4;  // and this many columns wide.
   int unroll_k = 4;
   int block_m = 128;  // A's block, block_m by block_k, should stay in the second-level cache.
-  int block_n = 512;
-  int block_k = 256;
-  int slab_mib = 8;  // How much of the operands is packed at a time.
+  int block_n = 1024;
+  int block_k = 512;
+  int slab_mib = 16;  // How much of the operands is packed at a time.
 
   Size rows() const { return Size{lanes} * vectors; }
 };
@@ -183,11 +183,11 @@ class PackedVariant final : public VariantOf<Packed> {
     const bool many_registers = setting.device.vector_bytes >= 64;
     using Tiles = std::vector<std::pair<int, int>>;
     std::vector<Packed> configs;
-    for (const auto& [vectors, columns] : many_registers ? Tiles{{4, 6}, {3, 8}, {2, 12}} : Tiles{{2, 6}, {3, 4}}) {
+    for (const auto& [vectors, columns] : many_registers ? Tiles{{4, 6}, {3, 8}, {2, 12}} : Tiles{{3, 4}, {2, 6}}) {
       Packed t{native_lanes(setting)};
       t.vectors = static_cast<int>(std::min<Size>(vectors, ceil_div(p.m, t.lanes)));
       t.columns = p.n <= 4 ? static_cast<int>(p.n) : columns;
-      t.block_m = (many_registers ? 2 : 1) * (bytes_of(p.type) == 4 ? 192 : 96);
+      t.block_m = (many_registers ? 2 : 1) * (bytes_of(p.type) == 4 ? 96 : 64);
       configs.push_back(t);
     }
     return configs;

@@ -182,7 +182,10 @@ gemm_tiled(Size first_group, Size m, Size n, Size k, Size slice_depth, Size slic
   const Size in_band = tile - band_start * tiles_n;
   const Size row = (band_start + in_band % band_height) * TILE_M;
   const Size column = in_band / band_height * TILE_N;
-  if (!touches(UPLO, row, row + TILE_M - 1, column, column + TILE_N - 1)) return;
+  // A tile outside the triangle takes one step and writes nothing. With a return before the barriers, PoCL
+  // miscompiles the writes along the diagonal.
+  const bool needed = touches(UPLO, row, row + TILE_M - 1, column, column + TILE_N - 1);
+  const Size depth = needed ? SMALLER(slice_depth, k - first_k) : 1;
 
   const Operand a_part = {MATRIX_OF(a, matrix) + offset_of(side_a(), a_ld, row, first_k), a_ld, m - row};
   const Operand b_part = {MATRIX_OF(b, matrix) + offset_of(side_b(), b_ld, column, first_k), b_ld, n - column};
@@ -194,14 +197,15 @@ gemm_tiled(Size first_group, Size m, Size n, Size k, Size slice_depth, Size slic
   }
 
 #if LOCAL_BUFFERS == 0
-  multiply(sums, a_part, b_part, SMALLER(slice_depth, k - first_k));
+  multiply(sums, a_part, b_part, depth);
 #else
   LOCAL_ARRAY Scalar buffers[LOCAL_BUFFERS * (A_STAGED + B_STAGED)];
-  multiply(sums, a_part, b_part, SMALLER(slice_depth, k - first_k), buffers);
+  multiply(sums, a_part, b_part, depth, buffers);
 #endif
 
-  finish(sums, alpha, beta, MATRIX_OF(c, output) + row + column * c_ld, c_ld, (int)SMALLER(m - row, TILE_M),
-         (int)SMALLER(n - column, TILE_N), (int)LARGER(-TILE_N, SMALLER(column - row, TILE_M)));
+  finish(sums, alpha, beta, MATRIX_OF(c, output) + row + column * c_ld, c_ld,
+         needed ? (int)SMALLER(m - row, TILE_M) : 0, (int)SMALLER(n - column, TILE_N),
+         (int)LARGER(-TILE_N, SMALLER(column - row, TILE_M)));
 }
 
 // Adds up the slices' outputs, always in the same order. Eight are read at a time, as the reads are what takes long.

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "device/opencl/api.hpp"
+#include "kernels/gemm/gemm.hpp"
 #include "tests/support/gemm_case.hpp"
 
 namespace tilefit::test {
@@ -244,6 +245,16 @@ TEST_CASE("GEMM on an out-of-order queue waits for its list and gives one event 
         }
       },
       plain_options(), queue.get());
+}
+
+TEST_CASE("every suggested tile shape keeps to the triangle where the diagonal crosses it") {
+  const Rig rig;
+  Compiler compiler(rig.device(), BinaryCache());
+  const Problem problem{.m = 2048, .n = 64, .k = 64, .transb = Trans::transpose, .uplo = Uplo::lower};
+  for (const Config& config : gemm_tiled().suggestions({problem, rig.device().info()})) {
+    INFO(describe_config({&gemm_tiled(), config}));
+    CHECK(check_on_ragged_sizes({&gemm_tiled(), config}, problem, {compiler}, rig.queue()).value_or("") == "");
+  }
 }
 
 TEST_CASE("every GEMM variant writes one triangle and nothing else") {
