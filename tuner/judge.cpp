@@ -32,7 +32,8 @@ TimingLock Judge::lock_device() {
   const double start = now();
   return TimingLock::for_measuring(device_.unit, [&] {
     if (budget_.overrun()) throw Abandoned{};
-    if (now() - start > 15) warn_once("lock", "is in use by another tilefit process; waiting for it");
+    if (now() - start > 15)
+      warn_once("lock", "is waiting for another tilefit process, or for another device's compilers");
   });
 }
 

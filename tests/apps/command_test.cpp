@@ -186,9 +186,9 @@ TEST_SUITE("alone") {
 
   TEST_CASE("tune exits with 1 and stores no winner when no candidate works") {
     const User user;
-    // PoCL adds these to every build, and the macro breaks each GEMM kernel.
+    // PoCL adds these to every build, and the macros break each GEMM kernel.
     const Finished finished = user.tilefit({"tune", "--device", "cpu", "--shape", "8", "--budget", "6s"},
-                                           {"POCL_EXTRA_BUILD_FLAGS=-Dalpha=1"});
+                                           {"POCL_EXTRA_BUILD_FLAGS=-Da_along_k=1 -Dslices=1"});
     CHECK(finished.status == 1);
     CHECK_MESSAGE(contains(finished.err, "every candidate failed"), finished.err);
     CHECK(user.query("SELECT count(*) FROM winners") == Words{"0"});
