@@ -97,7 +97,9 @@ class Schedule {
 
   void first_pass() {
     std::vector<Task*> order = open_tasks();
-    std::ranges::stable_sort(order, std::greater{}, [](const Task* task) { return first_weight(*task); });
+    // Those without a winner first, so that short runs, repeated, reach them all.
+    std::ranges::stable_sort(order, std::greater{},
+                             [](const Task* task) { return std::pair(!task->incumbent, first_weight(*task)); });
     double weight_left = 0;
     for (const Task* task : order) weight_left += first_weight(*task);
     const double end = now() + budget_.left() * (order.size() > 1 ? first_pass_share : 1);

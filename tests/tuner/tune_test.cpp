@@ -97,6 +97,19 @@ TEST_SUITE("alone") {
     CHECK(user.query("SELECT count(DISTINCT source_hash) FROM trials") == Words{"2"});
   }
 
+  TEST_CASE("a second run begins with the problems that have no winner yet") {
+    const User user;
+    FakeRun tuner("m");
+    tuner.run(user);
+    constexpr Problem lighter{.m = 64, .n = 64, .k = 8};
+    std::vector<Problem> order;
+    tuner.settings.workload = [&](const DeviceInfo&, const Ceilings&) { return Workload{{problem, 1000}, {lighter}}; };
+    tuner.settings.progress = [&](const TuneProgress& progress) { order.push_back(progress.problem); };
+    tuner.run(user);
+    CHECK((order.at(0) == lighter));
+    CHECK((order.back() == problem));
+  }
+
   TEST_CASE("a time above the roofline is verified and timed again") {
     const User user;
     FakeRun("m").run(user);
