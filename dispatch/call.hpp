@@ -45,7 +45,7 @@ struct GemmArguments {
 };
 
 // All throw Fault::invalid_argument, naming the argument. None looks at the operands' memory.
-Call gemm_call(const GemmArguments& arguments);
+Call gemm_call(const GemmArguments& x);
 Call gemm_call(const GemmArguments& arguments, const void* alpha, const void* beta);
 Call potrf_call(tilefit_type type, tilefit_layout layout, tilefit_uplo uplo, Size n, const tilefit_matrix& a,
                 const tilefit_matrix& info, Size batch);

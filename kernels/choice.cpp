@@ -65,7 +65,7 @@ Mistake check_on_ragged_sizes(const Choice& choice, const Problem& problem, Buil
 
 std::string source_hash_of(const Choice& choice) {
   std::string hash = choice.variant->source_hash();
-  for (const auto& [role, child] : choice.children) hash = hash_of(hash + source_hash_of(child));
+  for (const auto& [role, child] : choice.children) hash = hash_of(hash.append(source_hash_of(child)));
   return hash;
 }
 

@@ -233,6 +233,7 @@ class TiledVariant final : public VariantOf<Tiled> {
     }
     std::ranges::stable_sort(scored, std::greater{}, &std::pair<double, Tiled>::first);
     std::vector<Tiled> ranked;
+    ranked.reserve(scored.size());
     for (const auto& [score, t] : scored) ranked.push_back(t);
     return ranked;
   }
