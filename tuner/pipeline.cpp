@@ -16,12 +16,12 @@ constexpr size_t neighbours_to_compile = 4;
 
 }  // namespace
 
-Pipeline::Pipeline(const DeviceInfo& device, const TuneSettings& settings, const Budget& budget, Ledger& ledger,
-                   Judge& judge, CompilePool& pool, Tasks& tasks)
+Pipeline::Pipeline(const DeviceInfo& device, const TuneSettings& settings, const Budget& budget, Judge& judge,
+                   CompilePool& pool, Tasks& tasks)
     : device_(device),
       settings_(settings),
       budget_(budget),
-      ledger_(ledger),
+
       judge_(judge),
       pool_(pool),
       tasks_(tasks) {}

@@ -17,7 +17,7 @@ struct Visit {
 
 class Pipeline {
  public:
-  Pipeline(const DeviceInfo& device, const TuneSettings& settings, const Budget& budget, Ledger& ledger, Judge& judge,
+  Pipeline(const DeviceInfo& device, const TuneSettings& settings, const Budget& budget, Judge& judge,
            CompilePool& pool, Tasks& tasks);
 
   void run(const Visit& visit);
@@ -45,7 +45,6 @@ class Pipeline {
   const DeviceInfo& device_;
   const TuneSettings& settings_;
   const Budget& budget_;
-  Ledger& ledger_;
   Judge& judge_;
   CompilePool& pool_;
   Tasks& tasks_;

@@ -28,7 +28,7 @@ class Schedule {
         ledger_(device, settings),
         judge_(device, settings, budget, ledger_, exchange_.path()),
         pool_(lanes, settings.worker, device, exchange_.path()),
-        pipeline_(device, settings, budget, ledger_, judge_, pool_, tasks) {}
+        pipeline_(device, settings, budget, judge_, pool_, tasks) {}
 
   void run() {
     ceilings_ = ledger_.ceilings();

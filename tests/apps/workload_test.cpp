@@ -28,6 +28,7 @@ TEST_CASE("every form of a workload file gives the same problems") {
            clean, utf16, "\xef\xbb\xbfOP,Type,M,N,K,TransB,Calls\r\nGEMM,F32,64,33,8,t,3\r\nPotrf,F64,,100\r\n",
            "op;type;m;n;k;transb;calls\r;;64,0;33.00;8;T;3\rpotrf;f64;100;100;;;",
            "k\tn\tm\ttransb\top\ttype\tcalls\n 8 \t 33\t64\tC\t\t\t3\n\t100\t\t\tpotrf\tf64\t\n",
+           // NOLINTNEXTLINE(bugprone-suspicious-missing-comma): one file, over several lines.
            "My \"shapes, by size\n\n# a comment\nop,type,m,n,k,transb,calls,note,\n,,,,\n\"gemm\", "
            "\"f32\",64,33,8,T,1,\"a, \"\"b\"\"\nc\"\n"
            "\"# in quotes, too\",,\n,,64,33,8,T,2 ,#1\npotrf,f64,,100,,,1\n",

@@ -13,10 +13,10 @@ namespace {
 std::string simulator_log(const std::string& test) {
   const User user;
   const Path log = user.path("oclgrind.log");
-  const Finished finished =
-      run_test_alone(test, {"OCL_ICD_VENDORS=" TILEFIT_OCLGRIND_DRIVER, "OCL_ICD_FILENAMES=", "OCLGRIND_DATA_RACES=1",
-                            "OCLGRIND_UNIFORM_WRITES=1", "OCLGRIND_CHECK_API=1", "OCLGRIND_LOG=" + log.string(),
-                            "TILEFIT_TEST_FULL=" + environment("TILEFIT_TEST_FULL")});
+  const Finished finished = run_test_alone(
+      test, {std::string("OCL_ICD_VENDORS=") + TILEFIT_OCLGRIND_DRIVER, "OCL_ICD_FILENAMES=", "OCLGRIND_DATA_RACES=1",
+             "OCLGRIND_UNIFORM_WRITES=1", "OCLGRIND_CHECK_API=1", "OCLGRIND_LOG=" + log.string(),
+             "TILEFIT_TEST_FULL=" + environment("TILEFIT_TEST_FULL")});
   CHECK_MESSAGE(finished.status == 0, finished.out, finished.err);
   return read_file(log).value_or("no log was written").substr(0, 3000);
 }

@@ -147,10 +147,9 @@ std::optional<Roofline> roofline_of(const Problem& problem, const Ceilings& ceil
   const std::optional<double> launch = ceiling(ceilings, "launch_seconds");
   if (!arithmetic || !memory || !launch) return std::nullopt;
   const Operation& operation = operation_of(problem.op);
-  return std::ranges::max(
-      {Roofline{operation.flops(problem) / *arithmetic, "arithmetic"},
-       Roofline{operation.traffic(problem) / (*memory * 1e9), "memory"}, Roofline{*launch, "launch"}},
-      {}, &Roofline::seconds);
+  return std::max({Roofline{operation.flops(problem) / *arithmetic, "arithmetic"},
+                   Roofline{operation.traffic(problem) / (*memory * 1e9), "memory"}, Roofline{*launch, "launch"}},
+                  [](const Roofline& a, const Roofline& b) { return a.seconds < b.seconds; });
 }
 
 }  // namespace tilefit

@@ -137,6 +137,7 @@ Outcome Examiner::screen(const Yardsticks& yardsticks) {
 std::vector<Samples> Examiner::final_round(const std::vector<Choice>& choices, RaceLength length) {
   std::vector<std::unique_ptr<Plan>> plans;
   std::vector<std::function<double()>> runners;
+  runners.reserve(choices.size());
   for (const Choice& choice : choices) {
     runners.emplace_back(sampler_for(*plans.emplace_back(plan_for(fixture_->problem(), choice)), 1e-3));
   }
