@@ -8,7 +8,6 @@
 namespace tilefit {
 namespace {
 
-tilefit_matrix without_memory(const Layout& layout) { return public_matrix({nullptr, 0, layout.ld, layout.stride}); }
 tilefit_transpose public_trans(Trans trans) {
   return static_cast<tilefit_transpose>(TILEFIT_NO_TRANS + static_cast<int>(trans));
 }
@@ -16,13 +15,26 @@ tilefit_uplo public_uplo(Uplo uplo) { return uplo == Uplo::lower ? TILEFIT_LOWER
 
 }  // namespace
 
-PublicCalls::PublicCalls(Queue& queue, const Path& database)
-    : handle_(Handle::on_queue(static_cast<_cl_command_queue*>(queue.native()), Options().database(database))) {
+tilefit_location location_of(const DeviceInfo& device) {
+  return device.software.backend == "cuda" ? TILEFIT_CUDA_MEMORY : TILEFIT_OPENCL_MEMORY;
+}
+
+Handle handle_on(const DeviceInfo& device, void* native_queue, const Options& options) {
+  return location_of(device) == TILEFIT_CUDA_MEMORY
+             ? Handle::on_stream(static_cast<CUstream_st*>(native_queue), options)
+             : Handle::on_queue(static_cast<_cl_command_queue*>(native_queue), options);
+}
+
+PublicCalls::PublicCalls(const DeviceInfo& device, Queue& queue, const Path& database)
+    : location_(location_of(device)), handle_(handle_on(device, queue.native(), Options().database(database))) {
   if (const Catalog catalog = load_catalog({database}); catalog.damaged) warn(catalog.status);
 }
 
 void PublicCalls::prepare(const Problem& p, Json& row) {
   const auto [a, b, c] = layouts_for(p);
+  const auto without_memory = [&](const Layout& layout) {
+    return public_matrix(location_, {nullptr, 0, layout.ld, layout.stride});
+  };
   handle_.set_math(static_cast<tilefit_math>(p.math));
   detail::check(p.op == Op::gemm
                     ? tilefit_prepare_gemm(handle_.get(), public_type(p.type), TILEFIT_COLUMN_MAJOR,
@@ -40,12 +52,13 @@ void PublicCalls::prepare(const Problem& p, Json& row) {
 void PublicCalls::run(const Problem& p, const Operands& x) {
   if (p.op == Op::potrf) {
     return detail::check(tilefit_potrf(handle_.get(), public_type(p.type), TILEFIT_COLUMN_MAJOR, public_uplo(p.uplo),
-                                       p.n, public_matrix(x.c), public_matrix(x.info), p.batch, nullptr));
+                                       p.n, public_matrix(location_, x.c), public_matrix(location_, x.info), p.batch,
+                                       nullptr));
   }
   detail::check(tilefit_gemm(handle_.get(), public_type(p.type), TILEFIT_COLUMN_MAJOR, public_trans(p.transa),
                              public_trans(p.transb), p.m, p.n, p.k, scalar_argument(p.type, x.alpha).data(),
-                             public_matrix(x.a), public_matrix(x.b), scalar_argument(p.type, x.beta).data(),
-                             public_matrix(x.c), p.batch, nullptr));
+                             public_matrix(location_, x.a), public_matrix(location_, x.b),
+                             scalar_argument(p.type, x.beta).data(), public_matrix(location_, x.c), p.batch, nullptr));
 }
 
 }  // namespace tilefit

@@ -9,15 +9,18 @@
 
 namespace tilefit {
 
-inline tilefit_matrix public_matrix(const Matrix& matrix) {
-  return tilefit_opencl_matrix(static_cast<_cl_mem*>(matrix.memory), matrix.offset, matrix.ld, matrix.stride);
+// These three are the application's view of a device's own memory and queue.
+tilefit_location location_of(const DeviceInfo& device);
+Handle handle_on(const DeviceInfo& device, void* native_queue, const Options& options);
+inline tilefit_matrix public_matrix(tilefit_location location, const Matrix& matrix) {
+  return {location, matrix.memory, matrix.offset, matrix.ld, matrix.stride};
 }
 
 // All throw tilefit::Exception.
 class PublicCalls {
  public:
   // Warns if the database exists and cannot be read.
-  PublicCalls(Queue& queue, const Path& database);
+  PublicCalls(const DeviceInfo& device, Queue& queue, const Path& database);
 
   // Adds the choice, its match and its reason to a result row.
   void prepare(const Problem& problem, nlohmann::ordered_json& row);
@@ -27,6 +30,7 @@ class PublicCalls {
   const Handle& handle() const { return handle_; }
 
  private:
+  tilefit_location location_;
   Handle handle_;
 };
 

@@ -7,7 +7,9 @@ target_include_directories(tilefit_device SYSTEM PUBLIC "${TILEFIT_OPENCL_INCLUD
 target_link_libraries(tilefit_device PUBLIC Threads::Threads PRIVATE PkgConfig::xxhash ${CMAKE_DL_LIBS})
 
 if(TILEFIT_HAS_CUDA)
-  target_sources(tilefit_device PRIVATE cuda/cuda_device.cpp)
+  target_sources(tilefit_device PRIVATE
+    cuda/context.cpp cuda/cuda_device.cpp cuda/cuda_program.cpp cuda/cuda_queue.cpp cuda/discovery.cpp cuda/nvrtc.cpp)
+  tilefit_embed(tilefit_device cuda/prelude.cu)
   target_include_directories(tilefit_device SYSTEM PUBLIC "${TILEFIT_CUDA_INCLUDE}")
   target_compile_definitions(tilefit_device PUBLIC TILEFIT_HAS_CUDA)
 endif()

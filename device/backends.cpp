@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "device/cuda/discovery.hpp"
 #include "device/error.hpp"
 #include "device/opencl/discovery.hpp"
 #include "device/text.hpp"
@@ -16,13 +17,17 @@ struct Backend {
   std::unique_ptr<ProgrammableDevice> (*open)(const DeviceInfo&);
 };
 
+// Where two reach one device, the first is preferred.
 constexpr std::array backends{
+#ifdef TILEFIT_HAS_CUDA
+    Backend{"cuda", cuda::list_devices, cuda::open_device},
+#endif
     Backend{"opencl", opencl::list_devices, opencl::open_device},
 };
 
 bool names(const std::string& selector, const DeviceInfo& device) {
   if (selector == "gpu" || selector == "cpu") return selector == name_of(device.kind);
-  return selector == device.id || contains(lower_case(device.name), selector);
+  return selector == device.id || selector == device.software.backend || contains(lower_case(device.name), selector);
 }
 
 }  // namespace

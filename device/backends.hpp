@@ -21,7 +21,7 @@ struct Inventory {
 
 Inventory list_devices();
 
-// The devices that a selector names: an id, "gpu", "cpu" or a part of the name. An empty one names all.
+// The devices that a selector names: an id, a back end, "gpu", "cpu" or a part of the name. An empty one names all.
 // Throws Fault::no_device, with what there is instead, if it names none.
 std::vector<DeviceInfo> select_devices(const Inventory& inventory, const std::string& selector);
 

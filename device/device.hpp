@@ -13,6 +13,7 @@
 #include <string_view>
 #include <type_traits>
 
+#include "device/error.hpp"
 #include "device/identity.hpp"
 
 namespace tilefit {
@@ -36,10 +37,13 @@ struct DeviceInfo {
   int max_group_size = 1;  // Of a one-dimensional work-group.
   int vector_bytes = 4;    // Of the device's native vectors.
   Size local_bytes = 0;
+  Size pool_bytes = 0;  // The local memory that a kernel can have as one LOCAL_POOL.
   Size memory_bytes = 0;
   Size max_allocation = 0;
   bool has_f64 = false;
-  bool caps_registers = false;  // Whether its compiler can be told how many registers a work-item may have.
+  bool caps_registers = false;   // Whether its compiler can be told how many registers a work-item may have.
+  int ptx_level = 0;             // The compute capability, as 90 for 9.0, where kernels may hold inline PTX.
+  bool has_warp_groups = false;  // Whether they may use tensor maps, clusters and wgmma.
 };
 
 // A cl_mem or a device pointer.
@@ -48,7 +52,23 @@ using Memory = void*;
 // Owns device memory. Work that is already queued keeps the memory alive.
 using Buffer = std::shared_ptr<void>;
 
-// One argument of a launch, by value.
+// What the copy engine needs to know of a batch of column-major matrices, and of the boxes that it moves.
+struct TensorLayout {
+  enum class Values { bits16, bits32, rounded_to_tf32 };
+
+  Values values;
+  Memory memory;
+  Size offset;                // This and the steps count bytes, and are multiples of 16.
+  std::array<Size, 3> sizes;  // Rows, columns and matrices.
+  std::array<Size, 2> steps;  // From column to column, and from matrix to matrix.
+  int box_columns;            // A box's columns have 128 bytes, and are swizzled in local memory.
+};
+
+struct alignas(64) TensorMap {
+  std::array<std::byte, 128> bytes;
+};
+
+// One argument of a launch, by value. Only a tensor map is borrowed, and must outlive the launch call.
 class Argument {
  public:
   Argument() = default;
@@ -57,12 +77,22 @@ class Argument {
     static_assert(sizeof(T) <= sizeof(bytes_));
     std::memcpy(bytes_.data(), &value, sizeof(T));
   }
-  const void* data() const { return bytes_.data(); }
+  Argument(const TensorMap& map) : borrowed_(&map), size_(sizeof(map)) {}
+
+  const void* data() const { return borrowed_ != nullptr ? borrowed_ : bytes_.data(); }
   size_t size() const { return size_; }
 
  private:
   alignas(8) std::array<std::byte, 16> bytes_;
+  const void* borrowed_ = nullptr;
   size_t size_ = 0;
+};
+
+// What a kernel's source promises or needs of its launches.
+struct KernelTraits {
+  Size pool_bytes = 0;  // Of its LOCAL_POOL.
+  // It calls await_earlier_work() before it touches global memory, so it may start while that work ends.
+  bool starts_early = false;
 };
 
 // A function of a program, which owns it. Launches of one kernel must not overlap on the host.
@@ -70,12 +100,13 @@ struct Kernel {
   void* handle = nullptr;
   int max_group_size = 0;
   Size local_bytes = 0;
+  KernelTraits traits;
 };
 
 class Program {
  public:
   virtual ~Program() = default;
-  virtual const Kernel& kernel(const std::string& name) = 0;
+  virtual const Kernel& kernel(const std::string& name, KernelTraits traits) = 0;
   // Empty if the driver gives none. On CPU devices it is slow, and holds only kernels that have been launched.
   virtual std::string binary() const = 0;
   // Bytes of registers that the compiler had to keep in memory; 0 where it does not say.
@@ -125,6 +156,10 @@ class ProgrammableDevice : public Device {
   // Both throw Fault::build.
   virtual std::unique_ptr<Program> compile(const std::string& source, const std::string& options) = 0;
   virtual std::unique_ptr<Program> load(const std::string& binary, const std::string& options) = 0;
+  // Only on a device that has warp groups.
+  virtual TensorMap map_tensor(const TensorLayout& /*layout*/) const {
+    fail(Fault::unsupported, "{} has no tensor maps", info().name);
+  }
 };
 
 }  // namespace tilefit

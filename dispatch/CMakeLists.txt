@@ -1,6 +1,6 @@
 tilefit_layer(dispatch
-  call.cpp catalog.cpp dispatcher.cpp handle.cpp host_handle.cpp ladder.cpp opencl_handle.cpp options.cpp recorder.cpp
-  stored.cpp verdict_file.cpp)
+  call.cpp catalog.cpp cuda_handle.cpp dispatcher.cpp handle.cpp host_handle.cpp ladder.cpp opencl_handle.cpp
+  options.cpp recorder.cpp stored.cpp verdict_file.cpp)
 target_include_directories(tilefit_dispatch PUBLIC "${PROJECT_SOURCE_DIR}/include")
 target_link_libraries(tilefit_dispatch PUBLIC tilefit_kernels tilefit_db)
 

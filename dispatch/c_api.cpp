@@ -116,12 +116,24 @@ tilefit_status tilefit_options_set_workspace_limit(tilefit_options options, int6
 }
 
 tilefit_status tilefit_options_set_opencl_workspace(tilefit_options options, _cl_mem* buffer) {
-  return guarded([&] { present(options, "options")->workspace = buffer; });
+  return guarded([&] { present(options, "options")->workspace = {TILEFIT_OPENCL_MEMORY, buffer}; });
+}
+
+tilefit_status tilefit_options_set_cuda_workspace(tilefit_options options, void* memory, int64_t bytes) {
+  return guarded([&] {
+    require(bytes >= 0, "the workspace has {} bytes, which must not be negative", bytes);
+    present(options, "options")->workspace = {TILEFIT_CUDA_MEMORY, memory, bytes};
+  });
 }
 
 tilefit_status tilefit_create_opencl(tilefit_handle* handle, _cl_command_queue* queue, tilefit_options options) {
   return create(handle, options,
                 [&](const tilefit_options_s& given) { return tilefit::make_opencl_handle(queue, given); });
+}
+
+tilefit_status tilefit_create_cuda(tilefit_handle* handle, CUstream_st* stream, tilefit_options options) {
+  return create(handle, options,
+                [&](const tilefit_options_s& given) { return tilefit::make_cuda_handle(stream, given); });
 }
 
 tilefit_status tilefit_create_host(tilefit_handle* handle, const char* device, tilefit_options options) {

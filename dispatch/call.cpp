@@ -7,9 +7,12 @@
 namespace tilefit {
 namespace {
 
+// In the order of tilefit_type, from 1.
+constexpr std::array public_types{Type::f32, Type::f64, Type::f16, Type::bf16};
+
 Type type_of(std::string_view call, tilefit_type type) {
-  require(type == TILEFIT_F32 || type == TILEFIT_F64, "{}: type is {}, not a tilefit_type", call, int{type});
-  return type == TILEFIT_F32 ? Type::f32 : Type::f64;
+  require(type >= 1 && type <= std::ssize(public_types), "{}: type is {}, not a tilefit_type", call, int{type});
+  return public_types[type - 1];
 }
 
 bool is_row_major(std::string_view call, tilefit_layout layout) {
@@ -54,6 +57,19 @@ CallOperand as_output(CallOperand output) {
 }
 
 }  // namespace
+
+int Call::align() const {
+  int least = max_align;
+  for (const CallOperand& operand : std::span(operands).first(3)) {  // info is never read in vectors.
+    least = std::min(least, operand.matrix().align(operand.element_bytes));
+  }
+  return least;
+}
+
+Operands Call::in_place(Memory workspace) const {
+  return {
+      operands[0].matrix(), operands[1].matrix(), operands[2].matrix(), operands[3].matrix(), alpha, beta, workspace};
+}
 
 Call gemm_call(const GemmArguments& x) {
   Call call{.problem = {.op = Op::gemm,
@@ -114,9 +130,13 @@ Call potrf_call(tilefit_type type, tilefit_layout layout, tilefit_uplo uplo, Siz
   return call;
 }
 
+std::string_view name_of(tilefit_location location) {
+  return location == TILEFIT_HOST_MEMORY ? "host" : location == TILEFIT_OPENCL_MEMORY ? "OpenCL" : "CUDA";
+}
+
 tilefit_type public_type(Type type) {
   require_kernels_for(type);
-  return type == Type::f32 ? TILEFIT_F32 : TILEFIT_F64;
+  return static_cast<tilefit_type>(1 + (std::ranges::find(public_types, type) - public_types.begin()));
 }
 
 }  // namespace tilefit

@@ -6,8 +6,8 @@
 #include <array>
 #include <string_view>
 
-#include "kernels/element.hpp"
 #include "kernels/layout.hpp"
+#include "kernels/plan.hpp"
 
 namespace tilefit {
 
@@ -19,7 +19,14 @@ struct CallOperand {
   bool is_read = false;
   bool is_written = false;
 
+  Size misalignment = 0;  // The low bits of its memory's address, once the handle has looked.
+
   bool is_used() const { return layout.extent() > 0; }
+  Size bytes_needed() const { return (given.offset + layout.extent()) * element_bytes; }
+  // Where it lies in device memory.
+  Matrix matrix() const {
+    return is_used() ? Matrix{given.memory, given.offset, layout.ld, layout.stride, misalignment} : Matrix{};
+  }
 };
 
 struct Call {
@@ -28,6 +35,10 @@ struct Call {
   Scalar alpha = 1;
   Scalar beta = 0;
   bool has_work = true;
+
+  // These two are for operands in device memory.
+  int align() const;
+  Operands in_place(Memory workspace) const;
 };
 
 struct GemmArguments {
@@ -51,5 +62,7 @@ Call potrf_call(tilefit_type type, tilefit_layout layout, tilefit_uplo uplo, Siz
                 const tilefit_matrix& info, Size batch);
 
 tilefit_type public_type(Type type);
+// "host", "OpenCL" or "CUDA".
+std::string_view name_of(tilefit_location location);
 
 }  // namespace tilefit

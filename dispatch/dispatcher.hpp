@@ -21,7 +21,7 @@ class Dispatcher {
   struct Settings {
     Catalog catalog;
     Path cache;
-    Size workspace_limit = default_workspace_limit;
+    std::optional<Size> workspace_limit;
     std::function<void(const std::string&)> log;
     const Registry* registry = &built_in_variants();
   };
@@ -31,6 +31,7 @@ class Dispatcher {
   // The reference lasts until the next call.
   const Selection& select(const Problem& problem);
 
+  bool has_selected(const Problem& problem) const { return selections_.contains(problem); }
   const Catalog& catalog() const { return settings_.catalog; }
   const Compiler& compiler() const { return compiler_; }
 
@@ -39,7 +40,9 @@ class Dispatcher {
   std::unique_ptr<Plan> build_checked(const Candidate& candidate, const Problem& problem);
   bool passes_once(const std::string& key, const Candidate& candidate, const Problem& problem);
   bool passes_check(const Choice& choice, const Problem& problem);
-  BuildContext context() { return {compiler_, settings_.workspace_limit}; }
+  BuildContext context() {
+    return {compiler_, settings_.workspace_limit.value_or(default_workspace_limit(compiler_.device().info()))};
+  }
 
   Settings settings_;
   Compiler compiler_;

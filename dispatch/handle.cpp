@@ -20,12 +20,14 @@ Memory tilefit_handle_s::make_ready(Call& call) {
   if (!call.has_work) return nullptr;
   for (const tilefit::CallOperand& operand : call.operands) {
     tilefit::require(!operand.is_used() || operand.given.memory == nullptr || operand.given.location == location_,
-                     "{} is not in {}, which this handle works on", operand.name,
-                     location_ == TILEFIT_HOST_MEMORY ? "host memory" : "OpenCL memory");
+                     "{} is not in {} memory, which this handle works on", operand.name, tilefit::name_of(location_));
   }
   call.problem.align = inspect(call);
   if (call.problem.type == tilefit::Type::f32) call.problem.math = math_;
-  latest_ = &dispatcher_.select(call.problem);
+  if (!dispatcher_.has_selected(call.problem)) before_setup();
+  const tilefit::Selection& selection = dispatcher_.select(call.problem);
+  if (selection.plan->workspace_bytes() > workspace_.bytes()) before_setup();
+  latest_ = &selection;
   reserve(call);
   return workspace_.at_least(latest_->plan->workspace_bytes(), *device_);
 }
@@ -39,6 +41,11 @@ void tilefit_handle_s::run(Call call, const tilefit_events* events) {
   Memory workspace = make_ready(call);
   execute(call, latest_ != nullptr ? latest_->plan.get() : nullptr, workspace, events);
   if (call.has_work) recorder_.count(call.problem);
+}
+
+void tilefit_handle_s::refuse_events(const tilefit_events* events) const {
+  tilefit::require(events == nullptr || (events->wait_count == 0 && events->done == nullptr),
+                   "events are for OpenCL handles, and this one works on {} memory", tilefit::name_of(location_));
 }
 
 void tilefit_handle_s::prepare(Call call) {

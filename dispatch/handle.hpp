@@ -23,6 +23,9 @@ class GrowingBuffer {
     return buffer_.get();
   }
 
+  const Buffer& buffer() const { return buffer_; }
+  Size bytes() const { return bytes_; }
+
  private:
   Buffer buffer_;
   Size bytes_ = 0;
@@ -45,7 +48,9 @@ struct tilefit_handle_s {
                    tilefit_location location, tilefit::GrowingBuffer workspace = {});
 
   // Checks what can be known of the operands' memory, and gives the alignment that kernels will see.
-  virtual int inspect(const tilefit::Call& call) = 0;
+  virtual int inspect(tilefit::Call& call) = 0;
+  // Comes before anything is compiled or allocated for a call.
+  virtual void before_setup() {}
   // Allocates what `execute` will need besides the workspace.
   virtual void reserve(const tilefit::Call& /*call*/) {}
   // The plan is null for a call that has no work.
@@ -53,6 +58,8 @@ struct tilefit_handle_s {
                        const tilefit_events* events) = 0;
 
   tilefit::ProgrammableDevice& device() const { return *device_; }
+  const tilefit::Buffer& workspace_buffer() const { return workspace_.buffer(); }
+  void refuse_events(const tilefit_events* events) const;
 
  private:
   tilefit::Memory make_ready(tilefit::Call& call);
@@ -70,6 +77,7 @@ struct tilefit_handle_s {
 namespace tilefit {
 
 std::unique_ptr<tilefit_handle_s> make_opencl_handle(_cl_command_queue* queue, const tilefit_options_s& options);
+std::unique_ptr<tilefit_handle_s> make_cuda_handle(CUstream_st* stream, const tilefit_options_s& options);
 std::unique_ptr<tilefit_handle_s> make_host_handle(const std::string& selector, const tilefit_options_s& options);
 
 }  // namespace tilefit

@@ -24,7 +24,7 @@ class HostHandle final : public tilefit_handle_s {
  private:
   enum class Direction { to_device, to_host };
 
-  int inspect(const Call& call) override {
+  int inspect(Call& call) override {
     const DeviceInfo& info = device().info();
     for (const CallOperand& operand : call.operands) {
       const Layout packed = on_device(operand.layout);
@@ -47,8 +47,7 @@ class HostHandle final : public tilefit_handle_s {
   }
 
   void execute(const Call& call, const Plan* plan, Memory workspace, const tilefit_events* events) override {
-    require(events == nullptr || (events->wait_count == 0 && events->done == nullptr),
-            "events are for OpenCL handles, and this one works on host memory");
+    refuse_events(events);
     if (plan == nullptr) return;
     for (size_t i = 0; i < matrices_.size(); ++i) {
       if (call.operands[i].is_read) transfer(call.operands[i], matrices_[i].memory, Uplo::full, Direction::to_device);
@@ -102,7 +101,7 @@ class HostHandle final : public tilefit_handle_s {
 }  // namespace
 
 std::unique_ptr<tilefit_handle_s> make_host_handle(const std::string& selector, const tilefit_options_s& options) {
-  require(options.workspace == nullptr, "create: an OpenCL workspace is set, and this handle works on host memory");
+  options.require_workspace_in(TILEFIT_HOST_MEMORY);
   return std::make_unique<HostHandle>(open_device(selector.empty() ? options.variable("TILEFIT_DEVICE") : selector),
                                       options);
 }

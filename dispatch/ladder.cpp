@@ -17,6 +17,8 @@ constexpr size_t most_considered = 24;
 constexpr double distance_per_halving = 12;
 // Below this share, the default, which is made for the shape, is the better guess.
 constexpr double least_kept_fit = 0.4;
+// A winner counts as this much farther away if it has not been held against the variant that leads for the new problem.
+constexpr double distance_if_untested = 2;
 // A smaller difference between two estimates means nothing.
 constexpr double significant_ratio = 0.92;
 
@@ -30,29 +32,48 @@ struct Rung {
   auto order() const { return std::tuple(hardware_distance, inexact, distance, winner->precedence, other_software); }
 };
 
+// The 16-bit types run the same kernels at the same speed.
+bool are_kin(Type a, Type b) { return a == b || (bytes_of(a) == 2 && bytes_of(b) == 2); }
+
 std::vector<Rung> nearest_rungs(const Catalog& catalog, Setting setting) {
   const Hardware& ours = setting.device.hardware;
   std::vector<Rung> rungs;
   for (const Winner& winner : catalog.winners) {
-    if (winner.problem.op != setting.problem.op || winner.problem.type != setting.problem.type) continue;
+    if (winner.problem.op != setting.problem.op || !are_kin(winner.problem.type, setting.problem.type)) continue;
     const Hardware theirs = hardware_of(winner.row.device);
     const bool related = !ours.architecture.empty() && theirs.architecture == ours.architecture &&
                          theirs.vendor == ours.vendor && theirs.compute_units > 0;
     if (theirs != ours && !related) continue;
-    rungs.push_back({&winner,
-                     theirs == ours ? 0 : 1 + std::abs(std::log2(1.0 * theirs.compute_units / ours.compute_units)),
-                     winner.problem != setting.problem, distance(winner.problem, setting.problem),
-                     software_of(winner.row.device) != setting.device.software});
+    const bool other_backend = winner.row.device.backend != setting.device.software.backend;
+    rungs.push_back(
+        {&winner, theirs == ours ? 0 : 1 + std::abs(std::log2(1.0 * theirs.compute_units / ours.compute_units)),
+         winner.problem != setting.problem, distance(winner.problem, setting.problem) + (other_backend ? 1 : 0),
+         software_of(winner.row.device) != setting.device.software});
   }
   std::ranges::stable_sort(rungs, {}, &Rung::order);
   rungs.resize(std::min(rungs.size(), most_considered));
   return rungs;
 }
 
+// Against its own variant's default: the estimates of two variants have different scales.
 double fit_against_default(const Choice& choice, const Registry& registry, Setting setting) {
-  const std::vector<Choice> defaults = default_choices(registry, setting);
+  const std::vector<Config> defaults = choice.variant->suggestions(setting);
   if (defaults.empty() || !check_choice(choice, setting)) return 1;
-  return fit_of(choice, setting) / fit_of(defaults.front(), setting);
+  const Choice own =
+      with_children(*choice.variant, defaults.front(), setting.problem, first_defaults(registry, setting.device));
+  return fit_of(choice, setting) / fit_of(own, setting);
+}
+
+// Whether the variant that leads for the new problem had its chance where the winner was tuned. Another back end or
+// math mode may have kept the matrix units out of that contest, so such a winner is refused.
+bool has_met_leader(const Winner& winner, const Choice& choice, const Registry& registry, Setting setting) {
+  const Variant* leader = leading_variant(registry, setting);
+  if (leader == nullptr || leader == choice.variant) return true;
+  const bool led_there = leader == leading_variant(registry, {winner.problem, setting.device});
+  require(winner.row.device.backend == setting.device.software.backend &&
+              (led_there || winner.problem.math == setting.problem.math),
+          "it was not tuned against {}", leader->name());
+  return led_there;
 }
 
 // Parameters that cost no new program, such as how a grid is cut, may suit the new shape better one step away.
@@ -92,7 +113,8 @@ double distance(const Problem& a, const Problem& b) {
       std::hypot(std::hypot(apart(a.m, b.m), apart(a.n, b.n)), 0.5 * apart(a.k, b.k), 0.5 * apart(a.batch, b.batch));
   const auto unless_equal = [](auto x, auto y, double penalty) { return x == y ? 0 : penalty; };
   return sizes + unless_equal(a.transa, b.transa, 1) + unless_equal(a.transb, b.transb, 1) +
-         unless_equal(a.align, b.align, 1) + unless_equal(a.math, b.math, 1) + unless_equal(a.uplo, b.uplo, 2);
+         unless_equal(a.align, b.align, 1) + unless_equal(a.math, b.math, 1) + unless_equal(a.type, b.type, 0.1) +
+         unless_equal(a.uplo, b.uplo, 2);
 }
 
 Ladder climb_ladder(const Catalog& catalog, const Registry& registry, Setting setting) {
@@ -111,6 +133,7 @@ Ladder climb_ladder(const Catalog& catalog, const Registry& registry, Setting se
       require(kept >= least_kept_fit, "it suits this shape far worse than the default");
       rung.distance -= distance_per_halving * std::log2(std::min(kept, 1.0));
 
+      if (!has_met_leader(winner, choice, registry, setting)) rung.distance += distance_if_untested;
       const bool is_hint = rung.hardware_distance > 0 || rung.other_software || winner.origin() != Origin::tuned ||
                            winner.row.choice.source_hash != source_hash_of(choice);
       accepted.emplace_back(

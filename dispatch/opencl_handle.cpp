@@ -17,21 +17,16 @@ class OpenclHandle final : public tilefit_handle_s {
       : tilefit_handle_s(std::move(device), options, TILEFIT_OPENCL_MEMORY, std::move(workspace)), queue_(queue) {}
 
  private:
-  int inspect(const Call& call) override {
-    Size address_bits = max_align;
-    for (const CallOperand& operand : call.operands) {
-      if (!operand.is_used()) continue;
-      const Size misalignment = operand.given.memory != nullptr ? check_buffer(operand) : 0;
-      if (&operand == &call.operands.back()) continue;  // info is never read in vectors.
-      address_bits |=
-          misalignment | (operand.given.offset | operand.layout.ld | operand.layout.stride) * operand.element_bytes;
+  int inspect(Call& call) override {
+    for (CallOperand& operand : call.operands) {
+      if (operand.is_used() && operand.given.memory != nullptr) operand.misalignment = check_buffer(operand);
     }
-    return static_cast<int>(address_bits & -address_bits);
+    return call.align();
   }
 
   Size check_buffer(const CallOperand& operand) const {
     const BufferFacts facts = static_cast<OpenclDevice&>(device()).inspect(operand.given.memory, operand.name);
-    const Size needed = (operand.given.offset + operand.layout.extent()) * operand.element_bytes;
+    const Size needed = operand.bytes_needed();
     require(facts.bytes >= needed, "{} needs a buffer of {} bytes, and has one of {}", operand.name, needed,
             facts.bytes);
     require(facts.writable || !operand.is_written, "{} is written, and its buffer is read-only", operand.name);
@@ -45,17 +40,10 @@ class OpenclHandle final : public tilefit_handle_s {
     const tilefit_events given = events != nullptr ? *events : tilefit_events{};
     require(given.wait_count == 0 || given.wait_list != nullptr, "events: wait_count is {}, and wait_list is null",
             given.wait_count);
-    const auto matrix = [&](size_t index) {
-      const CallOperand& operand = call.operands[index];
-      return operand.is_used()
-                 ? Matrix{operand.given.memory, operand.given.offset, operand.layout.ld, operand.layout.stride}
-                 : Matrix{};
-    };
-    queue_.as_one_call(
-        {given.wait_list, given.wait_count}, given.done, plan != nullptr && plan->workspace_bytes() > 0, [&] {
-          if (plan != nullptr)
-            plan->enqueue(queue_, {matrix(0), matrix(1), matrix(2), matrix(3), call.alpha, call.beta, workspace});
-        });
+    queue_.as_one_call({given.wait_list, given.wait_count}, given.done, plan != nullptr && plan->workspace_bytes() > 0,
+                       [&] {
+                         if (plan != nullptr) plan->enqueue(queue_, call.in_place(workspace));
+                       });
   }
 
   opencl::OpenclQueue queue_;
@@ -65,17 +53,16 @@ class OpenclHandle final : public tilefit_handle_s {
 
 std::unique_ptr<tilefit_handle_s> make_opencl_handle(cl_command_queue queue, const tilefit_options_s& options) {
   require(queue != nullptr, "create: queue is null");
+  options.require_workspace_in(TILEFIT_OPENCL_MEMORY);
   std::unique_ptr<OpenclDevice> device = OpenclDevice::behind(queue);
-  if (options.workspace == nullptr)
+  if (options.workspace.memory == nullptr)
     return std::make_unique<OpenclHandle>(std::move(device), queue, options, GrowingBuffer());
 
-  const BufferFacts facts = device->inspect(options.workspace, "the workspace");
+  const BufferFacts facts = device->inspect(options.workspace.memory, "the workspace");
   require(facts.readable && facts.writable, "the workspace must be both readable and writable");
   require(facts.misalignment == 0, "the workspace wraps memory that is not aligned to 128 bytes");
-  tilefit_options_s limited = options;
-  limited.workspace_limit = std::min(facts.bytes, options.workspace_limit.value_or(facts.bytes));
-  return std::make_unique<OpenclHandle>(std::move(device), queue, limited,
-                                        GrowingBuffer(OpenclDevice::retain(options.workspace), facts.bytes));
+  return std::make_unique<OpenclHandle>(std::move(device), queue, options.within(facts.bytes),
+                                        GrowingBuffer(OpenclDevice::retain(options.workspace.memory), facts.bytes));
 }
 
 }  // namespace tilefit

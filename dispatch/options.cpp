@@ -2,10 +2,24 @@
 
 #include <cstdio>
 
+#include "dispatch/call.hpp"
+
 using tilefit::Path;
 
 std::string tilefit_options_s::variable(const char* name) const {
   return ignore_environment ? std::string() : tilefit::environment(name);
+}
+
+void tilefit_options_s::require_workspace_in(tilefit_location location) const {
+  tilefit::require(workspace.memory == nullptr || workspace.location == location,
+                   "create: the workspace is in {} memory, and this handle works on {} memory",
+                   tilefit::name_of(workspace.location), tilefit::name_of(location));
+}
+
+tilefit_options_s tilefit_options_s::within(tilefit::Size workspace_bytes) const {
+  tilefit_options_s limited = *this;
+  limited.workspace_limit = std::min(workspace_bytes, workspace_limit.value_or(workspace_bytes));
+  return limited;
 }
 
 tilefit::Dispatcher::Settings tilefit_options_s::dispatcher_settings() const {
@@ -14,7 +28,7 @@ tilefit::Dispatcher::Settings tilefit_options_s::dispatcher_settings() const {
           tilefit::load_catalog({database.value_or(ignore_environment ? Path() : tilefit::default_database_path()),
                                  site_database.value_or(variable("TILEFIT_SITE_DB"))}),
       .cache = cache.value_or(ignore_environment ? Path() : tilefit::default_cache_path()),
-      .workspace_limit = workspace_limit.value_or(tilefit::default_workspace_limit),
+      .workspace_limit = workspace_limit,
       .registry = registry};
   if (log != nullptr) {
     settings.log = [callback = log, data = log_data](const std::string& line) { callback(data, line.c_str()); };

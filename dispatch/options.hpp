@@ -15,12 +15,20 @@ struct tilefit_options_s {
   void* log_data = nullptr;
   bool ignore_environment = false;
   std::optional<tilefit::Size> workspace_limit;
-  tilefit::Memory workspace = nullptr;
+  struct {
+    tilefit_location location = TILEFIT_HOST_MEMORY;
+    tilefit::Memory memory = nullptr;
+    tilefit::Size bytes = 0;  // An OpenCL buffer knows its own.
+  } workspace;
   const tilefit::Registry* registry = &tilefit::built_in_variants();  // No public call sets it.
 
   // Empty if the environment is ignored.
   std::string variable(const char* name) const;
 
+  // Throws if a workspace of another kind is set.
+  void require_workspace_in(tilefit_location location) const;
+  // With a workspace limit of at most this.
+  tilefit_options_s within(tilefit::Size workspace_bytes) const;
   // Reads the databases.
   tilefit::Dispatcher::Settings dispatcher_settings() const;
 };

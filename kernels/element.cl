@@ -1,18 +1,66 @@
 // The element type, and what every kernel does with it. Element is what memory holds; Scalar is what arithmetic uses.
 
-#if defined(TYPE_F32)
-#define SCALAR_NAME float
-#elif defined(TYPE_F64)
+#if defined(TYPE_F64)
 #define SCALAR_NAME double
+#else
+#define SCALAR_NAME float
+#endif
+
+#if defined(TYPE_F16) || defined(TYPE_BF16)
+#define NARROW_ELEMENTS 1
+#define ELEMENT_NAME ushort
+typedef unsigned short Element;
+#else
+#define NARROW_ELEMENTS 0
+#define ELEMENT_NAME SCALAR_NAME
+typedef SCALAR_NAME Element;
 #endif
 
 #define JOIN_EXPANDED(a, b) a##b
 #define JOIN(a, b) JOIN_EXPANDED(a, b)
 
-typedef SCALAR_NAME Element;
 typedef SCALAR_NAME Scalar;
-typedef JOIN(SCALAR_NAME, 2) Scalar2;
 typedef JOIN(SCALAR_NAME, 4) Scalar4;
+
+#if defined(__CUDACC__) || defined(__NV_CL_C_VERSION)
+FUNCTION float widen_half(unsigned short bits) {
+  float value;
+  __asm__("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+  return value;
+}
+
+FUNCTION unsigned short round_to_half(float value) {
+  unsigned short bits;
+  __asm__("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+  return bits;
+}
+#else
+// Halves are only stored, which needs no extension.
+FUNCTION float widen_half(unsigned short bits) { return vload_half(0, (const half*)&bits); }
+
+FUNCTION unsigned short round_to_half(float value) {
+  unsigned short bits;
+  vstore_half_rte(value, 0, (half*)&bits);
+  return bits;
+}
+#endif
+
+#define AS_IT_IS(value) (value)
+#if defined(TYPE_F16)
+#define widen widen_half
+#define narrow round_to_half
+#elif defined(TYPE_BF16)
+FUNCTION Scalar widen(Element bits) { return single_of((unsigned)bits << 16); }
+
+// To the nearest, and a tie to even.
+FUNCTION Element narrow(Scalar value) {
+  const unsigned bits = bits_of(value);
+  return value != value ? 0x7fc0 : (Element)((bits + 0x7fff + (bits >> 16 & 1)) >> 16);
+}
+#else
+#define widen AS_IT_IS
+#define narrow AS_IT_IS
+#endif
 
 #define SMALLER(a, b) ((a) < (b) ? (a) : (b))
 #define LARGER(a, b) ((a) < (b) ? (b) : (a))
@@ -36,41 +84,42 @@ FUNCTION bool is_written(int uplo, Size row, Size column) { return touches(uplo,
 
 // With beta = 0 the old value is never read.
 FUNCTION void update(GLOBAL Element* to, Scalar alpha, Scalar sum, Scalar beta) {
-  *to = beta == 0 ? alpha * sum : alpha * sum + beta * *to;
+  *to = narrow(beta == 0 ? alpha * sum : alpha * sum + beta * widen(*to));
 }
 
-// read_global, write_global, read_local and write_local move 1, 2 or 4 elements in one access. The address must be a
-// multiple of the access's size, and the width a constant. OpenCL C needs one function for each address space.
-#define DEFINE_ACCESS(space, SPACE)                                               \
-  FUNCTION void read_##space(Scalar* to, const SPACE Element* from, int width) {  \
-    if (width == 4) {                                                             \
-      const Scalar4 v = *(const SPACE Scalar4*)from;                              \
-      to[0] = v.x, to[1] = v.y, to[2] = v.z, to[3] = v.w;                         \
-    } else if (width == 2) {                                                      \
-      const Scalar2 v = *(const SPACE Scalar2*)from;                              \
-      to[0] = v.x, to[1] = v.y;                                                   \
-    } else {                                                                      \
-      to[0] = from[0];                                                            \
-    }                                                                             \
-  }                                                                               \
-  FUNCTION void write_##space(SPACE Element* to, const Scalar* from, int width) { \
-    if (width == 4) {                                                             \
-      Scalar4 v;                                                                  \
-      v.x = from[0], v.y = from[1], v.z = from[2], v.w = from[3];                 \
-      *(SPACE Scalar4*)to = v;                                                    \
-    } else if (width == 2) {                                                      \
-      Scalar2 v;                                                                  \
-      v.x = from[0], v.y = from[1];                                               \
-      *(SPACE Scalar2*)to = v;                                                    \
-    } else {                                                                      \
-      to[0] = from[0];                                                            \
-    }                                                                             \
+// read_X and write_X move 1, 2 or 4 values in one access: elements in `global` memory, scalars in `local` memory, and
+// scalars in global `scratch` memory. The address must be a multiple of the access's size, and the width a constant.
+#define DEFINE_ACCESS(name, SPACE, Stored, VECTOR, in, out)                           \
+  FUNCTION void read_##name(Scalar* to, const SPACE Stored* from, int width) {        \
+    if (width == 4) {                                                                 \
+      const JOIN(VECTOR, 4) v = *(const SPACE JOIN(VECTOR, 4)*)from;                  \
+      to[0] = in(v.x), to[1] = in(v.y), to[2] = in(v.z), to[3] = in(v.w);             \
+    } else if (width == 2) {                                                          \
+      const JOIN(VECTOR, 2) v = *(const SPACE JOIN(VECTOR, 2)*)from;                  \
+      to[0] = in(v.x), to[1] = in(v.y);                                               \
+    } else {                                                                          \
+      to[0] = in(from[0]);                                                            \
+    }                                                                                 \
+  }                                                                                   \
+  FUNCTION void write_##name(SPACE Stored* to, const Scalar* from, int width) {       \
+    if (width == 4) {                                                                 \
+      JOIN(VECTOR, 4) v;                                                              \
+      v.x = out(from[0]), v.y = out(from[1]), v.z = out(from[2]), v.w = out(from[3]); \
+      *(SPACE JOIN(VECTOR, 4)*)to = v;                                                \
+    } else if (width == 2) {                                                          \
+      JOIN(VECTOR, 2) v;                                                              \
+      v.x = out(from[0]), v.y = out(from[1]);                                         \
+      *(SPACE JOIN(VECTOR, 2)*)to = v;                                                \
+    } else {                                                                          \
+      to[0] = out(from[0]);                                                           \
+    }                                                                                 \
   }
 
-DEFINE_ACCESS(global, GLOBAL)
-DEFINE_ACCESS(local, LOCAL)
+DEFINE_ACCESS(global, GLOBAL, Element, ELEMENT_NAME, widen, narrow)
+DEFINE_ACCESS(local, LOCAL, Scalar, SCALAR_NAME, AS_IT_IS, AS_IT_IS)
+DEFINE_ACCESS(scratch, GLOBAL, Scalar, SCALAR_NAME, AS_IT_IS, AS_IT_IS)
 
-// Lanes: LANES elements that a CPU handles in one register, at any address. Only OpenCL has more than one.
+// Lanes: LANES scalars that a CPU handles in one register, at any address. Only OpenCL has more than one.
 #if defined(LANES) && LANES > 1
 typedef JOIN(SCALAR_NAME, LANES) Lanes;
 #define read_lanes(from) JOIN(vload, LANES)(0, from)

@@ -6,8 +6,8 @@
 namespace tilefit {
 
 void require_kernels_for(Type type) {
-  if (type != Type::f32 && type != Type::f64) {
-    fail(Fault::unsupported, "this release has no {} kernels; use f32 or f64", name_of(type));
+  if (type == Type::c32 || type == Type::c64) {
+    fail(Fault::unsupported, "this release has no {} kernels; use f32, f64, f16 or bf16", name_of(type));
   }
 }
 
@@ -18,7 +18,7 @@ Argument scalar_argument(Type type, Scalar value) {
 Scalar read_scalar(Type type, const void* value) {
   return with_element(arithmetic_of(type), [&]<class T>(T number) {
     std::memcpy(&number, value, sizeof(T));
-    return Scalar(number);
+    return Scalar(static_cast<double>(number));
   });
 }
 

@@ -4,6 +4,7 @@
 #include <complex>
 
 #include "device/compiler.hpp"
+#include "kernels/narrow_float.hpp"
 #include "kernels/problem.hpp"
 
 namespace tilefit {
@@ -21,7 +22,9 @@ constexpr int bytes_of(Type type) { return std::array{4, 8, 8, 16, 2, 2}[static_
 constexpr Type arithmetic_of(Type type) { return type == Type::f16 || type == Type::bf16 ? Type::f32 : type; }
 
 constexpr bool needs_f64(Type type) { return type == Type::f64 || type == Type::c64; }
-constexpr double epsilon_of(Type type) { return needs_f64(type) ? 0x1p-52 : 0x1p-23; }
+// Significant bits in memory.
+constexpr int digits_of(Type type) { return std::array{24, 53, 24, 53, 11, 8}[static_cast<size_t>(type)]; }
+constexpr double epsilon_of(Type type) { return 2 / static_cast<double>(std::uint64_t{1} << digits_of(type)); }
 
 // Throws Fault::unsupported for a type that has no kernels.
 void require_kernels_for(Type type);
@@ -30,6 +33,8 @@ void require_kernels_for(Type type);
 template <class Function>
 decltype(auto) with_element(Type type, Function&& function) {
   if (type == Type::f32) return function(float{});
+  if (type == Type::f16) return function(NarrowFloat<digits_of(Type::f16)>{});
+  if (type == Type::bf16) return function(NarrowFloat<digits_of(Type::bf16)>{});
   require_kernels_for(type);
   return function(double{});
 }

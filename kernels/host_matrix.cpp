@@ -27,7 +27,7 @@ double HostMatrix::get(Size row, Size column, Size matrix) const {
 double HostMatrix::at(Size index) const {
   return with_element(type_, [&]<class T>(T element) -> double {
     std::memcpy(&element, &bytes_[index * sizeof(T)], sizeof(T));
-    return element;
+    return static_cast<double>(element);
   });
 }
 

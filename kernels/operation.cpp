@@ -8,8 +8,15 @@ namespace tilefit {
 
 const Operation& operation_of(Op op) { return op == Op::gemm ? gemm_operation() : cholesky_operation(); }
 
+void require_kernels_for(Op op, Type type) {
+  require_kernels_for(type);
+  if (op == Op::potrf && arithmetic_of(type) != type) {
+    fail(Fault::unsupported, "there is no Cholesky in {}; use f32 or f64", name_of(type));
+  }
+}
+
 void require_support(const Problem& problem, const DeviceInfo& device) {
-  require_kernels_for(problem.type);
+  require_kernels_for(problem.op, problem.type);
   if (needs_f64(problem.type) && !device.has_f64) fail(Fault::unsupported, "{} has no f64 arithmetic", device.name);
 }
 

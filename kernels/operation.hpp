@@ -38,7 +38,9 @@ struct Operation {
 
 const Operation& operation_of(Op op);
 
-// Throws Fault::unsupported, with the reason, if no kernel could serve the problem on this device.
+// Throws Fault::unsupported, with the reason, if no device could serve the operation in this type.
+void require_kernels_for(Op op, Type type);
+// The same if no kernel could serve the problem on this device.
 void require_support(const Problem& problem, const DeviceInfo& device);
 
 // `base` plus what `size` leaves over a multiple of four: kernels choose their vector widths by that rest.

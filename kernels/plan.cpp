@@ -7,8 +7,8 @@
 namespace tilefit {
 
 Launcher::Launcher(std::shared_ptr<Program> program, const std::string& kernel, int group_size,
-                   const DeviceInfo& device)
-    : program_(std::move(program)), kernel_(&program_->kernel(kernel)), group_size_(group_size) {
+                   const DeviceInfo& device, KernelTraits traits)
+    : program_(std::move(program)), kernel_(&program_->kernel(kernel, traits)), group_size_(group_size) {
   const int limit = std::min(kernel_->max_group_size, device.max_group_size);
   if (group_size > limit) {
     fail(Fault::unsupported, "{} was compiled for work-groups of at most {}, not {}", kernel, limit, group_size);

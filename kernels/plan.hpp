@@ -15,9 +15,16 @@ struct Matrix {
   Size offset = 0;
   Size ld = 0;
   Size stride = 0;
+  Size misalignment = 0;  // The low bits of the memory's own address.
 
   Matrix from(Size row, Size column, Size matrix = 0) const {
-    return {memory, offset + row + column * ld + matrix * stride, ld, stride};
+    return {memory, offset + row + column * ld + matrix * stride, ld, stride, misalignment};
+  }
+
+  // The bytes, up to max_align, that divide the address of every column.
+  int align(int element_bytes) const {
+    const Size bits = max_align | misalignment | (offset | ld | stride) * element_bytes;
+    return static_cast<int>(bits & -bits);
   }
 };
 
@@ -44,7 +51,8 @@ class Plan {
 class Launcher {
  public:
   // Throws Fault::unsupported if the compiled kernel does not fit the device.
-  Launcher(std::shared_ptr<Program> program, const std::string& kernel, int group_size, const DeviceInfo& device);
+  Launcher(std::shared_ptr<Program> program, const std::string& kernel, int group_size, const DeviceInfo& device,
+           KernelTraits traits = {});
 
   // A Matrix is passed as the four parameters of MATRIX in element.cl.
   template <class... Values>

@@ -9,10 +9,7 @@ namespace tilefit {
 
 const Registry& built_in_variants() {
   static const Registry variants{
-      &gemm_packed(),
-      &gemm_tiled(),
-      &gemm_plain(),
-      &cholesky_blocked(),
+      &gemm_packed(), &gemm_direct(), &gemm_wgmma(), &gemm_mma(), &gemm_tiled(), &gemm_plain(), &cholesky_blocked(),
   };
   return variants;
 }
@@ -28,10 +25,19 @@ Choice with_children(const Variant& variant, Config config, const Problem& probl
   return choice;
 }
 
+const Variant* leading_variant(const Registry& registry, Setting setting) {
+  const auto found = std::ranges::find_if(registry, [&](const Variant* variant) {
+    return variant->op() == setting.problem.op && variant->suits(setting) && !variant->suggestions(setting).empty();
+  });
+  return found != registry.end() ? *found : nullptr;
+}
+
+Resolver first_defaults(const Registry& registry, const DeviceInfo& device) {
+  return [&](const Problem& child) { return default_choices(registry, {child, device}).at(0); };
+}
+
 std::vector<Choice> default_choices(const Registry& registry, Setting setting, const Resolver& resolve) {
-  const Resolver first_default = [&](const Problem& child) {
-    return default_choices(registry, {child, setting.device}).at(0);
-  };
+  const Resolver first_default = first_defaults(registry, setting.device);
   std::vector<Choice> choices;
   for (const Variant* variant : registry) {
     if (variant->op() != setting.problem.op || !variant->suits(setting)) continue;

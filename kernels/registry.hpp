@@ -22,6 +22,11 @@ using Resolver = std::function<Choice(const Problem&)>;
 
 Choice with_children(const Variant& variant, Config config, const Problem& problem, const Resolver& resolve);
 
+// The first that suits the problem and can run it; null if none does.
+const Variant* leading_variant(const Registry& registry, Setting setting);
+// Gives each product its first default. It refers to both arguments.
+Resolver first_defaults(const Registry& registry, const DeviceInfo& device);
+
 // What to run where nothing was tuned, the best first and the most modest last. Without a resolver, children get
 // their own first default.
 std::vector<Choice> default_choices(const Registry& registry, Setting setting, const Resolver& resolve = {});

@@ -1,6 +1,7 @@
 // One algorithm with its parameter space, its rules, its source and its plan builder: the only description of it.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <memory>
 #include <string>
@@ -52,11 +53,16 @@ struct Setting {
   const DeviceInfo& device;
 };
 
-constexpr Size default_workspace_limit = Size{64} << 20;
+// A cap, of which a handle allocates only what its plans use. Repacked operands are what needs much.
+inline Size default_workspace_limit(const DeviceInfo& device) {
+  constexpr Size least = Size{64} << 20;
+  if (device.kind == DeviceKind::cpu) return least;
+  return std::clamp(std::min(device.memory_bytes / 32, device.max_allocation), least, Size{1} << 30);
+}
 
 struct BuildContext {
   Compiler& compiler;
-  Size workspace_limit = default_workspace_limit;
+  Size workspace_limit = default_workspace_limit(compiler.device().info());
 };
 
 class Variant {

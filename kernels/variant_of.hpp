@@ -34,12 +34,14 @@ class VariantOf : public Variant {
     Op op;
     int revision;  // Raise it when the host's side of the plan changes what a config does.
     std::vector<std::string_view> files;
+    std::vector<std::string_view> helper_files;  // Of the other programs that its plans may run.
     std::vector<Parameter<Params>> parameters;
   };
 
   explicit VariantOf(Description description) : description_(std::move(description)) {
     std::string text = std::to_string(description_.revision).append(element_source());
     for (const std::string_view file : description_.files) text += file;
+    for (const std::string_view file : description_.helper_files) text += file;
     source_hash_ = hash_of(text);
     for (const Parameter<Params>& parameter : description_.parameters) axes_.push_back(parameter.axis);
   }
@@ -102,8 +104,8 @@ class VariantOf : public Variant {
     const Choice& choice;
     BuildContext context;
 
-    Launcher launcher(const std::string& kernel, int group_size) const {
-      return {program, kernel, group_size, setting.device};
+    Launcher launcher(const std::string& kernel, int group_size, KernelTraits traits = {}) const {
+      return {program, kernel, group_size, setting.device, traits};
     }
   };
 
@@ -115,17 +117,17 @@ class VariantOf : public Variant {
   virtual void define_derived(Source& /*source*/, const Params& /*params*/, Setting /*setting*/) const {}
   virtual std::unique_ptr<Plan> plan(const Parts& parts) const = 0;
 
+  Config config_of(const Params& params) const {
+    Config config;
+    for (const Parameter<Params>& parameter : description_.parameters) config.push_back(params.*parameter.member);
+    return config;
+  }
+
  private:
   Params params_of(const Config& config) const {
     Params params;
     for (size_t i = 0; i < axes_.size(); ++i) params.*description_.parameters[i].member = config[i];
     return params;
-  }
-
-  Config config_of(const Params& params) const {
-    Config config;
-    for (const Parameter<Params>& parameter : description_.parameters) config.push_back(params.*parameter.member);
-    return config;
   }
 
   Description description_;

@@ -26,6 +26,11 @@ Size largest_square(const DeviceInfo& device, const Ceilings& ceilings, Type typ
 
 }  // namespace
 
+std::vector<Type> default_types(const DeviceInfo& device) {
+  if (device.kind == DeviceKind::cpu) return {Type::f32, Type::f64};
+  return {Type::f32, Type::f64, Type::f16};
+}
+
 std::vector<Problem> default_workload(const DeviceInfo& device, const Ceilings& ceilings, Type type) {
   if (needs_f64(type) && !device.has_f64) return {};
   std::vector<Problem> problems;
@@ -40,7 +45,7 @@ std::vector<Problem> default_workload(const DeviceInfo& device, const Ceilings& 
     add({Op::gemm, type, Math::native, rows, columns, depth, batch, transa, transb});
   };
   const auto potrf = [&](Size order, Uplo uplo, Size batch = 1) {
-    add({.op = Op::potrf, .type = type, .n = order, .batch = batch, .uplo = uplo});
+    if (arithmetic_of(type) == type) add({.op = Op::potrf, .type = type, .n = order, .batch = batch, .uplo = uplo});
   };
 
   const Size s = largest_square(device, ceilings, type);

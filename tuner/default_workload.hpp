@@ -12,4 +12,7 @@ namespace tilefit {
 // memory and to its speed in this type. Empty for a type that the device lacks.
 std::vector<Problem> default_workload(const DeviceInfo& device, const Ceilings& ceilings, Type type);
 
+// The types to tune where none is asked for. f16's winners serve bf16 too.
+std::vector<Type> default_types(const DeviceInfo& device);
+
 }  // namespace tilefit

@@ -33,11 +33,12 @@ Config config_at(const Variant& variant, const Point& point) {
 
 ProblemSearch::ProblemSearch(const Problem& problem, const DeviceInfo& device, const Registry& registry,
                              StrategyKind kind, std::uint64_t seed)
-    : problem_(problem), device_(device), random_(seed) {
+    : problem_(problem), device_(device), leader_(leading_variant(registry, setting())), random_(seed) {
   for (const Variant* variant : registry) {
     if (variant->op() != problem.op) continue;
     const std::vector<Config> suggestions = variant->suggestions(setting());
-    if (suggestions.empty()) continue;  // It does not run here.
+    const auto has_hope = [&](const Config& config) { return is_promising(*variant, config); };
+    if (variant != leader_ && std::ranges::none_of(suggestions, has_hope)) continue;
     Domain domain{
         .admits = [this, variant](const Point& point) { return is_promising(*variant, config_at(*variant, point)); }};
     for (const Axis& axis : variant->axes()) domain.axes.push_back(axis.values);
@@ -98,7 +99,10 @@ ProblemSearch::Lane* ProblemSearch::pick_lane(const VariantGaps& gaps) {
     if (lane.exhausted) continue;
     const bool suits = lane.variant->suits(setting());
     const auto elsewhere = gaps.find(lane.variant);
-    const double gap = gap_of(lane).value_or(suits ? 1 : elsewhere != gaps.end() ? elsewhere->second : 1.5);
+    const double gap = gap_of(lane).value_or(lane.variant == leader_   ? 1
+                                             : suits                   ? 1.2
+                                             : elsewhere != gaps.end() ? elsewhere->second
+                                                                       : 1.5);
     const double share = std::max(least_share, std::pow(gap, -4));
     total += share;
     if ((random_.real() + 1) / 2 * total <= share) picked = &lane;

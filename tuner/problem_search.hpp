@@ -79,6 +79,7 @@ class ProblemSearch {
 
   Problem problem_;
   const DeviceInfo& device_;
+  const Variant* leader_;
   std::vector<Lane> lanes_;
   std::deque<Choice> offers_;
   std::map<std::string, Known> known_;

@@ -60,7 +60,7 @@ void measure(const Problem& problem, ProgrammableDevice& device) {
   const std::unique_ptr<Queue> queue = device.make_queue();
   Compiler compiler(device, BinaryCache());
   Fixture fixture(problem, Fixture::Use::time_only, compiler, *queue);
-  PublicCalls calls(*queue, {});
+  PublicCalls calls(device.info(), *queue, {});
   Json row;
   calls.prepare(problem, row);
 
@@ -97,7 +97,8 @@ void measure(const Problem& problem, ProgrammableDevice& device) {
 
 int main(int argc, char** argv) try {
   using namespace tilefit;
-  const std::unique_ptr<ProgrammableDevice> device = open_device(argc > 1 ? argv[1] : "");
+  const std::unique_ptr<ProgrammableDevice> device = open_device(argc > 1 ? argv[1] : "opencl");
+  require(device->info().software.backend == "opencl", "it compares with OpenCL's own launches; name an OpenCL device");
   fmt::print("{}\n", device->info().name);
   measure({.m = 32, .n = 32, .k = 32}, *device);
   measure({.op = Op::potrf, .n = 64, .uplo = Uplo::lower}, *device);

@@ -66,7 +66,8 @@ Peers::Peers(Device& device, Queue& queue, const std::vector<std::string>& names
     if (!named && !names.empty()) continue;
     try {
       Peer peer{std::string(entry.name)};
-      if (entry.open_device != nullptr) {
+      if (entry.backend != device.info().software.backend) {
+        if (entry.open_device == nullptr) fail(Fault::no_device, "it needs an {} device", entry.backend);
         peer.device = entry.open_device(device.info());
         peer.queue = peer.device->make_queue();
       }

@@ -23,7 +23,7 @@ class DeviceBench {
       : device_(open_device(info.id)),
         queue_(device_->make_queue()),
         compiler_(*device_, BinaryCache()),
-        calls_(*queue_, database_path(arguments)),
+        calls_(info, *queue_, database_path(arguments)),
         peers_(*device_, *queue_, arguments.list("peers"), options),
         ceilings_(stored_ceilings(arguments, info)) {
     if (!ceilings_.empty()) return;

@@ -29,7 +29,7 @@ ExitStatus run(const Arguments& arguments) {
   for (const DeviceInfo& info : selected_devices(arguments)) {
     const std::unique_ptr<Device> device = open_device(info.id);
     const std::unique_ptr<Queue> queue = device->make_queue();
-    PublicCalls calls(*queue, database_path(arguments));
+    PublicCalls calls(info, *queue, database_path(arguments));
     for (const auto& [problem, count] : problems.workload_for(info, stored_ceilings(arguments, info))) {
       Json row = problem_row(info.id, info.name, problem);
       try {

@@ -40,16 +40,17 @@ std::vector<Size> sizes_in(const std::string& shape, Op op) {
 }  // namespace
 
 std::vector<OptionSpec> shared_options(std::vector<OptionSpec> own) {
-  own.insert(own.begin(), {{"db", "PATH", "The database; else TILEFIT_DB, else tilefit/tuning.db under XDG_DATA_HOME"},
-                           {"device", "ID", "An id such as opencl:0, a part of a name, gpu or cpu; repeatable", true},
-                           {"json", "", "Print JSON"}});
+  own.insert(own.begin(),
+             {{"db", "PATH", "The database; else TILEFIT_DB, else tilefit/tuning.db under XDG_DATA_HOME"},
+              {"device", "ID", "An id such as cuda:0, a back end, a part of a name, gpu or cpu; repeatable", true},
+              {"json", "", "Print JSON"}});
   return own;
 }
 
 std::vector<OptionSpec> problem_options(std::vector<OptionSpec> own) {
   own.insert(own.begin(),
              {{"op", "gemm|potrf", "The operations", true},
-              {"type", "f32,f64", "The element types", true},
+              {"type", "f32,f64", "The element types; for GEMM also f16 and bf16", true},
               {"shape", "MxNxK", "One number is a square, or Cholesky's n; repeatable", true},
               {"batch", "COUNT", "Matrices in each call"},
               {"trans", "NN,NT", "The transposes of A and B", true},
@@ -130,7 +131,7 @@ ProblemSelection::ProblemSelection(const Arguments& arguments)
   }
   try {
     for (const Type type : types_) require_kernels_for(type);
-    for (const WeightedProblem& wanted : named_) require_kernels_for(wanted.problem.type);
+    for (const WeightedProblem& wanted : named_) require_kernels_for(wanted.problem.op, wanted.problem.type);
   } catch (const Error& error) {
     fail(Fault::invalid_argument, "{}, with --type", error.what());
   }
@@ -177,7 +178,7 @@ bool ProblemSelection::includes(const Problem& problem) const {
 Workload ProblemSelection::workload_for(const DeviceInfo& device, const Ceilings& ceilings) const {
   if (!named_.empty()) return named_;
   Workload workload;
-  for (const Type type : {Type::f32, Type::f64}) {
+  for (const Type type : or_else(types_, default_types(device))) {
     for (Problem problem : default_workload(device, ceilings, type)) {
       if (type == Type::f32) problem.math = math_;
       if (passes_filters(problem)) workload.push_back({problem});

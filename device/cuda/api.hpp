@@ -3,6 +3,9 @@
 
 #include <cuda.h>
 
+#include <bit>
+
+#include "device/device.hpp"
 #include "device/error.hpp"
 #include "device/shared_library.hpp"
 
@@ -11,23 +14,43 @@ namespace tilefit::cuda {
 struct Api {
   SharedLibrary library{"libcuda.so.1"};
   TILEFIT_SYMBOL(cuInit);
+  TILEFIT_SYMBOL(cuDriverGetVersion);
   TILEFIT_SYMBOL(cuGetErrorName);
   TILEFIT_SYMBOL(cuDeviceGetCount);
   TILEFIT_SYMBOL(cuDeviceGet);
+  TILEFIT_SYMBOL(cuDeviceGetName);
   TILEFIT_SYMBOL(cuDeviceGetAttribute);
+  TILEFIT_SYMBOL(cuDeviceTotalMem);
   TILEFIT_SYMBOL(cuDevicePrimaryCtxRetain);
   TILEFIT_SYMBOL(cuDevicePrimaryCtxRelease);
-  TILEFIT_SYMBOL(cuCtxSetCurrent);
+  TILEFIT_SYMBOL(cuCtxGetCurrent);
+  TILEFIT_SYMBOL(cuCtxGetDevice);
+  TILEFIT_SYMBOL(cuCtxPushCurrent);
+  TILEFIT_SYMBOL(cuCtxPopCurrent);
+  TILEFIT_SYMBOL(cuCtxSynchronize);
   TILEFIT_SYMBOL(cuMemAlloc);
   TILEFIT_SYMBOL(cuMemFree);
+  TILEFIT_SYMBOL(cuPointerGetAttributes);
   TILEFIT_SYMBOL(cuMemcpyHtoDAsync);
   TILEFIT_SYMBOL(cuMemcpyDtoHAsync);
   TILEFIT_SYMBOL(cuMemcpyDtoDAsync);
   TILEFIT_SYMBOL(cuMemsetD8Async);
   TILEFIT_SYMBOL(cuStreamCreate);
   TILEFIT_SYMBOL(cuStreamDestroy);
+  TILEFIT_SYMBOL(cuStreamGetCtx);
+  TILEFIT_SYMBOL(cuStreamIsCapturing);
   TILEFIT_SYMBOL(cuStreamSynchronize);
-  TILEFIT_SYMBOL(cuLaunchKernel);
+  TILEFIT_SYMBOL(cuEventCreate);
+  TILEFIT_SYMBOL(cuEventDestroy);
+  TILEFIT_SYMBOL(cuEventRecord);
+  TILEFIT_SYMBOL(cuEventElapsedTime);
+  TILEFIT_SYMBOL(cuModuleLoadData);
+  TILEFIT_SYMBOL(cuModuleUnload);
+  TILEFIT_SYMBOL(cuModuleGetFunction);
+  TILEFIT_SYMBOL(cuFuncGetAttribute);
+  TILEFIT_SYMBOL(cuFuncSetAttribute);
+  TILEFIT_SYMBOL(cuLaunchKernelEx);
+  TILEFIT_SYMBOL(cuTensorMapEncodeTiled);
 };
 
 // Throws Fault::no_device where the driver is not installed.
@@ -43,5 +66,7 @@ inline void check(CUresult status, const char* call) {
   fail(status == CUDA_ERROR_OUT_OF_MEMORY ? Fault::out_of_memory : Fault::device, "CUDA: {} failed with {}", call,
        name != nullptr ? name : "an unknown status");
 }
+
+inline CUdeviceptr address_of(Memory memory, Size offset = 0) { return std::bit_cast<CUdeviceptr>(memory) + offset; }
 
 }  // namespace tilefit::cuda

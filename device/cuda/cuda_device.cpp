@@ -1,103 +1,78 @@
 #include "device/cuda/cuda_device.hpp"
 
 #include <algorithm>
-#include <bit>
-#include <vector>
 
-#include "device/cuda/api.hpp"
+#include "device/cuda/cuda_program.hpp"
+#include "device/cuda/cuda_queue.hpp"
+#include "device/cuda/discovery.hpp"
+#include "device/cuda/nvrtc.hpp"
 
 namespace tilefit::cuda {
-namespace {
 
-CUdeviceptr address(Memory memory, Size offset = 0) { return std::bit_cast<CUdeviceptr>(memory) + offset; }
-
-class CudaQueue final : public Queue {
- public:
-  CudaQueue() {
-    CUstream stream = nullptr;
-    check(api().cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING), "cuStreamCreate");
-    stream_.reset(stream);
-  }
-
-  void launch(const Kernel& kernel, Size groups, int group_size, std::span<const Argument> arguments) override {
-    std::vector<void*> values;
-    for (const Argument& argument : arguments) values.push_back(const_cast<void*>(argument.data()));
-    check(api().cuLaunchKernel(static_cast<CUfunction>(kernel.handle), static_cast<unsigned>(groups), 1, 1, group_size,
-                               1, 1, 0, stream_.get(), values.data(), nullptr),
-          "cuLaunchKernel");
-  }
-  void copy(Memory to, Memory from, Size bytes) override {
-    check(api().cuMemcpyDtoDAsync(address(to), address(from), bytes, stream_.get()), "cuMemcpyDtoDAsync");
-  }
-  void fill(Memory to, std::uint8_t value, Size bytes) override {
-    check(api().cuMemsetD8Async(address(to), value, bytes, stream_.get()), "cuMemsetD8Async");
-  }
-  void write(Memory to, Size offset, const void* from, Size bytes) override {
-    check(api().cuMemcpyHtoDAsync(address(to, offset), from, bytes, stream_.get()), "cuMemcpyHtoDAsync");
-    finish();
-  }
-  void read(void* to, Memory from, Size offset, Size bytes) override {
-    check(api().cuMemcpyDtoHAsync(to, address(from, offset), bytes, stream_.get()), "cuMemcpyDtoHAsync");
-    finish();
-  }
-  void finish() override { check(api().cuStreamSynchronize(stream_.get()), "cuStreamSynchronize"); }
-  void* native() const override { return stream_.get(); }
-
- private:
-  struct Destroy {
-    void operator()(CUstream stream) const { api().cuStreamDestroy(stream); }
-  };
-  std::unique_ptr<CUstream_st, Destroy> stream_;
-};
-
-class CudaDevice final : public Device {
- public:
-  CudaDevice(CUdevice device, DeviceInfo info) : info_(std::move(info)) {
-    CUcontext context = nullptr;
-    check(api().cuDevicePrimaryCtxRetain(&context, device), "cuDevicePrimaryCtxRetain");
-    context_.reset(context, [device](CUcontext) { api().cuDevicePrimaryCtxRelease(device); });
-    check(api().cuCtxSetCurrent(context), "cuCtxSetCurrent");
-  }
-
-  const DeviceInfo& info() const override { return info_; }
-
-  Buffer allocate(Size bytes) override {
-    CUdeviceptr pointer = 0;
-    check(api().cuMemAlloc(&pointer, std::max<Size>(bytes, 1)), "cuMemAlloc");
-    return {std::bit_cast<Memory>(pointer), [keep = context_](Memory memory) { api().cuMemFree(address(memory)); }};
-  }
-
-  std::unique_ptr<Queue> make_queue() override { return std::make_unique<CudaQueue>(); }
-
- private:
-  DeviceInfo info_;
-  std::shared_ptr<CUctx_st> context_;
-};
-
-int attribute(CUdevice device, CUdevice_attribute name) {
-  int value = 0;
-  check(api().cuDeviceGetAttribute(&value, name, device), "cuDeviceGetAttribute");
-  return value;
+std::unique_ptr<CudaDevice> CudaDevice::behind(CUstream stream) {
+  start_driver();
+  Context context = context_of(stream);
+  DeviceInfo info = describe_usable(device_of(context));
+  return std::make_unique<CudaDevice>(std::move(context), std::move(info));
 }
 
-}  // namespace
+Buffer CudaDevice::allocate(Size bytes) {
+  const Current current(context_);
+  CUdeviceptr pointer = 0;
+  check(api().cuMemAlloc(&pointer, std::max<Size>(bytes, 1)), "cuMemAlloc");
+  return own_within(context_, std::bit_cast<Memory>(pointer), [](Memory memory) {
+    api().cuCtxSynchronize();  // Queued work may still use it.
+    api().cuMemFree(address_of(memory));
+  });
+}
 
-std::unique_ptr<Device> open_twin_of(const DeviceInfo& same) {
-  int count = 0;
-  if (api().cuInit(0) == CUDA_SUCCESS) check(api().cuDeviceGetCount(&count), "cuDeviceGetCount");
-  for (int index = 0; index < count; ++index) {
-    CUdevice device = 0;
-    check(api().cuDeviceGet(&device, index), "cuDeviceGet");
-    const std::string unit = pci_unit(attribute(device, CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID),
-                                      attribute(device, CU_DEVICE_ATTRIBUTE_PCI_BUS_ID),
-                                      attribute(device, CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID));
-    if (unit != same.unit) continue;
-    DeviceInfo info = same;
-    info.id = fmt::format("cuda:{}", index);
-    info.software = {"cuda", same.software.driver, ""};
-    return std::make_unique<CudaDevice>(device, std::move(info));
-  }
-  fail(Fault::no_device, "CUDA does not reach {}", same.name);
+std::unique_ptr<Queue> CudaDevice::make_queue() { return std::make_unique<CudaQueue>(context_); }
+
+std::string_view CudaDevice::prelude() const { return compiler_prelude(); }
+
+std::string CudaDevice::build_options(int register_cap) const {
+  return compiler_options(info_.ptx_level, register_cap);
+}
+
+std::unique_ptr<Program> CudaDevice::compile(const std::string& source, const std::string& options) {
+  return load(compile_to_binary(source, options), options);
+}
+
+std::unique_ptr<Program> CudaDevice::load(const std::string& binary, const std::string& /*options*/) {
+  return load_program(context_, binary, info_.ptx_level >= 90);
+}
+
+TensorMap CudaDevice::map_tensor(const TensorLayout& layout) const {
+  constexpr std::array types{CU_TENSOR_MAP_DATA_TYPE_UINT16, CU_TENSOR_MAP_DATA_TYPE_UINT32,
+                             CU_TENSOR_MAP_DATA_TYPE_TFLOAT32};
+  const auto wide = [](Size count) { return static_cast<cuuint64_t>(count); };
+  const std::array sizes{wide(layout.sizes[0]), wide(layout.sizes[1]), wide(layout.sizes[2])};
+  const std::array steps{wide(layout.steps[0]), wide(layout.steps[1])};
+  const std::array<cuuint32_t, 3> box{layout.values == TensorLayout::Values::bits16 ? 64U : 32U,
+                                      static_cast<cuuint32_t>(layout.box_columns), 1};
+  const std::array<cuuint32_t, 3> every{1, 1, 1};
+  const Current current(context_);
+  alignas(128) CUtensorMap map;
+  check(
+      api().cuTensorMapEncodeTiled(&map, types.at(static_cast<size_t>(layout.values)), 3,
+                                   static_cast<std::byte*>(layout.memory) + layout.offset, sizes.data(), steps.data(),
+                                   box.data(), every.data(), CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
+                                   CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE),
+      "cuTensorMapEncodeTiled");
+  return std::bit_cast<TensorMap>(map);
+}
+
+std::optional<Size> CudaDevice::bytes_from(Memory memory, std::string_view name) const {
+  CUdeviceptr start = 0;
+  size_t size = 0;
+  std::array asked{CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+  std::array<void*, 2> answers{&start, &size};
+  const Current current(context_);
+  check(api().cuPointerGetAttributes(2, asked.data(), answers.data(), address_of(memory)), "cuPointerGetAttributes");
+  if (size > 0) return static_cast<Size>(start + size - address_of(memory));
+  require(attribute_of(device_of(context_), CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS) != 0,
+          "{} is not memory that {} can reach", name, info_.name);
+  return std::nullopt;
 }
 
 }  // namespace tilefit::cuda

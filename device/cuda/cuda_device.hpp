@@ -1,15 +1,33 @@
-// Memory and streams on NVIDIA devices, through the driver API. cuBLAS and cuSOLVER run on these.
+// One NVIDIA device within a CUDA context, ours or the application's.
 #pragma once
 
-#include <memory>
-#include <string>
-
-#include "device/device.hpp"
+#include "device/cuda/context.hpp"
 
 namespace tilefit::cuda {
 
-// The CUDA view of the physical device that `same` describes, with its primary context current on this thread.
-// Throws Fault::no_device if there is none.
-std::unique_ptr<Device> open_twin_of(const DeviceInfo& same);
+class CudaDevice final : public ProgrammableDevice {
+ public:
+  CudaDevice(Context context, DeviceInfo info) : context_(std::move(context)), info_(std::move(info)) {}
+  // The device and context that an application's stream belongs to.
+  static std::unique_ptr<CudaDevice> behind(CUstream stream);
+
+  const DeviceInfo& info() const override { return info_; }
+  Buffer allocate(Size bytes) override;
+  std::unique_ptr<Queue> make_queue() override;
+  std::string_view prelude() const override;
+  std::string build_options(int register_cap) const override;
+  std::unique_ptr<Program> compile(const std::string& source, const std::string& options) override;
+  std::unique_ptr<Program> load(const std::string& binary, const std::string& options) override;
+  TensorMap map_tensor(const TensorLayout& layout) const override;
+
+  // From the pointer to the end of its allocation, where the driver knows it. Throws Fault::invalid_argument, with
+  // `name`, for memory that the device cannot reach.
+  std::optional<Size> bytes_from(Memory memory, std::string_view name) const;
+  const Context& context() const { return context_; }
+
+ private:
+  Context context_;
+  DeviceInfo info_;
+};
 
 }  // namespace tilefit::cuda

@@ -22,10 +22,11 @@ Value property(cl_device_id device, cl_device_info name) {
   return query<Value>(api().clGetDeviceInfo, device, name);
 }
 
-std::string architecture_of(cl_device_id device) {
-  if (!has_extension(device, "cl_nv_device_attribute_query")) return {};
-  return fmt::format("sm_{}{}", property<cl_uint>(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV),
-                     property<cl_uint>(device, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV));
+// 0 for a device that has none.
+int compute_capability(cl_device_id device) {
+  if (!has_extension(device, "cl_nv_device_attribute_query")) return 0;
+  return static_cast<int>(10 * property<cl_uint>(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) +
+                          property<cl_uint>(device, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV));
 }
 
 std::string unit_of(cl_device_id device, const DeviceInfo& info) {
@@ -120,9 +121,10 @@ DeviceInfo describe(cl_device_id device) {
   if ((type & CL_DEVICE_TYPE_CPU) != 0) info.kind = DeviceKind::cpu;
   if ((type & CL_DEVICE_TYPE_GPU) != 0) info.kind = DeviceKind::gpu;
 
-  info.hardware =
-      normalise_hardware(property<std::string>(device, CL_DEVICE_VENDOR), info.name, architecture_of(device),
-                         static_cast<int>(property<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS)));
+  const int capability = compute_capability(device);
+  info.hardware = normalise_hardware(property<std::string>(device, CL_DEVICE_VENDOR), info.name,
+                                     capability > 0 ? fmt::format("sm_{}", capability) : "",
+                                     static_cast<int>(property<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS)));
   info.software = {"opencl", property<std::string>(device, CL_DRIVER_VERSION),
                    query<std::string>(api().clGetPlatformInfo, platform, CL_PLATFORM_VERSION)};
   info.unit = unit_of(device, info);
@@ -131,10 +133,12 @@ DeviceInfo describe(cl_device_id device) {
   info.vector_bytes =
       4 * static_cast<int>(std::max(1U, property<cl_uint>(device, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT)));
   info.local_bytes = static_cast<Size>(property<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE));
+  info.pool_bytes = info.local_bytes;
   info.memory_bytes = static_cast<Size>(property<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE));
   info.max_allocation = static_cast<Size>(property<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE));
   info.has_f64 = has_extension(device, "cl_khr_fp64");
   info.caps_registers = has_extension(device, "cl_nv_compiler_options");
+  info.ptx_level = info.caps_registers ? capability : 0;  // Other compilers for these devices take no PTX.
   return info;
 }
 

@@ -18,7 +18,7 @@ class OpenclProgram final : public Program {
  public:
   OpenclProgram(Owned<cl_program> program, cl_device_id device) : program_(std::move(program)), device_(device) {}
 
-  const Kernel& kernel(const std::string& name) override {
+  const Kernel& kernel(const std::string& name, KernelTraits /*traits*/) override {
     if (const auto found = kernels_.find(name); found != kernels_.end()) return found->second;
     cl_int status = CL_SUCCESS;
     cl_kernel handle = owners_.emplace_back(api().clCreateKernel(program_.get(), name.c_str(), &status)).get();

@@ -10,6 +10,7 @@
 #define GLOBAL __global
 #define LOCAL __local
 #define LOCAL_ARRAY __local __attribute__((aligned(16)))
+#define LOCAL_POOL(name, bytes) __local __attribute__((aligned(128))) char name[bytes]
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
 
@@ -21,6 +22,10 @@ typedef long Size;
 #define take_ticket(counter) atomic_inc(counter)
 #define raise_to(counter, value) atomic_max(counter, value)
 #define bits_of(single) as_uint(single)
+#define single_of(bits) as_float(bits)
+#define local_address(pointer) ((unsigned)(size_t)(pointer))
+#define await_earlier_work()
+#define let_later_work_start()
 
 // OpenCL's own prefetch does nothing on the CPU drivers that compile straight to the host's instructions.
 #if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))

@@ -1,4 +1,4 @@
-/* tilefit: tuned GEMM and Cholesky. C99; needs no OpenCL header.
+/* tilefit: tuned GEMM and Cholesky. C99; needs no OpenCL or CUDA header.
  *
  * Every call returns a status, and none prints, exits or throws. Handles are independent of each other. Several
  * threads may share one handle: its calls then run one at a time.
@@ -29,6 +29,8 @@ extern "C" {
 struct _cl_command_queue;
 struct _cl_mem;
 struct _cl_event;
+/* What CUstream and cudaStream_t point to. */
+struct CUstream_st;
 
 typedef TILEFIT_ENUM{
     TILEFIT_SUCCESS = 0,      TILEFIT_INVALID_ARGUMENT = 1, /* Nothing was enqueued or changed. */
@@ -42,7 +44,8 @@ typedef TILEFIT_ENUM{TILEFIT_ROW_MAJOR = 101, TILEFIT_COLUMN_MAJOR = 102} tilefi
 typedef TILEFIT_ENUM{TILEFIT_NO_TRANS = 111, TILEFIT_TRANS = 112, TILEFIT_CONJ_TRANS = 113} tilefit_transpose;
 typedef TILEFIT_ENUM{TILEFIT_UPPER = 121, TILEFIT_LOWER = 122} tilefit_uplo;
 
-typedef TILEFIT_ENUM{TILEFIT_F32 = 1, TILEFIT_F64 = 2} tilefit_type;
+/* The 16-bit types are for GEMM. Their sums, alpha and beta are f32. */
+typedef TILEFIT_ENUM{TILEFIT_F32 = 1, TILEFIT_F64 = 2, TILEFIT_F16 = 3, TILEFIT_BF16 = 4} tilefit_type;
 
 /* What f32 calls may trade for speed. Where no kernel makes use of a mode, it means native arithmetic. */
 typedef TILEFIT_ENUM{TILEFIT_MATH_NATIVE = 0, TILEFIT_MATH_SPLIT = 1, TILEFIT_MATH_TF32 = 2} tilefit_math;
@@ -73,11 +76,14 @@ TILEFIT_API tilefit_status tilefit_options_set_log(tilefit_options options, tile
 /* If nonzero, no variable is read, HOME included: the handle has only the databases and the cache that are set here. */
 TILEFIT_API tilefit_status tilefit_options_ignore_environment(tilefit_options options, int ignore);
 
-/* The most device memory that the handle keeps as workspace. The default is 64 MiB; any limit works, 0 too. */
+/* The most device memory that the handle keeps as workspace. Any limit works, 0 too. The default is 64 MiB on a CPU;
+ * on a GPU, 1/32 of its memory, from 64 MiB to 1 GiB. A handle allocates only what its calls use. */
 TILEFIT_API tilefit_status tilefit_options_set_workspace_limit(tilefit_options options, int64_t bytes);
 
 /* Makes an OpenCL handle use this buffer as its workspace, and allocate none. The handle retains it. */
 TILEFIT_API tilefit_status tilefit_options_set_opencl_workspace(tilefit_options options, struct _cl_mem* buffer);
+/* The same for a CUDA handle. The memory must be aligned to 256 bytes, and outlive the handle and its queued work. */
+TILEFIT_API tilefit_status tilefit_options_set_cuda_workspace(tilefit_options options, void* memory, int64_t bytes);
 
 /* ---- Handles. `options` may be null. A missing or damaged database is no error: see TILEFIT_QUERY_DATABASE. ---- */
 
@@ -87,6 +93,11 @@ typedef struct tilefit_handle_s* tilefit_handle;
 TILEFIT_API tilefit_status tilefit_create_opencl(tilefit_handle* handle, struct _cl_command_queue* queue,
                                                  tilefit_options options);
 
+/* Works on device pointers of the stream's context, in stream order, and does not wait for the device. Null is the
+ * current context's default stream. The context must outlive the handle, and the stream its calls. A prepared call can
+ * be captured in a graph, which is valid as long as the handle lives. */
+TILEFIT_API tilefit_status tilefit_create_cuda(tilefit_handle* handle, struct CUstream_st* stream,
+                                               tilefit_options options);
 /* Works on host memory; each call returns when its result is there. `device` is an id such as "opencl:0", "gpu", "cpu"
  * or a part of a name. Null means TILEFIT_DEVICE, else the first GPU, else the first device. */
 TILEFIT_API tilefit_status tilefit_create_host(tilefit_handle* handle, const char* device, tilefit_options options);
@@ -98,7 +109,7 @@ TILEFIT_API tilefit_status tilefit_set_math(tilefit_handle handle, tilefit_math 
 
 /* ---- Operands. All counts are in elements. ---- */
 
-typedef TILEFIT_ENUM{TILEFIT_HOST_MEMORY = 1, TILEFIT_OPENCL_MEMORY = 2} tilefit_location;
+typedef TILEFIT_ENUM{TILEFIT_HOST_MEMORY = 1, TILEFIT_OPENCL_MEMORY = 2, TILEFIT_CUDA_MEMORY = 3} tilefit_location;
 
 typedef struct {
   tilefit_location location;
@@ -118,6 +129,11 @@ static inline tilefit_matrix tilefit_opencl_matrix(struct _cl_mem* buffer, int64
   return matrix;
 }
 
+static inline tilefit_matrix tilefit_cuda_matrix(const void* data, int64_t ld, int64_t stride) {
+  const tilefit_matrix matrix = {TILEFIT_CUDA_MEMORY, (void*)data, 0, ld, stride};
+  return matrix;
+}
+
 /* For OpenCL handles. On an out-of-order queue, only these order a call against other work. */
 typedef struct {
   uint32_t wait_count;
@@ -128,7 +144,8 @@ typedef struct {
 /* ---- Calls. `events` may be null. The first call for a problem may compile, and take seconds. ---- */
 
 /* C = alpha op(A) op(B) + beta C for each matrix of the batch, where C is m x n. alpha and beta point to host values
- * of the elements' type. With beta = 0, C is not read; with alpha = 0 or k = 0, A and B are not. */
+ * of the elements' type, or to floats for a 16-bit type. With beta = 0, C is not read; with alpha = 0 or k = 0, A and B
+ * are not. */
 TILEFIT_API tilefit_status tilefit_gemm(tilefit_handle handle, tilefit_type type, tilefit_layout layout,
                                         tilefit_transpose transa, tilefit_transpose transb, int64_t m, int64_t n,
                                         int64_t k, const void* alpha, tilefit_matrix a, tilefit_matrix b,
@@ -145,7 +162,8 @@ TILEFIT_API tilefit_status tilefit_potrf(tilefit_handle handle, tilefit_type typ
                                          int64_t batch, const tilefit_events* events);
 
 /* Choose, compile and allocate for a call ahead of time, so that the call does none of it. The operands' memory may be
- * null; their offsets, leading dimensions and strides should be the call's, as kernels depend on their alignment. */
+ * null, which counts as aligned; their offsets, leading dimensions and strides should be the call's, as kernels depend
+ * on their alignment. */
 TILEFIT_API tilefit_status tilefit_prepare_gemm(tilefit_handle handle, tilefit_type type, tilefit_layout layout,
                                                 tilefit_transpose transa, tilefit_transpose transb, int64_t m,
                                                 int64_t n, int64_t k, tilefit_matrix a, tilefit_matrix b,

@@ -20,6 +20,15 @@ class Exception : public std::runtime_error {
   tilefit_status status_;
 };
 
+// Elements of the 16-bit types, as their bits. They have the layout of CUDA's __half and __nv_bfloat16.
+struct Float16 {
+  std::uint16_t bits;
+};
+
+struct Bfloat16 {
+  std::uint16_t bits;
+};
+
 namespace detail {
 
 inline void check(tilefit_status status) {
@@ -32,13 +41,20 @@ inline void expect(bool condition, const char* message) {
 
 template <class T>
 constexpr tilefit_type type_of() {
-  static_assert(std::is_same_v<T, float> || std::is_same_v<T, double>, "elements are float or double");
+  constexpr bool is_narrow = std::is_same_v<T, Float16> || std::is_same_v<T, Bfloat16>;
+  static_assert(std::is_same_v<T, float> || std::is_same_v<T, double> || is_narrow,
+                "elements are float, double, Float16 or Bfloat16");
+  if (is_narrow) return std::is_same_v<T, Float16> ? TILEFIT_F16 : TILEFIT_BF16;
   return std::is_same_v<T, float> ? TILEFIT_F32 : TILEFIT_F64;
 }
 
 // Keeps a parameter out of template deduction, so that `1.0` serves as a float too.
 template <class T>
 using Given = std::common_type_t<T>;
+
+// Of alpha and beta.
+template <class T>
+using Factor = std::conditional_t<sizeof(T) == 2, float, T>;
 
 }  // namespace detail
 
@@ -58,6 +74,13 @@ struct MatrixView {
     MatrixView view = *this;
     view.batch = count;
     view.storage.stride = stride;
+    return view;
+  }
+
+  // Says that the view's pointer is to a CUDA device's memory.
+  MatrixView on_cuda() const {
+    MatrixView view = *this;
+    view.storage.location = TILEFIT_CUDA_MEMORY;
     return view;
   }
 
@@ -104,6 +127,9 @@ class Options {
   Options& ignore_environment() { return set(tilefit_options_ignore_environment, 1); }
   Options& workspace_limit(std::int64_t bytes) { return set(tilefit_options_set_workspace_limit, bytes); }
   Options& workspace(_cl_mem* buffer) { return set(tilefit_options_set_opencl_workspace, buffer); }
+  Options& cuda_workspace(void* memory, std::int64_t bytes) {
+    return set(tilefit_options_set_cuda_workspace, memory, bytes);
+  }
 
   tilefit_options get() const { return options_.get(); }
 
@@ -136,6 +162,12 @@ class Handle {
     return Handle(made);
   }
 
+  static Handle on_stream(CUstream_st* stream, const Options& options = {}) {
+    tilefit_handle made = nullptr;
+    detail::check(tilefit_create_cuda(&made, stream, options.get()));
+    return Handle(made);
+  }
+
   static Handle on_host_memory(const std::string& device = {}, const Options& options = {}) {
     tilefit_handle made = nullptr;
     detail::check(tilefit_create_host(&made, device.c_str(), options.get()));
@@ -144,8 +176,8 @@ class Handle {
 
   // c = alpha a b + beta c. The views may have different layouts.
   template <class T>
-  void gemm(detail::Given<T> alpha, MatrixView<const detail::Given<T>> a, MatrixView<const detail::Given<T>> b,
-            detail::Given<T> beta, MatrixView<T> c, const tilefit_events* events = nullptr) {
+  void gemm(detail::Factor<T> alpha, MatrixView<const detail::Given<T>> a, MatrixView<const detail::Given<T>> b,
+            detail::Factor<T> beta, MatrixView<T> c, const tilefit_events* events = nullptr) {
     check_shapes(a, b, c);
     detail::check(tilefit_gemm(get(), detail::type_of<T>(), layout_of(c), relative(a, c), relative(b, c), c.rows,
                                c.columns, a.columns, &alpha, a.storage, b.storage, &beta, c.storage, c.batch, events));

@@ -21,6 +21,7 @@ Problem update_problem(const Problem& p, Size height, Size width, Size depth) {
   const bool lower = p.uplo == Uplo::lower;
   Problem update = p;
   update.op = Op::gemm;
+  update.math = Math::native;
   update.m = lower ? height : width;
   update.n = lower ? width : height;
   update.k = depth;

@@ -10,7 +10,10 @@ const Operation& gemm_operation();
 
 const Variant& gemm_plain();
 const Variant& gemm_tiled();
+const Variant& gemm_direct();
 const Variant& gemm_packed();
+const Variant& gemm_mma();
+const Variant& gemm_wgmma();
 
 // Kernels treat A and B alike, as an outer index (A's row, B's column) against k. This says whether consecutive
 // elements in memory follow k.

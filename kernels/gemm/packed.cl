@@ -24,12 +24,12 @@ FUNCTION void pack_lines(int width, GLOBAL Scalar* restrict to, const GLOBAL Ele
                          Size k_step, Size inside, Size depth) {
   if (inside < width) {
     for (Size p = 0; p < depth; ++p) {
-      for (int i = 0; i < width; ++i) to[p * width + i] = i < inside ? from[i * outer_step + p * k_step] : 0;
+      for (int i = 0; i < width; ++i) to[p * width + i] = i < inside ? widen(from[i * outer_step + p * k_step]) : 0;
     }
   } else if (outer_step == 1) {
     for (Size p = 0; p < depth; ++p) {
       UNROLL
-      for (int i = 0; i < width; ++i) to[p * width + i] = from[i + p * k_step];
+      for (int i = 0; i < width; ++i) to[p * width + i] = widen(from[i + p * k_step]);
     }
   } else {
     // Few source lines at a time: with a power of two as their distance, they all compete for one cache set.
@@ -37,7 +37,7 @@ FUNCTION void pack_lines(int width, GLOBAL Scalar* restrict to, const GLOBAL Ele
     for (int first = 0; first < width; first += together) {
       for (Size p = 0; p < depth; ++p) {
         UNROLL
-        for (int i = 0; i < together; ++i) to[p * width + first + i] = from[(first + i) * outer_step + p];
+        for (int i = 0; i < together; ++i) to[p * width + first + i] = widen(from[(first + i) * outer_step + p]);
       }
     }
   }
@@ -90,9 +90,11 @@ FUNCTION void accumulate(Lanes sums[COLUMNS][VECTORS], const GLOBAL Lanes* a, co
 }
 
 // One ROWS x COLUMNS tile over one block of k. The matrix has `rows` and `columns` left from the tile's corner `c`, and
-// its diagonal crosses the tile's first column at row `diagonal`.
+// its diagonal crosses the tile's first column at row `diagonal`. 16-bit elements cannot hold the sums between blocks,
+// so those wait in `kept` until the last block.
 FUNCTION void multiply_tile(const GLOBAL Lanes* a, const GLOBAL Scalar* b, Size depth, Scalar alpha, Scalar beta,
-                            GLOBAL Element* c, Size ld, Size rows, Size columns, int uplo, Size diagonal) {
+                            GLOBAL Element* c, Size ld, Size rows, Size columns, int uplo, Size diagonal,
+                            GLOBAL Lanes* kept, bool is_first, bool is_last) {
   const bool whole = rows >= ROWS && columns >= COLUMNS && is_written(uplo, 0, diagonal + COLUMNS - 1) &&
                      is_written(uplo, ROWS - 1, diagonal);
   Lanes sums[COLUMNS][VECTORS];
@@ -101,6 +103,7 @@ FUNCTION void multiply_tile(const GLOBAL Lanes* a, const GLOBAL Scalar* b, Size 
     UNROLL
     for (int v = 0; v < VECTORS; ++v) {
       sums[j][v] = 0;
+      if (NARROW_ELEMENTS && !is_first) sums[j][v] = kept[j * VECTORS + v];
       if (whole) prefetch_line(c + j * ld + (v == 0 ? 0 : (v + 1) * LANES - 1));
     }
   }
@@ -120,6 +123,14 @@ FUNCTION void multiply_tile(const GLOBAL Lanes* a, const GLOBAL Scalar* b, Size 
   NO_UNROLL
   for (; depth > 0; --depth, a += VECTORS, b += COLUMNS) accumulate(sums, a, b);
 
+#if NARROW_ELEMENTS
+  if (!is_last) {
+    UNROLL
+    for (int s = 0; s < COLUMNS * VECTORS; ++s) kept[s] = sums[s / VECTORS][s % VECTORS];
+    return;
+  }
+#else
+  if (!is_first) beta = 1;
   if (whole) {
     UNROLL
     for (int j = 0; j < COLUMNS; ++j) {
@@ -131,6 +142,8 @@ FUNCTION void multiply_tile(const GLOBAL Lanes* a, const GLOBAL Scalar* b, Size 
     }
     return;
   }
+#endif
+
   Scalar tile[COLUMNS][ROWS];
   UNROLL
   for (int j = 0; j < COLUMNS; ++j) {
@@ -148,8 +161,8 @@ FUNCTION void multiply_tile(const GLOBAL Lanes* a, const GLOBAL Scalar* b, Size 
 // out groups in large runs, and a triangle's tasks differ in size. Which one runs a task does not change its result.
 KERNEL(1)
 gemm_packed(Size first_group, Size m, Size n, Size k, Size batch, Size block_m, Size block_n, Size block_k,
-            Scalar alpha, GLOBAL Scalar* workspace, Size a_packed, Size b_packed, Scalar beta, MATRIX(c), int uplo,
-            Size diagonal) {
+            Scalar alpha, GLOBAL Scalar* workspace, Size a_packed, Size b_packed, Size kept, Scalar beta, MATRIX(c),
+            int uplo, Size diagonal, int is_first_slab, int is_last_slab) {
   const Slab a = {m, CEIL_DIV(m, ROWS), k, block_k};
   const Slab b = {n, CEIL_DIV(n, COLUMNS), k, block_k};
   const Size blocks_m = CEIL_DIV(a.panels, block_m);
@@ -167,10 +180,12 @@ gemm_packed(Size first_group, Size m, Size n, Size k, Size batch, Size block_m, 
         for (Size i = first_i; i < SMALLER(first_i + block_m, a.panels); ++i) {
           const Size crossing = diagonal + j * COLUMNS - i * ROWS;
           if (!touches(uplo, 0, ROWS - 1, crossing, crossing + COLUMNS - 1)) continue;
-          multiply_tile((const GLOBAL Lanes*)(workspace + a_packed + panel_at(a, ROWS, matrix, first_k, i)),
-                        workspace + b_packed + panel_at(b, COLUMNS, matrix, first_k, j), block_depth(a, first_k), alpha,
-                        first_k == 0 ? beta : 1, MATRIX_OF(c, matrix) + i * ROWS + j * COLUMNS * c_ld, c_ld,
-                        m - i * ROWS, n - j * COLUMNS, uplo, crossing);
+          multiply_tile(
+              (const GLOBAL Lanes*)(workspace + a_packed + panel_at(a, ROWS, matrix, first_k, i)),
+              workspace + b_packed + panel_at(b, COLUMNS, matrix, first_k, j), block_depth(a, first_k), alpha, beta,
+              MATRIX_OF(c, matrix) + i * ROWS + j * COLUMNS * c_ld, c_ld, m - i * ROWS, n - j * COLUMNS, uplo, crossing,
+              (GLOBAL Lanes*)(workspace + kept) + ((matrix * b.panels + j) * a.panels + i) * (VECTORS * COLUMNS),
+              is_first_slab && first_k == 0, is_last_slab && first_k + block_k >= k);
         }
       }
     }

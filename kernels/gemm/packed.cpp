@@ -27,10 +27,14 @@ struct Slab {
   Size n;
   Size k;
   Size batch;
+  bool keeps_sums = false;  // In the workspace, from one block of k to the next.
 
   Size a_elements(const Packed& t) const { return round_up(round_up(m, t.rows()) * k * batch, line_elements); }
-  Size b_elements(const Packed& t) const { return round_up(n, t.columns) * k * batch; }
-  Size elements(const Packed& t) const { return line_elements + a_elements(t) + b_elements(t); }
+  Size b_elements(const Packed& t) const { return round_up(round_up(n, t.columns) * k * batch, line_elements); }
+  Size packed_end(const Packed& t) const { return line_elements + a_elements(t) + b_elements(t); }
+  Size elements(const Packed& t) const {
+    return packed_end(t) + (keeps_sums ? round_up(m, t.rows()) * round_up(n, t.columns) * batch : 0);
+  }
 };
 
 // The size of equal parts of `size` that are no larger than `most`, in multiples of `unit`.
@@ -43,10 +47,13 @@ Slab slab_for(const Packed& t, const Problem& p, Size workspace_limit) {
   const Size limit = workspace_limit / bytes_of(arithmetic_of(p.type));
   const Size wanted = std::min(limit, (Size{t.slab_mib} << 20) / bytes_of(arithmetic_of(p.type)));
   const Size per_k = round_up(p.m, t.rows()) + round_up(p.n, t.columns);
-  const Size depth = (wanted - 2 * line_elements) / per_k;
+  const Size depth = (wanted - 3 * line_elements) / per_k;
   Slab slab{p.m, p.n, even_part(p.k, std::max<Size>(t.block_k, depth)), even_part(p.batch, depth / p.k)};
+  slab.keeps_sums = arithmetic_of(p.type) != p.type && p.k > t.block_k;
   while (slab.elements(t) > limit) {
-    if (slab.m > t.rows() && slab.m >= slab.n) {
+    if (slab.batch > 1) {
+      slab.batch /= 2;
+    } else if (slab.m > t.rows() && slab.m >= slab.n) {
       slab.m = round_up(slab.m / 2, t.rows());
     } else if (slab.n > t.columns) {
       slab.n = round_up(slab.n / 2, t.columns);
@@ -79,8 +86,7 @@ class PackedPlan final : public Plan {
             part.a = operand_from(x.a, a_is_along_k(p), row, k, matrix);
             part.b = operand_from(x.b, b_is_along_k(p), column, k, matrix);
             part.c = x.c.from(row, column, matrix);
-            if (k > 0) part.beta = 1;
-            enqueue_slab(queue, part, column - row,
+            enqueue_slab(queue, part, column - row, k,
                          {std::min(slab_.m, p.m - row), std::min(slab_.n, p.n - column), std::min(slab_.k, p.k - k),
                           std::min(slab_.batch, p.batch - matrix)});
           }
@@ -92,7 +98,7 @@ class PackedPlan final : public Plan {
   Size workspace_bytes() const override { return slab_.elements(packed_) * bytes_of(arithmetic_of(problem_.type)); }
 
  private:
-  void enqueue_slab(Queue& queue, const Operands& x, Size diagonal, const Slab& slab) const {
+  void enqueue_slab(Queue& queue, const Operands& x, Size diagonal, Size first_k, const Slab& slab) const {
     const Problem& p = problem_;
     const Size panels_m = ceil_div(slab.m, packed_.rows());
     const Size panels_n = ceil_div(slab.n, packed_.columns);
@@ -112,8 +118,9 @@ class PackedPlan final : public Plan {
       larger = ceil_div(larger, 2);
     }
     multiply_(queue, std::min(tasks(), 4 * units_), slab.m, slab.n, slab.k, slab.batch, block_m, block_n, block_k,
-              scalar_argument(p.type, x.alpha), x.workspace, line_elements, b_packed, scalar_argument(p.type, x.beta),
-              x.c, static_cast<int>(p.uplo), diagonal);
+              scalar_argument(p.type, x.alpha), x.workspace, line_elements, b_packed, slab_.packed_end(packed_),
+              scalar_argument(p.type, x.beta), x.c, static_cast<int>(p.uplo), diagonal, int{first_k == 0},
+              int{first_k + slab.k == p.k});
   }
 
   Packed packed_;
@@ -187,7 +194,7 @@ class PackedVariant final : public VariantOf<Packed> {
       Packed t{native_lanes(setting)};
       t.vectors = static_cast<int>(std::min<Size>(vectors, ceil_div(p.m, t.lanes)));
       t.columns = p.n <= 4 ? static_cast<int>(p.n) : columns;
-      t.block_m = (many_registers ? 2 : 1) * (bytes_of(p.type) == 4 ? 96 : 64);
+      t.block_m = (many_registers ? 2 : 1) * (!needs_f64(p.type) ? 96 : 64);
       configs.push_back(t);
     }
     return configs;

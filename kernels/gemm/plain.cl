@@ -14,6 +14,6 @@ gemm_plain(Size first_group, Size m, Size n, Size k, Size batch, Scalar alpha, M
   const Size a_step = a_along_k ? 1 : a_ld;
   const Size b_step = b_along_k ? 1 : b_ld;
   Scalar sum = 0;
-  for (Size p = 0; p < k; ++p) sum += a[a_first + p * a_step] * b[b_first + p * b_step];
+  for (Size p = 0; p < k; ++p) sum += widen(a[a_first + p * a_step]) * widen(b[b_first + p * b_step]);
   update(MATRIX_OF(c, matrix) + row + column * c_ld, alpha, sum, beta);
 }

@@ -1,7 +1,5 @@
 // GEMM for GPUs. A work-group computes one TILE_M x TILE_N tile of C over one slice of k, with its sums in registers.
 
-#define SUMS_M (TILE_M / GROUP_M)
-#define SUMS_N (TILE_N / GROUP_N)
 #define A_STAGED STAGED_SIZE(TILE_M, A_ALONG_K)
 #define B_STAGED STAGED_SIZE(TILE_N, B_ALONG_K)
 
@@ -20,6 +18,11 @@ FUNCTION unsigned thread_m() {
   return thread_index() % THREADS / (LANES_M * GROUP_N) * LANES_M + thread_index() % LANES_M;
 }
 FUNCTION unsigned thread_n() { return thread_index() / LANES_M % GROUP_N; }
+
+FUNCTION int first_row() { return owned(side_a(), thread_m(), 0); }
+FUNCTION int first_column() { return owned(side_b(), thread_n(), 0); }
+FUNCTION int row_offset(int i) { return owned(side_a(), 0, i); }
+FUNCTION int column_offset(int j) { return owned(side_b(), 0, j); }
 
 typedef struct {
   Scalar a[SUMS_M];
@@ -119,113 +122,44 @@ FUNCTION void multiply(Scalar sums[SUMS_N][SUMS_M], Operand a, Operand b, Size k
 
 #endif
 
-// `c` is the tile's corner. The matrix has `rows` and `columns` left from there, and its diagonal crosses the tile's
-// first column at row `diagonal`. All reads come before the first write, so that they can be in flight together.
-FUNCTION void finish(Scalar sums[SUMS_N][SUMS_M], Scalar alpha, Scalar beta, GLOBAL Element* c, Size ld, int rows,
-                     int columns, int diagonal) {
-  UNROLL
-  for (int j = 0; j < SUMS_N; ++j) {
-    UNROLL
-    for (int i = 0; i < SUMS_M; ++i) sums[j][i] *= alpha;
+#if SHARE == UNSPLIT_LINES
+FUNCTION bool has_unsplit_line(Output output, LOCAL int* found) {
+  if (thread_index() == 0) *found = 0;
+  group_barrier();
+  bool own = false;
+  for (int i = thread_index(); i < LARGER(TILE_M, TILE_N); i += THREADS) {
+    own |= factor_of(output.row_lines, i, output.rows) == 0 || factor_of(output.column_lines, i, output.columns) == 0;
   }
-
-  if (beta != 0) {
-    UNROLL
-    for (int j = 0; j < SUMS_N; ++j) {
-      const int column = owned(side_b(), thread_n(), j);
-      UNROLL
-      for (int i = 0; i < SUMS_M; i += C_WIDTH) {
-        const int row = owned(side_a(), thread_m(), i);
-        Scalar old[C_WIDTH] = {0};
-        if (row < rows && column < columns) read_global(old, c + column * ld + row, C_WIDTH);
-        UNROLL
-        for (int e = 0; e < C_WIDTH; ++e) sums[j][i + e] += beta * old[e];
-      }
-    }
-  }
-
-  UNROLL
-  for (int j = 0; j < SUMS_N; ++j) {
-    const int column = owned(side_b(), thread_n(), j);
-    UNROLL
-    for (int i = 0; i < SUMS_M; i += C_WIDTH) {
-      const int row = owned(side_a(), thread_m(), i);
-      if (row >= rows || column >= columns) continue;
-      GLOBAL Element* to = c + column * ld + row;
-      if (is_written(UPLO, row, column + diagonal) && is_written(UPLO, row + C_WIDTH - 1, column + diagonal)) {
-        write_global(to, &sums[j][i], C_WIDTH);
-      } else if (C_WIDTH > 1) {
-        UNROLL
-        for (int e = 0; e < C_WIDTH; ++e) {
-          if (is_written(UPLO, row + e, column + diagonal)) to[e] = sums[j][i + e];
-        }
-      }
-    }
-  }
+  if (own) raise_to(found, 1);
+  group_barrier();
+  return *found != 0;
 }
+#endif
 
-// Each slice of k has its own output matrix. Tiles are taken in bands of `band` tile rows, so that those that run
-// together share their operands in the cache.
 KERNEL(THREADS)
-gemm_tiled(Size first_group, Size m, Size n, Size k, Size slice_depth, Size slices, Size band, Scalar alpha, MATRIX(a),
-           MATRIX(b), Scalar beta, MATRIX(c)) {
-  const Size tiles_m = CEIL_DIV(m, TILE_M);
-  const Size tiles_n = CEIL_DIV(n, TILE_N);
-  const Size group = first_group + group_index();
-  const Size output = group / (tiles_m * tiles_n);
-  const Size tile = group - output * tiles_m * tiles_n;
-  const Size matrix = output / slices;
-  const Size first_k = (output - matrix * slices) * slice_depth;
+gemm_tiled(GRID_PARAMETERS) {
+  const Tile tile = tile_at(first_group + group_index(), m, n, k, slice_depth, slices, band, TILE_M, TILE_N);
+  const Operand a_part = {MATRIX_OF(a, tile.matrix) + offset_of(A_ALONG_K, a_ld, tile.row, tile.first_k), a_ld,
+                          m - tile.row};
+  const Operand b_part = {MATRIX_OF(b, tile.matrix) + offset_of(B_ALONG_K, b_ld, tile.column, tile.first_k), b_ld,
+                          n - tile.column};
+  await_earlier_work();
+#if SHARE == UNSPLIT_LINES
+  LOCAL_ARRAY int found[1];
+  if (!has_unsplit_line(OUTPUT_AT(tile, 0, 0), found)) return;
+#endif
 
-  const Size band_start = tile / (band * tiles_n) * band;
-  const Size band_height = SMALLER(band, tiles_m - band_start);
-  const Size in_band = tile - band_start * tiles_n;
-  const Size row = (band_start + in_band % band_height) * TILE_M;
-  const Size column = in_band / band_height * TILE_N;
   // A tile outside the triangle takes one step and writes nothing. With a return before the barriers, PoCL
   // miscompiles the writes along the diagonal.
-  const bool needed = touches(UPLO, row, row + TILE_M - 1, column, column + TILE_N - 1);
-  const Size depth = needed ? SMALLER(slice_depth, k - first_k) : 1;
-
-  const Operand a_part = {MATRIX_OF(a, matrix) + offset_of(side_a(), a_ld, row, first_k), a_ld, m - row};
-  const Operand b_part = {MATRIX_OF(b, matrix) + offset_of(side_b(), b_ld, column, first_k), b_ld, n - column};
+  const Size depth = tile.needed ? tile.depth : 1;
   Scalar sums[SUMS_N][SUMS_M];
-  UNROLL
-  for (int j = 0; j < SUMS_N; ++j) {
-    UNROLL
-    for (int i = 0; i < SUMS_M; ++i) sums[j][i] = 0;
-  }
-
+  clear(sums);
 #if LOCAL_BUFFERS == 0
   multiply(sums, a_part, b_part, depth);
 #else
   LOCAL_ARRAY Scalar buffers[LOCAL_BUFFERS * (A_STAGED + B_STAGED)];
   multiply(sums, a_part, b_part, depth, buffers);
 #endif
-
-  finish(sums, alpha, beta, MATRIX_OF(c, output) + row + column * c_ld, c_ld,
-         needed ? (int)SMALLER(m - row, TILE_M) : 0, (int)SMALLER(n - column, TILE_N),
-         (int)LARGER(-TILE_N, SMALLER(column - row, TILE_M)));
-}
-
-// Adds up the slices' outputs, always in the same order. Eight are read at a time, as the reads are what takes long.
-KERNEL(THREADS)
-gemm_add_slices(Size first_group, Size m, Size n, Size batch, Size slices, Scalar alpha, MATRIX(parts), Scalar beta,
-                MATRIX(c)) {
-  const Size index = (first_group + group_index()) * THREADS + thread_index();
-  const Size row = index % m;
-  const Size column = index / m % n;
-  const Size matrix = index / m / n;
-  if (matrix >= batch || !is_written(UPLO, row, column)) return;
-
-  const GLOBAL Element* from = MATRIX_OF(parts, matrix * slices) + row + column * parts_ld;
-  Scalar sum = 0;
-  for (Size first = 0; first < slices; first += 8) {
-    Scalar part[8];
-    UNROLL
-    for (int s = 0; s < 8; ++s) part[s] = first + s < slices ? from[(first + s) * parts_stride] : 0;
-    UNROLL
-    for (int s = 0; s < 8; ++s) sum += part[s];
-  }
-  update(MATRIX_OF(c, matrix) + row + column * c_ld, alpha, sum, beta);
+  let_later_work_start();
+  FINISH(sums, tile);
 }

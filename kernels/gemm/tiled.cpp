@@ -1,10 +1,13 @@
+#include "kernels/gemm/tiled.hpp"
+
 #include <bit>
 #include <cmath>
 #include <numeric>
 
 #include "embedded/kernels/gemm/tiled.cl.hpp"
 #include "embedded/kernels/gemm/tiled_operand.cl.hpp"
-#include "kernels/gemm/gemm.hpp"
+#include "kernels/gemm/matrix_units.hpp"
+#include "kernels/gemm/repack.hpp"
 #include "kernels/variant_of.hpp"
 
 namespace tilefit {
@@ -27,6 +30,7 @@ struct Tiled {
   int register_cap = 256;   // For each work-item: fewer let more work-groups run at once. 256 is no cap.
   int tile_order = 8;       // Tile rows in a band.
   int split_k = 0;          // k is cut into slices until there are this many work-groups for each compute unit.
+  int repack = 0;           // 1 copies unaligned operands first; 2 also turns those that lie along k.
 
   int threads() const { return group_m * group_n; }
   int sums_m() const { return tile_m / group_m; }
@@ -42,74 +46,24 @@ struct Tiled {
   // Enough work-groups to give each compute unit 512 work-items.
   int usual_split_k() const { return static_cast<int>(std::bit_floor(std::clamp(512U / threads(), 2U, 8U))); }
 
+  Tiling tiling() const { return {tile_m, tile_n, tile_k, tile_order, 1.0 * split_k}; }
+  Orientation orientation(const Problem& p) const { return repack == 2 ? Orientation{} : orientation_of(p); }
+
   Size local_bytes(const Problem& p) const {
     const auto staged = [&](int tile, bool along_k) {
       return along_k && local_transpose == 0 ? tile * (tile_k + local_pad) : tile_k * (tile + local_pad);
     };
-    return Size{local_buffers} * (staged(tile_m, a_is_along_k(p)) + staged(tile_n, b_is_along_k(p))) *
+    return Size{local_buffers} * (staged(tile_m, orientation(p).a_along_k) + staged(tile_n, orientation(p).b_along_k)) *
            bytes_of(arithmetic_of(p.type));
   }
 };
 
-// How a problem is spread over work-groups.
-struct Grid {
-  Size tiles;  // Of all matrices.
-  Size slices;
-  Size slice_depth;
-  Matrix parts;  // The slices' outputs, within the workspace.
-
-  Grid(const Tiled& t, Setting setting, Size workspace_limit) {
-    const Problem& p = setting.problem;
-    tiles = ceil_div(p.m, t.tile_m) * ceil_div(p.n, t.tile_n) * p.batch;
-    parts.ld = round_up(p.m, 4);
-    parts.stride = parts.ld * p.n;
-    const Size wanted = Size{t.split_k} * setting.device.hardware.compute_units / tiles;
-    const Size fitting = workspace_limit / bytes_of(arithmetic_of(p.type)) / (parts.stride * p.batch);
-    const Size shortest = std::max(32, t.tile_k);
-    slice_depth = round_up(ceil_div(p.k, std::max<Size>(1, std::min({wanted, fitting, p.k / shortest}))), t.tile_k);
-    slices = ceil_div(p.k, slice_depth);
-  }
-};
-
-class TiledPlan final : public Plan {
- public:
-  TiledPlan(const Problem& problem, const Grid& grid, Size band, Launcher multiply, Launcher add_slices)
-      : problem_(problem),
-        grid_(grid),
-        band_(band),
-        multiply_(std::move(multiply)),
-        add_slices_(std::move(add_slices)) {}
-
-  void enqueue(Queue& queue, const Operands& x) const override {
-    const Problem& p = problem_;
-    const auto multiply_into = [&](const Matrix& output, Scalar alpha, Scalar beta) {
-      multiply_(queue, grid_.tiles * grid_.slices, p.m, p.n, p.k, grid_.slice_depth, grid_.slices, band_,
-                scalar_argument(p.type, alpha), x.a, x.b, scalar_argument(p.type, beta), output);
-    };
-    if (grid_.slices == 1) return multiply_into(x.c, x.alpha, x.beta);
-    Matrix parts = grid_.parts;
-    parts.memory = x.workspace;
-    multiply_into(parts, 1, 0);
-    add_slices_(queue, ceil_div(p.m * p.n * p.batch, add_slices_.group_size()), p.m, p.n, p.batch, grid_.slices,
-                scalar_argument(p.type, x.alpha), parts, scalar_argument(p.type, x.beta), x.c);
-  }
-
-  Size workspace_bytes() const override {
-    if (grid_.slices == 1) return 0;
-    return grid_.parts.stride * grid_.slices * problem_.batch * bytes_of(arithmetic_of(problem_.type));
-  }
-
- private:
-  Problem problem_;
-  Grid grid_;
-  Size band_;
-  Launcher multiply_;
-  Launcher add_slices_;
-};
+// A copy costs about as much as this many of the product's rows or columns.
+double repacking_cost(const Problem& p) { return 100 / static_cast<double>(p.m) + 100 / static_cast<double>(p.n); }
 
 // A config of this shape, with the widest accesses and the layout that serve most GPUs.
 Tiled shaped(Type type, std::array<int, 5> shape) {
-  const int widest = max_align / bytes_of(type);
+  const int widest = max_align / bytes_of(arithmetic_of(type));
   Tiled t{shape[0], shape[1], shape[2], shape[3], shape[4]};
   t.lanes_m = std::min(t.group_m, std::max(8, 32 / t.group_n));
   t.vector_m = std::gcd(widest, t.sums_m());
@@ -126,8 +80,9 @@ class TiledVariant final : public VariantOf<Tiled> {
   TiledVariant()
       : VariantOf({.name = "gemm_tiled",
                    .op = Op::gemm,
-                   .revision = 1,
-                   .files = {embedded::kernels_gemm_tiled_operand, embedded::kernels_gemm_tiled},
+                   .revision = 2,
+                   .files = tiled_files(),
+                   .helper_files = {slices_file(), repack_file()},
                    .parameters = {
                        axis("tile_m", &Tiled::tile_m, {4, 8, 16, 32, 48, 64, 96, 128, 192, 256}),
                        axis("tile_n", &Tiled::tile_n, {4, 8, 16, 32, 48, 64, 96, 128, 192, 256}),
@@ -143,12 +98,25 @@ class TiledVariant final : public VariantOf<Tiled> {
                        axis("local_swizzle", &Tiled::local_swizzle, {0, 1}),
                        axis("local_transpose", &Tiled::local_transpose, {0, 1}),
                        axis("register_cap", &Tiled::register_cap, {64, 96, 128, 168, 256}),
+                       axis("repack", &Tiled::repack, {0, 1, 2}),
                        launch_axis("tile_order", &Tiled::tile_order, {1, 4, 8, 16}),
                        launch_axis("split_k", &Tiled::split_k, {0, 1, 2, 3, 4, 6, 8, 16}),
                    }}) {}
 
   bool suits(Setting setting) const override {
     return setting.device.kind != DeviceKind::cpu && setting.problem.m * setting.problem.n > 16;
+  }
+
+  std::unique_ptr<Plan> plan_for_unsplit_lines(const Problem& problem, Compiler& compiler) const {
+    const Setting setting{problem, compiler.device().info()};
+    Tiled t = shaped(problem.type, {64, 64, 16, 16, 8});
+    t.split_k = 0;
+    Source marked = source(config_of(t), setting);
+    marked.defines += "#undef SHARE\n";
+    marked.define("share", static_cast<int>(Share::unsplit_lines));
+    return plan_on(
+        Grid(t.tiling(), setting), compiler,
+        Launcher(compiler.program(marked), "gemm_tiled", t.threads(), setting.device, {.starts_early = true}));
   }
 
  private:
@@ -161,7 +129,7 @@ class TiledVariant final : public VariantOf<Tiled> {
     }
     if (t.lanes_m > t.group_m) return reject("a strip is higher than the work-group");
     if (t.threads() > setting.device.max_group_size) return reject("the work-group is too large");
-    if (widest * bytes_of(p.type) > max_align) return reject("a vector is wider than 16 bytes");
+    if (widest * bytes_of(arithmetic_of(p.type)) > max_align) return reject("a vector is wider than 16 bytes");
     if (t.local_pad % widest != 0) return reject("the padding misaligns the vectors");
     if (t.local_bytes(p) > setting.device.local_bytes) return reject("the tiles exceed local memory");
     if (t.sum_bytes(p.type) > 640) return reject("the sums exceed any device's registers");
@@ -174,7 +142,9 @@ class TiledVariant final : public VariantOf<Tiled> {
   // A parameter without an effect here gets the value that serves neighbouring problems best.
   Tiled simplify(Tiled t, Setting setting) const override {
     const Problem& p = setting.problem;
-    const bool turns = t.local_buffers > 0 && (a_is_along_k(p) || b_is_along_k(p));
+    if (t.repack == 2 && !a_is_along_k(p) && !b_is_along_k(p)) t.repack = 1;
+    if (t.repack == 1 && p.align == max_align) t.repack = 0;
+    const bool turns = t.local_buffers > 0 && (t.orientation(p).a_along_k || t.orientation(p).b_along_k);
     if (t.local_buffers == 0) t.local_pad = 0;
     if (!turns) t.local_transpose = 1;
     if (!turns || t.local_transpose == 0) t.local_swizzle = 0;
@@ -182,12 +152,14 @@ class TiledVariant final : public VariantOf<Tiled> {
     if (p.m <= t.tile_m || p.n <= t.tile_n) t.tile_order = Tiled{}.tile_order;
     Tiled usual = t;
     usual.split_k = t.usual_split_k();
-    const auto slices = [&](const Tiled& config) { return Grid(config, setting, default_workspace_limit).slices; };
+    const auto slices = [&](const Tiled& config) { return Grid(config.tiling(), setting).slices; };
     return slices(usual) == slices(t) ? usual : t;
   }
 
   Verdict prune(const Tiled& t, Setting setting) const override {
     const Problem& p = setting.problem;
+    if (needs_matrix_units(setting)) return reject("the matrix units are far faster");
+    if (t.repack > 0 && repacking_cost(p) > 0.3) return reject("a copy would cost more than it can gain");
     if (t.threads() < 32 || t.threads() > 256) return reject("the work-group is far from any device's best size");
     if (t.lanes_m * t.group_n < 32 && t.lanes_m < t.group_m) return reject("the strips are narrower than they need be");
     if (t.tile_m > std::max<Size>(8, 2 * p.m) || t.tile_n > std::max<Size>(8, 2 * p.n)) {
@@ -204,17 +176,17 @@ class TiledVariant final : public VariantOf<Tiled> {
   // The product of the shares that padding, idle compute units, start-up and too little reuse leave of the device.
   double estimate(const Tiled& t, Setting setting) const override {
     const Problem& p = setting.problem;
-    const Grid grid(t, setting, default_workspace_limit);
-    const auto real = [](Size count) { return static_cast<double>(count); };
-    const double filled = real(p.m) * real(p.n) * real(p.batch) / (real(grid.tiles) * t.tile_m * t.tile_n);
-    const double per_unit = real(grid.tiles * grid.slices) / setting.device.hardware.compute_units;
-    const double busy =
-        per_unit / std::ceil(per_unit) * std::sqrt(std::min(1.0, std::ceil(per_unit) * t.threads() / 256));
-    const double steady = real(p.k) / real(grid.slices * (grid.slice_depth + (grid.slices > 1 ? 64 : 24)));
+    const Grid grid(t.tiling(), setting);
+    const int units = setting.device.hardware.compute_units;
+    const auto rounds = static_cast<double>(ceil_div(grid.items(), units));
+    const double busy = grid.balanced(units) * std::sqrt(std::min(1.0, rounds * t.threads() / 256));
+    const double unaligned = p.align < max_align ? 0.15 : 0;
+    const bool copies = t.repack == 2 || (t.repack == 1 && p.align < max_align);
+    const double loading = 1 / (1 + (copies ? repacking_cost(p) : unaligned));
     const double tile_reuse = 1 / (1 + 12.0 / t.tile_m + 12.0 / t.tile_n);
     const double register_reuse = 1 / (1 + 1.0 / t.sums_m() + 1.0 / t.sums_n());
     const double overlap = t.threads() > 128 ? 0.9 : 1;  // Many small work-groups fill each other's waits at barriers.
-    return filled * busy * steady * tile_reuse * register_reuse * overlap;
+    return grid.filled() * busy * grid.steady(24, 64) * loading * tile_reuse * register_reuse * overlap;
   }
 
   std::vector<Tiled> ranked_shapes(Setting setting) const {
@@ -226,16 +198,16 @@ class TiledVariant final : public VariantOf<Tiled> {
         {32, 32, 16, 8, 8},    {128, 16, 16, 32, 4}, {16, 128, 16, 4, 32},  {128, 8, 16, 32, 2},
         {128, 4, 16, 64, 1},   {4, 128, 16, 1, 64},  {16, 16, 16, 8, 4},    {8, 8, 8, 8, 4},
     });
-    std::vector<std::pair<double, Tiled>> scored;
-    for (const std::array<int, 5>& shape : shapes) {
-      const Tiled t = shaped(setting.problem.type, shape);
-      if (rules(t, setting)) scored.emplace_back(estimate(t, setting), t);
+    const Problem& p = setting.problem;
+    std::vector<Tiled> configs(shapes.size());
+    for (size_t i = 0; i < shapes.size(); ++i) {
+      configs[i] = shaped(p.type, shapes[i]);
+      const bool is_large = repacking_cost(p) < 0.1 && p.k >= 256 && setting.device.kind != DeviceKind::cpu;
+      if (is_large && p.align < max_align) configs[i].repack = 2;
     }
-    std::ranges::stable_sort(scored, std::greater{}, &std::pair<double, Tiled>::first);
-    std::vector<Tiled> ranked;
-    ranked.reserve(scored.size());
-    for (const auto& [score, t] : scored) ranked.push_back(t);
-    return ranked;
+    return best_of(
+        configs, configs.size(), [&](const Tiled& t) { return static_cast<bool>(rules(t, setting)); },
+        [&](const Tiled& t) { return estimate(t, setting); });
   }
 
   std::vector<Tiled> suggest(Setting setting) const override {
@@ -245,39 +217,58 @@ class TiledVariant final : public VariantOf<Tiled> {
         std::ranges::find_if(ranked, [&](const Tiled& t) { return t.sum_bytes(setting.problem.type) <= 256; });
     if (safe != ranked.end()) std::rotate(ranked.begin(), safe, safe + 1);
     ranked.resize(std::min<size_t>(ranked.size(), 7));
+    // The first few again, with the other answer to whether a copy pays.
+    for (size_t i = 0; i < 3 && i < ranked.size() && repacking_cost(setting.problem) < 0.1; ++i) {
+      ranked.push_back(ranked[i]);
+      ranked.back().repack = 2 - ranked[i].repack;
+    }
     return ranked;
   }
 
   // A vector along the outer index must not straddle the matrix's edge. One along k cannot: whole steps lie inside.
   void define_derived(Source& source, const Tiled& t, Setting setting) const override {
     const Problem& p = setting.problem;
-    const Size aligned = p.align / bytes_of(p.type);
-    const auto define_side = [&](const std::string& side, bool along_k, Size extent) {
-      const Size width = along_k ? t.load_vector : std::gcd(std::gcd(aligned, extent), t.load_vector);
+    const auto define_side = [&](const std::string& side, bool lies_along_k, bool along_k, Size extent) {
+      const bool padded = t.repack > 0 && may_repack(p, lies_along_k, along_k);
+      const Size aligned = (padded ? max_align : p.align) / bytes_of(p.type);
+      const Size width = along_k || padded ? t.load_vector : std::gcd(std::gcd(aligned, extent), t.load_vector);
       source.define(side + "_along_k", along_k ? 1 : 0);
       source.define(side + "_width", width);
       source.define(side + "_aligned", width <= aligned ? 1 : 0);
     };
-    define_side("a", a_is_along_k(p), p.m);
-    define_side("b", b_is_along_k(p), p.n);
-    source.define("c_width", std::gcd(std::gcd(aligned, p.m), t.vector_m));
-    source.define("uplo", static_cast<int>(p.uplo));
+    define_side("a", a_is_along_k(p), t.orientation(p).a_along_k, p.m);
+    define_side("b", b_is_along_k(p), t.orientation(p).b_along_k, p.n);
+    define_output(source, p, {t.sums_m(), t.sums_n(), t.vector_m});
     if (t.register_cap < 256) source.register_cap = t.register_cap;
   }
 
   std::unique_ptr<Plan> plan(const Parts& parts) const override {
     const Tiled& t = parts.params;
-    return std::make_unique<TiledPlan>(parts.setting.problem, Grid(t, parts.setting, parts.context.workspace_limit),
-                                       t.tile_order, parts.launcher("gemm_tiled", t.threads()),
-                                       parts.launcher("gemm_add_slices", t.threads()));
+    const Problem& p = parts.setting.problem;
+    const Launcher multiply = parts.launcher("gemm_tiled", t.threads(), {.starts_early = true});
+    const MakePlan make = [&](const Problem& block, Size limit) {
+      return plan_on(Grid(t.tiling(), {block, parts.setting.device}, limit), parts.context.compiler, multiply);
+    };
+    if (t.repack > 0) return with_repacking(p, t.orientation(p), parts.context, make);
+    return make(p, parts.context.workspace_limit);
   }
 };
 
-}  // namespace
-
-const Variant& gemm_tiled() {
+const TiledVariant& the_variant() {
   static const TiledVariant variant;
   return variant;
+}
+
+}  // namespace
+
+const Variant& gemm_tiled() { return the_variant(); }
+
+std::unique_ptr<Plan> plan_for_unsplit_lines(const Problem& problem, Compiler& compiler) {
+  return the_variant().plan_for_unsplit_lines(problem, compiler);
+}
+
+std::vector<std::string_view> tiled_files() {
+  return with_grid_files({embedded::kernels_gemm_tiled_operand, embedded::kernels_gemm_tiled});
 }
 
 }  // namespace tilefit

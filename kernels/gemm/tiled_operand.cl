@@ -53,17 +53,18 @@ FUNCTION Slot slot_of(Side side, int r) {
   return slot;
 }
 
-FUNCTION Size offset_of(Side side, Size ld, Size outer, Size p) {
-  return side.along_k ? outer * ld + p : outer + p * ld;
+// Where the last run of outer indices starts. Only in a repacked operand can it reach past the matrix, into padding.
+FUNCTION unsigned last_run(Side side, Size extent, unsigned width) {
+  return ((unsigned)SMALLER(extent, (Size)side.tile) - 1) / width * width;
 }
 
 // Points each of a work-item's fetches at the first step. `extent` outer indices are left in the matrix.
 FUNCTION void aim(Side side, const GLOBAL Element** from, const GLOBAL Element* origin, Size ld, Size extent) {
-  const unsigned last = (unsigned)SMALLER(extent, (Size)side.tile) - (side.along_k ? 1 : side.width);
+  const unsigned last = last_run(side, extent, side.along_k ? 1 : side.width);
   UNROLL
   for (int r = 0; r < FETCHES(side.tile, side.width); ++r) {
     const Slot slot = slot_of(side, r);
-    from[r] = origin + offset_of(side, ld, SMALLER(slot.outer, last), slot.p);
+    from[r] = origin + offset_of(side.along_k, ld, SMALLER(slot.outer, last), slot.p);
   }
 }
 
@@ -76,10 +77,10 @@ FUNCTION void fetch(Side side, Scalar* held, const GLOBAL Element** from, Size l
         read_global(held + r * side.width, from[r], side.width);
       } else {
         UNROLL
-        for (int e = 0; e < side.width; ++e) held[r * side.width + e] = from[r][e];
+        for (int e = 0; e < side.width; ++e) held[r * side.width + e] = widen(from[r][e]);
       }
     }
-    from[r] += offset_of(side, ld, 0, TILE_K);
+    from[r] += offset_of(side.along_k, ld, 0, TILE_K);
   }
 }
 
@@ -91,7 +92,7 @@ FUNCTION void fetch_partial(Side side, Scalar* held, const GLOBAL Element** from
     UNROLL
     for (int e = 0; e < side.width; ++e) {
       const bool inside = slot.exists && slot.p + (side.along_k ? e : 0) < depth;
-      held[r * side.width + e] = inside ? from[r][offset_of(side, ld, 0, first) + e] : 0;
+      held[r * side.width + e] = inside ? widen(from[r][offset_of(side.along_k, ld, 0, first) + e]) : 0;
     }
   }
 }
@@ -123,9 +124,9 @@ FUNCTION void read_staged(Side side, Scalar* fragment, const LOCAL Scalar* stage
 FUNCTION void read_direct(Side side, Scalar* fragment, const GLOBAL Element* origin, Size ld, Size extent,
                           unsigned thread, Size p) {
   const int width = side.along_k ? 1 : SMALLER(side.vector, side.width);
-  const unsigned last = (unsigned)SMALLER(extent, (Size)side.tile) - width;
+  const unsigned last = last_run(side, extent, width);
   UNROLL
   for (int i = 0; i < side.tile / side.threads; i += width) {
-    read_global(fragment + i, origin + offset_of(side, ld, SMALLER(owned(side, thread, i), last), p), width);
+    read_global(fragment + i, origin + offset_of(side.along_k, ld, SMALLER(owned(side, thread, i), last), p), width);
   }
 }

@@ -34,6 +34,7 @@ T* pointer_to(const Matrix& matrix, Size index = 0) {
   return static_cast<T*>(matrix.memory) + matrix.offset + index * matrix.stride;
 }
 
+inline bool is_f32_or_f64(const Problem& p) { return p.type == Type::f32 || p.type == Type::f64; }
 inline bool is_whole_gemm(const Problem& p) { return p.op == Op::gemm && p.uplo == Uplo::full; }
 
 // Leading dimensions exceed the sizes by a few elements at most.

@@ -34,7 +34,7 @@ class Clblast final : public Library {
   std::string version() const override { return library_.file_name() + (tuned_ ? ", with its tuner's result" : ""); }
 
   std::vector<std::unique_ptr<Plan>> plans(const Problem& p) override {
-    if (!is_whole_gemm(p)) return {};
+    if (!is_whole_gemm(p) || !is_f32_or_f64(p)) return {};
     return p.type == Type::f32 ? gemm<float>(p, "CLBlastS") : gemm<double>(p, "CLBlastD");
   }
 
@@ -90,7 +90,6 @@ class Clblast final : public Library {
 }  // namespace
 
 std::unique_ptr<Library> load_clblast(Device& device, Queue& queue, const LibraryOptions& options) {
-  if (device.info().software.backend != "opencl") fail(Fault::no_device, "CLBlast needs an OpenCL device");
   return std::make_unique<Clblast>(device, queue, options.clblast);
 }
 

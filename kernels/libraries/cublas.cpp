@@ -1,5 +1,6 @@
 #include <cublas_v2.h>
 
+#include "device/cuda/context.hpp"
 #include "device/error.hpp"
 #include "device/shared_library.hpp"
 #include "kernels/libraries/adapters.hpp"
@@ -13,11 +14,16 @@ struct Api {
   TILEFIT_SYMBOL(cublasDestroy);
   TILEFIT_SYMBOL(cublasGetVersion);
   TILEFIT_SYMBOL(cublasSetStream);
-  TILEFIT_SYMBOL(cublasSetMathMode);
-  TILEFIT_SYMBOL(cublasSgemm);
-  TILEFIT_SYMBOL(cublasDgemm);
-  TILEFIT_SYMBOL(cublasSgemmStridedBatched);
-  TILEFIT_SYMBOL(cublasDgemmStridedBatched);
+  // The header overloads these two for C++.
+  template <class... More>
+  using Gemm = cublasStatus_t(cublasHandle_t, cublasOperation_t, cublasOperation_t, int, int, int, const void*,
+                              More...);
+  using Single = Gemm<const void*, cudaDataType, int, const void*, cudaDataType, int, const void*, void*, cudaDataType,
+                      int, cublasComputeType_t, cublasGemmAlgo_t>;
+  using Batched = Gemm<const void*, cudaDataType, int, long long, const void*, cudaDataType, int, long long,
+                       const void*, void*, cudaDataType, int, long long, int, cublasComputeType_t, cublasGemmAlgo_t>;
+  Single* single = library.find<Single>("cublasGemmEx");
+  Batched* batched = library.find<Batched>("cublasGemmStridedBatchedEx");
 };
 
 void check(cublasStatus_t status) {
@@ -26,10 +32,11 @@ void check(cublasStatus_t status) {
 
 class Cublas final : public Library {
  public:
-  explicit Cublas(Queue& queue) {
+  explicit Cublas(Queue& queue) : context_(cuda::context_of(static_cast<CUstream>(queue.native()))) {
+    const cuda::Current current(context_);
     cublasHandle_t handle = nullptr;
     check(api_.cublasCreate(&handle));
-    handle_.reset(handle, api_.cublasDestroy);
+    handle_ = cuda::own_within(context_, handle, api_.cublasDestroy);
     check(api_.cublasSetStream(handle, static_cast<cudaStream_t>(queue.native())));
   }
 
@@ -41,30 +48,35 @@ class Cublas final : public Library {
 
   std::vector<std::unique_ptr<Plan>> plans(const Problem& p) override {
     if (!is_whole_gemm(p) || !fits_int(p)) return {};
-    return one_plan([this, p](const Operands& x) {
-      if (p.type == Type::f32) return gemm<float>(p, x, api_.cublasSgemm, api_.cublasSgemmStridedBatched);
-      gemm<double>(p, x, api_.cublasDgemm, api_.cublasDgemmStridedBatched);
-    });
+    return one_plan([this, p](const Operands& x) { gemm(p, x); });
   }
 
  private:
-  template <class T, class Single, class Batched>
-  void gemm(const Problem& p, const Operands& x, Single single, Batched batched) const {
+  void gemm(const Problem& p, const Operands& x) const {
     const auto op = [](Trans trans) { return trans == Trans::none ? CUBLAS_OP_N : CUBLAS_OP_T; };
     const auto i = [](Size size) { return static_cast<int>(size); };
-    const auto alpha = static_cast<T>(x.alpha.real());
-    const auto beta = static_cast<T>(x.beta.real());
-    check(
-        api_.cublasSetMathMode(handle_.get(), p.math == Math::tf32 ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH));
+    const auto at = [&](const Matrix& matrix) {
+      return static_cast<std::byte*>(matrix.memory) + matrix.offset * bytes_of(p.type);
+    };
+    const cudaDataType type = std::array{CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F, CUDA_R_16F, CUDA_R_16BF}.at(
+        static_cast<size_t>(p.type));
+    const cublasComputeType_t arithmetic = needs_f64(p.type)      ? CUBLAS_COMPUTE_64F
+                                           : p.math == Math::tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32
+                                                                  : CUBLAS_COMPUTE_32F;
+    const Argument alpha = scalar_argument(p.type, x.alpha);
+    const Argument beta = scalar_argument(p.type, x.beta);
+    const cuda::Current current(context_);
     check(p.batch == 1
-              ? single(handle_.get(), op(p.transa), op(p.transb), i(p.m), i(p.n), i(p.k), &alpha, pointer_to<T>(x.a),
-                       i(x.a.ld), pointer_to<T>(x.b), i(x.b.ld), &beta, pointer_to<T>(x.c), i(x.c.ld))
-              : batched(handle_.get(), op(p.transa), op(p.transb), i(p.m), i(p.n), i(p.k), &alpha, pointer_to<T>(x.a),
-                        i(x.a.ld), x.a.stride, pointer_to<T>(x.b), i(x.b.ld), x.b.stride, &beta, pointer_to<T>(x.c),
-                        i(x.c.ld), x.c.stride, i(p.batch)));
+              ? api_.single(handle_.get(), op(p.transa), op(p.transb), i(p.m), i(p.n), i(p.k), alpha.data(), at(x.a),
+                            type, i(x.a.ld), at(x.b), type, i(x.b.ld), beta.data(), at(x.c), type, i(x.c.ld),
+                            arithmetic, CUBLAS_GEMM_DEFAULT)
+              : api_.batched(handle_.get(), op(p.transa), op(p.transb), i(p.m), i(p.n), i(p.k), alpha.data(), at(x.a),
+                             type, i(x.a.ld), x.a.stride, at(x.b), type, i(x.b.ld), x.b.stride, beta.data(), at(x.c),
+                             type, i(x.c.ld), x.c.stride, i(p.batch), arithmetic, CUBLAS_GEMM_DEFAULT));
   }
 
   Api api_;
+  cuda::Context context_;
   std::shared_ptr<cublasContext> handle_;
 };
 

@@ -1,5 +1,6 @@
 #include <cusolverDn.h>
 
+#include "device/cuda/context.hpp"
 #include "device/error.hpp"
 #include "device/shared_library.hpp"
 #include "kernels/layout.hpp"
@@ -29,10 +30,12 @@ void check(cusolverStatus_t status) {
 
 class Cusolver final : public Library {
  public:
-  Cusolver(Device& device, Queue& queue) : device_(device), queue_(queue) {
+  Cusolver(Device& device, Queue& queue)
+      : device_(device), queue_(queue), context_(cuda::context_of(static_cast<CUstream>(queue.native()))) {
+    const cuda::Current current(context_);
     cusolverDnHandle_t handle = nullptr;
     check(api_.cusolverDnCreate(&handle));
-    handle_.reset(handle, api_.cusolverDnDestroy);
+    handle_ = cuda::own_within(context_, handle, api_.cusolverDnDestroy);
     check(api_.cusolverDnSetStream(handle, static_cast<cudaStream_t>(queue.native())));
   }
 
@@ -44,6 +47,7 @@ class Cusolver final : public Library {
 
   std::vector<std::unique_ptr<Plan>> plans(const Problem& p) override {
     if (p.op != Op::potrf || !fits_int(p)) return {};
+    const cuda::Current current(context_);
     if (p.type == Type::f32) {
       return plans_for<float>(p, api_.cusolverDnSpotrf_bufferSize, api_.cusolverDnSpotrf, api_.cusolverDnSpotrfBatched);
     }
@@ -63,6 +67,7 @@ class Cusolver final : public Library {
       int size = 0;
       check(measure(handle_.get(), uplo, n, nullptr, static_cast<int>(layouts_for(p).c.ld), &size));
       plans = one_plan([=, this, work = device_.allocate(size * Size{sizeof(T)})](const Operands& x) {
+        const cuda::Current current(context_);
         for (int i = 0; i < batch; ++i) {
           check(single(handle_.get(), uplo, n, pointer_to<T>(x.c, i), static_cast<int>(x.c.ld),
                        static_cast<T*>(work.get()), size, pointer_to<int>(x.info) + i));
@@ -74,6 +79,7 @@ class Cusolver final : public Library {
       const Size bytes = batch * Size{sizeof(T*)};
       plans.push_back(std::make_unique<CallPlan>(
           [=, this, table = device_.allocate(bytes), pointers = std::vector<T*>(batch)](const Operands& x) mutable {
+            const cuda::Current current(context_);
             if (pointers.front() != pointer_to<T>(x.c) || pointers.back() != pointer_to<T>(x.c, batch - 1)) {
               for (int i = 0; i < batch; ++i) pointers[i] = pointer_to<T>(x.c, i);
               queue_.write(table.get(), 0, pointers.data(), bytes);
@@ -88,6 +94,7 @@ class Cusolver final : public Library {
   Api api_;
   Device& device_;
   Queue& queue_;
+  cuda::Context context_;
   std::shared_ptr<cusolverDnContext> handle_;
 };
 

@@ -1,4 +1,4 @@
-#include "device/cuda/cuda_device.hpp"
+#include "device/cuda/discovery.hpp"
 #include "device/host/host_device.hpp"
 #include "kernels/libraries/adapters.hpp"
 
@@ -7,11 +7,11 @@ namespace tilefit {
 const std::vector<LibraryEntry>& known_libraries() {
   static const std::vector<LibraryEntry> libraries{
 #ifdef TILEFIT_HAS_CUDA
-      {"cublas", cuda::open_twin_of, load_cublas},
-      {"cusolver", cuda::open_twin_of, load_cusolver},
+      {"cublas", "cuda", cuda::open_twin_of, load_cublas},
+      {"cusolver", "cuda", cuda::open_twin_of, load_cusolver},
 #endif
-      {"clblast", nullptr, load_clblast},
-      {"openblas", host::open_twin_of, load_openblas},
+      {"clblast", "opencl", nullptr, load_clblast},
+      {"openblas", "host", host::open_twin_of, load_openblas},
   };
   return libraries;
 }

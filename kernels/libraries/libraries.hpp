@@ -33,7 +33,8 @@ struct LibraryOptions {
 
 struct LibraryEntry {
   std::string_view name;
-  // The view of one of our devices that the library needs; null if it runs on our own queue and buffers.
+  std::string_view backend;  // On whose queues and memory it runs.
+  // That back end's view of a device of another; null if there is none.
   std::unique_ptr<Device> (*open_device)(const DeviceInfo&);
   std::unique_ptr<Library> (*load)(Device&, Queue&, const LibraryOptions&);
 };

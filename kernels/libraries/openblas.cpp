@@ -21,7 +21,7 @@ class Openblas final : public Library {
   }
 
   std::vector<std::unique_ptr<Plan>> plans(const Problem& p) override {
-    if (!fits_int(p)) return {};
+    if (!fits_int(p) || !is_f32_or_f64(p)) return {};
     const bool single = p.type == Type::f32;
     if (p.op == Op::potrf) return single ? potrf<float>(p, "spotrf_") : potrf<double>(p, "dpotrf_");
     if (is_whole_gemm(p)) return single ? gemm<float>(p, "sgemm_") : gemm<double>(p, "dgemm_");

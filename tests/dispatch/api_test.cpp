@@ -118,8 +118,8 @@ TEST_CASE("a bad argument is named and changes nothing") {
 }
 
 TEST_CASE("a buffer of another context or with the wrong access is refused") {
-  const Rig rig;
-  const Rig other;
+  const Rig rig("opencl");
+  const Rig other("opencl");
   Handle handle = rig.handle();
   const Buffer ours = rig.device().allocate(16);
   const Buffer foreign = other.device().allocate(16);
@@ -136,7 +136,7 @@ TEST_CASE("a call works with no workspace at all and preparing it says what it w
   const Rig rig;
   Options options = plain_options();
   Handle handle = rig.handle(options.workspace_limit(0));
-  const auto view = column_major<float>(static_cast<_cl_mem*>(nullptr), 48, 48);
+  const auto view = rig.view<float>(nullptr, 48, 48);
   handle.prepare_gemm(view, view, view);
   const Explanation prepared = handle.explain();
   CHECK(prepared.workspace_bytes == 0);
@@ -175,7 +175,7 @@ TEST_CASE("eight threads on two contexts get right results from shared and from 
 }
 
 TEST_CASE("a handle gives back every reference to the application's context") {
-  const Rig rig;
+  const Rig rig("opencl");
   auto* context = opencl::query<cl_context>(opencl::api().clGetCommandQueueInfo, rig.native_queue(), CL_QUEUE_CONTEXT);
   const auto references = [&] {
     std::this_thread::sleep_for(

@@ -6,6 +6,7 @@
 #include "kernels/gemm/gemm.hpp"
 #include "tests/support/fake_variant.hpp"
 #include "tests/support/gemm_case.hpp"
+#include "tests/support/nvidia_device.hpp"
 #include "tests/support/shell.hpp"
 #include "tests/support/winners.hpp"
 
@@ -79,6 +80,28 @@ TEST_CASE("a neighbour's winner keeps its program and is cut anew where its grid
   };
   CHECK((chosen_for(3196) == tiled(1)));
   CHECK((chosen_for(3840) == tiled(2)));
+}
+
+TEST_CASE("a winner that never met the matrix units gives way to them and f16 winners serve bf16") {
+  const User user;
+  const DeviceInfo cuda = nvidia_device(90, "cuda");
+  const auto store_default = [&](const DeviceInfo& device, const Problem& problem) {
+    store_winner(user.database(),
+                 winner_row(device, problem, default_choices(built_in_variants(), {problem, device}).front()));
+  };
+  const auto candidates = [&](Type type, Math math) {
+    const Problem problem{.type = type, .math = math, .m = 4096, .n = 4096, .k = 4096};
+    return climb_ladder(load_catalog({user.database()}), built_in_variants(), {problem, cuda}).candidates;
+  };
+  const Problem halves{.type = Type::f16, .m = 4096, .n = 4096, .k = 4096};
+  store_default(nvidia_device(90, "opencl"), square(4096));
+  store_default(nvidia_device(90, "opencl"), halves);
+  CHECK(candidates(Type::f32, Math::native).at(0).is_hint);
+  CHECK(candidates(Type::f16, Math::native).empty());
+  store_default(cuda, square(4096));
+  CHECK(candidates(Type::f32, Math::tf32).empty());
+  store_default(cuda, halves);
+  CHECK(candidates(Type::bf16, Math::native).at(0).choice.variant == &gemm_wgmma());
 }
 
 // Selects for 64^3 with a stored winner of this behaviour that another driver verified.
@@ -195,8 +218,8 @@ class CrampedDevice final : public ProgrammableDevice {
   class CrampedProgram final : public Program {
    public:
     explicit CrampedProgram(std::unique_ptr<Program> inner) : inner_(std::move(inner)) {}
-    const Kernel& kernel(const std::string& name) override {
-      return kernels_[name] = {inner_->kernel(name).handle, 64};
+    const Kernel& kernel(const std::string& name, KernelTraits traits) override {
+      return kernels_[name] = {inner_->kernel(name, traits).handle, 64, 0, traits};
     }
     std::string binary() const override { return {}; }
     Size spill_bytes() const override { return 0; }
@@ -211,7 +234,7 @@ class CrampedDevice final : public ProgrammableDevice {
 };
 
 TEST_CASE("the default works where kernels allow smaller work-groups than the device") {
-  const Rig rig;
+  const Rig rig("cpu");
   CrampedDevice device(rig.device());
   Dispatcher dispatcher(device, {});
   for (const Problem& problem : {square(256), Problem{.op = Op::potrf, .n = 100, .uplo = Uplo::lower}}) {

@@ -35,7 +35,7 @@ Infos factor(const Rig& rig, const Handle& handle, Form form, HostMatrix& a, boo
   const tilefit_status status = tilefit_potrf(
       handle.get(), public_type(form.type), row_major ? TILEFIT_ROW_MAJOR : TILEFIT_COLUMN_MAJOR,
       (form.uplo == Uplo::lower) != row_major ? TILEFIT_LOWER : TILEFIT_UPPER, a.layout().rows,
-      public_matrix(a.upload(rig.device(), rig.queue())), public_matrix({buffer.get(), 1}), a.layout().batch, nullptr);
+      rig.given(a.upload(rig.device(), rig.queue())), rig.given({buffer.get(), 1}), a.layout().batch, nullptr);
   REQUIRE_MESSAGE(status == TILEFIT_SUCCESS, std::string(tilefit_last_error()));
   a.download(rig.queue());
   rig.queue().read(info.data(), buffer.get(), 4, bytes);
@@ -48,7 +48,8 @@ void for_each_kernel(const Rig& rig, const std::function<void(Form, Handle&)>& t
   for (const Type type : {Type::f32, Type::f64}) {
     if (needs_f64(type) && !rig.device().info().has_f64) continue;
     Options options = plain_options();
-    options.workspace(static_cast<_cl_mem*>(workspace.get()));
+    rig.is_cuda() ? options.cuda_workspace(workspace.get(), workspace_bytes)
+                  : options.workspace(static_cast<_cl_mem*>(workspace.get()));
     const auto both_triangles = [&](Handle& handle) {
       for (const Uplo uplo : {Uplo::lower, Uplo::upper}) {
         INFO("triangle ", name_of(uplo));
@@ -66,8 +67,7 @@ Values min_matrix(double scale) {
   return [scale](Size, Size j, Size) { return scale * static_cast<double>(j + 1); };
 }
 
-TEST_CASE("Cholesky names the first bad pivot and ends") {
-  const Rig rig;
+TEST_ON_EACH_DEVICE("Cholesky names the first bad pivot and ends") {
   for_each_kernel(rig, [&](Form form, Handle& handle) {
     for (const double bad : {double{NAN}, 0.0, -1.0}) {
       HostMatrix a = triangle(form, 100, 100, 1, [&](Size i, Size j, Size) {
@@ -79,8 +79,7 @@ TEST_CASE("Cholesky names the first bad pivot and ends") {
   });
 }
 
-TEST_CASE("Cholesky gives each matrix of a batch its own info") {
-  const Rig rig;
+TEST_ON_EACH_DEVICE("Cholesky gives each matrix of a batch its own info") {
   for_each_kernel(rig, [&](Form form, Handle& handle) {
     HostMatrix a = triangle(form, 2, 2, 3, [](Size i, Size j, Size index) {
       return index == 1 ? 1 : i != j ? 0 : index == 0 ? 1 : -1;
@@ -94,8 +93,7 @@ TEST_CASE("Cholesky gives each matrix of a batch its own info") {
   });
 }
 
-TEST_CASE("Cholesky shows no race on 10240 matrices") {
-  const Rig rig;
+TEST_ON_EACH_DEVICE("Cholesky shows no race on 10240 matrices") {
   for_each_kernel(rig, [&](Form form, Handle& handle) {
     if (!is_full_run() && (form.type == Type::f32) != (form.uplo == Uplo::lower)) return;
     const HostMatrix input = triangle(form, 64, 64, 10240, min_matrix(4));
@@ -108,8 +106,7 @@ TEST_CASE("Cholesky shows no race on 10240 matrices") {
   });
 }
 
-TEST_CASE("Cholesky touches only the named triangle at any size in both layouts") {
-  const Rig rig;
+TEST_ON_EACH_DEVICE("Cholesky touches only the named triangle at any size in both layouts") {
   for_each_kernel(rig, [&](Form form, Handle& handle) {
     for (const Size n : {1, 7, 9, 31, 33, 65, 129, 321, 1051}) {
       INFO("n = ", n);
@@ -174,8 +171,7 @@ long double lapack_residual(Form form, const HostMatrix& a) {
   return residual(form, a, factored);
 }
 
-TEST_CASE("Cholesky is as accurate as LAPACK on badly conditioned and badly scaled matrices") {
-  const Rig rig;
+TEST_ON_EACH_DEVICE("Cholesky is as accurate as LAPACK on badly conditioned and badly scaled matrices") {
   const std::array conditioned{with_condition(200, 1e5), with_condition(200, 1e13)};
   std::map<std::tuple<Type, Uplo, int>, long double> references;
   for_each_kernel(rig, [&](Form form, Handle& handle) {
@@ -202,8 +198,7 @@ TEST_CASE("Cholesky is as accurate as LAPACK on badly conditioned and badly scal
   });
 }
 
-TEST_CASE("Cholesky works over every GEMM variant") {
-  const Rig rig;
+TEST_ON_EACH_DEVICE("Cholesky works over every GEMM variant") {
   Compiler compiler(rig.device(), BinaryCache());
   const Problem problem{.op = Op::potrf, .n = 333, .batch = 2, .uplo = Uplo::lower, .align = 4};
   const Setting setting{problem, rig.device().info()};

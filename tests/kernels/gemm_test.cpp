@@ -4,24 +4,43 @@
 #include <cmath>
 
 #include "device/opencl/api.hpp"
-#include "kernels/gemm/gemm.hpp"
+#include "dispatch/call.hpp"
 #include "tests/support/gemm_case.hpp"
 
 namespace tilefit::test {
 namespace {
 
-void for_each_kernel(const Rig& rig, const std::function<void(Type, Handle&)>& test) {
-  for (const Type type : {Type::f32, Type::f64}) {
-    if (needs_f64(type) && !rig.device().info().has_f64) continue;
-    rig.for_each_kernel({.type = type, .m = 1500, .n = 1500, .k = 512}, [&](Handle& handle) { test(type, handle); });
-  }
+// A CPU compiles slowly, and runs tf32 as f32. Its plain run takes a 16-bit type only in tests that ask for one.
+Precision each_precision(const Rig& rig, std::vector<Precision> on_cpu = {{Type::f32}, {Type::f64}}) {
+  const DeviceInfo& device = rig.device().info();
+  std::vector<Precision> all{{Type::f32}, {Type::f64}, {Type::f16}, {Type::bf16}};
+  if (device.kind == DeviceKind::cpu && !is_full_run()) all = std::move(on_cpu);
+  if (device.ptx_level > 0) all.push_back({Type::f32, Math::tf32});
+  std::erase_if(all, [&](Precision precision) { return needs_f64(precision.type) && !device.has_f64; });
+  return each_of(all);
 }
 
-// For a large case, with the configs that would be tried for its own shape.
-void check_on_each_kernel(const GemmCase& gemm) {
-  const Rig rig;
-  rig.for_each_kernel({.m = gemm.m, .n = gemm.n, .k = gemm.k, .batch = gemm.batch},
-                      [&](Handle& handle) { check_gemm(&rig, handle, gemm); });
+void for_each_kernel(const Rig& rig, Precision precision, const std::function<void(Type, Handle&)>& test) {
+  rig.for_each_kernel({.type = precision.type, .math = precision.math, .m = 1504, .n = 1504, .k = 512},
+                      [&](Handle& handle) { test(precision.type, handle); });
+}
+
+void for_each_kernel(const Rig& rig, const std::function<void(Type, Handle&)>& test) {
+  for_each_kernel(rig, each_precision(rig), test);
+}
+
+// For a large case, with the configs that would be tried for its own shape. A GPU takes it in f16 too, which reaches
+// the matrix units.
+void check_on_each_kernel(const Rig& rig, GemmCase gemm) {
+  if (rig.device().info().kind != DeviceKind::cpu) gemm.type = each_of({{Type::f32}, {Type::f16}}).type;
+  const GemmCall call(gemm, &rig);
+  rig.for_each_kernel({.type = gemm.type, .m = gemm.m, .n = gemm.n, .k = gemm.k, .batch = gemm.batch},
+                      [&](Handle& handle) {
+                        GemmCall fresh = call;
+                        fresh.upload();
+                        REQUIRE(fresh.enqueue(handle) == TILEFIT_SUCCESS);
+                        CHECK(fresh.mistake() == "");
+                      });
 }
 
 struct EventApi {
@@ -32,16 +51,14 @@ struct EventApi {
   TILEFIT_SYMBOL(clWaitForEvents);
 };
 
-TEST_CASE("GEMM with beta = 0 never reads C") {
-  const Rig rig;
+TEST_ON_EACH_DEVICE("GEMM with beta = 0 never reads C") {
   for_each_kernel(rig, [&](Type type, Handle& handle) {
     for (const Size n : {32, 33})
       check_gemm(&rig, handle, {.type = type, .m = n, .n = n, .k = n, .a = all(1), .b = all(1), .c = all(NAN)});
   });
 }
 
-TEST_CASE("GEMM with k = 0 or alpha = 0 only scales C and an empty C is left alone") {
-  const Rig rig;
+TEST_ON_EACH_DEVICE("GEMM with k = 0 or alpha = 0 only scales C and an empty C is left alone") {
   for_each_kernel(rig, [&](Type type, Handle& handle) {
     check_gemm(&rig, handle, {.type = type, .m = 9, .n = 7, .k = 0, .beta = 2, .c = all(3)});
     check_gemm(&rig, handle, {.type = type, .m = 9, .n = 7, .k = 5, .alpha = 0, .beta = 2, .a = all(NAN), .c = all(3)});
@@ -53,8 +70,7 @@ TEST_CASE("GEMM with k = 0 or alpha = 0 only scales C and an empty C is left alo
   });
 }
 
-TEST_CASE("GEMM is exact on sizes 1 to 17 with every transpose in both layouts") {
-  const Rig rig;
+TEST_ON_EACH_DEVICE("GEMM is exact on sizes 1 to 17 with every transpose in both layouts") {
   for_each_kernel(rig, [&](Type type, Handle& handle) {
     for (Size size = 0; size < Size{17} * 17 * 17; ++size) {
       const Size m = 1 + size % 17;
@@ -78,15 +94,14 @@ TEST_CASE("GEMM is exact on sizes 1 to 17 with every transpose in both layouts")
   });
 }
 
-TEST_CASE("GEMM handles partial tiles of aligned operands with every transpose") {
-  const Rig rig;
+TEST_ON_EACH_DEVICE("GEMM handles partial tiles of aligned operands with every transpose") {
   for_each_kernel(rig, [&](Type type, Handle& handle) {
     for (int form = 0; form < 4; ++form) {
       check_gemm(&rig, handle,
                  {.type = type,
-                  .m = 268,
-                  .n = 132,
-                  .k = 76,
+                  .m = 264,
+                  .n = 136,
+                  .k = 88,
                   .transa = (form & 1) != 0,
                   .transb = (form & 2) != 0,
                   .alpha = -1,
@@ -95,9 +110,8 @@ TEST_CASE("GEMM handles partial tiles of aligned operands with every transpose")
   });
 }
 
-TEST_CASE("GEMM leaves padding alone at an odd leading dimension and any offsets") {
-  const Rig rig;
-  for_each_kernel(rig, [&](Type type, Handle& handle) {
+TEST_ON_EACH_DEVICE("GEMM leaves padding alone at an odd leading dimension and any offsets") {
+  for_each_kernel(rig, each_precision(rig, {{Type::f32}, {Type::f64}, {Type::bf16}}), [&](Type type, Handle& handle) {
     check_gemm(&rig, handle, {type, 128, 128, 128});
     check_gemm(&rig, handle,
                {.type = type, .m = 128, .n = 128, .k = 128, .beta = 1, .padding = 1, .offsets = {1, 2, 3}});
@@ -114,90 +128,105 @@ TEST_CASE("GEMM leaves padding alone at an odd leading dimension and any offsets
   });
 }
 
-TEST_CASE("GEMM in native f32 hides no narrower arithmetic") {
-  const Rig rig;
-  const auto diagonal = [](double value) { return [value](Size i, Size j, Size) { return i == j ? value : 0; }; };
-  for_each_kernel(rig, [&](Type type, Handle& handle) {
-    check_gemm(&rig, handle,
-               {.type = type,
-                .m = 64,
-                .n = 64,
-                .k = 64,
-                .a = diagonal(1 + (type == Type::f32 ? 0x1p-20 : 0x1p-50)),
-                .b = diagonal(1)});
+TEST_ON_EACH_DEVICE("GEMM in 16 bits adds up in f32") {
+  const Precision precision = is_full_run() || rig.device().info().kind != DeviceKind::cpu
+                                  ? each_of({{Type::f16}, {Type::bf16}})
+                                  : Precision{Type::f16};
+  for_each_kernel(rig, precision, [&](Type type, Handle& handle) {
+    check_gemm(&rig, handle, {.type = type, .m = 24, .n = 8, .k = 4096, .a = all(1), .b = all(1)});
+    // The sum passes through values that the type cannot hold, wherever k is cut.
+    const Values up_and_down = [](Size, Size p, Size) {
+      return p == 0 ? 0x1p-6 : p <= 2000 ? 64 : p <= 4000 ? -64 : 0;
+    };
+    check_gemm(&rig, handle, {.type = type, .m = 24, .n = 8, .k = 4096, .a = up_and_down, .b = all(1)});
   });
 }
 
-TEST_CASE("GEMM keeps a NaN or an infinity within its own row and column") {
-  const Rig rig;
+TEST_ON_EACH_DEVICE("GEMM in native f32 hides no narrower arithmetic") {
+  const auto diagonal = [](double value) { return [value](Size i, Size j, Size) { return i == j ? value : 0; }; };
+  for_each_kernel(rig, each_of({{Type::f32}, {rig.device().info().has_f64 ? Type::f64 : Type::f32}}),
+                  [&](Type type, Handle& handle) {
+                    check_gemm(&rig, handle,
+                               {.type = type,
+                                .m = 64,
+                                .n = 64,
+                                .k = 64,
+                                .a = diagonal(1 + (type == Type::f32 ? 0x1p-20 : 0x1p-50)),
+                                .b = diagonal(1)});
+                  });
+}
+
+TEST_ON_EACH_DEVICE("GEMM keeps a NaN or an infinity within its own row and column") {
   for_each_kernel(rig, [&](Type type, Handle& handle) {
     HostMatrix a(type, {33, 33, 33});
     HostMatrix c = a;
     a.for_each(Uplo::full, [&](Size i, Size j, Size) { a.set(i, j, 0, i == 32 && j == 32 ? INFINITY : 1); });
-    const tilefit_matrix input = public_matrix(a.upload(rig.device(), rig.queue()));
-    REQUIRE(tilefit_gemm(handle.get(), type == Type::f32 ? TILEFIT_F32 : TILEFIT_F64, TILEFIT_COLUMN_MAJOR,
-                         TILEFIT_NO_TRANS, TILEFIT_NO_TRANS, 33, 33, 33, scalar_argument(type, 1).data(), input, input,
-                         scalar_argument(type, 0).data(), public_matrix(c.upload(rig.device(), rig.queue())), 1,
-                         nullptr) == TILEFIT_SUCCESS);
+    const tilefit_matrix input = rig.given(a.upload(rig.device(), rig.queue()));
+    REQUIRE(tilefit_gemm(handle.get(), public_type(type), TILEFIT_COLUMN_MAJOR, TILEFIT_NO_TRANS, TILEFIT_NO_TRANS, 33,
+                         33, 33, scalar_argument(type, 1).data(), input, input, scalar_argument(type, 0).data(),
+                         rig.given(c.upload(rig.device(), rig.queue())), 1, nullptr) == TILEFIT_SUCCESS);
     c.download(rig.queue());
     c.for_each(Uplo::full,
                [&](Size i, Size j, Size) { REQUIRE(c.get(i, j, 0) == (i == 32 || j == 32 ? INFINITY : 33)); });
   });
 }
 
-TEST_CASE("GEMM takes a buffer of exactly its size and refuses one element fewer") {
-  const Rig rig;
+TEST_ON_EACH_DEVICE("GEMM takes a buffer of exactly its size and refuses one element fewer") {
   rig.for_each_kernel({.m = 1500, .n = 1500, .k = 512}, [&](Handle& handle) {
     check_gemm(&rig, handle, {.type = Type::f32, .m = 35, .n = 19, .k = 23, .padding = 2});
     const Size needed = (Size{37} * 18 + 35) * 4;
     const Buffer enough = rig.device().allocate(needed);
     const Buffer short_by_one = rig.device().allocate(needed - 4);
-    const auto view = [](const Buffer& buffer, Size rows) {
-      return column_major<float>(static_cast<_cl_mem*>(buffer.get()), rows, 19, 37);
-    };
+    const auto view = [&](const Buffer& buffer, Size rows) { return rig.view<float>(buffer.get(), rows, 19, 37); };
     CHECK_THROWS_WITH_AS(handle.gemm(1, view(enough, 35), view(enough, 19), 0, view(short_by_one, 35)),
                          "gemm: C needs a buffer of 2804 bytes, and has one of 2800", Exception);
   });
 }
 
-TEST_CASE("GEMM indexes beyond 32 bits") {
-  const Rig rig;
-  constexpr Size ld = (Size{1} << 29) + 8;
-  constexpr Size bytes = (2 * ld + 1) * 4;
-  if (rig.device().info().max_allocation < bytes) {
+TEST_ON_EACH_DEVICE("GEMM indexes beyond 32 bits") {
+  const Type type = each_of({{Type::f32}, {Type::f16}}).type;
+  const Size element = bytes_of(type);
+  const Size ld = (Size{1} << 31) / element + 8;
+  if (rig.device().info().max_allocation < (2 * ld + 1) * element) {
     MESSAGE("skipped: the device has no buffer of 4 GiB");
     return;
   }
-  const Buffer a = rig.device().allocate(bytes);
-  const Buffer rest = rig.device().allocate(16);
-  for (const float p : {0.0F, 1.0F, 2.0F}) {
-    const float value = p + 1;
-    rig.queue().write(a.get(), static_cast<Size>(p) * ld * 4, &value, 4);
+  const Buffer a = rig.device().allocate((2 * ld + 1) * element);
+  HostMatrix b(type, {3, 1, 8}, 0, 0);
+  for (const Size p : {0, 1, 2}) {
+    HostMatrix value(type, {1, 1, 1}, 0, 0);
+    value.set(0, 0, 0, static_cast<double>(p + 1));
+    rig.queue().write(a.get(), p * ld * element, value.data(), element);
+    b.set(p, 0, 0, std::pow(10, p));
   }
-  rig.for_each_kernel({.m = 1, .n = 1, .k = 3}, [&](Handle& handle) {
-    std::array<float, 4> values{1, 10, 100, NAN};
-    rig.queue().write(rest.get(), 0, values.data(), 16);
-    auto* small = static_cast<_cl_mem*>(rest.get());
-    handle.gemm(1, column_major<float>(static_cast<_cl_mem*>(a.get()), 1, 3, ld), column_major<float>(small, 3, 1), 0,
-                column_major<float>(small, 1, 1, 1, 3));
-    rig.queue().read(values.data(), rest.get(), 0, 16);
-    CHECK(values[3] == 321);
+  rig.for_each_kernel({.type = type, .m = 1, .n = 1, .k = 3}, [&](Handle& handle) {
+    HostMatrix c(type, {1, 1, 8});
+    REQUIRE(tilefit_gemm(handle.get(), public_type(type), TILEFIT_COLUMN_MAJOR, TILEFIT_NO_TRANS, TILEFIT_NO_TRANS, 1,
+                         1, 3, scalar_argument(type, 1).data(), rig.given({a.get(), 0, ld}),
+                         rig.given(b.upload(rig.device(), rig.queue())), scalar_argument(type, 0).data(),
+                         rig.given(c.upload(rig.device(), rig.queue())), 1, nullptr) == TILEFIT_SUCCESS);
+    c.download(rig.queue());
+    CHECK(c.get(0, 0, 0) == 321);
   });
 }
 
-TEST_CASE("GEMM shows no grid limit along n") { check_on_each_kernel({Type::f32, 1, 65536 * 256 + 1, 1}); }
+TEST_ON_EACH_DEVICE("GEMM shows no grid limit along n") {
+  check_on_each_kernel(rig, {Type::f32, 1, 65536 * 256 + 1, 1});
+}
 
-TEST_CASE("GEMM shows no grid limit along the batch") { check_on_each_kernel({Type::f32, 2, 2, 2, 524289}); }
+TEST_ON_EACH_DEVICE("GEMM shows no grid limit along the batch") {
+  check_on_each_kernel(rig, {Type::f32, 2, 2, 2, 524289});
+}
 
-TEST_CASE("GEMM stays within a workspace cap with 100 deep calls queued") {
-  const Rig rig;
+TEST_ON_EACH_DEVICE("GEMM stays within a workspace cap with 100 deep calls queued") {
   constexpr Size cap = Size{1} << 20;
   Options options = plain_options();
   options.workspace_limit(cap);
-  const GemmCase deep{.type = Type::f32, .m = 40, .n = 40, .k = 100000, .c = all(NAN)};
+  const auto [type, math] = each_precision(rig, {{Type::f32}});
+  const GemmCase deep{.type = type, .m = 40, .n = 40, .k = 100000, .c = all(NAN)};
   GemmCall call(deep, &rig);
   rig.for_each_kernel(
-      {.m = deep.m, .n = deep.n, .k = deep.k},
+      {.type = type, .math = math, .m = deep.m, .n = deep.n, .k = deep.k},
       [&](Handle& handle) {
         GemmCall fresh = call;
         fresh.upload();
@@ -208,9 +237,9 @@ TEST_CASE("GEMM stays within a workspace cap with 100 deep calls queued") {
       std::move(options));
 }
 
-TEST_CASE("GEMM on an out-of-order queue waits for its list and gives one event for the whole call") {
+TEST_ON_EACH_DEVICE("GEMM on an out-of-order queue waits for its list and gives one event for the whole call") {
   using namespace opencl;
-  const Rig rig;
+  if (rig.is_cuda()) return;  // Streams are always in order.
   auto* context = query<cl_context>(api().clGetCommandQueueInfo, rig.native_queue(), CL_QUEUE_CONTEXT);
   auto* device = query<cl_device_id>(api().clGetCommandQueueInfo, rig.native_queue(), CL_QUEUE_DEVICE);
   const Owned<cl_command_queue> queue(
@@ -245,36 +274,6 @@ TEST_CASE("GEMM on an out-of-order queue waits for its list and gives one event 
         }
       },
       plain_options(), queue.get());
-}
-
-TEST_CASE("every suggested tile shape keeps to the triangle where the diagonal crosses it") {
-  const Rig rig;
-  Compiler compiler(rig.device(), BinaryCache());
-  const Problem problem{.m = 2048, .n = 64, .k = 64, .transb = Trans::transpose, .uplo = Uplo::lower};
-  for (const Config& config : gemm_tiled().suggestions({problem, rig.device().info()})) {
-    INFO(describe_config({&gemm_tiled(), config}));
-    CHECK(check_on_ragged_sizes({&gemm_tiled(), config}, problem, {compiler}, rig.queue()).value_or("") == "");
-  }
-}
-
-TEST_CASE("every GEMM variant writes one triangle and nothing else") {
-  const Rig rig;
-  Compiler compiler(rig.device(), BinaryCache());
-  for (const Problem& problem :
-       {Problem{.m = 1500, .n = 1500, .k = 512, .transb = Trans::transpose, .uplo = Uplo::lower},
-        Problem{
-            .m = 1501, .n = 1502, .k = 512, .batch = 2, .transa = Trans::transpose, .uplo = Uplo::upper, .align = 4}}) {
-    for (const Variant* variant : built_in_variants()) {
-      if (variant->op() != Op::gemm) continue;
-      for (const Config& config : sample_configs(*variant, {problem, rig.device().info()}, is_full_run() ? 4 : 1)) {
-        INFO(variant->name(), " ", describe_config({variant, config}));
-        // The small workspace makes the packed variant cut the matrix in every direction.
-        for (const Size limit : {default_workspace_limit, Size{64} << 10}) {
-          CHECK(check_on_ragged_sizes({variant, config}, problem, {compiler, limit}, rig.queue()).value_or("") == "");
-        }
-      }
-    }
-  }
 }
 
 }  // namespace

@@ -26,9 +26,7 @@ void simulate(const std::vector<Problem>& problems) {
   Compiler compiler(rig.device(), BinaryCache());
   for (const Problem& problem : problems) {
     const Setting setting{problem, rig.device().info()};
-    const Resolver first_default = [&](const Problem& child) {
-      return default_choices(built_in_variants(), {child, setting.device}).front();
-    };
+    const Resolver first_default = first_defaults(built_in_variants(), setting.device);
     for (const Variant* variant : built_in_variants()) {
       if (variant->op() != problem.op) continue;
       for (const Config& config : sample_configs(*variant, setting, is_full_run() ? 8 : 2)) {
@@ -46,6 +44,7 @@ TEST_CASE("simulated GEMM" * doctest::skip()) {
   constexpr Trans t = Trans::transpose;
   simulate({{.m = 36, .n = 20, .k = 70},
             {.m = 21, .n = 35, .k = 37, .batch = 2, .transa = t, .transb = t, .align = 4},
+            {.type = Type::bf16, .m = 20, .n = 7, .k = 72, .align = 8},
             {.type = Type::f64, .m = 34, .n = 18, .k = 35, .transb = t, .uplo = Uplo::lower},
             {.type = Type::f64, .m = 17, .n = 33, .k = 66, .transa = t, .uplo = Uplo::upper, .align = 8}});
 }

@@ -52,7 +52,7 @@ void FakeGemm::define_derived(Source& source, const Fake& fake, Setting /*settin
 std::unique_ptr<Plan> FakeGemm::plan(const Parts& parts) const {
   while (parts.params.behaviour == hangs_in_compiler) std::this_thread::sleep_for(std::chrono::seconds(1));
   return std::make_unique<FakePlan>(parts.setting.problem, parts.params.behaviour, parts.launcher("fake_gemm", 1),
-                                    parts.program->kernel("fake_gemm"));
+                                    parts.program->kernel("fake_gemm", {}));
 }
 
 }  // namespace tilefit::test

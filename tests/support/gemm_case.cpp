@@ -39,7 +39,7 @@ GemmCall::GemmCall(const GemmCase& gemm, const Rig* rig) : case_(gemm), rig_(rig
     double sum = 0;
     for (Size p = 0; p < gemm.k && gemm.alpha != 0; ++p)
       sum += gemm.a(i, p, index) * gemm.b(p, j, gemm.shares_b ? 0 : index);
-    return gemm.alpha * sum + (gemm.beta != 0 ? gemm.beta * gemm.c(i, j, index) : 0);
+    return gemm.repeats * gemm.alpha * sum + (gemm.beta != 0 ? gemm.beta * gemm.c(i, j, index) : 0);
   });
   upload();
 }
@@ -47,10 +47,18 @@ GemmCall::GemmCall(const GemmCase& gemm, const Rig* rig) : case_(gemm), rig_(rig
 void GemmCall::upload() {
   for (size_t i = 0; i < operands_.size(); ++i) {
     const Layout& layout = matrices_[i].layout();
-    operands_[i] = rig_ != nullptr ? public_matrix(matrices_[i].upload(rig_->device(), rig_->queue()))
+    operands_[i] = rig_ != nullptr ? rig_->given(matrices_[i].upload(rig_->device(), rig_->queue()))
                                    : tilefit_matrix{TILEFIT_HOST_MEMORY, matrices_[i].data(), case_.offsets[i],
                                                     layout.ld, layout.stride};
   }
+}
+
+void GemmCall::prepare(const Handle& handle) const {
+  const GemmCase& g = case_;
+  REQUIRE(tilefit_prepare_gemm(handle.get(), public_type(g.type),
+                               g.row_major ? TILEFIT_ROW_MAJOR : TILEFIT_COLUMN_MAJOR,
+                               g.transa ? TILEFIT_TRANS : TILEFIT_NO_TRANS, g.transb ? TILEFIT_TRANS : TILEFIT_NO_TRANS,
+                               g.m, g.n, g.k, operands_[0], operands_[1], operands_[2], g.batch) == TILEFIT_SUCCESS);
 }
 
 tilefit_status GemmCall::enqueue(const Handle& handle, const tilefit_events* events) {

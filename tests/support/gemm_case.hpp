@@ -1,7 +1,6 @@
 // One GEMM call amid poisoned memory, and its exact result by the host.
 #pragma once
 
-#include "apps/public_calls.hpp"
 #include "kernels/host_matrix.hpp"
 #include "tests/support/rig.hpp"
 
@@ -25,6 +24,7 @@ struct GemmCase {
   bool shares_b = false;
   double alpha = 1;
   double beta = 0;
+  int repeats = 1;                // How often the call will run. More than once needs a beta of 1.
   Size padding = 0;               // After each column, and after each matrix.
   std::array<Size, 3> offsets{};  // A buffer ends with its operand's last element.
   Values a = small_integers(1);
@@ -40,6 +40,7 @@ class GemmCall {
   // Makes fresh buffers from what the host holds. The constructor does so too.
   void upload();
 
+  void prepare(const Handle& handle) const;
   tilefit_status enqueue(const Handle& handle, const tilefit_events* events = nullptr);
 
   // Empty if C is exactly right, and all around it untouched.

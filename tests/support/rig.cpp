@@ -59,13 +59,23 @@ bool runs_with_any_transposes(const Variant& variant, const Config& config, Sett
   return true;
 }
 
+std::vector<std::string> test_devices() {
+  std::vector<DeviceInfo> devices = select_devices(list_devices(), environment("TILEFIT_TEST_DEVICE"));
+  const auto others =
+      std::ranges::stable_partition(devices, [](const DeviceInfo& device) { return device.kind == DeviceKind::gpu; });
+  devices.resize(std::max<size_t>(1, devices.size() - others.size()));
+  std::vector<std::string> ids(devices.size());
+  std::ranges::transform(devices, ids.begin(), &DeviceInfo::id);
+  return ids;
+}
+
 }  // namespace
 
 bool is_full_run() { return environment("TILEFIT_TEST_FULL") == "1"; }
 
 Options plain_options() {
   Options options;
-  options.ignore_environment();
+  options.ignore_environment().cache(environment("TILEFIT_TEST_CACHE"));
   return options;
 }
 
@@ -87,6 +97,21 @@ std::vector<Config> sample_configs(const Variant& variant, Setting setting, size
   return configs;
 }
 
+void on_each_device(const std::function<void(const Rig&)>& test) {
+  for (const std::string& id : test_devices()) {
+    SUBCASE(id.c_str()) test(Rig(id));
+  }
+}
+
+Precision each_of(const std::vector<Precision>& precisions) {
+  Precision chosen = precisions.front();
+  for (const Precision& precision : precisions) {
+    SUBCASE((precision.math == Math::native ? name_of(precision.type) : name_of(precision.math)).data())
+    chosen = precision;
+  }
+  return chosen;
+}
+
 Rig::Rig() : Rig(environment("TILEFIT_TEST_DEVICE")) {}
 
 Rig::Rig(const std::string& selector) : device_(open_device(selector)), queue_(device_->make_queue()) {}
@@ -98,7 +123,7 @@ void Rig::for_each_kernel(const Problem& typical, const std::function<void(Handl
     if (variant->op() != typical.op) continue;
     const std::vector<Config> configs = sample_configs(*variant, {typical, device_->info()}, is_full_run() ? 3 : 1);
     for (size_t i = 0; i < configs.size(); ++i, ++kernels) {
-      INFO(name_of(typical.type), " ", variant->name(), " ",
+      INFO(device_->info().id, " ", describe(typical), " ", variant->name(), " ",
            i == 0 ? "default" : describe_config({variant, configs[i]}));
       const Pinned pinned(*variant, i == 0 ? std::nullopt : std::optional(configs[i]));
       Registry registry{&pinned};
@@ -109,7 +134,8 @@ void Rig::for_each_kernel(const Problem& typical, const std::function<void(Handl
       std::vector<std::string> lines;
       options.log([](void* data, const char* line) { static_cast<decltype(&lines)>(data)->emplace_back(line); },
                   &lines);
-      Handle handle = Handle::on_queue(queue != nullptr ? queue : native_queue(), options);
+      Handle handle = handle_on(device_->info(), queue != nullptr ? queue : queue_->native(), options);
+      handle.set_math(static_cast<tilefit_math>(typical.math));
       test(handle);
       queue_->finish();
       REQUIRE(!lines.empty());

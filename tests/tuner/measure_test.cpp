@@ -105,7 +105,7 @@ TEST_SUITE("alone") {
 TEST_CASE("the full-size check passes a right result and sees one changed element anywhere") {
   const Rig rig;
   Compiler compiler(rig.device(), BinaryCache());
-  const Buffer workspace = rig.device().allocate(default_workspace_limit);
+  const Buffer workspace = rig.device().allocate(default_workspace_limit(rig.device().info()));
   for (const Problem& problem :
        {Problem{.m = 200, .n = 150, .k = 100, .batch = 2, .transa = Trans::transpose, .align = 4},
         Problem{.m = 8, .n = 8, .k = 300000}, Problem{.m = 100, .n = 100, .k = 8, .uplo = Uplo::lower},

@@ -13,20 +13,21 @@ copy_memory(Size first_group, GLOBAL Scalar4* restrict to, const GLOBAL Scalar4*
 // In each round a work-item reads READS vectors. The compiler cannot know `step`, so it cannot keep them in registers.
 KERNEL(GROUP_SIZE)
 read_local_memory(Size first_group, GLOBAL Scalar* to, int rounds, int step) {
-  LOCAL_ARRAY Scalar4 table[2 * READS * GROUP_SIZE];
-  for (int i = 0; i < 2 * READS; ++i) table[i * GROUP_SIZE + thread_index()] = (Scalar4)(Scalar)(rounds + i);
+  LOCAL_ARRAY Scalar table[4 * 2 * READS * GROUP_SIZE];
+  for (int i = 0; i < 4 * 2 * READS; ++i) table[i * GROUP_SIZE + thread_index()] = rounds + i;
   group_barrier();
-  Scalar4 sums[READS];
-  UNROLL
-  for (int i = 0; i < READS; ++i) sums[i] = 0;
+  Scalar sums[4 * READS] = {0};
   for (int round = 0; round < rounds; ++round) {
-    const LOCAL Scalar4* from = table + (unsigned)(round * step) % (READS * GROUP_SIZE) + thread_index();
+    const LOCAL Scalar* from = table + 4 * ((unsigned)(round * step) % (READS * GROUP_SIZE) + thread_index());
+    Scalar values[4 * READS];
     UNROLL
-    for (int i = 0; i < READS; ++i) sums[i] += from[i * GROUP_SIZE];
+    for (int i = 0; i < READS; ++i) read_local(values + 4 * i, from + 4 * i * GROUP_SIZE, 4);
+    UNROLL
+    for (int i = 0; i < 4 * READS; ++i) sums[i] += values[i];
   }
   UNROLL
-  for (int i = 1; i < READS; ++i) sums[0] += sums[i];
-  to[(first_group + group_index()) * GROUP_SIZE + thread_index()] = sums[0].x + sums[0].y + sums[0].z + sums[0].w;
+  for (int i = 1; i < 4 * READS; ++i) sums[0] += sums[i];
+  to[(first_group + group_index()) * GROUP_SIZE + thread_index()] = sums[0];
 }
 
 // In each round a work-item does STEPS multiply-adds on each of CHAINS independent vectors.

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "embedded/tuner/measure/ceilings.cl.hpp"
+#include "kernels/matrix_peak.hpp"
 #include "kernels/operation.hpp"
 #include "tuner/budget.hpp"
 
@@ -16,6 +17,13 @@ constexpr int chains = 12;
 constexpr int steps = 16;
 
 std::string rate_name(Type type) { return needs_f64(type) ? "f64_gflops" : "f32_gflops"; }
+
+// Split arithmetic uses the units for halves, and bf16 runs at their speed.
+std::string matrix_rate_name(Type type, Math math) {
+  if (needs_f64(type)) return "f64_matrix_gflops";
+  if (type != Type::f32 || math == Math::split) return "f16_matrix_gflops";
+  return math == Math::tf32 ? "tf32_matrix_gflops" : "";
+}
 
 std::optional<double> ceiling(const Ceilings& ceilings, const std::string& name) {
   const auto found = ceilings.find(name);
@@ -59,6 +67,13 @@ class Prober {
     return 2.0 * chains * steps * lanes(type) * rounds_per_second([&](int rounds) {
              compute(queue_, groups_, first_.get(), rounds, scalar_argument(type, 0.5));
            });
+  }
+
+  std::optional<double> matrix_rate(Type type, Math math) const {
+    const std::optional<MatrixPeak> peak = matrix_peak(type, math, compiler_);
+    if (!peak) return std::nullopt;
+    return peak->flops_per_round * peak->launcher.group_size() / group_size_ *
+           rounds_per_second([&](int rounds) { peak->launcher(queue_, groups_, second_.get(), rounds); });
   }
 
   double launch_seconds() const {
@@ -129,6 +144,11 @@ Ceilings measure_ceilings(Compiler& compiler, Queue& queue, const Stopwatch& sto
     if (!needs_f64(type) || compiler.device().info().has_f64)
       ceilings[rate_name(type)] = prober.arithmetic_rate(type) / 1e9;
   }
+  for (const auto& [type, math] :
+       {std::pair(Type::f64, Math::native), {Type::f16, Math::native}, {Type::f32, Math::tf32}}) {
+    if (const std::optional<double> rate = prober.matrix_rate(type, math))
+      ceilings[matrix_rate_name(type, math)] = *rate / 1e9;
+  }
   ceilings["memory_gbps"] = prober.memory_rate() / 1e9;
   ceilings["local_gbps"] = prober.local_rate() / 1e9;
   ceilings["transfer_gbps"] = prober.transfer_rate() / 1e9;
@@ -147,7 +167,9 @@ std::optional<Roofline> roofline_of(const Problem& problem, const Ceilings& ceil
   const std::optional<double> launch = ceiling(ceilings, "launch_seconds");
   if (!arithmetic || !memory || !launch) return std::nullopt;
   const Operation& operation = operation_of(problem.op);
-  return std::max({Roofline{operation.flops(problem) / *arithmetic, "arithmetic"},
+  const double on_matrix_units = 1e9 * ceiling(ceilings, matrix_rate_name(problem.type, problem.math)).value_or(0) /
+                                 (problem.math == Math::split ? 3 : 1);
+  return std::max({Roofline{operation.flops(problem) / std::max(*arithmetic, on_matrix_units), "arithmetic"},
                    Roofline{operation.traffic(problem) / (*memory * 1e9), "memory"}, Roofline{*launch, "launch"}},
                   [](const Roofline& a, const Roofline& b) { return a.seconds < b.seconds; });
 }

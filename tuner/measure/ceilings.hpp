@@ -11,8 +11,8 @@
 
 namespace tilefit {
 
-// By name, as they are stored and shown: memory_gbps, local_gbps, transfer_gbps, launch_seconds, f32_gflops, and
-// f64_gflops where the device has that type.
+// By name, as they are stored and shown: memory_gbps, local_gbps, transfer_gbps, launch_seconds, f32_gflops; and
+// where the device has them, f64_gflops, f64_matrix_gflops, f16_matrix_gflops and tf32_matrix_gflops.
 using Ceilings = std::map<std::string, double>;
 
 Ceilings measure_ceilings(Compiler& compiler, Queue& queue, const Stopwatch& stopwatch);

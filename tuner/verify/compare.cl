@@ -2,8 +2,12 @@
 // Where the expected value is poison, the result must be poison too, bit for bit.
 
 FUNCTION bool is_poison(const GLOBAL Element* element) {
+#if NARROW_ELEMENTS
+  return *element == 0xffff;
+#else
   const GLOBAL unsigned* words = (const GLOBAL unsigned*)element;
   return (words[0] & words[sizeof(Element) / 4 - 1]) == 0xffffffffU;
+#endif
 }
 
 KERNEL(GROUP_SIZE)
@@ -13,8 +17,8 @@ compare(Size first_group, Size count, const GLOBAL Element* actual, const GLOBAL
   const Size end = SMALLER(first + GROUP_ELEMENTS, count);
   unsigned worst = 0;
   for (Size i = first + thread_index(); i < end; i += GROUP_SIZE) {
-    const Scalar wanted = factor * expected[i];
-    const float relative = (float)fabs(actual[i] - wanted) / (float)LARGER(fabs(wanted), least_scale);
+    const Scalar wanted = factor * widen(expected[i]);
+    const float relative = (float)fabs(widen(actual[i]) - wanted) / (float)LARGER(fabs(wanted), least_scale);
     // As integers, the bits of floats without a sign are in order, and every NaN lies above infinity.
     const unsigned bits =
         is_poison(expected + i) ? (is_poison(actual + i) ? 0 : 0x7f800000U) : bits_of(relative) & 0x7fffffffU;

@@ -25,7 +25,7 @@ Launcher make_compare(Type type, Compiler& compiler) {
 
 void require_room_for(const Problem& problem, const DeviceInfo& device) {
   require_support(problem, device);
-  const double needed = 3 * operand_bytes(problem) + static_cast<double>(default_workspace_limit);
+  const double needed = 3 * operand_bytes(problem) + static_cast<double>(default_workspace_limit(device));
   if (needed > static_cast<double>(device.memory_bytes)) {
     fail(Fault::out_of_memory, "checking it takes {:.0f} MiB, and {} has {} MiB", needed / (1 << 20), device.name,
          device.memory_bytes >> 20);

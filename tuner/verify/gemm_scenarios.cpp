@@ -15,15 +15,13 @@ struct Pattern {
 
   Pattern(Size outer, Size prime, const Problem& p, bool integers, Random& random)
       : period(std::min(prime, outer + p.batch - 1)), table(period * p.k), signs(random) {
-    for (T& value : table)
-      value = static_cast<T>(integers ? random.integer(2) : random.real(std::numeric_limits<T>::digits));
+    for (T& value : table) value = static_cast<T>(integers ? random.integer(2) : random.real(digits_of(p.type)));
   }
 
   // column[i] = scale * line[i's place in the period] * i's sign, for i from `first` to `end`.
-  template <class Value>
-  void spread(T* column, const Value* line, float scale, Size first, Size end, Size matrix) const {
+  void spread(T* column, const T* line, float scale, Size first, Size end, Size matrix) const {
     for (Size i = first, place = (first + matrix) % period; i < end; ++i, place = place + 1 == period ? 0 : place + 1) {
-      column[i] = static_cast<T>(line[place]) * (scale * signs(i, matrix));
+      column[i] = with_sign(line[place], scale * signs(i, matrix));
     }
   }
 
@@ -31,8 +29,8 @@ struct Pattern {
     return generate<T>(layout, device, queue, [&](T* column, Size j, Size matrix) {
       if (!along_k) return spread(column, &table[j * period], 1, 0, layout.rows, matrix);
       const T* line = &table[(j + matrix) % period];
-      const T sign = signs(j, matrix);
-      for (Size p = 0; p < layout.rows; ++p) column[p] = line[p * period] * sign;
+      const float sign = signs(j, matrix);
+      for (Size p = 0; p < layout.rows; ++p) column[p] = with_sign(line[p * period], sign);
     });
   }
 };
@@ -42,13 +40,16 @@ Scenario make(const Problem& p, bool integers, Device& device, Queue& queue) {
   Random random(integers ? 3 : 4);
   const Pattern<T> a(p.m, 29, p, integers, random);
   const Pattern<T> b(p.n, 31, p, integers, random);
-  std::vector<double> product(a.period * b.period);
+  std::vector<double> sums(a.period * b.period);
+  std::vector<double> a_line(a.period);
   for (Size k = 0; k < p.k; ++k) {
+    for (Size i = 0; i < a.period; ++i) a_line[i] = static_cast<double>(a.table[k * a.period + i]);
     for (Size j = 0; j < b.period; ++j) {
-      const double factor = b.table[k * b.period + j];
-      for (Size i = 0; i < a.period; ++i) product[j * a.period + i] += a.table[k * a.period + i] * factor;
+      const auto factor = static_cast<double>(b.table[k * b.period + j]);
+      for (Size i = 0; i < a.period; ++i) sums[j * a.period + i] += a_line[i] * factor;
     }
   }
+  const std::vector<T> product(sums.begin(), sums.end());
   const Layouts layouts = layouts_for(p);
   return {.a = a.upload(layouts.a, a_is_along_k(p), device, queue),
           .b = b.upload(layouts.b, b_is_along_k(p), device, queue),
@@ -66,14 +67,17 @@ std::vector<Scenario> gemm_scenarios(const Problem& p, bool only_first, Device& 
     // the worst case, epsilon k^2, would accept zeros at a large k.
     Scenario reals = make<T>(p, false, device, queue);
     reals.least_scale = std::sqrt(static_cast<double>(p.k + 4));
-    reals.unit = epsilon_of(p.type) * reals.least_scale / 2 + (p.math == Math::tf32 ? 0x1p-11 : 0);
+    reals.unit = epsilon_of(arithmetic_of(p.type)) * reals.least_scale / 2;
+    if (p.math == Math::tf32) reals.unit += 0x1p-11;
+    if (arithmetic_of(p.type) != p.type) reals.unit += epsilon_of(p.type) / 2;
     if (only_first) return std::vector{reals};
 
     Scenario integers = make<T>(p, true, device, queue);
     integers.initial = integers.expected;
-    integers.alpha = 4;
-    integers.beta = -2;
-    integers.factor = 2;
+    // With so small an alpha, the result is exact also where `expected` is a rounding of the product.
+    integers.alpha = -0.125;
+    integers.beta = 0.625;
+    integers.factor = 0.5;
     return std::vector{reals, integers};
   });
 }

@@ -43,6 +43,13 @@ class Signs {
   std::vector<float> signs_;
 };
 
+template <class T>
+T with_sign(T value, float sign) {
+  if constexpr (std::is_floating_point_v<T>) return value * sign;
+  if constexpr (!std::is_floating_point_v<T>) value.bits ^= sign < 0 ? T::sign : 0;
+  return value;
+}
+
 // The rows of a column that belong to that part of a matrix, as first and end.
 inline std::pair<Size, Size> rows_of(Uplo part, Size rows, Size column) {
   return {part == Uplo::lower ? column : 0, part == Uplo::upper ? std::min(rows, column + 1) : rows};

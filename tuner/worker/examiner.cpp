@@ -46,7 +46,7 @@ Failure Examiner::check_ragged(const Problem& problem, const Choice& choice) {
 
 void Examiner::load(const Problem& problem) {
   fixture_.reset();  // First, so that two problems never have to fit together.
-  if (!workspace_) workspace_ = device_->allocate(default_workspace_limit);
+  if (!workspace_) workspace_ = device_->allocate(default_workspace_limit(device_->info()));
   stopwatch();
   fixture_ = std::make_unique<Fixture>(problem, Fixture::Use::verify, compiler_, *queue_);
 }

@@ -1,0 +1,54 @@
+// How the GEMMs for GPUs find their work: items that are each one tile of one matrix, over one slice of k.
+
+// What launch_on passes. With several slices, `scratch` takes their sums; in split arithmetic it holds the lines.
+#define GRID_PARAMETERS                                                                                         \
+  Size first_group, Size m, Size n, Size k, Size batch, Size slice_depth, Size slices, Size band, Scalar alpha, \
+      MATRIX(a), MATRIX(b), Scalar beta, MATRIX(c), GLOBAL Scalar *scratch
+
+#ifdef NARROW_INDEX
+typedef unsigned Index;
+#else
+typedef Size Index;
+#endif
+
+typedef struct {
+  Index matrix;
+  Index slice;
+  Index row;
+  Index column;
+  Index first_k;
+  Index depth;
+  bool needed;  // False outside the triangle.
+} Tile;
+
+FUNCTION Index count_items(Index m, Index n, Index batch, Index slices, int height, int width) {
+  return CEIL_DIV(m, height) * CEIL_DIV(n, width) * batch * slices;
+}
+
+// Tiles are taken in bands of `band` tile rows, so that those that run together share their operands in the cache.
+FUNCTION Tile tile_at(Index item, Index m, Index n, Index k, Index slice_depth, Index slices, Index band, int height,
+                      int width) {
+  const Index tiles_m = CEIL_DIV(m, height);
+  const Index tiles_n = CEIL_DIV(n, width);
+  Tile tile = {item, 0, 0, 0, 0, k, true};
+  if (tiles_m * tiles_n > 1) {  // Divisions would take longer than a small matrix's product.
+    tile.matrix = item / (tiles_m * tiles_n);
+    const Index place = item - tile.matrix * tiles_m * tiles_n;
+    const Index band_start = place / (band * tiles_n) * band;
+    const Index band_height = SMALLER(band, tiles_m - band_start);
+    const Index in_band = place - band_start * tiles_n;
+    tile.row = (band_start + in_band % band_height) * height;
+    tile.column = in_band / band_height * width;
+    tile.needed = touches(UPLO, tile.row, tile.row + height - 1, tile.column, tile.column + width - 1);
+  }
+  if (slices > 1) {
+    tile.slice = tile.matrix % slices;
+    tile.matrix /= slices;
+    tile.first_k = tile.slice * slice_depth;
+    tile.depth = SMALLER(slice_depth, k - tile.first_k);
+  }
+  return tile;
+}
+
+// Kernels treat A and B alike, as an outer index (A's row, B's column) against k.
+FUNCTION Size offset_of(int along_k, Size ld, Size outer, Size p) { return along_k ? outer * ld + p : outer + p * ld; }

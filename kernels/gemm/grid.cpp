@@ -1,0 +1,111 @@
+#include "kernels/gemm/grid.hpp"
+
+#include <bit>
+#include <cmath>
+#include <numeric>
+
+#include "embedded/kernels/gemm/grid.cl.hpp"
+#include "embedded/kernels/gemm/output.cl.hpp"
+#include "embedded/kernels/gemm/slices.cl.hpp"
+
+namespace tilefit {
+namespace {
+
+double real(Size count) { return static_cast<double>(count); }
+
+// Of one slice's sums, for the whole batch.
+Size part_bytes(const Problem& p) { return round_up(p.m, 4) * p.n * p.batch * bytes_of(arithmetic_of(p.type)); }
+
+Launcher make_adder(Type type, Compiler& compiler) {
+  const DeviceInfo& device = compiler.device().info();
+  Source source = source_for("gemm_slices", type, std::array{slices_file()});
+  source.define("group_size", helper_group_size(device));
+  source.define("run", max_align / bytes_of(arithmetic_of(type)));
+  return {compiler.program(source), "gemm_add_slices", helper_group_size(device), device, {.starts_early = true}};
+}
+
+class GridPlan final : public Plan {
+ public:
+  GridPlan(const Grid& grid, Compiler& compiler, Multiply multiply) : grid_(grid), multiply_(std::move(multiply)) {
+    if (grid.slices == 1) return;
+    add_slices_ = make_adder(grid.problem.type, compiler);
+    const Size runs = part_bytes(grid.problem) / max_align;
+    const Size idle = Size{1024} * compiler.device().info().hardware.compute_units / runs;
+    const Size most = std::min({idle, grid.slices / 4, Size{add_slices_->group_size()} / 4});
+    ways_ = std::bit_floor(static_cast<unsigned>(std::max<Size>(1, most)));
+    groups_ = ceil_div(runs * ways_, add_slices_->group_size());
+  }
+
+  void enqueue(Queue& queue, const Operands& x) const override {
+    multiply_(queue, x);
+    if (!add_slices_) return;
+    const Problem& p = grid_.problem;
+    (*add_slices_)(queue, groups_, p.m, p.n, p.batch, grid_.slices, ways_, scalar_argument(p.type, x.alpha),
+                   x.workspace, scalar_argument(p.type, x.beta), x.c, static_cast<int>(p.uplo));
+  }
+
+  Size workspace_bytes() const override { return add_slices_ ? part_bytes(grid_.problem) * grid_.slices : 0; }
+
+ private:
+  Grid grid_;
+  Multiply multiply_;
+  std::optional<Launcher> add_slices_;
+  unsigned ways_ = 1;
+  Size groups_ = 0;
+};
+
+}  // namespace
+
+Grid::Grid(const Tiling& cut, Setting setting, Size workspace_limit) : problem(setting.problem), tiling(cut) {
+  const Problem& p = problem;
+  tiles = ceil_div(p.m, cut.tile_m) * ceil_div(p.n, cut.tile_n) * p.batch;
+  const Size wanted = static_cast<Size>(cut.demand * setting.device.hardware.compute_units) / tiles;
+  const Size most = std::min({wanted, workspace_limit / part_bytes(p), p.k / std::max(32, cut.tile_k)});
+  slice_depth = round_up(ceil_div(p.k, std::max<Size>(1, most)), cut.tile_k);
+  slices = ceil_div(p.k, slice_depth);
+}
+
+double Grid::filled() const {
+  return real(problem.m) * real(problem.n) * real(problem.batch) / (real(tiles) * tiling.tile_m * tiling.tile_n);
+}
+
+double Grid::balanced(int compute_units, double together) const {
+  const double rounds = real(items()) / compute_units / together;
+  return rounds / std::ceil(rounds);
+}
+
+double Grid::steady(double unsliced_overhead, double sliced_overhead) const {
+  return real(problem.k) / real(slices) / (real(slice_depth) + (slices > 1 ? sliced_overhead : unsliced_overhead));
+}
+
+std::unique_ptr<Plan> plan_on(const Grid& grid, Compiler& compiler, Multiply multiply) {
+  return std::make_unique<GridPlan>(grid, compiler, std::move(multiply));
+}
+
+std::unique_ptr<Plan> plan_on(const Grid& grid, Compiler& compiler, const Launcher& multiply, int items_per_group) {
+  return plan_on(grid, compiler, [=](Queue& queue, const Operands& x) {
+    launch_on(grid, multiply, queue, ceil_div(grid.items(), items_per_group), x);
+  });
+}
+
+void define_output(Source& source, const Problem& p, const Sums& sums) {
+  source.define("sums_m", sums.rows);
+  source.define("sums_n", sums.columns);
+  source.define("row_run", sums.row_run);
+  source.define("c_width", std::gcd(std::gcd(Size{p.align / bytes_of(p.type)}, p.m), sums.row_run));
+  source.define("share", static_cast<int>(sums.share));
+  source.define("uplo", static_cast<int>(p.uplo));
+}
+
+std::vector<std::string_view> with_grid_files(std::vector<std::string_view> own) {
+  own.insert(own.begin(), {embedded::kernels_gemm_grid, embedded::kernels_gemm_output});
+  return own;
+}
+
+std::string_view slices_file() { return embedded::kernels_gemm_slices; }
+
+int helper_group_size(const DeviceInfo& device) {
+  return static_cast<int>(std::bit_floor(static_cast<unsigned>(std::min(128, device.max_group_size))));
+}
+
+}  // namespace tilefit

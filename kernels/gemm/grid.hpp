@@ -1,0 +1,85 @@
+// What the GEMMs for GPUs share on the host: how a problem is cut into tiles and slices of k, and the plan that
+// launches them and adds the slices up.
+#pragma once
+
+#include <functional>
+
+#include "kernels/gemm/gemm.hpp"
+
+namespace tilefit {
+
+struct Tiling {
+  int tile_m;
+  int tile_n;
+  int tile_k;
+  int band;       // Tile rows that are taken together.
+  double demand;  // k is cut into slices until there are this many items for each compute unit.
+};
+
+struct Grid {
+  Grid(const Tiling& cut, Setting setting, Size workspace_limit);
+  Grid(const Tiling& cut, Setting setting) : Grid(cut, setting, default_workspace_limit(setting.device)) {}
+
+  Size items() const { return tiles * slices; }
+  // The share of the tiles that lies within the matrix.
+  double filled() const;
+  // The share of the time in which all compute units have work, if each works on `together` items at once.
+  double balanced(int compute_units, double together = 1) const;
+  // The share of a tile's time that goes into its products, if its start and end take as long as this much of k.
+  double steady(double unsliced_overhead, double sliced_overhead) const;
+
+  Problem problem;
+  Tiling tiling;
+  Size tiles;  // Of all matrices.
+  Size slices;
+  Size slice_depth;
+};
+
+// Passes GRID_PARAMETERS of grid.cl, and then `more`.
+template <class... More>
+void launch_on(const Grid& grid, const Launcher& launcher, Queue& queue, Size groups, const Operands& x,
+               const More&... more) {
+  const Problem& p = grid.problem;
+  launcher(queue, groups, p.m, p.n, p.k, p.batch, grid.slice_depth, grid.slices, Size{grid.tiling.band},
+           scalar_argument(p.type, x.alpha), x.a, x.b, scalar_argument(p.type, x.beta), x.c, x.workspace, more...);
+}
+
+using Multiply = std::function<void(Queue&, const Operands&)>;
+std::unique_ptr<Plan> plan_on(const Grid& grid, Compiler& compiler, Multiply multiply);
+// With one work-group for every `items_per_group` items.
+std::unique_ptr<Plan> plan_on(const Grid& grid, Compiler& compiler, const Launcher& multiply, int items_per_group = 1);
+
+// Which elements of C a kernel writes; see output.cl.
+enum class Share { all_lines, split_lines, unsplit_lines };
+
+// What a work-item holds of a tile; see output.cl.
+struct Sums {
+  int rows;
+  int columns;
+  int row_run;
+  Share share = Share::all_lines;
+};
+
+void define_output(Source& source, const Problem& problem, const Sums& sums);
+
+// grid.cl and output.cl, and then the variant's own.
+std::vector<std::string_view> with_grid_files(std::vector<std::string_view> own);
+std::string_view slices_file();
+
+// For the small kernels that go before and after a product.
+int helper_group_size(const DeviceInfo& device);
+
+// The shapes that pass `admits`, the highest `score` first.
+template <class Params, class Admits, class Score>
+std::vector<Params> best_of(const std::vector<Params>& shapes, size_t most, Admits admits, Score score) {
+  std::vector<std::pair<double, size_t>> scored;
+  for (size_t i = 0; i < shapes.size(); ++i) {
+    if (admits(shapes[i])) scored.emplace_back(-score(shapes[i]), i);
+  }
+  std::ranges::sort(scored);
+  std::vector<Params> best(std::min(most, scored.size()));
+  for (size_t i = 0; i < best.size(); ++i) best[i] = shapes[scored[i].second];
+  return best;
+}
+
+}  // namespace tilefit

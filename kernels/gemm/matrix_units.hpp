@@ -1,0 +1,24 @@
+// What the variants for NVIDIA's matrix units share: which problems the units take, and in which format.
+#pragma once
+
+#include "kernels/gemm/grid.hpp"
+
+namespace tilefit {
+
+Verdict check_matrix_units(Setting setting);
+// Whether they are so much faster on this problem that a kernel without them cannot win.
+bool needs_matrix_units(Setting setting);
+
+inline bool is_split(const Problem& problem) { return problem.type == Type::f32 && problem.math == Math::split; }
+// Of the values that the units read.
+inline int input_bytes(const Problem& problem) { return is_split(problem) ? 2 : bytes_of(problem.type); }
+inline Share share_of(const Problem& problem) { return is_split(problem) ? Share::split_lines : Share::all_lines; }
+
+// INPUT_BYTES, and INPUT_FORMAT as PTX names it.
+void define_inputs(Source& source, const Problem& problem);
+// Inline PTX names each register of a product, and the preprocessor cannot count.
+void define_warp_group_operands(Source& source, int tile_n);
+
+std::vector<std::string_view> matrix_unit_helper_files();
+
+}  // namespace tilefit

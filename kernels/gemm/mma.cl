@@ -1,0 +1,198 @@
+// GEMM on matrix units through mma.sync. A work-group computes one tile over one slice of k, and each warp a part of
+// it. Steps along k are copied into a ring of STAGES buffers while earlier ones are multiplied.
+
+#define THREADS (32 * WARPS_M * WARPS_N)
+#define BLOCKS_M (TILE_M / WARPS_M / 8)
+#define BLOCKS_N (TILE_N / WARPS_N / 8)
+#define FRAGMENTS (TILE_K / BLOCK_K / DEPTH_BLOCKS)
+#define STAGE_BYTES (A_BYTES + B_BYTES)
+
+// A staged tile keeps the orientation that it has in global memory. Every field is a constant of the program.
+typedef struct {
+  int tile;
+  int blocks;  // Of a warp.
+  int along_k;
+  int pitch;  // Bytes from line to line.
+  int span;   // Bytes of a line that are read together: 16 by ldmatrix, else 32.
+  int is_b;
+} Side;
+
+FUNCTION Side side_a() {
+  const Side side = {TILE_M, BLOCKS_M, A_ALONG_K, A_PITCH, A_SPAN, 0};
+  return side;
+}
+
+FUNCTION Side side_b() {
+  const Side side = {TILE_N, BLOCKS_N, B_ALONG_K, B_PITCH, B_SPAN, 1};
+  return side;
+}
+
+FUNCTION unsigned lane() { return thread_index() % 32; }
+FUNCTION unsigned warp_row() { return thread_index() / 32 % WARPS_M * (8 * BLOCKS_M); }
+FUNCTION unsigned warp_column() { return thread_index() % THREADS / 32 / WARPS_M * (8 * BLOCKS_N); }
+FUNCTION int first_row() { return warp_row() + lane() % 4 * 2; }
+FUNCTION int first_column() { return warp_column() + lane() / 4; }
+FUNCTION int row_offset(int i) { return i / 2 * 8 + i % 2; }
+FUNCTION int column_offset(int j) { return j * 8; }
+
+// Spans that are read together must lie in different banks. Padding in the pitch does that, or else the swizzle.
+FUNCTION unsigned staged_at(Side side, unsigned line, unsigned byte) {
+  const unsigned period = SMALLER(side.pitch & -side.pitch, 128);
+  if (SWIZZLE) byte ^= line / (128 / period) % (period / side.span) * side.span;
+  return line * side.pitch + byte;
+}
+
+// An operand as one work-item copies it.
+typedef struct {
+  const GLOBAL char* from;  // Its first bytes of the next step.
+  Size ld;                  // In bytes.
+  int extent;               // The tile's outer indices that lie within the matrix.
+} Stream;
+
+FUNCTION unsigned copies_per_line(Side side) { return (side.along_k ? TILE_K : side.tile) * INPUT_BYTES / COPY_BYTES; }
+FUNCTION unsigned lanes_per_line(Side side) { return SMALLER(copies_per_line(side) & -copies_per_line(side), 32); }
+FUNCTION unsigned first_line(Side side) { return thread_index() % THREADS / lanes_per_line(side); }
+FUNCTION unsigned first_byte(Side side) { return thread_index() % lanes_per_line(side) * COPY_BYTES; }
+
+FUNCTION Stream stream_of(Side side, MATRIX(x), Tile tile, Size outer, Size size) {
+  const Size first = x_offset + tile.matrix * x_stride + offset_of(side.along_k, x_ld, outer, tile.first_k);
+  const Stream stream = {(const GLOBAL char*)x + (first + first_line(side) * x_ld) * INPUT_BYTES + first_byte(side),
+                         x_ld * INPUT_BYTES, (int)SMALLER(size - outer, side.tile)};
+  return stream;
+}
+
+// Starts to copy a step, of which `depth` lies within the slice. Zeros stand for all that lies outside.
+FUNCTION void copy_step(Side side, Stream* stream, unsigned to, int depth) {
+  const int lines = side.along_k ? side.tile : TILE_K;
+  const int lines_per_pass = THREADS / lanes_per_line(side);
+  const int lines_inside = (side.along_k ? stream->extent : depth) - (int)first_line(side);
+  const int bytes_inside = (side.along_k ? depth : stream->extent) * INPUT_BYTES - (int)first_byte(side);
+  UNROLL
+  for (int line = 0; line < lines; line += lines_per_pass) {
+    if (lines % lines_per_pass != 0 && line + first_line(side) >= lines) continue;
+    UNROLL
+    for (int byte = 0; byte < copies_per_line(side) * COPY_BYTES; byte += lanes_per_line(side) * COPY_BYTES) {
+      const int inside = LARGER(0, SMALLER(bytes_inside - byte, COPY_BYTES));
+      start_copy(to + staged_at(side, first_line(side) + line, first_byte(side) + byte),
+                 stream->from + line * stream->ld + byte, line < lines_inside ? inside : 0);
+    }
+  }
+  stream->from += side.along_k ? TILE_K * INPUT_BYTES : TILE_K * stream->ld;
+}
+
+FUNCTION void copy_both(Stream* a, Stream* b, const LOCAL char* stage, Size depth_left) {
+  if (depth_left > 0) {
+    copy_step(side_a(), a, local_address(stage), (int)SMALLER(depth_left, TILE_K));
+    copy_step(side_b(), b, local_address(stage) + A_BYTES, (int)SMALLER(depth_left, TILE_K));
+  }
+  close_copies();
+}
+
+FUNCTION unsigned element_at(Side side, unsigned outer, unsigned p) {
+  return side.along_k ? staged_at(side, outer, p * INPUT_BYTES) : staged_at(side, p, outer * INPUT_BYTES);
+}
+
+// Reads a warp's blocks from `outer` on, at depth `p` of a step.
+FUNCTION void read_fragment(Side side, Word fragment[][DEPTH_BLOCKS], const LOCAL char* staged, unsigned outer, int p) {
+#if INPUT_BYTES < 8
+  if (side.span == 16) {
+    // Two by two, in the order in which the product wants its registers.
+    const unsigned across = side.is_b ? lane() / 8 % 2 : lane() / 16;
+    const unsigned deeper = side.is_b ? lane() / 16 : lane() / 8 % 2;
+    UNROLL
+    for (int block = 0; block < side.blocks; block += 2) {
+      const int count = block + 1 < side.blocks ? 4 : 2;
+      const unsigned own_outer = outer + (block + (count == 4 ? across : 0)) * 8 + (side.along_k ? lane() % 8 : 0);
+      const unsigned own_p = p + deeper * BLOCK_K + (side.along_k ? 0 : lane() % 8);
+      const unsigned address = local_address(staged) + element_at(side, own_outer, own_p);
+      Word words[4];
+      if (side.along_k) {
+        READ_BLOCKS("", words, address, count)
+      } else {
+        READ_BLOCKS(".trans", words, address, count)
+      }
+      UNROLL
+      for (int w = 0; w < count; ++w) {
+        fragment[block + (side.is_b ? w % 2 : w / 2)][side.is_b ? w / 2 : w % 2] = rounded(words[w]);
+      }
+    }
+    return;
+  }
+#endif
+  UNROLL
+  for (int block = 0; block < side.blocks; ++block) {
+    UNROLL
+    for (int d = 0; d < DEPTH_BLOCKS; ++d) {
+      const unsigned at = element_at(side, outer + block * 8 + lane() / 4, p + d * BLOCK_K + lane() % 4);
+      fragment[block][d] = rounded(*(const LOCAL Word*)(staged + at));
+    }
+  }
+}
+
+typedef struct {
+  Word a[BLOCKS_M][DEPTH_BLOCKS];
+  Word b[BLOCKS_N][DEPTH_BLOCKS];
+} Fragments;
+
+FUNCTION void read_fragments(Fragments* fragments, const LOCAL char* stage, int index) {
+  read_fragment(side_a(), fragments->a, stage, warp_row(), index * DEPTH_BLOCKS * BLOCK_K);
+  read_fragment(side_b(), fragments->b, stage + A_BYTES, warp_column(), index * DEPTH_BLOCKS * BLOCK_K);
+}
+
+FUNCTION void accumulate(Scalar sums[SUMS_N][SUMS_M], const Fragments* from) {
+  UNROLL
+  for (int j = 0; j < BLOCKS_N; j += 2) {
+    UNROLL
+    for (int turn = 0; turn < BLOCKS_M; ++turn) {
+      const int i = j % 4 == 0 ? turn : BLOCKS_M - 1 - turn;  // Back and forth, so that neighbours share an operand.
+      multiply_blocks(&sums[j][2 * i], &sums[j + 1][2 * i], from->b[j], from->b[j + 1], from->a[i]);
+    }
+  }
+}
+
+FUNCTION void multiply(Scalar totals[SUMS_N][SUMS_M], Stream a, Stream b, Size depth, const LOCAL char* ring) {
+  UNROLL
+  for (int stage = 0; stage < STAGES - 1; ++stage)
+    copy_both(&a, &b, ring + stage * STAGE_BYTES, depth - stage * TILE_K);
+  await_copies(STAGES - 2);
+  group_barrier();
+
+  Fragments fragments[2];
+  read_fragments(&fragments[0], ring, 0);
+  unsigned current = 0;
+  unsigned spent = (STAGES - 1) * STAGE_BYTES;  // Everyone read its last fragment before the latest barrier.
+  NO_UNROLL
+  for (Size left = depth; left > 0; left -= TILE_K) {
+    Scalar sums[SUMS_N][SUMS_M];
+    clear(sums);
+    UNROLL
+    for (int index = 0; index < FRAGMENTS; ++index) {
+      if (index == FRAGMENTS - 1) {
+        await_copies(STAGES - 2);
+        group_barrier();
+        spent = current;
+        current = current == (STAGES - 1) * STAGE_BYTES ? 0 : current + STAGE_BYTES;
+      }
+      read_fragments(&fragments[(index + 1) % 2], ring + current, (index + 1) % FRAGMENTS);
+      accumulate(SHARE == SPLIT_LINES ? sums : totals, &fragments[index % 2]);
+      if (index == 0) copy_both(&a, &b, ring + spent, left - (STAGES - 1) * TILE_K);
+    }
+    if (SHARE == SPLIT_LINES) add_split_step(totals, sums, depth - left, depth);
+  }
+}
+
+KERNEL(THREADS)
+gemm_mma(GRID_PARAMETERS) {
+  LOCAL_POOL(ring, STAGES * STAGE_BYTES);
+  const Tile tile = tile_at(first_group + group_index(), m, n, k, slice_depth, slices, band, TILE_M, TILE_N);
+  const Stream a_stream = stream_of(side_a(), a, a_offset, a_ld, a_stride, tile, tile.row, m);
+  const Stream b_stream = stream_of(side_b(), b, b_offset, b_ld, b_stride, tile, tile.column, n);
+  await_earlier_work();
+  if (!tile.needed) return;
+
+  Scalar sums[SUMS_N][SUMS_M];
+  clear(sums);
+  multiply(sums, a_stream, b_stream, tile.depth, ring);
+  let_later_work_start();
+  FINISH(sums, tile);
+}

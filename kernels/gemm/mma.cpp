@@ -1,0 +1,214 @@
+#include <cmath>
+
+#include "embedded/kernels/gemm/mma.cl.hpp"
+#include "embedded/kernels/gemm/mma_ptx.cl.hpp"
+#include "kernels/gemm/matrix_units.hpp"
+#include "kernels/gemm/split.hpp"
+#include "kernels/variant_of.hpp"
+
+namespace tilefit {
+namespace {
+
+// How one operand's part of a step lies in local memory; see Side in mma.cl.
+struct Staged {
+  int lines;
+  int pitch;
+  int span;
+
+  int bytes() const { return static_cast<int>(round_up(Size{lines} * pitch, 128)); }
+};
+
+struct Mma {
+  int tile_m = 64;
+  int tile_n = 64;
+  int tile_k = 32;
+  int warps_m = 2;
+  int warps_n = 2;
+  int stages = 3;
+  int swizzle = 1;       // Else lines are padded.
+  int depth_blocks = 2;  // Of one instruction. Only f64 has a choice.
+  int register_cap = 256;
+  int repack = 0;  // Whether unaligned operands are copied first, even where the kernel could read them.
+  int tile_order = 8;
+  int split_k = 1;
+
+  int threads() const { return 32 * warps_m * warps_n; }
+  int warp_m() const { return tile_m / warps_m; }
+  int warp_n() const { return tile_n / warps_n; }
+  Tiling tiling(const Problem& p) const { return {tile_m, tile_n, tile_k, tile_order, is_split(p) ? 0.0 : split_k}; }
+  bool repacks(const Problem& p) const { return p.align < (repack != 0 ? max_align : 4); }
+
+  Staged staged(const Problem& p, int tile, bool along_k) const {
+    const int bytes = input_bytes(p);
+    const int span = bytes == 2 || (bytes == 4 && along_k) ? 16 : 32;
+    const int length = (along_k ? tile_k : tile) * bytes;
+    return {along_k ? tile : tile_k, length + (swizzle == 0 && length / span % 2 == 0 ? span : 0), span};
+  }
+  Staged a(const Problem& p) const { return staged(p, tile_m, a_is_along_k(p)); }
+  Staged b(const Problem& p) const { return staged(p, tile_n, b_is_along_k(p)); }
+  Size pool_bytes(const Problem& p) const { return Size{stages} * (a(p).bytes() + b(p).bytes()); }
+
+  // The words that hold sums and fragments. Addresses and counters take about 30 more.
+  int data_registers(const Problem& p) const {
+    const int sums = warp_m() * warp_n() / 32 * (is_split(p) ? 2 : 1);
+    return (sums + 2 * depth_blocks * (warp_m() + warp_n()) / 8) * (needs_f64(p.type) ? 2 : 1);
+  }
+
+  // Work-groups that a compute unit can hold.
+  int resident(Setting setting) const {
+    const int registers = std::min(register_cap, data_registers(setting.problem) + 48);
+    const Size unit_bytes = setting.device.ptx_level == 90 ? Size{228} << 10 : setting.device.pool_bytes + 1024;
+    return std::max(1, std::min(65536 / (registers * threads()),
+                                static_cast<int>(unit_bytes / (pool_bytes(setting.problem) + 1024))));
+  }
+};
+
+class MmaVariant final : public VariantOf<Mma> {
+ public:
+  MmaVariant()
+      : VariantOf({.name = "gemm_mma",
+                   .op = Op::gemm,
+                   .revision = 1,
+                   .files = with_grid_files({embedded::kernels_gemm_mma_ptx, embedded::kernels_gemm_mma}),
+                   .helper_files = matrix_unit_helper_files(),
+                   .parameters = {
+                       axis("tile_m", &Mma::tile_m, {8, 16, 32, 40, 48, 64, 96, 128, 192, 256}),
+                       axis("tile_n", &Mma::tile_n, {16, 32, 64, 96, 128, 192, 256}),
+                       axis("tile_k", &Mma::tile_k, {8, 16, 32, 64, 128}),
+                       axis("warps_m", &Mma::warps_m, {1, 2, 4}),
+                       axis("warps_n", &Mma::warps_n, {1, 2, 4}),
+                       axis("stages", &Mma::stages, {2, 3, 4, 5, 6}),
+                       axis("swizzle", &Mma::swizzle, {0, 1}),
+                       axis("depth_blocks", &Mma::depth_blocks, {1, 2}),
+                       axis("register_cap", &Mma::register_cap, {128, 168, 256}),
+                       axis("repack", &Mma::repack, {0, 1}),
+                       launch_axis("tile_order", &Mma::tile_order, {1, 4, 8, 16}),
+                       launch_axis("split_k", &Mma::split_k, {0, 1, 2, 3, 4, 6, 8}),
+                   }}) {}
+
+  bool suits(Setting setting) const override {
+    const Problem& p = setting.problem;
+    return check_matrix_units(setting) && (!is_split(p) || std::min(p.m, p.n) >= 512);
+  }
+
+ private:
+  Verdict rules(const Mma& t, Setting setting) const override {
+    const Problem& p = setting.problem;
+    if (const Verdict verdict = check_matrix_units(setting); !verdict) return verdict;
+    if (t.tile_m % (8 * t.warps_m) != 0 || t.tile_n % (16 * t.warps_n) != 0) {
+      return reject("the warps' instructions do not cover the tile evenly");
+    }
+    if (t.depth_blocks == 1 && !needs_f64(p.type)) return reject("only f64 has so shallow an instruction");
+    if (t.tile_k < 2 * t.depth_blocks * (input_bytes(p) == 2 ? 8 : 4)) {
+      return reject("a step has fewer than two fragments");
+    }
+    if (t.threads() > std::min(256, setting.device.max_group_size)) return reject("the work-group is too large");
+    if (t.pool_bytes(p) > setting.device.pool_bytes) return reject("the stages exceed local memory");
+    if (t.data_registers(p) > 232) return reject("the sums exceed the registers");
+    return accept();
+  }
+
+  Mma simplify(Mma t, Setting setting) const override {
+    const Problem& p = setting.problem;
+    if (p.align == max_align || p.align < 4 || is_split(p)) t.repack = Mma{}.repack;
+    if (t.register_cap > t.data_registers(p) + 96) t.register_cap = 256;
+    if (p.m <= t.tile_m || p.n <= t.tile_n) t.tile_order = Mma{}.tile_order;
+    Mma usual = t;
+    usual.split_k = Mma{}.split_k;
+    return Grid(usual.tiling(p), setting).slices == Grid(t.tiling(p), setting).slices ? usual : t;
+  }
+
+  Verdict prune(const Mma& t, Setting setting) const override {
+    const Problem& p = setting.problem;
+    if (t.tile_m > std::max<Size>(8, 2 * p.m) || t.tile_n > std::max<Size>(16, 2 * p.n)) {
+      return reject("most of the tile lies outside the matrix");
+    }
+    if (t.data_registers(p) + 24 > t.register_cap) return reject("it would spill registers");
+    if ((t.tile_m + t.tile_n) * t.tile_k * input_bytes(p) > 384 * t.threads()) {
+      return reject("a step takes too many copies");
+    }
+    if (estimate(t, setting) < 0.6 * estimate(ranked(setting, 1).front(), setting)) {
+      return reject("its shape wastes much of the device");
+    }
+    return accept();
+  }
+
+  double estimate(const Mma& t, Setting setting) const override {
+    const Problem& p = setting.problem;
+    const Grid grid(t.tiling(p), setting);
+    const int units = setting.device.hardware.compute_units;
+    const double speed = std::pow(8.0 / input_bytes(p), 1.5);  // The faster the units, the more reuse they need.
+    const double together = std::min<double>(t.resident(setting), static_cast<double>(ceil_div(grid.items(), units)));
+    const double busy = grid.balanced(units) * std::sqrt(std::min(1.0, together * t.threads() / 256));
+    const double tile_reuse = 1 / (1 + 3 * speed / t.tile_m + 3 * speed / t.tile_n);
+    const double warp_reuse = 1 / (1 + 2.0 / t.warp_m() + 2.0 / t.warp_n());
+    const double start = 24 * speed / together;
+    return grid.filled() * busy * grid.steady(start, start + 48 * speed) * tile_reuse * warp_reuse;
+  }
+
+  std::vector<Mma> ranked(Setting setting, size_t most) const {
+    static constexpr auto shapes = std::to_array<std::array<int, 4>>({
+        {128, 64, 2, 2}, {64, 128, 2, 2}, {128, 128, 2, 4}, {128, 128, 2, 2}, {128, 256, 2, 4}, {64, 64, 2, 2},
+        {96, 64, 2, 2},  {64, 32, 2, 2},  {32, 32, 2, 2},   {32, 32, 2, 1},   {40, 64, 1, 4},   {40, 128, 1, 4},
+        {48, 64, 2, 2},  {128, 32, 4, 1}, {128, 16, 4, 1},  {64, 16, 4, 1},   {32, 16, 4, 1},   {16, 128, 1, 4},
+        {16, 64, 1, 4},  {16, 16, 2, 1},  {8, 16, 1, 1},
+    });
+    const Problem& p = setting.problem;
+    std::vector<Mma> configs;
+    for (const auto& [tile_m, tile_n, warps_m, warps_n] : shapes) {
+      Mma t{tile_m, tile_n, 128 / input_bytes(p), warps_m, warps_n, 4};
+      t.depth_blocks = needs_f64(p.type) ? 1 : 2;
+      const Size room = std::min<Size>(setting.device.pool_bytes, t.threads() > 128 ? 200 << 10 : 112 << 10);
+      t.stages = static_cast<int>(std::clamp<Size>(ceil_div(p.k, t.tile_k) + 1, 2, 4));
+      if (t.pool_bytes(p) > room) t.stages = std::min(t.stages, 3);
+      if (t.pool_bytes(p) > room) t.tile_k /= 2;
+      t.split_k = t.threads() > 128 ? 1 : 2;
+      configs.push_back(t);
+      t.split_k = 0;
+      configs.push_back(t);
+    }
+    return best_of(
+        configs, most, [&](const Mma& t) { return static_cast<bool>(rules(t, setting)); },
+        [&](const Mma& t) { return estimate(t, setting); });
+  }
+
+  std::vector<Mma> suggest(Setting setting) const override { return ranked(setting, 12); }
+
+  void define_derived(Source& source, const Mma& t, Setting setting) const override {
+    const Problem& p = setting.problem;
+    const auto define_side = [&](const std::string& side, bool along_k, const Staged& staged) {
+      source.define(side + "_along_k", along_k ? 1 : 0);
+      source.define(side + "_pitch", staged.pitch);
+      source.define(side + "_span", staged.span);
+      source.define(side + "_bytes", staged.bytes());
+    };
+    define_side("a", a_is_along_k(p), t.a(p));
+    define_side("b", b_is_along_k(p), t.b(p));
+    define_inputs(source, p);
+    define_output(source, p, {t.warp_m() / 4, t.warp_n() / 8, 2, share_of(p)});
+    source.define("copy_bytes", is_split(p) || t.repacks(p) ? max_align : p.align);
+    source.define("ptx_level", setting.device.ptx_level);
+    if (t.register_cap < 256) source.register_cap = t.register_cap;
+  }
+
+  std::unique_ptr<Plan> plan(const Parts& parts) const override {
+    const Mma& t = parts.params;
+    const Problem& p = parts.setting.problem;
+    const Launcher multiply = parts.launcher("gemm_mma", t.threads(), {t.pool_bytes(p), true});
+    const MakePlan make = [&](const Problem& block, Size limit) {
+      return plan_on(Grid(t.tiling(p), {block, parts.setting.device}, limit), parts.context.compiler, multiply);
+    };
+    if (is_split(p)) return with_splitting(p, parts.context, make);
+    if (t.repacks(p)) return with_repacking(p, orientation_of(p), parts.context, make);
+    return make(p, parts.context.workspace_limit);
+  }
+};
+
+}  // namespace
+
+const Variant& gemm_mma() {
+  static const MmaVariant variant;
+  return variant;
+}
+
+}  // namespace tilefit

@@ -1,0 +1,122 @@
+// Handles on CUDA streams: graphs, pointers and contexts.
+#include <doctest/doctest.h>
+
+#include <thread>
+
+#include "device/backends.hpp"
+#include "device/cuda/context.hpp"
+#include "device/text.hpp"
+#include "tests/support/gemm_case.hpp"
+
+namespace tilefit::test {
+namespace {
+
+bool has_cuda() {
+  return std::ranges::any_of(list_devices().devices,
+                             [](const DeviceInfo& device) { return device.software.backend == "cuda"; });
+}
+
+#define SKIP_WITHOUT_CUDA()                      \
+  if (!has_cuda()) {                             \
+    MESSAGE("skipped: there is no CUDA device"); \
+    return;                                      \
+  }
+
+class Graph {
+ public:
+  Graph(const Rig& rig, const std::function<void()>& calls) : stream_(static_cast<CUstream>(rig.queue().native())) {
+    CUgraph graph = nullptr;
+    cuda::check(cuStreamBeginCapture(stream_, CU_STREAM_CAPTURE_MODE_GLOBAL), "begin");
+    calls();
+    cuda::check(cuStreamEndCapture(stream_, &graph), "end");
+    const std::shared_ptr<CUgraph_st> owned(graph, cuGraphDestroy);
+    CUgraphExec made = nullptr;
+    cuda::check(cuGraphInstantiateWithFlags(&made, graph, 0), "instantiate");
+    executable_.reset(made, cuGraphExecDestroy);
+  }
+
+  void replay() const { cuda::check(cuGraphLaunch(executable_.get(), stream_), "launch"); }
+
+ private:
+  SharedLibrary library = cuda::api().library;
+  TILEFIT_SYMBOL(cuStreamBeginCapture);
+  TILEFIT_SYMBOL(cuStreamEndCapture);
+  TILEFIT_SYMBOL(cuGraphInstantiateWithFlags);
+  TILEFIT_SYMBOL(cuGraphLaunch);
+  TILEFIT_SYMBOL(cuGraphDestroy);
+  TILEFIT_SYMBOL(cuGraphExecDestroy);
+  CUstream stream_;
+  std::shared_ptr<CUgraphExec_st> executable_;
+};
+
+TEST_CASE("a prepared call replays in a CUDA graph also after the workspace has grown") {
+  SKIP_WITHOUT_CUDA()
+  const Rig rig("cuda");
+  const cuda::Current current(cuda::context_of(static_cast<CUstream>(rig.queue().native())));
+  const auto [type, math] =
+      each_of({{Type::f32}, {Type::f64}, {Type::f16}, {Type::f32, Math::tf32}, {Type::f32, Math::split}});
+  // Three replays add the product three times. Its sums stay exact in a half.
+  const GemmCase gemm{.type = type, .m = 67, .n = 35, .k = 301, .beta = 1, .repeats = 3};
+  rig.for_each_kernel({.type = type, .math = math, .m = gemm.m, .n = gemm.n, .k = gemm.k}, [&](Handle& handle) {
+    GemmCall call(gemm, &rig);
+    call.prepare(handle);
+    const Graph graph(rig, [&] { CHECK(call.enqueue(handle) == TILEFIT_SUCCESS); });
+    check_gemm(&rig, handle, {.type = gemm.type, .m = 131, .n = 67, .k = 601});
+    for (int replay = 0; replay < gemm.repeats; ++replay) graph.replay();
+    CHECK(call.mistake() == "");
+  });
+}
+
+TEST_CASE("a call that is not prepared is refused during a capture and the capture goes on") {
+  SKIP_WITHOUT_CUDA()
+  const Rig rig("cuda");
+  const cuda::Current current(cuda::context_of(static_cast<CUstream>(rig.queue().native())));
+  const Handle handle = rig.handle();
+  GemmCall prepared({.m = 16, .n = 16, .k = 16}, &rig);
+  GemmCall other({.m = 17, .n = 16, .k = 16}, &rig);
+  prepared.prepare(handle);
+  const Graph graph(rig, [&] {
+    CHECK(other.enqueue(handle) == TILEFIT_INVALID_ARGUMENT);
+    CHECK(contains(tilefit_last_error(), "prepare it first"));
+    CHECK(prepared.enqueue(handle) == TILEFIT_SUCCESS);
+  });
+  graph.replay();
+  CHECK(prepared.mistake() == "");
+}
+
+TEST_CASE("a CUDA handle takes pointers into an allocation from any thread and leaves its context alone") {
+  SKIP_WITHOUT_CUDA()
+  const Rig rig("cuda");
+  Handle handle = rig.handle();
+  constexpr Size count = Size{64} * 64;
+  const std::vector<float> ones(2 * count + 1, 1);
+  const Buffer buffer = rig.device().allocate(4 * std::ssize(ones));
+  rig.queue().write(buffer.get(), 0, ones.data(), 4 * std::ssize(ones));
+  const auto at = [&](Size offset) {
+    return column_major(static_cast<float*>(buffer.get()) + offset, 64, 64).on_cuda();
+  };
+  std::jthread([&] {
+    CHECK_NOTHROW(handle.gemm(1, at(1), at(0), 0, at(count + 1)));
+    CUcontext context = nullptr;
+    cuda::api().cuCtxGetCurrent(&context);
+    CHECK(context == nullptr);
+  }).join();
+  std::vector<float> result(count);
+  rig.queue().read(result.data(), buffer.get(), 4 * (count + 1), 4 * count);
+  CHECK(std::ranges::count(result, 64) == count);
+  CHECK_THROWS_WITH(handle.gemm(1, at(0), at(0), 0, column_major(result.data(), 64, 64)),
+                    "gemm: C is not in CUDA memory, which this handle works on");
+}
+
+TEST_CASE("a handle on the default CUDA stream is made or refused with the reason") {
+  if (has_cuda()) {
+    CHECK_NOTHROW(Handle::on_stream(nullptr));
+    return;
+  }
+  tilefit_handle handle = nullptr;
+  CHECK(tilefit_create_cuda(&handle, nullptr, nullptr) == TILEFIT_NO_DEVICE);
+  CHECK(contains(tilefit_last_error(), "NV"));
+}
+
+}  // namespace
+}  // namespace tilefit::test

@@ -1,0 +1,96 @@
+// What GEMM plans do that the public call does not show: triangles, small workspaces, and copies of the operands.
+#include <doctest/doctest.h>
+
+#include "kernels/gemm/gemm.hpp"
+#include "tests/support/rig.hpp"
+
+namespace tilefit::test {
+namespace {
+
+constexpr Trans t = Trans::transpose;
+
+// Each variant's default and sampled configs, on the ragged form of each problem.
+void check_variants(const Rig& rig, const std::vector<Problem>& problems, const std::vector<Size>& limits) {
+  Compiler compiler(rig.device(), BinaryCache());
+  for (const Problem& problem : problems) {
+    for (const Variant* variant : built_in_variants()) {
+      if (variant->op() != Op::gemm) continue;
+      for (const Config& config : sample_configs(*variant, {problem, rig.device().info()}, is_full_run() ? 4 : 1)) {
+        for (const Size limit : limits) {
+          INFO(describe(problem), " ", variant->name(), " ", describe_config({variant, config}), " within ", limit);
+          CHECK(check_on_ragged_sizes({variant, config}, problem, {compiler, limit}, rig.queue()).value_or("") == "");
+        }
+      }
+    }
+  }
+}
+
+TEST_ON_EACH_DEVICE("every suggested tile shape keeps to the triangle where the diagonal crosses it") {
+  Compiler compiler(rig.device(), BinaryCache());
+  const Problem problem{.m = 2048, .n = 64, .k = 64, .transb = Trans::transpose, .uplo = Uplo::lower};
+  for (const Config& config : gemm_tiled().suggestions({problem, rig.device().info()})) {
+    INFO(describe_config({&gemm_tiled(), config}));
+    CHECK(check_on_ragged_sizes({&gemm_tiled(), config}, problem, {compiler}, rig.queue()).value_or("") == "");
+  }
+}
+
+TEST_ON_EACH_DEVICE("every GEMM variant writes one triangle and nothing else") {
+  const auto [type, math] =
+      rig.device().info().ptx_level == 0
+          ? Precision{Type::f32}
+          : each_of({{Type::f32}, {Type::f64}, {Type::f16}, {Type::f32, Math::tf32}, {Type::f32, Math::split}});
+  std::vector limits{Size{8} << 20};
+  // The small workspace makes the packed variant cut the matrix in every direction.
+  if (rig.device().info().kind == DeviceKind::cpu) limits.push_back(Size{64} << 10);
+  check_variants(rig,
+                 {{.type = type, .math = math, .m = 1000, .n = 1000, .k = 512, .transb = t, .uplo = Uplo::lower},
+                  {.type = type,
+                   .math = math,
+                   .m = 1001,
+                   .n = 1002,
+                   .k = 512,
+                   .batch = 2,
+                   .transa = t,
+                   .uplo = Uplo::upper,
+                   .align = bytes_of(type)}},
+                 limits);
+}
+
+TEST_ON_EACH_DEVICE("the tiled GEMM repacks and turns unaligned operands in blocks that fit its workspace") {
+  Compiler compiler(rig.device(), BinaryCache());
+  for (const auto& [repack, problem] :
+       {std::pair(1, Problem{.m = 1001, .n = 1003, .k = 512, .batch = 2, .align = 4}),
+        {2, Problem{.type = Type::f16, .m = 1001, .n = 1002, .k = 512, .transa = t, .align = 2}}}) {
+    const Choice choice = parse_choice(
+        built_in_variants(), {"gemm_tiled", R"({"load_vector":4,"repack":)" + std::to_string(repack) + "}", "{}"});
+    for (const Size limit : {Size{8} << 20, Size{80} << 10}) {
+      INFO(describe(problem), " within ", limit);
+      CHECK(check_on_ragged_sizes(choice, problem, {compiler, limit}, rig.queue()).value_or("") == "");
+    }
+    CHECK_THROWS_AS(build_plan(choice, problem, {compiler, 1024}), Error);
+  }
+}
+
+TEST_ON_EACH_DEVICE("every GEMM variant for a GPU handles ragged sizes in each precision") {
+  if (rig.device().info().kind == DeviceKind::cpu) {
+    MESSAGE("skipped: there is no GPU");
+    return;
+  }
+  const auto [type, math] =
+      each_of({{Type::f32}, {Type::f64}, {Type::f16}, {Type::bf16}, {Type::f32, Math::tf32}, {Type::f32, Math::split}});
+  check_variants(rig,
+                 {{.type = type, .math = math, .m = 4096, .n = 4096, .k = 4096},
+                  {.type = type,
+                   .math = math,
+                   .m = 1001,
+                   .n = 1003,
+                   .k = 512,
+                   .batch = 2,
+                   .transa = t,
+                   .transb = t,
+                   .align = bytes_of(type)}},
+                 {Size{8} << 20, Size{256} << 10});
+}
+
+}  // namespace
+}  // namespace tilefit::test

@@ -1,0 +1,106 @@
+// Compiles the kernels for NVIDIA's architectures, which needs no GPU.
+#include "device/cuda/nvrtc.hpp"
+
+#include <doctest/doctest.h>
+
+#include "device/text.hpp"
+#include "kernels/matrix_peak.hpp"
+#include "tests/support/nvidia_device.hpp"
+#include "tests/support/rig.hpp"
+
+namespace tilefit::test {
+namespace {
+
+class CompiledProgram final : public Program {
+ public:
+  explicit CompiledProgram(std::string binary) : binary_(std::move(binary)) {}
+
+  const Kernel& kernel(const std::string& name, KernelTraits /*traits*/) override {
+    CHECK_MESSAGE(contains(binary_, ".text." + name + '\0'), "there is no kernel ", name);
+    return kernel_;
+  }
+  std::string binary() const override { return binary_; }
+  Size spill_bytes() const override { return 0; }
+
+ private:
+  std::string binary_;
+  Kernel kernel_{.max_group_size = 1024};
+};
+
+// Builds plans, and runs nothing.
+class AbsentDevice final : public ProgrammableDevice {
+ public:
+  explicit AbsentDevice(int capability) : info_(nvidia_device(capability, "cuda")) {}
+
+  const DeviceInfo& info() const override { return info_; }
+  Buffer allocate(Size /*bytes*/) override { fail(Fault::no_device, "it has no memory"); }
+  std::unique_ptr<Queue> make_queue() override { fail(Fault::no_device, "it has no queue"); }
+  std::string_view prelude() const override { return cuda::compiler_prelude(); }
+  std::string build_options(int cap) const override { return cuda::compiler_options(info_.ptx_level, cap); }
+  std::unique_ptr<Program> compile(const std::string& source, const std::string& options) override {
+    return load(cuda::compile_to_binary(source, options), options);
+  }
+  std::unique_ptr<Program> load(const std::string& binary, const std::string& /*options*/) override {
+    return std::make_unique<CompiledProgram>(binary);
+  }
+
+ private:
+  DeviceInfo info_;
+};
+
+// The plain run takes the portable variants through two of the problems.
+void compile_all(int capability, const std::vector<std::string_view>& expected) {
+  try {
+    cuda::compiler_version();
+  } catch (const Error& error) {
+    MESSAGE("skipped: ", std::string(error.what()));
+    return;
+  }
+  constexpr Trans t = Trans::transpose;
+  const std::vector<Problem> problems{
+      {.m = 1001, .n = 1000, .k = 999, .transa = t, .align = 4},
+      {.type = Type::f16, .m = 120, .n = 120, .k = 4096, .transb = t},
+      {.type = Type::f64, .m = 512, .n = 512, .k = 512, .uplo = Uplo::lower},
+      {.type = Type::bf16, .m = 1001, .n = 1000, .k = 999, .transa = t, .align = 2},
+      {.math = Math::tf32, .m = 2048, .n = 2048, .k = 2048, .transb = t},
+      {.math = Math::split, .m = 2048, .n = 2048, .k = 2048},
+      {.op = Op::potrf, .n = 16, .uplo = Uplo::upper},
+  };
+  AbsentDevice device(capability);
+  Compiler compiler(device, BinaryCache());
+  std::vector<std::string_view> compiled;
+  for (size_t i = 0; i < problems.size(); ++i) {
+    const Setting setting{problems[i], device.info()};
+    for (const Variant* variant : built_in_variants()) {
+      if (i >= 2 && !is_full_run() && problems[i].op == Op::gemm && !contains(variant->name(), "mma")) continue;
+      for (const Config& config : sample_configs(*variant, setting, is_full_run() ? 3 : 1)) {
+        const Choice choice =
+            with_children(*variant, config, problems[i], first_defaults(built_in_variants(), device.info()));
+        INFO(describe(problems[i]), " ", variant->name(), " ", describe_config(choice));
+        CHECK_NOTHROW(build_plan(choice, problems[i], {compiler}));
+        compiled.push_back(variant->name());
+      }
+    }
+  }
+  for (const Precision precision : {Precision{Type::f64}, {Type::f16}, {Type::f32, Math::tf32}}) {
+    CHECK(matrix_peak(precision.type, precision.math, compiler).has_value());
+  }
+  std::ranges::sort(compiled);
+  compiled.erase(std::unique(compiled.begin(), compiled.end()), compiled.end());
+  CHECK((compiled == expected));
+}
+
+TEST_CASE("NVRTC compiles each variant for sm_80") {
+  compile_all(80, {"cholesky_blocked", "gemm_direct", "gemm_mma", "gemm_plain", "gemm_tiled"});
+}
+
+TEST_CASE("NVRTC compiles each variant for sm_90a") {
+  compile_all(90, {"cholesky_blocked", "gemm_direct", "gemm_mma", "gemm_plain", "gemm_tiled", "gemm_wgmma"});
+}
+
+TEST_CASE("NVRTC compiles each variant for sm_120") {
+  compile_all(120, {"cholesky_blocked", "gemm_direct", "gemm_mma", "gemm_plain", "gemm_tiled"});
+}
+
+}  // namespace
+}  // namespace tilefit::test
