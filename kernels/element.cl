@@ -25,13 +25,13 @@ typedef JOIN(SCALAR_NAME, 4) Scalar4;
 #if defined(__CUDACC__) || defined(__NV_CL_C_VERSION)
 FUNCTION float widen_half(unsigned short bits) {
   float value;
-  __asm__("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+  asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
   return value;
 }
 
 FUNCTION unsigned short round_to_half(float value) {
   unsigned short bits;
-  __asm__("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
   return bits;
 }
 #else

@@ -13,6 +13,7 @@
 #define LOCAL_POOL(name, bytes) __local __attribute__((aligned(128))) char name[bytes]
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
+#define asm __asm__
 
 typedef long Size;
 

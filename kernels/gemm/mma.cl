@@ -93,7 +93,7 @@ FUNCTION unsigned element_at(Side side, unsigned outer, unsigned p) {
 }
 
 // Reads a warp's blocks from `outer` on, at depth `p` of a step.
-FUNCTION void read_fragment(Side side, Word fragment[][DEPTH_BLOCKS], const LOCAL char* staged, unsigned outer, int p) {
+FUNCTION void read_fragment(Side side, Word* fragment, const LOCAL char* staged, unsigned outer, int p) {
 #if INPUT_BYTES < 8
   if (side.span == 16) {
     // Two by two, in the order in which the product wants its registers.
@@ -113,7 +113,7 @@ FUNCTION void read_fragment(Side side, Word fragment[][DEPTH_BLOCKS], const LOCA
       }
       UNROLL
       for (int w = 0; w < count; ++w) {
-        fragment[block + (side.is_b ? w % 2 : w / 2)][side.is_b ? w / 2 : w % 2] = rounded(words[w]);
+        fragment[2 * block + (side.is_b ? w % 2 * 2 + w / 2 : w)] = rounded(words[w]);
       }
     }
     return;
@@ -124,14 +124,14 @@ FUNCTION void read_fragment(Side side, Word fragment[][DEPTH_BLOCKS], const LOCA
     UNROLL
     for (int d = 0; d < DEPTH_BLOCKS; ++d) {
       const unsigned at = element_at(side, outer + block * 8 + lane() / 4, p + d * BLOCK_K + lane() % 4);
-      fragment[block][d] = rounded(*(const LOCAL Word*)(staged + at));
+      fragment[block * DEPTH_BLOCKS + d] = rounded(*(const LOCAL Word*)(staged + at));
     }
   }
 }
 
 typedef struct {
-  Word a[BLOCKS_M][DEPTH_BLOCKS];
-  Word b[BLOCKS_N][DEPTH_BLOCKS];
+  Word a[BLOCKS_M * DEPTH_BLOCKS];
+  Word b[BLOCKS_N * DEPTH_BLOCKS];
 } Fragments;
 
 FUNCTION void read_fragments(Fragments* fragments, const LOCAL char* stage, int index) {
@@ -145,7 +145,8 @@ FUNCTION void accumulate(Scalar sums[SUMS_N][SUMS_M], const Fragments* from) {
     UNROLL
     for (int turn = 0; turn < BLOCKS_M; ++turn) {
       const int i = j % 4 == 0 ? turn : BLOCKS_M - 1 - turn;  // Back and forth, so that neighbours share an operand.
-      multiply_blocks(&sums[j][2 * i], &sums[j + 1][2 * i], from->b[j], from->b[j + 1], from->a[i]);
+      multiply_blocks(&sums[j][2 * i], &sums[j + 1][2 * i], &from->b[j * DEPTH_BLOCKS],
+                      &from->b[(j + 1) * DEPTH_BLOCKS], &from->a[i * DEPTH_BLOCKS]);
     }
   }
 }

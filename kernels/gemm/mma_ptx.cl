@@ -13,31 +13,31 @@ typedef unsigned Word;
 // the same rows eight columns further in `right`.
 FUNCTION void multiply_blocks(Scalar* left, Scalar* right, const Word* left_b, const Word* right_b, const Word* a) {
 #if INPUT_BYTES == 2
-  __asm__("mma.sync.aligned.m16n8k16.row.col.f32." INPUT_FORMAT "." INPUT_FORMAT
-          ".f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
-          : "+f"(left[0]), "+f"(left[1]), "+f"(right[0]), "+f"(right[1])
-          : "r"(left_b[0]), "r"(right_b[0]), "r"(left_b[1]), "r"(right_b[1]), "r"(a[0]), "r"(a[1]));
+  asm("mma.sync.aligned.m16n8k16.row.col.f32." INPUT_FORMAT "." INPUT_FORMAT
+      ".f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+      : "+f"(left[0]), "+f"(left[1]), "+f"(right[0]), "+f"(right[1])
+      : "r"(left_b[0]), "r"(right_b[0]), "r"(left_b[1]), "r"(right_b[1]), "r"(a[0]), "r"(a[1]));
 #elif INPUT_BYTES == 4
-  __asm__("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
-          : "+f"(left[0]), "+f"(left[1]), "+f"(right[0]), "+f"(right[1])
-          : "r"(left_b[0]), "r"(right_b[0]), "r"(left_b[1]), "r"(right_b[1]), "r"(a[0]), "r"(a[1]));
+  asm("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+      : "+f"(left[0]), "+f"(left[1]), "+f"(right[0]), "+f"(right[1])
+      : "r"(left_b[0]), "r"(right_b[0]), "r"(left_b[1]), "r"(right_b[1]), "r"(a[0]), "r"(a[1]));
 #elif PTX_LEVEL >= 90 && DEPTH_BLOCKS == 2
-  __asm__("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
-          : "+d"(left[0]), "+d"(left[1]), "+d"(right[0]), "+d"(right[1])
-          : "d"(left_b[0]), "d"(right_b[0]), "d"(left_b[1]), "d"(right_b[1]), "d"(a[0]), "d"(a[1]));
+  asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+      : "+d"(left[0]), "+d"(left[1]), "+d"(right[0]), "+d"(right[1])
+      : "d"(left_b[0]), "d"(right_b[0]), "d"(left_b[1]), "d"(right_b[1]), "d"(a[0]), "d"(a[1]));
 #elif PTX_LEVEL >= 90
-  __asm__("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
-          : "+d"(left[0]), "+d"(left[1]), "+d"(right[0]), "+d"(right[1])
-          : "d"(left_b[0]), "d"(right_b[0]), "d"(a[0]));
+  asm("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
+      : "+d"(left[0]), "+d"(left[1]), "+d"(right[0]), "+d"(right[1])
+      : "d"(left_b[0]), "d"(right_b[0]), "d"(a[0]));
 #else
   UNROLL
   for (int p = 0; p < DEPTH_BLOCKS; ++p) {
-    __asm__("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};"
-            : "+d"(left[0]), "+d"(left[1])
-            : "d"(left_b[p]), "d"(a[p]));
-    __asm__("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};"
-            : "+d"(right[0]), "+d"(right[1])
-            : "d"(right_b[p]), "d"(a[p]));
+    asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};"
+        : "+d"(left[0]), "+d"(left[1])
+        : "d"(left_b[p]), "d"(a[p]));
+    asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};"
+        : "+d"(right[0]), "+d"(right[1])
+        : "d"(right_b[p]), "d"(a[p]));
   }
 #endif
 }
@@ -45,35 +45,34 @@ FUNCTION void multiply_blocks(Scalar* left, Scalar* right, const Word* left_b, c
 // The units would cut the lower bits off.
 FUNCTION Word rounded(Word word) {
 #if INPUT_BYTES == 4
-  __asm__("cvt.rna.tf32.f32 %0, %1;" : "=r"(word) : "f"(single_of(word)));
+  asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(word) : "f"(single_of(word)));
 #endif
   return word;
 }
 
 // Reads two or four blocks. Each lane gives the address of 16 bytes: eight lanes for each block.
-#define READ_BLOCKS(form, words, address, count)                                             \
-  if (count == 4) {                                                                          \
-    __asm__ volatile("ldmatrix.sync.aligned.m8n8.x4" form ".shared.b16 {%0,%1,%2,%3}, [%4];" \
-                     : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])        \
-                     : "r"(address)                                                          \
-                     : "memory");                                                            \
-  } else {                                                                                   \
-    __asm__ volatile("ldmatrix.sync.aligned.m8n8.x2" form ".shared.b16 {%0,%1}, [%2];"       \
-                     : "=r"(words[0]), "=r"(words[1])                                        \
-                     : "r"(address)                                                          \
-                     : "memory");                                                            \
+#define READ_BLOCKS(form, words, address, count)                                         \
+  if (count == 4) {                                                                      \
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4" form ".shared.b16 {%0,%1,%2,%3}, [%4];" \
+                 : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])        \
+                 : "r"(address)                                                          \
+                 : "memory");                                                            \
+  } else {                                                                               \
+    asm volatile("ldmatrix.sync.aligned.m8n8.x2" form ".shared.b16 {%0,%1}, [%2];"       \
+                 : "=r"(words[0]), "=r"(words[1])                                        \
+                 : "r"(address)                                                          \
+                 : "memory");                                                            \
   }
 
 // Starts to copy COPY_BYTES to local memory, of which all after the first `inside` become zeros and are not read.
 FUNCTION void start_copy(unsigned to, const GLOBAL char* from, int inside) {
 #if COPY_BYTES == 16
-  __asm__ volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(to), "l"(from), "r"(inside)
-                   : "memory");
+  asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(to), "l"(from), "r"(inside) : "memory");
 #else
-  __asm__ volatile("cp.async.ca.shared.global [%0], [%1], %3, %2;" ::"r"(to), "l"(from), "r"(inside), "n"(COPY_BYTES)
-                   : "memory");
+  asm volatile("cp.async.ca.shared.global [%0], [%1], %3, %2;" ::"r"(to), "l"(from), "r"(inside), "n"(COPY_BYTES)
+               : "memory");
 #endif
 }
 
-#define close_copies() __asm__ volatile("cp.async.commit_group;" ::: "memory")
-#define await_copies(but_latest) __asm__ volatile("cp.async.wait_group %0;" ::"n"(but_latest) : "memory")
+#define close_copies() asm volatile("cp.async.commit_group;" ::: "memory")
+#define await_copies(but_latest) asm volatile("cp.async.wait_group %0;" ::"n"(but_latest) : "memory")
