@@ -7,8 +7,9 @@ tilefit_layer(kernels
   libraries/clblast.cpp libraries/libraries.cpp libraries/openblas.cpp)
 tilefit_embed(tilefit_kernels
   element.cl matrix_peak.cl cholesky/blocked.cl
-  gemm/direct.cl gemm/grid.cl gemm/mma.cl gemm/mma_ptx.cl gemm/output.cl gemm/packed.cl gemm/plain.cl gemm/repack.cl
-  gemm/slices.cl gemm/split.cl gemm/tiled.cl gemm/tiled_operand.cl gemm/wgmma.cu gemm/wgmma_ptx.cu)
+  gemm/async_copy.cl gemm/direct.cl gemm/grid.cl gemm/mma.cl gemm/mma_ptx.cl gemm/output.cl gemm/packed.cl
+  gemm/plain.cl gemm/repack.cl gemm/slices.cl gemm/split.cl gemm/tiled.cl gemm/tiled_operand.cl gemm/wgmma.cu
+  gemm/wgmma_ptx.cu)
 target_link_libraries(tilefit_kernels PUBLIC tilefit_device PRIVATE nlohmann_json::nlohmann_json)
 
 if(TILEFIT_HAS_CUDA)

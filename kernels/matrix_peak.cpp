@@ -26,7 +26,7 @@ std::optional<MatrixPeak> matrix_peak(Type type, Math math, Compiler& compiler) 
                                      {"b_along_k", 1},
                                      {"cluster", 1},
                                      {"depth_blocks", 2},
-                                     {"copy_bytes", max_align},
+
                                      {"ptx_level", device.ptx_level}}) {
     source.define(macro, value);
   }

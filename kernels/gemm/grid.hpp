@@ -41,7 +41,8 @@ void launch_on(const Grid& grid, const Launcher& launcher, Queue& queue, Size gr
                const More&... more) {
   const Problem& p = grid.problem;
   launcher(queue, groups, p.m, p.n, p.k, p.batch, grid.slice_depth, grid.slices, Size{grid.tiling.band},
-           scalar_argument(p.type, x.alpha), x.a, x.b, scalar_argument(p.type, x.beta), x.c, x.workspace, more...);
+           scalar_argument(p.type, grid.slices > 1 ? 1 : x.alpha), x.a, x.b, scalar_argument(p.type, x.beta), x.c,
+           x.workspace, more...);
 }
 
 using Multiply = std::function<void(Queue&, const Operands&)>;

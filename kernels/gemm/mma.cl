@@ -74,7 +74,7 @@ FUNCTION void copy_step(Side side, Stream* stream, unsigned to, int depth) {
     for (int byte = 0; byte < copies_per_line(side) * COPY_BYTES; byte += lanes_per_line(side) * COPY_BYTES) {
       const int inside = LARGER(0, SMALLER(bytes_inside - byte, COPY_BYTES));
       start_copy(to + staged_at(side, first_line(side) + line, first_byte(side) + byte),
-                 stream->from + line * stream->ld + byte, line < lines_inside ? inside : 0);
+                 stream->from + line * stream->ld + byte, COPY_BYTES, line < lines_inside ? inside : 0);
     }
   }
   stream->from += side.along_k ? TILE_K * INPUT_BYTES : TILE_K * stream->ld;

@@ -63,16 +63,3 @@ FUNCTION Word rounded(Word word) {
                  : "r"(address)                                                          \
                  : "memory");                                                            \
   }
-
-// Starts to copy COPY_BYTES to local memory, of which all after the first `inside` become zeros and are not read.
-FUNCTION void start_copy(unsigned to, const GLOBAL char* from, int inside) {
-#if COPY_BYTES == 16
-  asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(to), "l"(from), "r"(inside) : "memory");
-#else
-  asm volatile("cp.async.ca.shared.global [%0], [%1], %3, %2;" ::"r"(to), "l"(from), "r"(inside), "n"(COPY_BYTES)
-               : "memory");
-#endif
-}
-
-#define close_copies() asm volatile("cp.async.commit_group;" ::: "memory")
-#define await_copies(but_latest) asm volatile("cp.async.wait_group %0;" ::"n"(but_latest) : "memory")

@@ -99,8 +99,7 @@ FUNCTION void write_result(Scalar sums[SUMS_N][SUMS_M], Output to, Scalar alpha,
     column_factors[j] = factor_of(to.column_lines, column_offset(j), to.columns);
     UNROLL
     for (int i = 0; i < SUMS_M; ++i) {
-      if (SHARE == SPLIT_LINES) sums[j][i] *= row_factors[i] * column_factors[j];
-      sums[j][i] *= alpha;
+      if (SHARE == SPLIT_LINES) sums[j][i] = sums[j][i] * (row_factors[i] * column_factors[j]) * alpha;
     }
   }
   if (beta != 0) {
@@ -143,6 +142,10 @@ FUNCTION void write_result(Scalar sums[SUMS_N][SUMS_M], Output to, Scalar alpha,
 #define FINISH(sums, tile) finish(sums, OUTPUT_AT(tile, first_row(), first_column()), slices, alpha, beta)
 
 FUNCTION void finish(Scalar sums[SUMS_N][SUMS_M], Output to, Size slices, Scalar alpha, Scalar beta) {
+  // Parts are multiplied too, by 1. Sums that went straight into a vector store would be tied to its registers, and
+  // meet their operands in the same register banks all through the main loop.
+  UNROLL
+  for (int s = 0; SHARE != SPLIT_LINES && s < SUMS_N * SUMS_M; ++s) sums[s / SUMS_M][s % SUMS_M] *= alpha;
   if (SHARE == ALL_LINES && slices > 1) {
     write_part(sums, to);
   } else {

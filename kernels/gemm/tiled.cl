@@ -2,6 +2,7 @@
 
 #define A_STAGED STAGED_SIZE(TILE_M, A_ALONG_K)
 #define B_STAGED STAGED_SIZE(TILE_N, B_ALONG_K)
+#define BUFFER (A_STAGED + B_STAGED)
 
 FUNCTION Side side_a() {
   const Side side = {TILE_M, GROUP_M, VECTOR_M, A_ALONG_K, A_WIDTH, A_ALIGNED};
@@ -80,8 +81,19 @@ FUNCTION void stage_tiles(LOCAL Scalar* tiles, const Scalar* a_held, const Scala
   group_barrier();
 }
 
-// Each step is fetched into registers while the one before it is multiplied. The last step along k, which alone can be
-// partial, goes first, so that the loop sees only whole ones.
+#if ASYNC_COPIES
+FUNCTION void start_step(bool exists, LOCAL Scalar* tiles, const GLOBAL Element** a_from, Size a_ld,
+                         const GLOBAL Element** b_from, Size b_ld) {
+  if (exists) {
+    start_staging(side_a(), tiles, a_from, a_ld);
+    start_staging(side_b(), tiles + A_STAGED, b_from, b_ld);
+  }
+  close_copies();
+}
+#endif
+
+// While a step is multiplied, the next is fetched into registers; or later ones are copied into the other buffers. The
+// last step along k, which alone can be partial, goes first, so that the loop sees only whole ones.
 FUNCTION void multiply(Scalar sums[SUMS_N][SUMS_M], Operand a, Operand b, Size k, LOCAL Scalar* buffers) {
   const GLOBAL Element* a_from[FETCHES(TILE_M, A_WIDTH)];
   const GLOBAL Element* b_from[FETCHES(TILE_N, B_WIDTH)];
@@ -93,6 +105,13 @@ FUNCTION void multiply(Scalar sums[SUMS_N][SUMS_M], Operand a, Operand b, Size k
   const Size last = (k - 1) / TILE_K * TILE_K;
   fetch_partial(side_a(), a_held, a_from, a.ld, last, (unsigned)(k - last));
   fetch_partial(side_b(), b_held, b_from, b.ld, last, (unsigned)(k - last));
+#if ASYNC_COPIES
+  UNROLL
+  for (int ahead = 1; ahead < LOCAL_BUFFERS - 1; ++ahead) {
+    start_step(last >= ahead * TILE_K, buffers + ahead * BUFFER, a_from, a.ld, b_from, b.ld);
+  }
+  unsigned spent = (LOCAL_BUFFERS - 1) * BUFFER;
+#endif
   stage_tiles(buffers, a_held, b_held);
 
   Fragments fragments[2];
@@ -100,21 +119,31 @@ FUNCTION void multiply(Scalar sums[SUMS_N][SUMS_M], Operand a, Operand b, Size k
   unsigned current = 0;
   NO_UNROLL
   for (Size left = last; left >= 0; left -= TILE_K) {
+#if ASYNC_COPIES
+    start_step(left >= (LOCAL_BUFFERS - 1) * TILE_K, buffers + spent, a_from, a.ld, b_from, b.ld);
+#else
     if (left > 0) {
       fetch(side_a(), a_held, a_from, a.ld);
       fetch(side_b(), b_held, b_from, b.ld);
     }
+#endif
     UNROLL
     for (int p = 1; p < TILE_K; ++p) {
       read_fragments(&fragments[p % 2], buffers + current, p);
       accumulate(sums, &fragments[(p - 1) % 2]);
     }
-#if LOCAL_BUFFERS == 1
+#if ASYNC_COPIES
+    await_copies(LOCAL_BUFFERS - 2);
     group_barrier();
+    spent = current;
+    current = current == (LOCAL_BUFFERS - 1) * BUFFER ? 0 : current + BUFFER;
+#elif LOCAL_BUFFERS == 1
+    group_barrier();
+    stage_tiles(buffers, a_held, b_held);
 #else
-    current ^= A_STAGED + B_STAGED;  // One barrier is enough: nobody has read the other buffer since the last one.
-#endif
+    current ^= BUFFER;  // One barrier is enough: nobody has read the other buffer since the last one.
     stage_tiles(buffers + current, a_held, b_held);
+#endif
     read_fragments(&fragments[0], buffers + current, 0);
     accumulate(sums, &fragments[1]);
   }
@@ -157,7 +186,7 @@ gemm_tiled(GRID_PARAMETERS) {
 #if LOCAL_BUFFERS == 0
   multiply(sums, a_part, b_part, depth);
 #else
-  LOCAL_ARRAY Scalar buffers[LOCAL_BUFFERS * (A_STAGED + B_STAGED)];
+  LOCAL_ARRAY Scalar buffers[LOCAL_BUFFERS * BUFFER];
   multiply(sums, a_part, b_part, depth, buffers);
 #endif
   let_later_work_start();

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "embedded/kernels/gemm/async_copy.cl.hpp"
 #include "embedded/kernels/gemm/tiled.cl.hpp"
 #include "embedded/kernels/gemm/tiled_operand.cl.hpp"
 #include "kernels/gemm/matrix_units.hpp"
@@ -30,6 +31,7 @@ struct Tiled {
   int register_cap = 256;   // For each work-item: fewer let more work-groups run at once. 256 is no cap.
   int tile_order = 8;       // Tile rows in a band.
   int split_k = 0;          // k is cut into slices until there are this many work-groups for each compute unit.
+  int async_copies = 0;     // Whether operands go to local memory without passing through registers.
   int repack = 0;           // 1 copies unaligned operands first; 2 also turns those that lie along k.
 
   int threads() const { return group_m * group_n; }
@@ -60,6 +62,8 @@ struct Tiled {
 
 // A copy costs about as much as this many of the product's rows or columns.
 double repacking_cost(const Problem& p) { return 100 / static_cast<double>(p.m) + 100 / static_cast<double>(p.n); }
+
+bool can_copy_async(Setting setting) { return setting.device.ptx_level >= 80 && bytes_of(setting.problem.type) >= 4; }
 
 // A config of this shape, with the widest accesses and the layout that serve most GPUs.
 Tiled shaped(Type type, std::array<int, 5> shape) {
@@ -93,7 +97,8 @@ class TiledVariant final : public VariantOf<Tiled> {
                        axis("vector_m", &Tiled::vector_m, {1, 2, 4}),
                        axis("vector_n", &Tiled::vector_n, {1, 2, 4}),
                        axis("load_vector", &Tiled::load_vector, {1, 2, 4}),
-                       axis("local_buffers", &Tiled::local_buffers, {0, 1, 2}),
+                       axis("local_buffers", &Tiled::local_buffers, {0, 1, 2, 3, 4}),
+                       axis("async_copies", &Tiled::async_copies, {0, 1}),
                        axis("local_pad", &Tiled::local_pad, {0, 1, 2, 4, 8}),
                        axis("local_swizzle", &Tiled::local_swizzle, {0, 1}),
                        axis("local_transpose", &Tiled::local_transpose, {0, 1}),
@@ -127,8 +132,12 @@ class TiledVariant final : public VariantOf<Tiled> {
     if (t.tile_m % (t.group_m * t.vector_m) != 0 || t.tile_n % (t.group_n * t.vector_n) != 0) {
       return reject("the work-group's vectors do not cover the tile evenly");
     }
+    if (t.async_copies != 0 && !can_copy_async(setting))
+      return reject("the device cannot copy this type asynchronously");
+    if (t.async_copies != 0 ? t.local_buffers < 2 : t.local_buffers > 2)
+      return reject("the buffers do not suit the way of copying");
     if (t.lanes_m > t.group_m) return reject("a strip is higher than the work-group");
-    if (t.threads() > setting.device.max_group_size) return reject("the work-group is too large");
+    if (t.threads() > std::min(256, setting.device.max_group_size)) return reject("the work-group is too large");
     if (widest * bytes_of(arithmetic_of(p.type)) > max_align) return reject("a vector is wider than 16 bytes");
     if (t.local_pad % widest != 0) return reject("the padding misaligns the vectors");
     if (t.local_bytes(p) > setting.device.local_bytes) return reject("the tiles exceed local memory");
@@ -160,7 +169,7 @@ class TiledVariant final : public VariantOf<Tiled> {
     const Problem& p = setting.problem;
     if (needs_matrix_units(setting)) return reject("the matrix units are far faster");
     if (t.repack > 0 && repacking_cost(p) > 0.3) return reject("a copy would cost more than it can gain");
-    if (t.threads() < 32 || t.threads() > 256) return reject("the work-group is far from any device's best size");
+    if (t.threads() < 32) return reject("the work-group is far from any device's best size");
     if (t.lanes_m * t.group_n < 32 && t.lanes_m < t.group_m) return reject("the strips are narrower than they need be");
     if (t.tile_m > std::max<Size>(8, 2 * p.m) || t.tile_n > std::max<Size>(8, 2 * p.n)) {
       return reject("most of the tile lies outside the matrix");
@@ -204,6 +213,11 @@ class TiledVariant final : public VariantOf<Tiled> {
       configs[i] = shaped(p.type, shapes[i]);
       const bool is_large = repacking_cost(p) < 0.1 && p.k >= 256 && setting.device.kind != DeviceKind::cpu;
       if (is_large && p.align < max_align) configs[i].repack = 2;
+      if (can_copy_async(setting)) {
+        configs[i].async_copies = 1;
+        configs[i].local_buffers = 3;
+        if (configs[i].local_bytes(p) > setting.device.local_bytes) configs[i].local_buffers = 2;
+      }
     }
     return best_of(
         configs, configs.size(), [&](const Tiled& t) { return static_cast<bool>(rules(t, setting)); },
@@ -217,10 +231,15 @@ class TiledVariant final : public VariantOf<Tiled> {
         std::ranges::find_if(ranked, [&](const Tiled& t) { return t.sum_bytes(setting.problem.type) <= 256; });
     if (safe != ranked.end()) std::rotate(ranked.begin(), safe, safe + 1);
     ranked.resize(std::min<size_t>(ranked.size(), 7));
-    // The first few again, with the other answer to whether a copy pays.
-    for (size_t i = 0; i < 3 && i < ranked.size() && repacking_cost(setting.problem) < 0.1; ++i) {
-      ranked.push_back(ranked[i]);
-      ranked.back().repack = 2 - ranked[i].repack;
+    // The first few again, with the other ways of copying.
+    for (size_t i = 0, shapes = ranked.size(); i < std::min<size_t>(4, shapes); ++i) {
+      Tiled other = ranked[i];
+      other.repack = 2 - other.repack;
+      if (repacking_cost(setting.problem) < 0.1) ranked.push_back(other);
+      other = ranked[i];
+      other.async_copies = 0;
+      other.local_buffers = 2;
+      ranked.push_back(other);
     }
     return ranked;
   }
@@ -231,13 +250,16 @@ class TiledVariant final : public VariantOf<Tiled> {
     const auto define_side = [&](const std::string& side, bool lies_along_k, bool along_k, Size extent) {
       const bool padded = t.repack > 0 && may_repack(p, lies_along_k, along_k);
       const Size aligned = (padded ? max_align : p.align) / bytes_of(p.type);
-      const Size width = along_k || padded ? t.load_vector : std::gcd(std::gcd(aligned, extent), t.load_vector);
+      Size width = along_k || padded ? t.load_vector : std::gcd(std::gcd(aligned, extent), t.load_vector);
+      // An asynchronous copy moves only what lies together, and aligned, at both ends.
+      if (t.async_copies != 0) width = along_k && t.local_transpose != 0 ? 1 : std::gcd(width, aligned);
       source.define(side + "_along_k", along_k ? 1 : 0);
       source.define(side + "_width", width);
       source.define(side + "_aligned", width <= aligned ? 1 : 0);
     };
     define_side("a", a_is_along_k(p), t.orientation(p).a_along_k, p.m);
     define_side("b", b_is_along_k(p), t.orientation(p).b_along_k, p.n);
+    source.define("ptx_level", setting.device.ptx_level);
     define_output(source, p, {t.sums_m(), t.sums_n(), t.vector_m});
     if (t.register_cap < 256) source.register_cap = t.register_cap;
   }
@@ -268,7 +290,8 @@ std::unique_ptr<Plan> plan_for_unsplit_lines(const Problem& problem, Compiler& c
 }
 
 std::vector<std::string_view> tiled_files() {
-  return with_grid_files({embedded::kernels_gemm_tiled_operand, embedded::kernels_gemm_tiled});
+  return with_grid_files(
+      {embedded::kernels_gemm_async_copy, embedded::kernels_gemm_tiled_operand, embedded::kernels_gemm_tiled});
 }
 
 }  // namespace tilefit

@@ -84,6 +84,19 @@ FUNCTION void fetch(Side side, Scalar* held, const GLOBAL Element** from, Size l
   }
 }
 
+#if ASYNC_COPIES
+// Starts to copy a whole step to where `stage` would put it, and moves on to the next.
+FUNCTION void start_staging(Side side, LOCAL Scalar* staged, const GLOBAL Element** from, Size ld) {
+  const int bytes = side.width * sizeof(Element);
+  UNROLL
+  for (int r = 0; r < FETCHES(side.tile, side.width); ++r) {
+    const Slot slot = slot_of(side, r);
+    if (slot.exists) start_copy(local_address(staged + staged_at(side, slot.outer, slot.p)), from[r], bytes, bytes);
+    from[r] += offset_of(side.along_k, ld, 0, TILE_K);
+  }
+}
+#endif
+
 // Fetches the step at `first`, of which only `depth` lies inside the matrix, and fills it up with zeros.
 FUNCTION void fetch_partial(Side side, Scalar* held, const GLOBAL Element** from, Size ld, Size first, unsigned depth) {
   UNROLL
