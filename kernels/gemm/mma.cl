@@ -61,8 +61,9 @@ FUNCTION Stream stream_of(Side side, MATRIX(x), Tile tile, Size outer, Size size
   return stream;
 }
 
-// Starts to copy a step, of which `depth` lies within the slice. Zeros stand for all that lies outside.
-FUNCTION void copy_step(Side side, Stream* stream, unsigned to, int depth) {
+// Starts to copy a step, of which `depth` lies within the slice. Zeros stand for all that lies outside; `is_whole`, a
+// constant, promises that nothing does.
+FUNCTION void copy_step(Side side, Stream* stream, unsigned to, int depth, bool is_whole) {
   const int lines = side.along_k ? side.tile : TILE_K;
   const int lines_per_pass = THREADS / lanes_per_line(side);
   const int lines_inside = (side.along_k ? stream->extent : depth) - (int)first_line(side);
@@ -74,16 +75,19 @@ FUNCTION void copy_step(Side side, Stream* stream, unsigned to, int depth) {
     for (int byte = 0; byte < copies_per_line(side) * COPY_BYTES; byte += lanes_per_line(side) * COPY_BYTES) {
       const int inside = LARGER(0, SMALLER(bytes_inside - byte, COPY_BYTES));
       start_copy(to + staged_at(side, first_line(side) + line, first_byte(side) + byte),
-                 stream->from + line * stream->ld + byte, COPY_BYTES, line < lines_inside ? inside : 0);
+                 stream->from + line * stream->ld + byte, COPY_BYTES,
+                 is_whole              ? COPY_BYTES
+                 : line < lines_inside ? inside
+                                       : 0);
     }
   }
   stream->from += side.along_k ? TILE_K * INPUT_BYTES : TILE_K * stream->ld;
 }
 
-FUNCTION void copy_both(Stream* a, Stream* b, const LOCAL char* stage, Size depth_left) {
-  if (depth_left > 0) {
-    copy_step(side_a(), a, local_address(stage), (int)SMALLER(depth_left, TILE_K));
-    copy_step(side_b(), b, local_address(stage) + A_BYTES, (int)SMALLER(depth_left, TILE_K));
+FUNCTION void copy_both(Stream* a, Stream* b, const LOCAL char* stage, Size depth_left, bool is_whole) {
+  if (is_whole || depth_left > 0) {
+    copy_step(side_a(), a, local_address(stage), (int)SMALLER(depth_left, TILE_K), is_whole);
+    copy_step(side_b(), b, local_address(stage) + A_BYTES, (int)SMALLER(depth_left, TILE_K), is_whole);
   }
   close_copies();
 }
@@ -92,94 +96,111 @@ FUNCTION unsigned element_at(Side side, unsigned outer, unsigned p) {
   return side.along_k ? staged_at(side, outer, p * INPUT_BYTES) : staged_at(side, p, outer * INPUT_BYTES);
 }
 
-// Reads a warp's blocks from `outer` on, at depth `p` of a step.
-FUNCTION void read_fragment(Side side, Word* fragment, const LOCAL char* staged, unsigned outer, int p) {
+// Reads the blocks `first` and `first + 1` of a warp's fragment `index`, where the warp has both.
+FUNCTION void read_pair(Side side, Word* fragment, int first, const LOCAL char* stage, int index) {
+  const LOCAL char* staged = stage + (side.is_b ? A_BYTES : 0);
+  const unsigned outer = (side.is_b ? warp_column() : warp_row()) + first * 8;
+  const int p = index * DEPTH_BLOCKS * BLOCK_K;
+  const int count = SMALLER(2, side.blocks - first) * DEPTH_BLOCKS;
+  Word* pair = fragment + first * DEPTH_BLOCKS;
 #if INPUT_BYTES < 8
   if (side.span == 16) {
-    // Two by two, in the order in which the product wants its registers.
-    const unsigned across = side.is_b ? lane() / 8 % 2 : lane() / 16;
+    // In the order in which the product wants its registers.
+    const unsigned across = side.is_b ? lane() / 8 % 2 : count == 4 ? lane() / 16 : 0;
     const unsigned deeper = side.is_b ? lane() / 16 : lane() / 8 % 2;
-    UNROLL
-    for (int block = 0; block < side.blocks; block += 2) {
-      const int count = block + 1 < side.blocks ? 4 : 2;
-      const unsigned own_outer = outer + (block + (count == 4 ? across : 0)) * 8 + (side.along_k ? lane() % 8 : 0);
-      const unsigned own_p = p + deeper * BLOCK_K + (side.along_k ? 0 : lane() % 8);
-      const unsigned address = local_address(staged) + element_at(side, own_outer, own_p);
-      Word words[4];
-      if (side.along_k) {
-        READ_BLOCKS("", words, address, count)
-      } else {
-        READ_BLOCKS(".trans", words, address, count)
-      }
-      UNROLL
-      for (int w = 0; w < count; ++w) {
-        fragment[2 * block + (side.is_b ? w % 2 * 2 + w / 2 : w)] = rounded(words[w]);
-      }
+    const unsigned address =
+        local_address(staged) + element_at(side, outer + across * 8 + (side.along_k ? lane() % 8 : 0),
+                                           p + deeper * BLOCK_K + (side.along_k ? 0 : lane() % 8));
+    Word words[4];
+    if (side.along_k) {
+      READ_BLOCKS("", words, address, count)
+    } else {
+      READ_BLOCKS(".trans", words, address, count)
     }
+    UNROLL
+    for (int w = 0; w < count; ++w) pair[side.is_b ? w % 2 * 2 + w / 2 : w] = rounded(words[w]);
     return;
   }
 #endif
   UNROLL
-  for (int block = 0; block < side.blocks; ++block) {
-    UNROLL
-    for (int d = 0; d < DEPTH_BLOCKS; ++d) {
-      const unsigned at = element_at(side, outer + block * 8 + lane() / 4, p + d * BLOCK_K + lane() % 4);
-      fragment[block * DEPTH_BLOCKS + d] = rounded(*(const LOCAL Word*)(staged + at));
-    }
+  for (int w = 0; w < count; ++w) {
+    const unsigned at =
+        element_at(side, outer + w / DEPTH_BLOCKS * 8 + lane() / 4, p + w % DEPTH_BLOCKS * BLOCK_K + lane() % 4);
+    pair[w] = rounded(*(const LOCAL Word*)(staged + at));
   }
 }
 
+// Where a work-group stands along k. B's next fragment is read beside the current one, and A's over the blocks that
+// have been used.
 typedef struct {
+  Stream a_stream;
+  Stream b_stream;
   Word a[BLOCKS_M * DEPTH_BLOCKS];
-  Word b[BLOCKS_N * DEPTH_BLOCKS];
-} Fragments;
+  Word b[2][BLOCKS_N * DEPTH_BLOCKS];
+  unsigned current;  // The stage that is being read.
+  unsigned spent;    // The one before it. Everyone read its last fragment before the latest barrier.
+} Progress;
 
-FUNCTION void read_fragments(Fragments* fragments, const LOCAL char* stage, int index) {
-  read_fragment(side_a(), fragments->a, stage, warp_row(), index * DEPTH_BLOCKS * BLOCK_K);
-  read_fragment(side_b(), fragments->b, stage + A_BYTES, warp_column(), index * DEPTH_BLOCKS * BLOCK_K);
+FUNCTION void read_b(Progress* at, const LOCAL char* ring, int index) {
+  UNROLL
+  for (int j = 0; j < BLOCKS_N; j += 2) read_pair(side_b(), &at->b[index % 2][0], j, ring + at->current, index);
 }
 
-FUNCTION void accumulate(Scalar sums[SUMS_N][SUMS_M], const Fragments* from) {
+FUNCTION void multiply_step(Scalar totals[SUMS_N][SUMS_M], Progress* at, const LOCAL char* ring, Size left, Size depth,
+                            bool copies_whole) {
+  Scalar sums[SUMS_N][SUMS_M];
+  clear(sums);
   UNROLL
-  for (int j = 0; j < BLOCKS_N; j += 2) {
-    UNROLL
-    for (int turn = 0; turn < BLOCKS_M; ++turn) {
-      const int i = j % 4 == 0 ? turn : BLOCKS_M - 1 - turn;  // Back and forth, so that neighbours share an operand.
-      multiply_blocks(&sums[j][2 * i], &sums[j + 1][2 * i], &from->b[j * DEPTH_BLOCKS],
-                      &from->b[(j + 1) * DEPTH_BLOCKS], &from->a[i * DEPTH_BLOCKS]);
+  for (int index = 0; index < FRAGMENTS; ++index) {
+    const int next = (index + 1) % FRAGMENTS;
+    if (next == 0) {
+      await_copies(STAGES - 2);
+      group_barrier();
+      at->spent = at->current;
+      at->current = at->current == (STAGES - 1) * STAGE_BYTES ? 0 : at->current + STAGE_BYTES;
     }
+    read_b(at, ring, next);
+    UNROLL
+    for (int i = 0; i < BLOCKS_M; ++i) {
+      UNROLL
+      for (int turn = 0; turn < BLOCKS_N; turn += 2) {
+        const int j = i % 2 == 0 ? turn : BLOCKS_N - 2 - turn;  // Back and forth, so that neighbours share an operand.
+        multiply_blocks(SHARE == SPLIT_LINES ? &sums[j][2 * i] : &totals[j][2 * i],
+                        SHARE == SPLIT_LINES ? &sums[j + 1][2 * i] : &totals[j + 1][2 * i],
+                        &at->b[index % 2][j * DEPTH_BLOCKS], &at->b[index % 2][(j + 1) * DEPTH_BLOCKS],
+                        &at->a[i * DEPTH_BLOCKS]);
+      }
+      if (i % 2 == 1 || i == BLOCKS_M - 1) read_pair(side_a(), at->a, i / 2 * 2, ring + at->current, next);
+    }
+    if (index == 0)
+      copy_both(&at->a_stream, &at->b_stream, ring + at->spent, left - (STAGES - 1) * TILE_K, copies_whole);
   }
+  if (SHARE == SPLIT_LINES) add_split_step(totals, sums, depth - left, depth);
 }
 
-FUNCTION void multiply(Scalar totals[SUMS_N][SUMS_M], Stream a, Stream b, Size depth, const LOCAL char* ring) {
-  UNROLL
-  for (int stage = 0; stage < STAGES - 1; ++stage)
-    copy_both(&a, &b, ring + stage * STAGE_BYTES, depth - stage * TILE_K);
+FUNCTION void multiply(Scalar sums[SUMS_N][SUMS_M], Stream a, Stream b, Size depth, const LOCAL char* ring) {
+  Progress at;
+  at.a_stream = a;
+  at.b_stream = b;
+  at.current = 0;
+  at.spent = (STAGES - 1) * STAGE_BYTES;
+  NO_UNROLL
+  for (int stage = 0; stage < STAGES - 1; ++stage) {
+    copy_both(&at.a_stream, &at.b_stream, ring + stage * STAGE_BYTES, depth - stage * TILE_K, false);
+  }
   await_copies(STAGES - 2);
   group_barrier();
+  read_b(&at, ring, 0);
+  UNROLL
+  for (int i = 0; i < BLOCKS_M; i += 2) read_pair(side_a(), at.a, i, ring, 0);
 
-  Fragments fragments[2];
-  read_fragments(&fragments[0], ring, 0);
-  unsigned current = 0;
-  unsigned spent = (STAGES - 1) * STAGE_BYTES;  // Everyone read its last fragment before the latest barrier.
-  NO_UNROLL
-  for (Size left = depth; left > 0; left -= TILE_K) {
-    Scalar sums[SUMS_N][SUMS_M];
-    clear(sums);
-    UNROLL
-    for (int index = 0; index < FRAGMENTS; ++index) {
-      if (index == FRAGMENTS - 1) {
-        await_copies(STAGES - 2);
-        group_barrier();
-        spent = current;
-        current = current == (STAGES - 1) * STAGE_BYTES ? 0 : current + STAGE_BYTES;
-      }
-      read_fragments(&fragments[(index + 1) % 2], ring + current, (index + 1) % FRAGMENTS);
-      accumulate(SHARE == SPLIT_LINES ? sums : totals, &fragments[index % 2]);
-      if (index == 0) copy_both(&a, &b, ring + spent, left - (STAGES - 1) * TILE_K);
-    }
-    if (SHARE == SPLIT_LINES) add_split_step(totals, sums, depth - left, depth);
+  Size left = depth;
+  if (a.extent == TILE_M && b.extent == TILE_N) {
+    NO_UNROLL
+    for (; left >= STAGES * TILE_K; left -= TILE_K) multiply_step(sums, &at, ring, left, depth, true);
   }
+  NO_UNROLL
+  for (; left > 0; left -= TILE_K) multiply_step(sums, &at, ring, left, depth, false);
 }
 
 KERNEL(THREADS)

@@ -52,7 +52,7 @@ struct Mma {
   // The words that hold sums and fragments. Addresses and counters take about 30 more.
   int data_registers(const Problem& p) const {
     const int sums = warp_m() * warp_n() / 32 * (is_split(p) ? 2 : 1);
-    return (sums + 2 * depth_blocks * (warp_m() + warp_n()) / 8) * (needs_f64(p.type) ? 2 : 1);
+    return (sums + depth_blocks * (warp_m() + 2 * warp_n()) / 8) * (needs_f64(p.type) ? 2 : 1);
   }
 
   // Work-groups that a compute unit can hold.
@@ -101,6 +101,9 @@ class MmaVariant final : public VariantOf<Mma> {
       return reject("the warps' instructions do not cover the tile evenly");
     }
     if (t.depth_blocks == 1 && !needs_f64(p.type)) return reject("only f64 has so shallow an instruction");
+    // ptxas 13.0 leaves out the wait between the last product of one step and the first of the next.
+    if (needs_f64(p.type) && t.warp_m() * t.warp_n() == 128)
+      return reject("a single chain of f64 products is miscompiled");
     if (t.tile_k < 2 * t.depth_blocks * (input_bytes(p) == 2 ? 8 : 4)) {
       return reject("a step has fewer than two fragments");
     }
@@ -126,7 +129,7 @@ class MmaVariant final : public VariantOf<Mma> {
       return reject("most of the tile lies outside the matrix");
     }
     if (t.data_registers(p) + 24 > t.register_cap) return reject("it would spill registers");
-    if ((t.tile_m + t.tile_n) * t.tile_k * input_bytes(p) > 384 * t.threads()) {
+    if ((t.tile_m + t.tile_n) * t.tile_k * input_bytes(p) > 256 * t.threads()) {
       return reject("a step takes too many copies");
     }
     if (estimate(t, setting) < 0.6 * estimate(ranked(setting, 1).front(), setting)) {
@@ -151,9 +154,9 @@ class MmaVariant final : public VariantOf<Mma> {
   std::vector<Mma> ranked(Setting setting, size_t most) const {
     static constexpr auto shapes = std::to_array<std::array<int, 4>>({
         {128, 64, 2, 2}, {64, 128, 2, 2}, {128, 128, 2, 4}, {128, 128, 2, 2}, {128, 256, 2, 4}, {64, 64, 2, 2},
-        {96, 64, 2, 2},  {64, 32, 2, 2},  {32, 32, 2, 2},   {32, 32, 2, 1},   {40, 64, 1, 4},   {40, 128, 1, 4},
-        {48, 64, 2, 2},  {128, 32, 4, 1}, {128, 16, 4, 1},  {64, 16, 4, 1},   {32, 16, 4, 1},   {16, 128, 1, 4},
-        {16, 64, 1, 4},  {16, 16, 2, 1},  {8, 16, 1, 1},
+        {96, 64, 2, 2},  {64, 128, 2, 4}, {64, 32, 2, 2},   {32, 32, 2, 2},   {32, 32, 2, 1},   {40, 64, 1, 4},
+        {40, 128, 1, 4}, {48, 64, 2, 2},  {128, 32, 4, 1},  {128, 16, 4, 1},  {64, 16, 4, 1},   {32, 16, 4, 1},
+        {16, 128, 1, 4}, {16, 64, 1, 4},  {16, 16, 2, 1},   {8, 16, 1, 1},    {16, 16, 1, 1},
     });
     const Problem& p = setting.problem;
     std::vector<Mma> configs;
