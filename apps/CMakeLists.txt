@@ -19,4 +19,10 @@ foreach(program tilefit_command tilefit-overhead)
 endforeach()
 install(TARGETS tilefit_command)
 
+if(TILEFIT_HAS_CUDA)
+  add_executable(tilefit-accuracy bench/accuracy.cpp)
+  tilefit_strict(tilefit-accuracy)
+  target_link_libraries(tilefit-accuracy PRIVATE tilefit_apps)
+endif()
+
 add_subdirectory(examples)

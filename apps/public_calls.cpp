@@ -25,8 +25,10 @@ Handle handle_on(const DeviceInfo& device, void* native_queue, const Options& op
              : Handle::on_queue(static_cast<_cl_command_queue*>(native_queue), options);
 }
 
-PublicCalls::PublicCalls(const DeviceInfo& device, Queue& queue, const Path& database)
-    : location_(location_of(device)), handle_(handle_on(device, queue.native(), Options().database(database))) {
+PublicCalls::PublicCalls(const DeviceInfo& device, Queue& queue, const Path& database, Kernels kernels)
+    : location_(location_of(device)),
+      handle_(handle_on(device, queue.native(),
+                        Options().database(database).kernels(static_cast<tilefit_kernels>(kernels)))) {
   if (const Catalog catalog = load_catalog({database}); catalog.damaged) warn(catalog.status);
 }
 

@@ -5,7 +5,7 @@
 #include <tilefit/tilefit.hpp>
 
 #include "device/files.hpp"
-#include "kernels/plan.hpp"
+#include "kernels/registry.hpp"
 
 namespace tilefit {
 
@@ -20,7 +20,7 @@ inline tilefit_matrix public_matrix(tilefit_location location, const Matrix& mat
 class PublicCalls {
  public:
   // Warns if the database exists and cannot be read.
-  PublicCalls(const DeviceInfo& device, Queue& queue, const Path& database);
+  PublicCalls(const DeviceInfo& device, Queue& queue, const Path& database, Kernels kernels);
 
   // Adds the choice, its match and its reason to a result row.
   void prepare(const Problem& problem, nlohmann::ordered_json& row);

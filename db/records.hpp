@@ -54,6 +54,15 @@ struct TrialRow {
   std::string detail;
 };
 
+// A vendor's library that beat a winner; without a name if none did.
+struct LibraryRow {
+  std::string name;
+  double seconds = 0;
+  double spread = 0;
+
+  explicit operator bool() const { return !name.empty(); }
+};
+
 struct WinnerRow {
   DeviceRow device;
   ProblemRow problem;
@@ -62,6 +71,7 @@ struct WinnerRow {
   double seconds = 0;
   double spread = 0;
   std::optional<double> default_seconds;
+  LibraryRow library;
 };
 
 }  // namespace tilefit::db

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "embedded/db/schema.sql.hpp"
+#include "embedded/db/schema_2.sql.hpp"
 
 namespace tilefit::db {
 namespace {
@@ -12,7 +13,7 @@ namespace {
 constexpr std::int64_t application_id = 0x54464954;  // "TFIT"
 
 // Step i takes a file from version i to version i + 1.
-constexpr std::array steps{embedded::db_schema};
+constexpr std::array steps{embedded::db_schema, embedded::db_schema_2};
 
 // 0 for an empty file.
 std::int64_t version_of(Connection& connection) {
@@ -29,8 +30,10 @@ std::int64_t version_of(Connection& connection) {
 
 }  // namespace
 
-void require_readable_schema(Connection& connection) {
-  if (version_of(connection) == 0) throw Error("it is empty");
+std::int64_t readable_version(Connection& connection) {
+  const std::int64_t version = version_of(connection);
+  if (version == 0) throw Error("it is empty");
+  return version;
 }
 
 void make_schema_current(Connection& connection) {

@@ -57,7 +57,7 @@ Store Store::open_for_reading(const std::filesystem::path& path) {
   if (type == std::filesystem::file_type::not_found) throw Error("it does not exist");
   if (type != std::filesystem::file_type::regular) throw Error(error ? error.message() : "it is not a file");
   Connection connection(path, Connection::Access::read);
-  require_readable_schema(connection);
+  readable_version(connection);
   return Store(std::move(connection));
 }
 
@@ -71,19 +71,23 @@ Store Store::open_for_writing(const std::filesystem::path& path) {
 }
 
 std::vector<WinnerRow> Store::winners() {
+  // A reader leaves an older file as it is.
+  const bool has_libraries = readable_version(connection_) >= 2;
   Statement rows = connection_.prepare(
-      "SELECT vendor, model, architecture, compute_units, backend, driver, compiler, name,"
-      " op, type, math, m, n, k, batch, attributes, kernel, config, children, source_hash,"
-      " origin, seconds, spread, default_seconds"
-      " FROM winners JOIN devices ON devices.id = device JOIN problems ON problems.id = problem"
-      " ORDER BY device, op, type, math, batch, n, m, k, attributes");
+      fmt::format("SELECT vendor, model, architecture, compute_units, backend, driver, compiler, name,"
+                  " op, type, math, m, n, k, batch, attributes, kernel, config, children, source_hash,"
+                  " origin, seconds, spread, default_seconds, {}"
+                  " FROM winners JOIN devices ON devices.id = device JOIN problems ON problems.id = problem"
+                  " ORDER BY device, op, type, math, batch, n, m, k, attributes",
+                  has_libraries ? "ifnull(library, ''), ifnull(library_seconds, 0.0), ifnull(library_spread, 0.0)"
+                                : "'', 0.0, 0.0"));
   std::vector<WinnerRow> winners;
   while (rows.step()) {
-    auto& [d, p, choice, origin, seconds, spread, default_seconds] = winners.emplace_back();
+    auto& [d, p, choice, origin, seconds, spread, default_seconds, library] = winners.emplace_back();
     rows.read(d.vendor, d.model, d.architecture, d.compute_units, d.backend, d.driver, d.compiler, d.name);
     rows.read(p.op, p.type, p.math, p.m, p.n, p.k, p.batch, p.attributes);
     read_choice(rows, choice);
-    rows.read(origin, seconds, spread, default_seconds);
+    rows.read(origin, seconds, spread, default_seconds, library.name, library.seconds, library.spread);
   }
   return winners;
 }
@@ -170,13 +174,15 @@ void Store::set_ceilings(const DeviceRow& device, const std::map<std::string, do
 
 void Store::promote(Id run, const WinnerRow& winner, const std::vector<TrialRow>& final_round) {
   connection_.transaction([&] {
+    const auto if_any = [&](double value) { return winner.library ? std::optional(value) : std::nullopt; };
     const Id problem = id_of(winner.problem);
     for (const TrialRow& trial : final_round) insert_trial(run, problem, trial);
     query(connection_,
           "INSERT OR REPLACE INTO winners (device, problem, kernel, config, children, source_hash, origin, seconds,"
-          " spread, default_seconds) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+          " spread, default_seconds, library, library_seconds, library_spread)"
+          " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?)",
           id_of(winner.device), problem, winner.choice, winner.origin, winner.seconds, winner.spread,
-          winner.default_seconds)
+          winner.default_seconds, winner.library.name, if_any(winner.library.seconds), if_any(winner.library.spread))
         .step();
   });
 }

@@ -37,6 +37,8 @@ class Compiler {
   // Frees the programs that no plan uses.
   void drop_unused();
 
+  // A place for what else is made once for the device and shared by plans, such as a library's handle.
+  std::shared_ptr<void>& companion(const std::string& name) { return companions_[name]; }
   int compiled_from_source() const { return compiled_from_source_; }
   ProgrammableDevice& device() const { return device_; }
   const BinaryCache& cache() const { return cache_; }
@@ -48,6 +50,7 @@ class Compiler {
   BinaryCache cache_;
   std::unordered_map<std::string, std::shared_ptr<Program>> programs_;
   std::vector<std::pair<std::string, std::shared_ptr<Program>>> unsaved_;
+  std::unordered_map<std::string, std::shared_ptr<void>> companions_;
   int compiled_from_source_ = 0;
 };
 

@@ -134,6 +134,8 @@ class Queue {
     return std::nullopt;
   }
 
+  // Runs a library's call, which enqueues on the native queue, in order with the rest.
+  virtual void call_natively(const std::function<void()>& call) { call(); }
   // The cl_command_queue or CUstream.
   virtual void* native() const = 0;
 };

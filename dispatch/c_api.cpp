@@ -108,6 +108,14 @@ tilefit_status tilefit_options_ignore_environment(tilefit_options options, int i
   return guarded([&] { present(options, "options")->ignore_environment = ignore != 0; });
 }
 
+tilefit_status tilefit_options_set_kernels(tilefit_options options, tilefit_kernels kernels) {
+  return guarded([&] {
+    require(kernels == TILEFIT_KERNELS_OWN || kernels == TILEFIT_KERNELS_ANY, "kernels is {}, not a tilefit_kernels",
+            int{kernels});
+    present(options, "options")->kernels = static_cast<tilefit::Kernels>(kernels);
+  });
+}
+
 tilefit_status tilefit_options_set_workspace_limit(tilefit_options options, int64_t bytes) {
   return guarded([&] {
     require(bytes >= 0, "the workspace limit is {}, and must not be negative", bytes);

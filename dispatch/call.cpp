@@ -58,6 +58,12 @@ CallOperand as_output(CallOperand output) {
 
 }  // namespace
 
+bool Call::counts_in_32_bits() const {
+  return std::ranges::all_of(operands, [](const CallOperand& operand) {
+    return operand.given.offset + operand.layout.extent() + operand.layout.ld < Size{1} << 31;
+  });
+}
+
 int Call::align() const {
   int least = max_align;
   for (const CallOperand& operand : std::span(operands).first(3)) {  // info is never read in vectors.

@@ -36,6 +36,7 @@ struct Call {
   Scalar beta = 0;
   bool has_work = true;
 
+  bool counts_in_32_bits() const;
   // These two are for operands in device memory.
   int align() const;
   Operands in_place(Memory workspace) const;

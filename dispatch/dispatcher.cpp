@@ -21,16 +21,17 @@ std::string log_line(const Problem& p, const Selection& selection) {
 Dispatcher::Dispatcher(ProgrammableDevice& device, Settings settings)
     : settings_(std::move(settings)), compiler_(device, BinaryCache(settings_.cache)) {}
 
-const Selection& Dispatcher::select(const Problem& problem) {
-  if (const auto found = selections_.find(problem); found != selections_.end()) return found->second;
+const Selection& Dispatcher::select(const Problem& problem, Kernels kernels) {
+  auto& selections = selections_[static_cast<size_t>(kernels)];
+  if (const auto found = selections.find(problem); found != selections.end()) return found->second;
   require_support(problem, compiler_.device().info());
-  Selection selection = choose(problem);
+  Selection selection = choose(problem, kernels);
   if (settings_.log) settings_.log(log_line(problem, selection));
-  if (selections_.size() >= most_plans) selections_.clear();
-  return selections_.emplace(problem, std::move(selection)).first->second;
+  if (selections.size() >= most_plans) selections.clear();
+  return selections.emplace(problem, std::move(selection)).first->second;
 }
 
-Selection Dispatcher::choose(const Problem& problem) {
+Selection Dispatcher::choose(const Problem& problem, Kernels kernels) {
   const Setting setting{problem, compiler_.device().info()};
   Ladder ladder = climb_ladder(settings_.catalog, *settings_.registry, setting);
   Selection selection;
@@ -50,10 +51,11 @@ Selection Dispatcher::choose(const Problem& problem) {
     return true;
   };
 
+  if (kernels == Kernels::any && ladder.library && takes(*ladder.library)) return selection;
   for (const Candidate& candidate : ladder.candidates) {
     if (takes(candidate)) return selection;
   }
-  const Resolver resolve = [this](const Problem& child) { return choose(child).candidate.choice; };
+  const Resolver resolve = [this](const Problem& child) { return choose(child, Kernels::own).candidate.choice; };
   for (Choice& choice : default_choices(*settings_.registry, setting, resolve)) {
     std::string description = fmt::format("a default of {}, as no stored winner serves", choice.variant->name());
     if (takes({.choice = std::move(choice), .description = std::move(description)})) return selection;
@@ -78,7 +80,9 @@ std::unique_ptr<Plan> Dispatcher::build_checked(const Candidate& candidate, cons
               source_hash_of(candidate.choice) + describe(operation_of(problem.op).ragged(problem)));
   if (!passed_.contains(key)) {
     const bool vouched_for = !candidate.is_hint && candidate.match != Match::nearest;
-    passed_.emplace(key, vouched_for || passes_once(key, candidate, problem));
+    // A library may have been replaced since it was tuned, so no verdict on it outlives the handle.
+    passed_.emplace(key, candidate.choice.variant->is_library() ? passes_check(candidate.choice, problem)
+                                                                : vouched_for || passes_once(key, candidate, problem));
   }
   std::unique_ptr<Plan> plan;
   if (passed_[key]) plan = build_plan(candidate.choice, problem, context());

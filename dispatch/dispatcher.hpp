@@ -29,14 +29,16 @@ class Dispatcher {
   Dispatcher(ProgrammableDevice& device, Settings settings);
 
   // The reference lasts until the next call.
-  const Selection& select(const Problem& problem);
+  const Selection& select(const Problem& problem, Kernels kernels = Kernels::own);
 
-  bool has_selected(const Problem& problem) const { return selections_.contains(problem); }
+  bool has_selected(const Problem& problem, Kernels kernels) const {
+    return selections_[static_cast<size_t>(kernels)].contains(problem);
+  }
   const Catalog& catalog() const { return settings_.catalog; }
   const Compiler& compiler() const { return compiler_; }
 
  private:
-  Selection choose(const Problem& problem);
+  Selection choose(const Problem& problem, Kernels kernels);
   std::unique_ptr<Plan> build_checked(const Candidate& candidate, const Problem& problem);
   bool passes_once(const std::string& key, const Candidate& candidate, const Problem& problem);
   bool passes_check(const Choice& choice, const Problem& problem);
@@ -47,8 +49,8 @@ class Dispatcher {
   Settings settings_;
   Compiler compiler_;
   std::unique_ptr<Queue> check_queue_;  // The application's own queue may be waiting for the application.
-  std::unordered_map<Problem, Selection, ProblemHash> selections_;
-  std::unordered_map<std::string, bool> passed_;  // By choice and program.
+  std::array<std::unordered_map<Problem, Selection, ProblemHash>, 2> selections_;  // By Kernels.
+  std::unordered_map<std::string, bool> passed_;                                   // By choice and program.
 };
 
 }  // namespace tilefit

@@ -10,6 +10,7 @@ tilefit_handle_s::tilefit_handle_s(std::unique_ptr<tilefit::ProgrammableDevice> 
                                    tilefit::GrowingBuffer workspace)
     : device_(std::move(device)),
       location_(location),
+      kernels_(options.allowed_kernels()),
       dispatcher_(*device_, options.dispatcher_settings()),
       workspace_(std::move(workspace)),
       recorder_(options.variable("TILEFIT_RECORD")) {}
@@ -24,8 +25,9 @@ Memory tilefit_handle_s::make_ready(Call& call) {
   }
   call.problem.align = inspect(call);
   if (call.problem.type == tilefit::Type::f32) call.problem.math = math_;
-  if (!dispatcher_.has_selected(call.problem)) before_setup();
-  const tilefit::Selection& selection = dispatcher_.select(call.problem);
+  const tilefit::Kernels kernels = call.counts_in_32_bits() ? kernels_ : tilefit::Kernels::own;  // As libraries do.
+  if (!dispatcher_.has_selected(call.problem, kernels)) before_setup();
+  const tilefit::Selection& selection = dispatcher_.select(call.problem, kernels);
   if (selection.plan->workspace_bytes() > workspace_.bytes()) before_setup();
   latest_ = &selection;
   reserve(call);

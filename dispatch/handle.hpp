@@ -66,6 +66,7 @@ struct tilefit_handle_s {
 
   std::unique_ptr<tilefit::ProgrammableDevice> device_;
   tilefit_location location_;
+  tilefit::Kernels kernels_;
   tilefit::Dispatcher dispatcher_;
   tilefit::GrowingBuffer workspace_;
   tilefit::Recorder recorder_;

@@ -101,6 +101,18 @@ std::string describe_rung(const Rung& rung) {
   return text + (rung.other_software ? " under another driver" : "");
 }
 
+std::optional<Candidate> library_of(const Rung& rung, const Registry& registry, Setting setting) {
+  const Variant* library = find_variant(registry, rung.winner->row.library.name);
+  if (rung.inexact || rung.hardware_distance > 0 || library == nullptr || !library->is_library() ||
+      !library->check({}, setting))
+    return std::nullopt;
+  return Candidate{{library},
+                   rung.winner->origin(),
+                   Match::exact,
+                   false,
+                   fmt::format("{}, which beat {}", library->name(), describe_rung(rung))};
+}
+
 }  // namespace
 
 std::string_view name_of(Match match) { return std::array{"exact", "nearest", "none"}.at(static_cast<size_t>(match)); }
@@ -125,6 +137,7 @@ Ladder climb_ladder(const Catalog& catalog, const Registry& registry, Setting se
     const Winner& winner = *rung.winner;
     try {
       Choice choice = choice_of(registry, winner.row.choice);
+      require(!choice.variant->is_library(), "a library cannot be a winner");
       const Verdict verdict = check_choice(choice, setting);
       require(static_cast<bool>(verdict), "{}", verdict.reason);
       const double at_home = fit_against_default(choice, registry, {winner.problem, setting.device});
@@ -144,6 +157,7 @@ Ladder climb_ladder(const Catalog& catalog, const Registry& registry, Setting se
     }
   }
   std::ranges::stable_sort(accepted, {}, [](const auto& entry) { return entry.first.order(); });
+  if (!accepted.empty()) ladder.library = library_of(accepted.front().first, registry, setting);
   for (auto& [rung, candidate] : accepted) ladder.candidates.push_back(std::move(candidate));
   return ladder;
 }

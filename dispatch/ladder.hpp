@@ -23,6 +23,7 @@ struct Candidate {
 
 struct Ladder {
   std::vector<Candidate> candidates;  // All pass their variants' rules.
+  std::optional<Candidate> library;   // One that beat the first of them, on this very problem and device.
   std::vector<std::string> skipped;   // Winners that would have come first, and what is wrong with them.
 };
 

@@ -2,12 +2,23 @@
 
 #include <cstdio>
 
+#include "device/text.hpp"
 #include "dispatch/call.hpp"
 
 using tilefit::Path;
 
 std::string tilefit_options_s::variable(const char* name) const {
   return ignore_environment ? std::string() : tilefit::environment(name);
+}
+
+tilefit::Kernels tilefit_options_s::allowed_kernels() const {
+  using tilefit::Kernels;
+  if (workspace_limit) return Kernels::own;
+  if (kernels) return *kernels;
+  const std::string wanted = variable("TILEFIT_KERNELS");
+  tilefit::require(wanted.empty() || wanted == "own" || wanted == "any", "TILEFIT_KERNELS is '{}'; give own or any",
+                   tilefit::printable(wanted));
+  return wanted == "own" ? Kernels::own : Kernels::any;
 }
 
 void tilefit_options_s::require_workspace_in(tilefit_location location) const {

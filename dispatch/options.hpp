@@ -14,6 +14,7 @@ struct tilefit_options_s {
   tilefit_log_callback log = nullptr;
   void* log_data = nullptr;
   bool ignore_environment = false;
+  std::optional<tilefit::Kernels> kernels;
   std::optional<tilefit::Size> workspace_limit;
   struct {
     tilefit_location location = TILEFIT_HOST_MEMORY;
@@ -25,6 +26,8 @@ struct tilefit_options_s {
   // Empty if the environment is ignored.
   std::string variable(const char* name) const;
 
+  // Libraries keep memory of their own, so a limit on the workspace rules them out.
+  tilefit::Kernels allowed_kernels() const;
   // Throws if a workspace of another kind is set.
   void require_workspace_in(tilefit_location location) const;
   // With a workspace limit of at most this.

@@ -4,7 +4,7 @@ tilefit_layer(kernels
   cholesky/blocked.cpp cholesky/cholesky.cpp
   gemm/direct.cpp gemm/gemm.cpp gemm/grid.cpp gemm/matrix_units.cpp gemm/mma.cpp gemm/packed.cpp gemm/plain.cpp
   gemm/repack.cpp gemm/split.cpp gemm/tiled.cpp gemm/wgmma.cpp
-  libraries/clblast.cpp libraries/libraries.cpp libraries/openblas.cpp)
+  libraries/clblast.cpp libraries/libraries.cpp libraries/library_variant.cpp libraries/openblas.cpp)
 tilefit_embed(tilefit_kernels
   element.cl matrix_peak.cl cholesky/blocked.cl
   gemm/async_copy.cl gemm/direct.cl gemm/grid.cl gemm/mma.cl gemm/mma_ptx.cl gemm/output.cl gemm/packed.cl

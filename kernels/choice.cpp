@@ -13,6 +13,7 @@ Verdict check_choice(const Choice& choice, Setting setting) {
   for (const Child& child : choice.variant->children(setting.problem)) {
     const auto chosen = choice.children.find(child.role);
     if (chosen == choice.children.end()) return reject("no kernel is chosen for one of its products");
+    if (chosen->second.variant->is_library()) return reject("a library cannot run one of its products");
     if (const Verdict verdict = check_choice(chosen->second, {child.problem, setting.device}); !verdict) return verdict;
   }
   return accept();

@@ -55,11 +55,10 @@ Mistake HostMatrix::compare(const HostMatrix& expected, double tolerance) const 
   return std::nullopt;
 }
 
-void run_once(const Plan& plan, Operands operands, Device& device, Queue& queue) {
+void run_once(const Plan& plan, const Operands& operands, Device& device, Queue& queue) {
   const Buffer workspace = device.allocate(plan.workspace_bytes());
   if (plan.workspace_bytes() > 0) queue.fill(workspace.get(), poison_byte, plan.workspace_bytes());
-  operands.workspace = workspace.get();
-  plan.enqueue(queue, operands);
+  plan.enqueue(queue, operands.with(workspace.get()));
   queue.finish();
 }
 

@@ -50,6 +50,6 @@ class HostMatrix {
 };
 
 // Runs a plan once with a poisoned workspace of exactly its size, and waits for it.
-void run_once(const Plan& plan, Operands operands, Device& device, Queue& queue);
+void run_once(const Plan& plan, const Operands& operands, Device& device, Queue& queue);
 
 }  // namespace tilefit

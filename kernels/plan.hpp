@@ -36,6 +36,8 @@ struct Operands {
   Scalar alpha = 1;
   Scalar beta = 0;
   Memory workspace = nullptr;  // Of at least the plan's size, with any content.
+
+  Operands with(Memory space) const { return {a, b, c, info, alpha, beta, space}; }
 };
 
 // Runs one problem on any operands that have its alignment.

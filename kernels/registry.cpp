@@ -4,12 +4,14 @@
 
 #include "kernels/cholesky/cholesky.hpp"
 #include "kernels/gemm/gemm.hpp"
+#include "kernels/libraries/library_variant.hpp"
 
 namespace tilefit {
 
 const Registry& built_in_variants() {
   static const Registry variants{
-      &gemm_packed(), &gemm_direct(), &gemm_wgmma(), &gemm_mma(), &gemm_tiled(), &gemm_plain(), &cholesky_blocked(),
+      &gemm_packed(), &gemm_direct(),      &gemm_wgmma(),     &gemm_mma(),        &gemm_tiled(),
+      &gemm_plain(),  &cholesky_blocked(), &cublas_variant(), &clblast_variant(),
   };
   return variants;
 }

@@ -9,6 +9,9 @@
 
 namespace tilefit {
 
+// Whether vendors' libraries may run.
+enum class Kernels { own, any };
+
 // In the order in which they are offered as defaults.
 using Registry = std::vector<const Variant*>;
 

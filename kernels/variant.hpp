@@ -71,6 +71,8 @@ class Variant {
 
   virtual std::string_view name() const = 0;
   virtual Op op() const = 0;
+  // A vendor's library. It is never a default, a child or a winner, but may be stored beside a winner that it beat.
+  virtual bool is_library() const { return false; }
   virtual const std::vector<Axis>& axes() const = 0;
 
   // The values for parameters that a stored config lacks, because it is older than they are.

@@ -11,7 +11,7 @@ add_executable(tilefit-tests
   apps/command_test.cpp apps/workload_test.cpp
   db/store_test.cpp
   device/device_test.cpp
-  dispatch/api_test.cpp dispatch/ladder_test.cpp
+  dispatch/api_test.cpp dispatch/ladder_test.cpp dispatch/library_test.cpp
   kernels/cholesky_test.cpp kernels/description_test.cpp kernels/gemm_test.cpp kernels/simulator_test.cpp
   kernels/element_test.cpp kernels/gemm_math_test.cpp kernels/gemm_plan_test.cpp
   tuner/measure_test.cpp tuner/search_test.cpp tuner/tune_test.cpp)
@@ -22,7 +22,8 @@ tilefit_embed(tilefit-tests support/fake_gemm.cl)
 tilefit_strict(tilefit-tests)
 target_compile_options(tilefit-tests PRIVATE -O1)  # Builds sooner.
 target_compile_definitions(tilefit-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS DOCTEST_CONFIG_USE_STD_HEADERS
-                           TILEFIT_OCLGRIND_DRIVER="${TILEFIT_OCLGRIND_DRIVER}")
+                           TILEFIT_OCLGRIND_DRIVER="${TILEFIT_OCLGRIND_DRIVER}"
+                           TILEFIT_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 target_link_libraries(tilefit-tests PRIVATE tilefit_apps doctest::doctest)
 add_dependencies(tilefit-tests tilefit_command tilefit-logdet empty_platform)
 

@@ -8,9 +8,10 @@
 
 int main(int argc, char** argv) try {
   tilefit::test::variables_at_start();
-  if (argc == 3 && std::string_view(argv[1]) == tilefit::test::fake_worker_flag) {
+  if (argc >= 3 && std::string_view(argv[1]) == tilefit::test::fake_worker_flag) {
     const tilefit::test::FakeGemm fake(argv[2]);
-    tilefit::serve_tuner({&fake});
+    const tilefit::test::FakeLibrary library(argc > 3 ? argv[3][0] : '\0');
+    tilefit::serve_tuner({&fake, &library});
     return 0;
   }
   return doctest::Context(argc, argv).run();

@@ -8,6 +8,8 @@ namespace {
 constexpr size_t most_challengers = 3;
 // A screening time this far behind the best is not explained by noise.
 constexpr double challenger_margin = 1.12;
+// A library may take seconds to load or to compile.
+constexpr double least_seconds_for_libraries = 8;
 
 }  // namespace
 
@@ -73,6 +75,18 @@ void Judge::screen(Task& task, const CompileJob& job) {
   report(task, false);
 }
 
+void Judge::screen_libraries(Task& task) {
+  while (!task.untried_libraries.empty() && budget_.left() >= least_seconds_for_libraries) {
+    const Choice library = task.untried_libraries.back();
+    task.untried_libraries.pop_back();
+    const Failure failure = check_ragged(task, library);
+    if (failure && failure->kind == Outcome::Kind::rejected) continue;  // It is not installed, or lacks the type.
+    const Outcome outcome =
+        failure ? *failure : worker_.screen(task.problem, library, {0, task.roofline_seconds, true});
+    if (outcome.kind != Outcome::Kind::rejected) ledger_.add_trial(task, library, outcome);
+  }
+}
+
 // The holder comes first. Each will serve the problem's neighbours too, so each must pass on ragged sizes.
 std::vector<Choice> Judge::finalists(Task& task) {
   while (true) {
@@ -101,10 +115,16 @@ double Judge::final_round_seconds(const Task& task) const {
 }
 
 void Judge::final_round(Task& task, double seconds) {
-  const std::vector<Choice> choices = finalists(task);
+  std::vector<Choice> choices = finalists(task);
   if (choices.empty()) return;
   double round_seconds = 0;
   for (const Choice& choice : choices) round_seconds += task.search.outcome_of(choice)->seconds;
+  const auto own = std::ssize(choices);
+  for (const Timed& library : task.libraries) {
+    if (library.seconds > challenger_margin * task.search.best_seconds()) continue;
+    choices.push_back(library.choice);
+    round_seconds += library.seconds;
+  }
   const auto result = worker_.final_round(task.problem, choices, {.seconds = seconds}, round_seconds);
 
   if (const auto* failure = std::get_if<Outcome>(&result)) {
@@ -112,8 +132,8 @@ void Judge::final_round(Task& task, double seconds) {
     bool found = false;
     for (const Choice& choice : choices) {
       const auto alone = worker_.final_round(task.problem, {choice}, {.seconds = seconds}, round_seconds);
-      if (const auto* own = std::get_if<Outcome>(&alone)) {
-        ledger_.add_trial(task, choice, *own, "final");
+      if (const auto* its_failure = std::get_if<Outcome>(&alone)) {
+        ledger_.add_trial(task, choice, *its_failure, "final");
         found = true;
       }
     }
@@ -126,7 +146,7 @@ void Judge::final_round(Task& task, double seconds) {
   if (const auto disturbance = disturbance_in(samples); disturbance && task.search.best_seconds() > 1e-4) {
     warn_once("disturbed", *disturbance + "; winners may not be the fastest");
   }
-  const size_t first = winner_of(samples, 0);
+  const size_t first = winner_of({samples.begin(), samples.begin() + own}, 0);
   const Choice* fallback = task.working_default();
   Champion champion{choices[first]};
   std::vector<std::pair<Choice, Outcome>> round;
@@ -137,6 +157,13 @@ void Judge::final_round(Task& task, double seconds) {
   }
   champion.seconds = round[first].second.seconds;
   champion.spread = round[first].second.spread;
+  // A run without libraries keeps the stored one while that is still ahead.
+  champion.library = task.stored_library;
+  for (const auto& [choice, outcome] : std::span(round).subspan(own)) {
+    if (!champion.library || outcome.seconds < champion.library.seconds)
+      champion.library = {std::string(choice.variant->name()), outcome.seconds, outcome.spread};
+  }
+  if (champion.library.seconds * library_margin >= champion.seconds) champion.library = {};
   ledger_.promote(task, champion, round);
   task.has_challenger = false;
   report(task, true);

@@ -23,7 +23,8 @@ class Judge {
   void load(const Task& task) { worker_.load(task.problem); }
   void screen(Task& task, const CompileJob& job);
 
-  // Times the leaders again, in turns with the default and the incumbent, and promotes the winner.
+  void screen_libraries(Task& task);
+  // Times the leaders again, in turns with the default, the incumbent and the libraries, and promotes the winner.
   void final_round(Task& task, double seconds);
 
   // What a final round for the task needs.

@@ -38,11 +38,23 @@ Ledger::Ledger(const DeviceInfo& device, const TuneSettings& settings)
 std::optional<Choice> Ledger::usable(const db::ChoiceRow& row, const Problem& problem) const {
   try {
     Choice choice = choice_of(*settings_.registry, row);
-    if (check_choice(choice, {problem, device_})) return choice;
+    if (!choice.variant->is_library() && check_choice(choice, {problem, device_})) return choice;
   } catch (const Error&) {
     // From another release.
   }
   return std::nullopt;
+}
+
+// Each run verifies them anew, as they may have been replaced; but not one that has failed.
+void Ledger::offer_libraries(Task& task, const std::vector<db::TrialRow>& trials) const {
+  const Setting setting{task.problem, device_};
+  for (const Variant* variant : *settings_.registry) {
+    if (!variant->is_library() || !variant->check({}, setting) || !variant->worth_trying({}, setting)) continue;
+    const bool has_failed = std::ranges::any_of(trials, [&](const db::TrialRow& trial) {
+      return trial.choice.kernel == variant->name() && outcome_kind(trial.outcome) != Outcome::Kind::measured;
+    });
+    if (!has_failed || settings_.retry_failures) task.untried_libraries.push_back({variant});
+  }
 }
 
 void Ledger::recall(Task& task) {
@@ -51,11 +63,15 @@ void Ledger::recall(Task& task) {
     if (winner.precedence == 0 && winner.problem == task.problem &&
         hardware_of(winner.row.device) == device_.hardware && software_of(winner.row.device) == device_.software) {
       task.incumbent = usable(winner.row.choice, task.problem);
+      task.stored_library = winner.row.library;
     }
   }
 
+  const std::vector<db::TrialRow> trials = store_.trials(device_row_, problem);
+  if (settings_.kernels == Kernels::any && task.calls > 0) offer_libraries(task, trials);
+
   std::vector<Timed> stale;
-  for (const db::TrialRow& trial : store_.trials(device_row_, problem)) {
+  for (const db::TrialRow& trial : trials) {
     std::optional<Choice> choice = usable(trial.choice, task.problem);
     const Outcome outcome{outcome_kind(trial.outcome), trial.detail, trial.seconds.value_or(0),
                           trial.spread.value_or(0)};
@@ -82,18 +98,21 @@ void Ledger::recall(Task& task) {
 
 void Ledger::add_trial(Task& task, const Choice& choice, const Outcome& outcome, const char* stage) {
   store_.add_trial(run_, row_of(task.problem), trial_row(choice, outcome, stage));
-  task.search.record(choice, outcome);
+  if (!choice.variant->is_library()) return task.search.record(choice, outcome);
+  std::erase_if(task.libraries, [&](const Timed& library) { return library.choice == choice; });
+  if (outcome.is_measured()) task.libraries.push_back({choice, outcome.seconds});
+  task.stored_library = {};
 }
 
 void Ledger::promote(Task& task, const Champion& winner, const std::vector<std::pair<Choice, Outcome>>& final_round) {
   std::vector<db::TrialRow> rows;
   for (const auto& [choice, outcome] : final_round) {
     rows.push_back(trial_row(choice, outcome, "final"));
-    task.search.record(choice, outcome);
+    if (!choice.variant->is_library()) task.search.record(choice, outcome);
   }
   store_.promote(run_,
                  {device_row_, row_of(task.problem), row_of(winner.choice), "tuned", winner.seconds, winner.spread,
-                  winner.default_seconds},
+                  winner.default_seconds, winner.library},
                  rows);
   task.winner = winner;
   task.incumbent = winner.choice;

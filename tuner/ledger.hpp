@@ -23,6 +23,7 @@ class Ledger {
   void promote(Task& task, const Champion& winner, const std::vector<std::pair<Choice, Outcome>>& final_round);
 
  private:
+  void offer_libraries(Task& task, const std::vector<db::TrialRow>& trials) const;
   std::optional<Choice> usable(const db::ChoiceRow& row, const Problem& problem) const;
 
   const DeviceInfo& device_;

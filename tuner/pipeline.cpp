@@ -132,12 +132,13 @@ void Pipeline::finish_compiling(double end) {
 void Pipeline::search(const Visit& visit) {
   Task& task = visit.task;
   std::deque<Choice> spares = borrow_from_neighbours(task);
-  // The operands are made while the first candidates compile, and do not count against the visit.
+  // The operands are made, and libraries timed, while the first candidates compile; neither counts against the visit.
   if (!on_cpu()) feed(task);
   const double start = now();
   {
     const TimingLock lock = judge_.lock_device();
     judge_.load(task);
+    judge_.screen_libraries(task);
   }
   const double visit_end = visit.end + now() - start;
 

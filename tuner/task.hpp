@@ -26,6 +26,9 @@ struct Task {
   ProblemSearch search;
   std::vector<Choice> defaults;     // As an application without a database would get them.
   std::optional<Choice> incumbent;  // The stored winner.
+  db::LibraryRow stored_library;    // What beat it.
+  std::vector<Choice> untried_libraries;
+  std::vector<Timed> libraries;     // Those that this run has verified. The search knows nothing of them.
   std::deque<CompileJob> compiled;  // Waiting to be timed.
   int compiling = 0;
 

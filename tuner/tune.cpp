@@ -38,11 +38,10 @@ TuneReport tune(const std::vector<DeviceInfo>& devices, const TuneSettings& sett
 
   // Back ends that reach one physical device take turns, and share the budget.
   const auto tune_unit = [&](const std::vector<size_t>& indices) {
+    const double end = settings.started + settings.budget_seconds.value_or(longest_run_seconds);
     for (size_t turn = 0; turn < indices.size(); ++turn) {
       const DeviceInfo& device = devices[indices[turn]];
-      const double share = settings.budget_seconds ? (settings.started + *settings.budget_seconds - now()) /
-                                                         static_cast<double>(indices.size() - turn)
-                                                   : longest_run_seconds;
+      const double share = (end - now()) / static_cast<double>(indices.size() - turn);
       reports[indices[turn]] = tune_device(device, settings, Budget(now() + share, interrupted_at),
                                            lanes_for(device, static_cast<int>(units.size()) - 1, settings));
     }

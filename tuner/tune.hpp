@@ -4,6 +4,7 @@
 #include <atomic>
 #include <functional>
 
+#include "db/records.hpp"
 #include "tuner/budget.hpp"
 #include "tuner/search/strategy.hpp"
 #include "tuner/weighted_problem.hpp"
@@ -11,8 +12,11 @@
 
 namespace tilefit {
 
-// For one device, without a budget. With its grace, a run stays within ten minutes.
+// For one physical device, without a budget. With its grace, a run stays within ten minutes.
 constexpr double longest_run_seconds = 540;
+
+// A library must be faster than our best kernel by more than this.
+constexpr double library_margin = 1.03;
 
 struct TuneProgress {
   const DeviceInfo& device;
@@ -33,6 +37,7 @@ struct TuneSettings {
   const std::atomic<double>* interrupted_at = nullptr;
   StrategyKind strategy = StrategyKind::model;
   std::uint64_t seed = 0;
+  Kernels kernels = Kernels::any;
   bool retry_failures = false;
   int jobs = 0;  // Processes that compile; 0 suits the machine.
   WorkerSettings worker;
@@ -47,6 +52,7 @@ struct Champion {
   double seconds = 0;
   double spread = 0;
   std::optional<double> default_seconds;  // In the same final round.
+  db::LibraryRow library;
 };
 
 struct TuneResult {

@@ -60,7 +60,7 @@ void measure(const Problem& problem, ProgrammableDevice& device) {
   const std::unique_ptr<Queue> queue = device.make_queue();
   Compiler compiler(device, BinaryCache());
   Fixture fixture(problem, Fixture::Use::time_only, compiler, *queue);
-  PublicCalls calls(device.info(), *queue, {});
+  PublicCalls calls(device.info(), *queue, {}, Kernels::own);
   Json row;
   calls.prepare(problem, row);
 
@@ -68,8 +68,7 @@ void measure(const Problem& problem, ProgrammableDevice& device) {
       parse_choice(built_in_variants(), {row["kernel"], row["config"].dump(), row["children"].dump()});
   const std::unique_ptr<Plan> plan = build_plan(choice, problem, {compiler});
   const Buffer workspace = device.allocate(plan->workspace_bytes());
-  Operands operands = fixture.operands();
-  operands.workspace = workspace.get();
+  const Operands operands = fixture.operands().with(workspace.get());
   LaunchList launches(*queue);
   plan->enqueue(launches, operands);
 

@@ -60,7 +60,7 @@ class Mirror {
 }  // namespace
 
 Peers::Peers(Device& device, Queue& queue, const std::vector<std::string>& names, const LibraryOptions& options)
-    : queue_(queue) {
+    : device_(device), queue_(queue) {
   for (const LibraryEntry& entry : known_libraries()) {
     const bool named = std::ranges::count(names, entry.name) > 0;
     if (!named && !names.empty()) continue;
@@ -71,7 +71,7 @@ Peers::Peers(Device& device, Queue& queue, const std::vector<std::string>& names
         peer.device = entry.open_device(device.info());
         peer.queue = peer.device->make_queue();
       }
-      peer.library = peer.device ? entry.load(*peer.device, *peer.queue, options) : entry.load(device, queue, options);
+      peer.library = entry.load(peer.device ? *peer.device : device, options);
       fmt::print(stderr, "{}: peer {} {}\n", device.info().id, peer.name, printable(peer.library->version()));
       peers_.push_back(std::move(peer));
     } catch (const Error& error) {
@@ -89,15 +89,19 @@ std::vector<Contender> Peers::contenders(Fixture& fixture) {
     std::shared_ptr<Mirror> mirror;
     for (std::unique_ptr<Plan>& owned : peer.library->plans(fixture.problem())) {
       const std::shared_ptr<Plan> plan = std::move(owned);
+      const Buffer workspace = (peer.device ? *peer.device : device_).allocate(plan->workspace_bytes());
       if (!peer.device) {
-        contenders.push_back({peer.name, &queue_, [&, plan] { plan->enqueue(queue_, fixture.operands()); },
-                              [&] { fixture.reset_output(); }, [&] { return fixture.error(); }});
+        contenders.push_back(
+            {peer.name, &queue_,
+             [this, plan, workspace, x = fixture.operands().with(workspace.get())] { plan->enqueue(queue_, x); },
+             [&] { fixture.reset_output(); }, [&] { return fixture.error(); }});
         continue;
       }
       if (!mirror) mirror = std::make_shared<Mirror>(fixture, queue_, *peer.device, *peer.queue);
-      contenders.push_back({peer.name, peer.queue.get(),
-                            [&, plan, mirror] { plan->enqueue(*peer.queue, mirror->operands()); },
-                            [mirror] { mirror->reset(); }, [mirror] { return mirror->error(); }});
+      contenders.push_back(
+          {peer.name, peer.queue.get(),
+           [&, plan, mirror, workspace] { plan->enqueue(*peer.queue, mirror->operands().with(workspace.get())); },
+           [mirror] { mirror->reset(); }, [mirror] { return mirror->error(); }});
     }
   }
   return contenders;

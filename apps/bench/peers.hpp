@@ -36,6 +36,7 @@ class Peers {
     std::unique_ptr<Library> library;
   };
 
+  Device& device_;
   Queue& queue_;
   std::vector<Peer> peers_;
 };

@@ -19,11 +19,11 @@ double finite(double error) { return std::isfinite(error) ? error : 1e300; }
 
 class DeviceBench {
  public:
-  DeviceBench(const Arguments& arguments, const DeviceInfo& info, const LibraryOptions& options)
+  DeviceBench(const Arguments& arguments, const DeviceInfo& info, const LibraryOptions& options, Kernels kernels)
       : device_(open_device(info.id)),
         queue_(device_->make_queue()),
         compiler_(*device_, BinaryCache()),
-        calls_(info, *queue_, database_path(arguments)),
+        calls_(info, *queue_, database_path(arguments), kernels),
         peers_(*device_, *queue_, arguments.list("peers"), options),
         ceilings_(stored_ceilings(arguments, info)) {
     if (!ceilings_.empty()) return;
@@ -82,8 +82,8 @@ class DeviceBench {
 };
 
 void print_table(const Json& rows, const std::vector<Problem>& problems) {
-  std::vector<std::string> headings{"device",   "problem",   "origin", ">time", ">spread",
-                                    ">GFLOP/s", ">roofline", "bound",  ">error"};
+  std::vector<std::string> headings{"device",  "problem",  "origin",    "kernel", ">time",
+                                    ">spread", ">GFLOP/s", ">roofline", "bound",  ">error"};
   std::vector<std::string> peers;
   for (const LibraryEntry& entry : known_libraries()) {
     if (std::ranges::none_of(rows, [&](const Json& row) { return row["peers"].contains(entry.name); })) continue;
@@ -98,6 +98,7 @@ void print_table(const Json& rows, const std::vector<Problem>& problems) {
     std::vector<std::string> cells{row["device"],
                                    describe(problems[i]),
                                    row["match"] == "nearest" ? Json("nearest") : row["origin"],
+                                   row["kernel"],
                                    format_seconds(row["seconds"]),
                                    percent("spread"),
                                    format_rate(row["gflops"]),
@@ -115,6 +116,7 @@ void print_table(const Json& rows, const std::vector<Problem>& problems) {
 
 ExitStatus run(const Arguments& arguments) {
   const ProblemSelection selection(arguments);
+  const Kernels kernels = selected_kernels(arguments, Kernels::own);
   LibraryOptions options;
   for (const std::string& file : arguments.all("clblast-tuning")) options.clblast.push_back(read_clblast_tuning(file));
   for (const std::string& name : arguments.list("peers")) {
@@ -126,7 +128,7 @@ ExitStatus run(const Arguments& arguments) {
   Json rows = Json::array();
   std::vector<Problem> problems;
   for (const DeviceInfo& info : selected_devices(arguments)) {
-    DeviceBench bench(arguments, info, options);
+    DeviceBench bench(arguments, info, options, kernels);
     for (const auto& [problem, calls] : selection.workload_for(info, bench.ceilings())) {
       try {
         rows.push_back(bench.measure(problem));

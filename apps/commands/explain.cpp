@@ -24,12 +24,13 @@ void print_row(const Problem& problem, const Json& row) {
 
 ExitStatus run(const Arguments& arguments) {
   const ProblemSelection problems(arguments);
+  const Kernels kernels = selected_kernels(arguments);
   ExitStatus status = exit_done;
   Json rows = Json::array();
   for (const DeviceInfo& info : selected_devices(arguments)) {
     const std::unique_ptr<Device> device = open_device(info.id);
     const std::unique_ptr<Queue> queue = device->make_queue();
-    PublicCalls calls(info, *queue, database_path(arguments));
+    PublicCalls calls(info, *queue, database_path(arguments), kernels);
     for (const auto& [problem, count] : problems.workload_for(info, stored_ceilings(arguments, info))) {
       Json row = problem_row(info.id, info.name, problem);
       try {

@@ -57,6 +57,7 @@ std::vector<const Winner*> winners_on(const std::string& selector, const Catalog
 
 ExitStatus run(const Arguments& arguments) {
   const ProblemSelection problems(arguments);
+  const Kernels kernels = selected_kernels(arguments);
   const Catalog catalog = load_catalog(database_paths(arguments));
   const Inventory inventory = list_devices();
   std::set<const Winner*> winners;
@@ -75,9 +76,11 @@ ExitStatus run(const Arguments& arguments) {
     Json row = problem_row(device != nullptr ? device->id : stored.device.name, stored.device.name, winner->problem);
     add_choice(row, {stored.choice.kernel, stored.choice.config, stored.choice.children}, name_of(winner->origin()));
     add_time(row, winner->problem, stored.seconds, stored.spread);
+    const db::LibraryRow library = kernels == Kernels::any ? stored.library : db::LibraryRow{};
+    add_library(row, library);
     row["stale"] = stale.empty() ? Json() : Json(stale);
     table.add({row["device"], describe(winner->problem), format_seconds(stored.seconds), format_rate(row["gflops"]),
-               row["origin"], stored.choice.kernel,
+               row["origin"], stored.choice.kernel + library_remark(library),
                config_words(row["config"]) + (stale.empty() ? "" : " (worth tuning again: " + stale + ")")});
     rows.push_back(std::move(row));
   }

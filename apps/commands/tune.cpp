@@ -29,13 +29,14 @@ void stop_gently_on_signals() {
 
 Json json_of(const TuneResult& result) {
   Json row = problem_row(result.device.id, result.device.name, result.problem);
-  for (const char* key :
-       {"kernel", "config", "children", "origin", "seconds", "spread", "gflops", "gbps", "default_seconds"}) {
+  for (const char* key : {"kernel", "config", "children", "origin", "seconds", "spread", "gflops", "gbps",
+                          "default_seconds", "library"}) {
     row[key] = nullptr;
   }
   if (const std::optional<Champion>& winner = result.winner) {
     add_choice(row, text_of(winner->choice), "tuned");
     add_time(row, result.problem, winner->seconds, winner->spread);
+    add_library(row, winner->library);
     if (winner->default_seconds) row["default_seconds"] = *winner->default_seconds;
   }
   row["trials"] = result.trials;
@@ -49,10 +50,10 @@ void print_table(const std::vector<TuneResult>& results) {
     std::vector<std::string> cells{device.id, describe(problem), std::to_string(trials)};
     if (winner) {
       const std::optional<double>& before = winner->default_seconds;
-      cells.insert(cells.end(),
-                   {before ? format_seconds(*before) : "-", format_seconds(winner->seconds),
-                    before ? fmt::format("{:.2f}x", *before / winner->seconds) : "-",
-                    format_rate(gflops_of(problem, winner->seconds)), std::string(winner->choice.variant->name())});
+      cells.insert(cells.end(), {before ? format_seconds(*before) : "-", format_seconds(winner->seconds),
+                                 before ? fmt::format("{:.2f}x", *before / winner->seconds) : "-",
+                                 format_rate(gflops_of(problem, winner->seconds)),
+                                 std::string(winner->choice.variant->name()) + library_remark(winner->library)});
     } else {
       cells.insert(cells.end(), {"-", "-", "-", "-", failure.empty() ? "(no time left)" : "(failed)"});
     }
@@ -92,6 +93,7 @@ ExitStatus run(const Arguments& arguments) {
                         .interrupted_at = &interrupted_at(),
                         .strategy = selected_strategy(arguments),
                         .seed = static_cast<std::uint64_t>(arguments.integer("seed", 0, 0, INT64_MAX)),
+                        .kernels = selected_kernels(arguments),
                         .retry_failures = arguments.has("retry"),
                         .jobs = static_cast<int>(arguments.integer("jobs", 0, 1, 256)),
                         .worker = {.command = {own_program(), worker_command}}};

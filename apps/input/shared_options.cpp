@@ -57,7 +57,7 @@ std::vector<OptionSpec> problem_options(std::vector<OptionSpec> own) {
               {"uplo", "L|U", "Cholesky's triangle", true},
               {"math", "MODE", "For f32: native, split or tf32"},
               {"workload", "FILE", "A CSV file of problems, instead of --shape"},
-              {"kernels", "own|any", "Whether vendor libraries may be chosen; this release chooses none"}});
+              {"kernels", "own|any", "Whether cuBLAS and CLBlast may be chosen; any by default, but own for bench"}});
   return shared_options(std::move(own));
 }
 
@@ -67,6 +67,13 @@ StrategyKind selected_strategy(const Arguments& arguments) {
   const std::string name = arguments.text("strategy").value_or("model");
   if (const std::optional<StrategyKind> kind = parse_strategy(name)) return *kind;
   fail(Fault::invalid_argument, "--strategy is '{}'; give model, random or exhaustive", printable(name));
+}
+
+Kernels selected_kernels(const Arguments& arguments, Kernels by_default) {
+  const std::optional<std::string> name = arguments.text("kernels");
+  if (!name) return by_default;
+  require(name == "own" || name == "any", "--kernels is '{}'; give own or any", printable(*name));
+  return name == "own" ? Kernels::own : Kernels::any;
 }
 
 Path database_path(const Arguments& arguments) { return arguments.text("db").value_or(default_database_path()); }
@@ -106,8 +113,6 @@ ProblemSelection::ProblemSelection(const Arguments& arguments)
     : ops_(names_in<Op>(arguments, "op")),
       types_(names_in<Type>(arguments, "type")),
       math_(parse_name<Math>(arguments.text("math").value_or("native"))) {
-  const std::string kernels = arguments.text("kernels").value_or("own");
-  require(kernels == "own" || kernels == "any", "--kernels is '{}'; give own or any", printable(kernels));
   const auto wants = [&](Op op) { return std::ranges::count(or_else(ops_, {Op::gemm}), op) > 0; };
   for (const char* option : {"batch", "trans", "uplo"}) {
     require(!arguments.has(option) || arguments.has("shape"), "--{} describes a --shape, and none is given", option);

@@ -3,6 +3,7 @@
 
 #include "apps/input/arguments.hpp"
 #include "device/files.hpp"
+#include "kernels/registry.hpp"
 #include "tuner/measure/ceilings.hpp"
 #include "tuner/search/strategy.hpp"
 #include "tuner/weighted_problem.hpp"
@@ -16,6 +17,8 @@ std::vector<OptionSpec> problem_options(std::vector<OptionSpec> own = {});
 
 OptionSpec strategy_option();
 StrategyKind selected_strategy(const Arguments& arguments);
+
+Kernels selected_kernels(const Arguments& arguments, Kernels by_default = Kernels::any);
 
 // Empty if neither the option nor the environment names one.
 Path database_path(const Arguments& arguments);

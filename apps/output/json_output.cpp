@@ -41,6 +41,11 @@ double gflops_of(const Problem& problem, double seconds) {
   return operation_of(problem.op).flops(problem) / seconds / 1e9;
 }
 
+void add_library(Json& row, const db::LibraryRow& library) {
+  row["library"] =
+      library ? Json{{"name", library.name}, {"seconds", library.seconds}, {"spread", library.spread}} : Json();
+}
+
 void add_time(Json& row, const Problem& problem, double seconds, double spread) {
   row["seconds"] = seconds;
   row["spread"] = spread;

@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "db/records.hpp"
 #include "kernels/choice.hpp"
 
 namespace tilefit {
@@ -14,6 +15,8 @@ Json problem_row(const std::string& device, const std::string& device_name, cons
 
 void add_choice(Json& row, const ChoiceText& choice, std::string_view origin);
 void add_time(Json& row, const Problem& problem, double seconds, double spread);
+// Beside our own kernel and time: the library that beat them, or null.
+void add_library(Json& row, const db::LibraryRow& library);
 
 double gflops_of(const Problem& problem, double seconds);
 

@@ -45,4 +45,8 @@ std::string format_seconds(double seconds) {
 
 void warn(const std::string& text) { fmt::print(stderr, "tilefit: {}\n", printable(text)); }
 
+std::string library_remark(const db::LibraryRow& library) {
+  return library ? fmt::format(" ({} is faster: {})", library.name, format_seconds(library.seconds)) : "";
+}
+
 }  // namespace tilefit

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "db/records.hpp"
+
 namespace tilefit {
 
 class Table {
@@ -24,5 +26,8 @@ std::string format_seconds(double seconds);
 std::string format_rate(double value);
 
 void warn(const std::string& text);
+
+// " (cublas is faster: 1.20 ms)"; empty if no library is.
+std::string library_remark(const db::LibraryRow& library);
 
 }  // namespace tilefit

@@ -72,6 +72,11 @@ std::optional<double> CudaQueue::time_on_device(const std::function<void()>& wor
   return milliseconds * 1e-3;
 }
 
+void CudaQueue::call_natively(const std::function<void()>& call) {
+  const Current current(context_);
+  call();
+}
+
 bool CudaQueue::is_capturing() const {
   const Current current(context_);
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;

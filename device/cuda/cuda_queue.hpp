@@ -18,6 +18,7 @@ class CudaQueue final : public Queue {
   void read(void* to, Memory from, Size offset, Size bytes) override;
   void finish() override;
   std::optional<double> time_on_device(const std::function<void()>& work) override;
+  void call_natively(const std::function<void()>& call) override;
   void* native() const override { return stream_; }
 
   // Whether work goes into a graph instead of being run.

@@ -44,6 +44,7 @@ struct Api {
   TILEFIT_SYMBOL(clEnqueueFillBuffer);
   TILEFIT_SYMBOL(clEnqueueWriteBuffer);
   TILEFIT_SYMBOL(clEnqueueReadBuffer);
+  TILEFIT_SYMBOL(clEnqueueBarrierWithWaitList);
   TILEFIT_SYMBOL(clEnqueueMarkerWithWaitList);
   TILEFIT_SYMBOL(clFinish);
   TILEFIT_SYMBOL(clGetEventProfilingInfo);

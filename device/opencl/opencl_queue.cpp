@@ -52,6 +52,18 @@ void OpenclQueue::end_call(cl_event* done) {
   wants_event_ = false;
 }
 
+// A barrier without a list waits for all that came before it.
+void OpenclQueue::call_natively(const std::function<void()>& call) {
+  const auto barrier = [this] {
+    submit("clEnqueueBarrierWithWaitList",
+           [&](auto... events) { return api().clEnqueueBarrierWithWaitList(queue_.get(), events...); });
+  };
+  if (!wait_.empty() || (out_of_order_ && last_)) barrier();
+  last_.reset();
+  call();
+  if (out_of_order_) barrier();
+}
+
 void OpenclQueue::launch(const Kernel& kernel, Size groups, int group_size, std::span<const Argument> arguments) {
   const Api& cl = api();
   auto* handle = static_cast<cl_kernel>(kernel.handle);

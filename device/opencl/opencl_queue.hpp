@@ -20,6 +20,7 @@ class OpenclQueue final : public Queue {
   void read(void* to, Memory from, Size offset, Size bytes) override;
   void finish() override;
   std::optional<double> time_on_device(const std::function<void()>& work) override;
+  void call_natively(const std::function<void()>& call) override;
   void* native() const override { return queue_.get(); }
 
   // Runs `work` as one unit that starts after `wait`. If `done` is given, it receives one event that covers it all.

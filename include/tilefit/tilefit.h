@@ -76,6 +76,10 @@ TILEFIT_API tilefit_status tilefit_options_set_log(tilefit_options options, tile
 /* If nonzero, no variable is read, HOME included: the handle has only the databases and the cache that are set here. */
 TILEFIT_API tilefit_status tilefit_options_ignore_environment(tilefit_options options, int ignore);
 
+/* With ANY, the default, cuBLAS or CLBlast runs a problem on which tuning found it faster, if it is installed. A handle
+ * with a workspace limit or a workspace of the caller's runs only our own kernels. */
+typedef TILEFIT_ENUM{TILEFIT_KERNELS_OWN = 0, TILEFIT_KERNELS_ANY = 1} tilefit_kernels;
+TILEFIT_API tilefit_status tilefit_options_set_kernels(tilefit_options options, tilefit_kernels kernels);
 /* The most device memory that the handle keeps as workspace. Any limit works, 0 too. The default is 64 MiB on a CPU;
  * on a GPU, 1/32 of its memory, from 64 MiB to 1 GiB. A handle allocates only what its calls use. */
 TILEFIT_API tilefit_status tilefit_options_set_workspace_limit(tilefit_options options, int64_t bytes);

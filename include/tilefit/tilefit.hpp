@@ -125,6 +125,7 @@ class Options {
   Options& cache(const std::string& folder) { return set(tilefit_options_set_cache, folder.c_str()); }
   Options& log(tilefit_log_callback callback, void* data) { return set(tilefit_options_set_log, callback, data); }
   Options& ignore_environment() { return set(tilefit_options_ignore_environment, 1); }
+  Options& kernels(tilefit_kernels which) { return set(tilefit_options_set_kernels, which); }
   Options& workspace_limit(std::int64_t bytes) { return set(tilefit_options_set_workspace_limit, bytes); }
   Options& workspace(_cl_mem* buffer) { return set(tilefit_options_set_opencl_workspace, buffer); }
   Options& cuda_workspace(void* memory, std::int64_t bytes) {

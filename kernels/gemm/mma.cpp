@@ -162,11 +162,11 @@ class MmaVariant final : public VariantOf<Mma> {
     std::vector<Mma> configs;
     for (const auto& [tile_m, tile_n, warps_m, warps_n] : shapes) {
       Mma t{tile_m, tile_n, 128 / input_bytes(p), warps_m, warps_n, 4};
-      t.depth_blocks = needs_f64(p.type) ? 1 : 2;
       const Size room = std::min<Size>(setting.device.pool_bytes, t.threads() > 128 ? 200 << 10 : 112 << 10);
       t.stages = static_cast<int>(std::clamp<Size>(ceil_div(p.k, t.tile_k) + 1, 2, 4));
       if (t.pool_bytes(p) > room) t.stages = std::min(t.stages, 3);
       if (t.pool_bytes(p) > room) t.tile_k /= 2;
+      if (t.tile_k == 8) t.depth_blocks = 1;
       t.split_k = t.threads() > 128 ? 1 : 2;
       configs.push_back(t);
       t.split_k = 0;

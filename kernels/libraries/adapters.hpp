@@ -7,24 +7,31 @@
 
 namespace tilefit {
 
-std::unique_ptr<Library> load_cublas(Device& device, Queue& queue, const LibraryOptions& options);
-std::unique_ptr<Library> load_cusolver(Device& device, Queue& queue, const LibraryOptions& options);
-std::unique_ptr<Library> load_clblast(Device& device, Queue& queue, const LibraryOptions& options);
-std::unique_ptr<Library> load_openblas(Device& device, Queue& queue, const LibraryOptions& options);
+std::unique_ptr<Library> load_cublas(Device& device, const LibraryOptions& options);
+std::unique_ptr<Library> load_cusolver(Device& device, const LibraryOptions& options);
+std::unique_ptr<Library> load_clblast(Device& device, const LibraryOptions& options);
+std::unique_ptr<Library> load_openblas(Device& device, const LibraryOptions& options);
 
-// A plan that is one call into a library, which enqueues on the queue that it is bound to.
+using LibraryCall = std::function<void(Queue&, const Operands&)>;
+
+// A plan that is one call into a library.
 class CallPlan final : public Plan {
  public:
-  explicit CallPlan(std::function<void(const Operands&)> call) : call_(std::move(call)) {}
-  void enqueue(Queue& /*queue*/, const Operands& operands) const override { call_(operands); }
+  explicit CallPlan(LibraryCall call, Size workspace_bytes = 0)
+      : call_(std::move(call)), workspace_bytes_(workspace_bytes) {}
+  void enqueue(Queue& queue, const Operands& operands) const override {
+    queue.call_natively([&] { call_(queue, operands); });
+  }
+  Size workspace_bytes() const override { return workspace_bytes_; }
 
  private:
-  std::function<void(const Operands&)> call_;
+  LibraryCall call_;
+  Size workspace_bytes_;
 };
 
-inline std::vector<std::unique_ptr<Plan>> one_plan(std::function<void(const Operands&)> call) {
+inline std::vector<std::unique_ptr<Plan>> one_plan(LibraryCall call, Size workspace_bytes = 0) {
   std::vector<std::unique_ptr<Plan>> plans;
-  plans.push_back(std::make_unique<CallPlan>(std::move(call)));
+  plans.push_back(std::make_unique<CallPlan>(std::move(call), workspace_bytes));
   return plans;
 }
 

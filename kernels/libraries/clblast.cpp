@@ -1,6 +1,7 @@
 // CLBlast's C interface is declared here, so that building tilefit does not need its header.
 #include "device/error.hpp"
 #include "device/opencl/api.hpp"
+#include "kernels/layout.hpp"
 #include "kernels/libraries/adapters.hpp"
 
 namespace tilefit {
@@ -24,10 +25,12 @@ void check(int status) {
   if (status != 0) fail(Fault::device, "CLBlast failed with status {}", status);
 }
 
+cl_command_queue native(const Queue& queue) { return static_cast<cl_command_queue>(queue.native()); }
+
 class Clblast final : public Library {
  public:
-  Clblast(Device& device, Queue& queue, const std::vector<ClblastTuning>& tunings)
-      : device_(device), queue_(static_cast<cl_command_queue>(queue.native())), tuned_(!tunings.empty()) {
+  Clblast(Device& device, const std::vector<ClblastTuning>& tunings)
+      : queue_(device.make_queue()), tuned_(!tunings.empty()) {
     for (const ClblastTuning& tuning : tunings) apply(tuning);
   }
 
@@ -46,7 +49,7 @@ class Clblast final : public Library {
       names.push_back(name.c_str());
       values.push_back(value);
     }
-    auto* device = opencl::query<cl_device_id>(opencl::api().clGetCommandQueueInfo, queue_, CL_QUEUE_DEVICE);
+    auto* device = opencl::query<cl_device_id>(opencl::api().clGetCommandQueueInfo, native(*queue_), CL_QUEUE_DEVICE);
     const int status = library_.find<Override>("CLBlastOverrideParameters")(
         device, tuning.kernel.c_str(), tuning.precision, names.size(), names.data(), values.data());
     require(status == 0, "CLBlast refuses the tuning result with status {}; it needs every parameter of the kernel",
@@ -60,37 +63,40 @@ class Clblast final : public Library {
     const auto real = [](Scalar value) { return static_cast<T>(value.real()); };
     if (p.batch > 1) {
       auto* call = library_.find<GemmBatched<T>>((prefix + "gemmStridedBatched").c_str());
-      return one_plan([=, this](const Operands& x) {
+      return one_plan([=](Queue& queue, const Operands& x) {
+        cl_command_queue target = native(queue);
         check(call(column_major, transa, transb, p.m, p.n, p.k, real(x.alpha), x.a.memory, x.a.offset, x.a.ld,
                    x.a.stride, x.b.memory, x.b.offset, x.b.ld, x.b.stride, real(x.beta), x.c.memory, x.c.offset, x.c.ld,
-                   x.c.stride, p.batch, &queue_, nullptr));
+                   x.c.stride, p.batch, &target, nullptr));
       });
     }
     // It is given its scratch buffer, or it would allocate one in every call.
     auto* call = library_.find<Gemm<T>>((prefix + "gemmWithTempBuffer").c_str());
     auto* measure = library_.find<GemmScratch>((prefix + "GemmTempBufferSize").c_str());
-    return one_plan([=, this, scratch = Buffer()](const Operands& x) mutable {
-      if (!scratch) {
-        size_t bytes = 0;
-        check(measure(column_major, transa, transb, p.m, p.n, p.k, x.a.offset, x.a.ld, x.b.offset, x.b.ld, x.c.offset,
-                      x.c.ld, &queue_, &bytes));
-        scratch = device_.allocate(static_cast<Size>(bytes));
-      }
-      check(call(column_major, transa, transb, p.m, p.n, p.k, real(x.alpha), x.a.memory, x.a.offset, x.a.ld, x.b.memory,
-                 x.b.offset, x.b.ld, real(x.beta), x.c.memory, x.c.offset, x.c.ld, &queue_, nullptr, scratch.get()));
-    });
+    // Operands at an offset need the most.
+    const auto [a, b, c] = layouts_for(p);
+    cl_command_queue own = native(*queue_);
+    size_t bytes = 0;
+    check(measure(column_major, transa, transb, p.m, p.n, p.k, 1, a.ld, 1, b.ld, 1, c.ld, &own, &bytes));
+    return one_plan(
+        [=](Queue& queue, const Operands& x) {
+          cl_command_queue target = native(queue);
+          check(call(column_major, transa, transb, p.m, p.n, p.k, real(x.alpha), x.a.memory, x.a.offset, x.a.ld,
+                     x.b.memory, x.b.offset, x.b.ld, real(x.beta), x.c.memory, x.c.offset, x.c.ld, &target, nullptr,
+                     bytes > 0 ? x.workspace : nullptr));
+        },
+        static_cast<Size>(bytes));
   }
 
   SharedLibrary library_{"libclblast.so.1", "libclblast.so"};
-  Device& device_;
-  cl_command_queue queue_;
+  std::unique_ptr<Queue> queue_;  // Only to name the device.
   bool tuned_;
 };
 
 }  // namespace
 
-std::unique_ptr<Library> load_clblast(Device& device, Queue& queue, const LibraryOptions& options) {
-  return std::make_unique<Clblast>(device, queue, options.clblast);
+std::unique_ptr<Library> load_clblast(Device& device, const LibraryOptions& options) {
+  return std::make_unique<Clblast>(device, options.clblast);
 }
 
 }  // namespace tilefit

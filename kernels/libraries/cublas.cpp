@@ -1,6 +1,6 @@
 #include <cublas_v2.h>
 
-#include "device/cuda/context.hpp"
+#include "device/cuda/cuda_device.hpp"
 #include "device/error.hpp"
 #include "device/shared_library.hpp"
 #include "kernels/libraries/adapters.hpp"
@@ -14,6 +14,7 @@ struct Api {
   TILEFIT_SYMBOL(cublasDestroy);
   TILEFIT_SYMBOL(cublasGetVersion);
   TILEFIT_SYMBOL(cublasSetStream);
+  TILEFIT_SYMBOL(cublasSetMathMode);
   // The header overloads these two for C++.
   template <class... More>
   using Gemm = cublasStatus_t(cublasHandle_t, cublasOperation_t, cublasOperation_t, int, int, int, const void*,
@@ -32,12 +33,13 @@ void check(cublasStatus_t status) {
 
 class Cublas final : public Library {
  public:
-  explicit Cublas(Queue& queue) : context_(cuda::context_of(static_cast<CUstream>(queue.native()))) {
+  Cublas(cuda::Context context, bool keeps_numerics) : context_(std::move(context)) {
     const cuda::Current current(context_);
     cublasHandle_t handle = nullptr;
     check(api_.cublasCreate(&handle));
     handle_ = cuda::own_within(context_, handle, api_.cublasDestroy);
-    check(api_.cublasSetStream(handle, static_cast<cudaStream_t>(queue.native())));
+    // It would otherwise add up slices of k in 16 bits.
+    if (keeps_numerics) check(api_.cublasSetMathMode(handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION));
   }
 
   std::string version() const override {
@@ -48,7 +50,11 @@ class Cublas final : public Library {
 
   std::vector<std::unique_ptr<Plan>> plans(const Problem& p) override {
     if (!is_whole_gemm(p) || !fits_int(p)) return {};
-    return one_plan([this, p](const Operands& x) { gemm(p, x); });
+    return one_plan([this, p](Queue& queue, const Operands& x) {
+      if (std::exchange(stream_, static_cast<cudaStream_t>(queue.native())) != queue.native())
+        check(api_.cublasSetStream(handle_.get(), stream_));
+      gemm(p, x);
+    });
   }
 
  private:
@@ -65,7 +71,6 @@ class Cublas final : public Library {
                                                                   : CUBLAS_COMPUTE_32F;
     const Argument alpha = scalar_argument(p.type, x.alpha);
     const Argument beta = scalar_argument(p.type, x.beta);
-    const cuda::Current current(context_);
     check(p.batch == 1
               ? api_.single(handle_.get(), op(p.transa), op(p.transb), i(p.m), i(p.n), i(p.k), alpha.data(), at(x.a),
                             type, i(x.a.ld), at(x.b), type, i(x.b.ld), beta.data(), at(x.c), type, i(x.c.ld),
@@ -77,13 +82,14 @@ class Cublas final : public Library {
 
   Api api_;
   cuda::Context context_;
+  cudaStream_t stream_ = nullptr;
   std::shared_ptr<cublasContext> handle_;
 };
 
 }  // namespace
 
-std::unique_ptr<Library> load_cublas(Device& /*device*/, Queue& queue, const LibraryOptions& /*options*/) {
-  return std::make_unique<Cublas>(queue);
+std::unique_ptr<Library> load_cublas(Device& device, const LibraryOptions& options) {
+  return std::make_unique<Cublas>(dynamic_cast<cuda::CudaDevice&>(device).context(), options.keeps_numerics);
 }
 
 }  // namespace tilefit

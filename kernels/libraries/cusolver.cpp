@@ -1,6 +1,6 @@
 #include <cusolverDn.h>
 
-#include "device/cuda/context.hpp"
+#include "device/cuda/cuda_device.hpp"
 #include "device/error.hpp"
 #include "device/shared_library.hpp"
 #include "kernels/layout.hpp"
@@ -30,13 +30,11 @@ void check(cusolverStatus_t status) {
 
 class Cusolver final : public Library {
  public:
-  Cusolver(Device& device, Queue& queue)
-      : device_(device), queue_(queue), context_(cuda::context_of(static_cast<CUstream>(queue.native()))) {
+  explicit Cusolver(cuda::CudaDevice& device) : device_(device), context_(device.context()) {
     const cuda::Current current(context_);
     cusolverDnHandle_t handle = nullptr;
     check(api_.cusolverDnCreate(&handle));
     handle_ = cuda::own_within(context_, handle, api_.cusolverDnDestroy);
-    check(api_.cusolverDnSetStream(handle, static_cast<cudaStream_t>(queue.native())));
   }
 
   std::string version() const override {
@@ -55,6 +53,11 @@ class Cusolver final : public Library {
   }
 
  private:
+  void run_on(Queue& queue) {
+    if (std::exchange(stream_, static_cast<cudaStream_t>(queue.native())) != queue.native())
+      check(api_.cusolverDnSetStream(handle_.get(), stream_));
+  }
+
   // A loop over the matrices, and the batched call.
   template <class T, class Measure, class Single, class Batched>
   std::vector<std::unique_ptr<Plan>> plans_for(const Problem& p, Measure measure, Single single, Batched batched) {
@@ -66,8 +69,8 @@ class Cusolver final : public Library {
     if (batch <= 1024) {  // Beyond that, its launches alone take longer than the batched call's work.
       int size = 0;
       check(measure(handle_.get(), uplo, n, nullptr, static_cast<int>(layouts_for(p).c.ld), &size));
-      plans = one_plan([=, this, work = device_.allocate(size * Size{sizeof(T)})](const Operands& x) {
-        const cuda::Current current(context_);
+      plans = one_plan([=, this, work = device_.allocate(size * Size{sizeof(T)})](Queue& queue, const Operands& x) {
+        run_on(queue);
         for (int i = 0; i < batch; ++i) {
           check(single(handle_.get(), uplo, n, pointer_to<T>(x.c, i), static_cast<int>(x.c.ld),
                        static_cast<T*>(work.get()), size, pointer_to<int>(x.info) + i));
@@ -77,12 +80,13 @@ class Cusolver final : public Library {
     if (batch > 1) {
       // The table of pointers is sent once for each set of operands, so it is not part of the time.
       const Size bytes = batch * Size{sizeof(T*)};
-      plans.push_back(std::make_unique<CallPlan>(
-          [=, this, table = device_.allocate(bytes), pointers = std::vector<T*>(batch)](const Operands& x) mutable {
-            const cuda::Current current(context_);
+      plans.push_back(
+          std::make_unique<CallPlan>([=, this, table = device_.allocate(bytes), pointers = std::vector<T*>(batch)](
+                                         Queue& queue, const Operands& x) mutable {
+            run_on(queue);
             if (pointers.front() != pointer_to<T>(x.c) || pointers.back() != pointer_to<T>(x.c, batch - 1)) {
               for (int i = 0; i < batch; ++i) pointers[i] = pointer_to<T>(x.c, i);
-              queue_.write(table.get(), 0, pointers.data(), bytes);
+              queue.write(table.get(), 0, pointers.data(), bytes);
             }
             check(batched(handle_.get(), uplo, n, static_cast<T**>(table.get()), static_cast<int>(x.c.ld),
                           pointer_to<int>(x.info), batch));
@@ -93,15 +97,15 @@ class Cusolver final : public Library {
 
   Api api_;
   Device& device_;
-  Queue& queue_;
+  cudaStream_t stream_ = nullptr;
   cuda::Context context_;
   std::shared_ptr<cusolverDnContext> handle_;
 };
 
 }  // namespace
 
-std::unique_ptr<Library> load_cusolver(Device& device, Queue& queue, const LibraryOptions& /*options*/) {
-  return std::make_unique<Cusolver>(device, queue);
+std::unique_ptr<Library> load_cusolver(Device& device, const LibraryOptions& /*options*/) {
+  return std::make_unique<Cusolver>(dynamic_cast<cuda::CudaDevice&>(device));
 }
 
 }  // namespace tilefit

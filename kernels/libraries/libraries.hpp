@@ -10,7 +10,7 @@
 
 namespace tilefit {
 
-// A library that is bound to one queue.
+// A library that is bound to one device. Its plans run on any queue of that.
 class Library {
  public:
   virtual ~Library() = default;
@@ -29,6 +29,7 @@ struct ClblastTuning {
 
 struct LibraryOptions {
   std::vector<ClblastTuning> clblast;
+  bool keeps_numerics = false;  // Whether it must give up what is faster than our promises allow.
 };
 
 struct LibraryEntry {
@@ -36,7 +37,7 @@ struct LibraryEntry {
   std::string_view backend;  // On whose queues and memory it runs.
   // That back end's view of a device of another; null if there is none.
   std::unique_ptr<Device> (*open_device)(const DeviceInfo&);
-  std::unique_ptr<Library> (*load)(Device&, Queue&, const LibraryOptions&);
+  std::unique_ptr<Library> (*load)(Device&, const LibraryOptions&);
 };
 
 // Both functions of an entry throw Fault::no_device where the library or its device is missing.

@@ -36,7 +36,7 @@ class Openblas final : public Library {
 
   template <class T>
   std::vector<std::unique_ptr<Plan>> gemm(const Problem& p, const char* symbol) const {
-    return one_plan([p, call = library_.find<Gemm<T>>(symbol)](const Operands& x) {
+    return one_plan([p, call = library_.find<Gemm<T>>(symbol)](Queue&, const Operands& x) {
       const auto [m, n, k, lda, ldb, ldc] = narrow(p.m, p.n, p.k, x.a.ld, x.b.ld, x.c.ld);
       const auto alpha = static_cast<T>(x.alpha.real());
       const auto beta = static_cast<T>(x.beta.real());
@@ -49,7 +49,7 @@ class Openblas final : public Library {
 
   template <class T>
   std::vector<std::unique_ptr<Plan>> potrf(const Problem& p, const char* symbol) const {
-    return one_plan([p, call = library_.find<Potrf<T>>(symbol)](const Operands& x) {
+    return one_plan([p, call = library_.find<Potrf<T>>(symbol)](Queue&, const Operands& x) {
       const auto [n, ld] = narrow(p.n, x.c.ld);
       for (Size i = 0; i < p.batch; ++i) {
         call(name_of(p.uplo).data(), &n, pointer_to<T>(x.c, i), &ld, pointer_to<int>(x.info) + i);
@@ -62,7 +62,7 @@ class Openblas final : public Library {
 
 }  // namespace
 
-std::unique_ptr<Library> load_openblas(Device& /*device*/, Queue& /*queue*/, const LibraryOptions& /*options*/) {
+std::unique_ptr<Library> load_openblas(Device& /*device*/, const LibraryOptions& /*options*/) {
   return std::make_unique<Openblas>();
 }
 

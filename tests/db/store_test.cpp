@@ -21,6 +21,25 @@ db::WinnerRow some_winner() {
           std::nullopt};
 }
 
+TEST_CASE("a file of version 1 is read as it is and brought forward by a writer") {
+  const User user;
+  const std::string original = read_file(TILEFIT_SOURCE_FOLDER "/docs/winners/h200-deepbench.db").value();
+  REQUIRE(publish_file(user.database(), original));
+  REQUIRE(user.query("PRAGMA user_version") == Words{"1"});
+  db::WinnerRow winner = Store::open_for_reading(user.database()).winners().at(11);
+  CHECK_FALSE(winner.library);
+  CHECK(read_file(user.database()) == original);
+
+  Store store = Store::open_for_writing(user.database());
+  winner.library = {"cublas", 0.25, 0};
+  store.promote(store.begin_run(winner.device, {}), winner, {});
+  const std::vector<db::WinnerRow> winners = Store::open_for_reading(user.database()).winners();
+  REQUIRE(winners.size() == 12);
+  CHECK(winners[11].choice.config == winner.choice.config);
+  CHECK(winners[11].library.seconds == 0.25);
+  CHECK(user.query("SELECT count(library) || ' ' || count(library_spread) FROM winners") == Words{"1 1"});
+}
+
 TEST_CASE("the store keeps text as text and one winner for each device and problem") {
   const User user;
   Store store = Store::open_for_writing(user.database());

@@ -7,6 +7,8 @@
 #include "device/cuda/context.hpp"
 #include "device/text.hpp"
 #include "tests/support/gemm_case.hpp"
+#include "tests/support/shell.hpp"
+#include "tests/support/winners.hpp"
 
 namespace tilefit::test {
 namespace {
@@ -65,6 +67,26 @@ TEST_CASE("a prepared call replays in a CUDA graph also after the workspace has 
     for (int replay = 0; replay < gemm.repeats; ++replay) graph.replay();
     CHECK(call.mistake() == "");
   });
+}
+
+TEST_CASE("a prepared call that cuBLAS runs replays in a CUDA graph") {
+  SKIP_WITHOUT_CUDA()
+  const User user;
+  const Rig rig("cuda");
+  const cuda::Current current(cuda::context_of(static_cast<CUstream>(rig.queue().native())));
+  store_beaten_winner(user.database(), rig.device().info(), {.m = 64, .n = 64, .k = 8192}, "cublas");
+  Options options = plain_options();
+  const Handle handle = rig.handle(options.database(user.database()));
+  GemmCall call({.m = 64, .n = 64, .k = 8192, .beta = 1, .repeats = 2}, &rig);
+  call.prepare(handle);
+  if (handle.explain().kernel != "cublas") {
+    MESSAGE("skipped: ", handle.explain().reason);
+    return;
+  }
+  const Graph graph(rig, [&] { CHECK(call.enqueue(handle) == TILEFIT_SUCCESS); });
+  graph.replay();
+  graph.replay();
+  CHECK(call.mistake() == "");
 }
 
 TEST_CASE("a call that is not prepared is refused during a capture and the capture goes on") {

@@ -55,4 +55,14 @@ std::unique_ptr<Plan> FakeGemm::plan(const Parts& parts) const {
                                     parts.program->kernel("fake_gemm", {}));
 }
 
+FakeLibrary::FakeLibrary(char behaviour)
+    : VariantOf({.name = "fake_library", .op = Op::gemm, .revision = 1, .files = {embedded::tests_support_fake_gemm}}),
+      behaviour_(behaviour) {}
+
+std::unique_ptr<Plan> FakeLibrary::plan(const Parts& parts) const {
+  if (behaviour_ == 0) fail(Fault::unsupported, "it is not installed");
+  return std::make_unique<FakePlan>(parts.setting.problem, behaviour_, parts.launcher("fake_gemm", 1),
+                                    parts.program->kernel("fake_gemm", {}));
+}
+
 }  // namespace tilefit::test

@@ -9,6 +9,7 @@ constexpr std::string_view fake_worker_flag = "--fake-worker";
 
 // Each is a letter, so that a set of them can be given to a worker. All that are wrong are also the fastest.
 enum Behaviour : char {
+  instant = 'i',
   fast = 'f',
   medium = 'm',
   slow = 's',
@@ -44,6 +45,23 @@ class FakeGemm final : public VariantOf<Fake> {
   std::unique_ptr<Plan> plan(const Parts& parts) const override;
 
   int first_;
+};
+
+// Runs a fake behaviour as a vendor's library would.
+class FakeLibrary final : public VariantOf<Fake> {
+ public:
+  // A behaviour of 0 is a library that is not installed.
+  explicit FakeLibrary(char behaviour);
+  bool is_library() const override { return true; }
+  bool suits(Setting /*setting*/) const override { return false; }
+
+ private:
+  Verdict rules(const Fake& /*fake*/, Setting /*setting*/) const override { return accept(); }
+  double estimate(const Fake& /*fake*/, Setting /*setting*/) const override { return 1; }
+  std::vector<Fake> suggest(Setting /*setting*/) const override { return {}; }
+  std::unique_ptr<Plan> plan(const Parts& parts) const override;
+
+  char behaviour_;
 };
 
 }  // namespace tilefit::test

@@ -3,6 +3,7 @@
 
 #include "db/store.hpp"
 #include "dispatch/stored.hpp"
+#include "kernels/gemm/gemm.hpp"
 
 namespace tilefit::test {
 
@@ -13,6 +14,14 @@ inline db::WinnerRow winner_row(const DeviceInfo& device, const Problem& problem
 inline void store_winner(const Path& database, const db::WinnerRow& winner) {
   db::Store store = db::Store::open_for_writing(database);
   store.promote(store.begin_run(winner.device, {}), winner, {});
+}
+
+// The plain GEMM, with a library that is faster.
+inline void store_beaten_winner(const Path& database, const DeviceInfo& device, const Problem& problem,
+                                const std::string& library) {
+  db::WinnerRow winner = winner_row(device, problem, {&gemm_plain(), {16}});
+  winner.library = {library, winner.seconds / 2, 0};
+  store_winner(database, winner);
 }
 
 }  // namespace tilefit::test

@@ -23,6 +23,13 @@ class FakeRun {
     settings.registry = &registry_;
   }
 
+  // The parent never builds its plans, so only the workers need the behaviour.
+  FakeRun& with_library(const std::string& behaviour) {
+    registry_.push_back(&library_);
+    settings.worker.command.push_back(behaviour);
+    return *this;
+  }
+
   TuneResult run(const User& user) {
     settings.database = user.database();
     const TuneReport report = tune({select_devices(list_devices(), "cpu").front()}, settings);
@@ -34,6 +41,7 @@ class FakeRun {
 
  private:
   FakeGemm fake_;
+  FakeLibrary library_{0};
   Registry registry_{&fake_};
 };
 
@@ -64,6 +72,30 @@ TEST_SUITE("alone") {
     FakeRun again("mfc");
     again.settings.retry_failures = true;
     CHECK(again.run(user).trials == 1);
+  }
+
+  TEST_CASE("a library is stored beside our best kernel only while it is right and clearly faster") {
+    const User user;
+    const auto stored = [&] { return user.query("SELECT kernel || ' ' || ifnull(library, '-') FROM winners").at(0); };
+    CHECK_FALSE(FakeRun("m").with_library("").run(user).winner.value().library);
+    CHECK_FALSE(FakeRun("m").with_library("s").run(user).winner.value().library);
+
+    const Champion beaten = FakeRun("m").with_library("f").run(user).winner.value();
+    CHECK(beaten.seconds > 2 * beaten.library.seconds);
+    CHECK(stored() == "fake fake_library");
+
+    // A run of our own kernels leaves it there until they have caught up.
+    for (const auto& [behaviours, expected] : {std::pair("m", "fake fake_library"), {"mi", "fake -"}}) {
+      FakeRun own(behaviours);
+      own.with_library("c").settings.kernels = Kernels::own;
+      own.run(user);
+      CHECK(stored() == expected);
+    }
+
+    const User other;
+    CHECK_FALSE(FakeRun("m").with_library("t").run(other).winner.value().library);
+    CHECK_FALSE(FakeRun("m").with_library("f").run(other).winner.value().library);
+    CHECK(other.query("SELECT outcome FROM trials WHERE kernel = 'fake_library'") == Words{"wrong_answer"});
   }
 
   TEST_CASE("the fastest candidates are rejected when they are wrong") {

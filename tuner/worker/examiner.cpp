@@ -65,9 +65,8 @@ void Examiner::build(const Choice& choice) {
   plan_ = plan_for(fixture_->problem(), choice);
 }
 
-void Examiner::enqueue(const Plan& plan, Operands operands) {
-  operands.workspace = workspace_.get();
-  plan.enqueue(*queue_, operands);
+void Examiner::enqueue(const Plan& plan, const Operands& operands) {
+  plan.enqueue(*queue_, operands.with(workspace_.get()));
   last_busy_ = now();
 }
 

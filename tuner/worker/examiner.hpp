@@ -40,7 +40,7 @@ class Examiner {
   bool on_cpu() const { return device_->info().kind == DeviceKind::cpu; }
   std::unique_ptr<Plan> plan_for(const Problem& problem, const Choice& choice);
   const Stopwatch& stopwatch();
-  void enqueue(const Plan& plan, Operands operands);
+  void enqueue(const Plan& plan, const Operands& operands);
   Sampler sampler_for(const Plan& plan, double least_sample_seconds);
   Failure drop_if_hopeless(double best_seconds);
   void warm_up(const Plan& plan);

@@ -1,0 +1,95 @@
+#include "kernels/libraries/library_variant.hpp"
+
+#include "kernels/libraries/adapters.hpp"
+
+namespace tilefit {
+namespace {
+
+// A library's plan, with the library that it needs.
+class LibraryPlan final : public Plan {
+ public:
+  LibraryPlan(std::shared_ptr<Library> library, std::unique_ptr<Plan> plan)
+      : library_(std::move(library)), plan_(std::move(plan)) {}
+
+  void enqueue(Queue& queue, const Operands& operands) const override { plan_->enqueue(queue, operands); }
+  Size workspace_bytes() const override { return plan_->workspace_bytes(); }
+
+ private:
+  std::shared_ptr<Library> library_;
+  std::unique_ptr<Plan> plan_;
+};
+
+class LibraryVariant final : public Variant {
+ public:
+  // Without `takes_batches`, its batched call allocates, which a prepared call must not.
+  LibraryVariant(std::string_view name, bool takes_batches) : name_(name), takes_batches_(takes_batches) {}
+
+  std::string_view name() const override { return name_; }
+  Op op() const override { return Op::gemm; }
+  bool is_library() const override { return true; }
+  const std::vector<Axis>& axes() const override { return axes_; }
+  Config base_config() const override { return {}; }
+  const std::string& source_hash() const override { return name_; }
+  Config canonical(const Config& config, Setting /*setting*/) const override { return config; }
+  bool suits(Setting /*setting*/) const override { return false; }
+  std::vector<Config> suggestions(Setting /*setting*/) const override { return {}; }
+  double fit(const Config& /*config*/, Setting /*setting*/) const override { return 1; }
+  Source source(const Config& /*config*/, Setting /*setting*/) const override { return {.name = name_}; }
+
+  Verdict check(const Config& /*config*/, Setting setting) const override {
+    const Problem& p = setting.problem;
+    if (entry() == nullptr || entry()->backend != setting.device.software.backend) {
+      return reject("the library does not run on this back end");
+    }
+    if (!is_whole_gemm(p) || p.k == 0 || (p.batch > 1 && !takes_batches_))
+      return reject("the library has no such call");
+    return accept();
+  }
+
+  Verdict worth_trying(const Config& /*config*/, Setting setting) const override {
+    if (setting.device.kind == DeviceKind::cpu) return reject("it is made for GPUs, and compiles slowly on a CPU");
+    return accept();
+  }
+
+  std::unique_ptr<Plan> build(const Choice& /*choice*/, const Problem& problem, BuildContext context) const override {
+    std::shared_ptr<void>& loaded = context.compiler.companion(name_);
+    if (!loaded) loaded = load(context.compiler.device());
+    const auto library = std::static_pointer_cast<Library>(loaded);
+    std::vector<std::unique_ptr<Plan>> plans = library->plans(problem);
+    if (plans.empty()) fail(Fault::unsupported, "{} has no call for {}", name_, describe(problem));
+    return std::make_unique<LibraryPlan>(library, std::move(plans.front()));
+  }
+
+ private:
+  // Null in a build without the library's adapter.
+  const LibraryEntry* entry() const {
+    const auto found = std::ranges::find(known_libraries(), name_, &LibraryEntry::name);
+    return found != known_libraries().end() ? &*found : nullptr;
+  }
+
+  std::shared_ptr<Library> load(Device& device) const {
+    try {
+      return entry()->load(device, {.keeps_numerics = true});
+    } catch (const Error& error) {
+      throw error.fault() == Fault::no_device ? Error(Fault::unsupported, error.what()) : Error(error);
+    }
+  }
+
+  std::string name_;
+  bool takes_batches_;
+  std::vector<Axis> axes_;
+};
+
+}  // namespace
+
+const Variant& cublas_variant() {
+  static const LibraryVariant variant("cublas", true);
+  return variant;
+}
+
+const Variant& clblast_variant() {
+  static const LibraryVariant variant("clblast", false);
+  return variant;
+}
+
+}  // namespace tilefit

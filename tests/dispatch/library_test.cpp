@@ -1,0 +1,75 @@
+// When a vendor's library runs in our kernel's place, and that it keeps our promises there.
+#include <doctest/doctest.h>
+
+#include "device/text.hpp"
+#include "dispatch/options.hpp"
+#include "kernels/gemm/gemm.hpp"
+#include "kernels/libraries/libraries.hpp"
+#include "tests/support/fake_variant.hpp"
+#include "tests/support/gemm_case.hpp"
+#include "tests/support/shell.hpp"
+#include "tests/support/winners.hpp"
+
+namespace tilefit::test {
+namespace {
+
+TEST_CASE("our own kernel runs where the library is missing or wrong or switched off or could exceed a limit") {
+  const User user;
+  const Rig rig("cpu");
+  store_beaten_winner(user.database(), rig.device().info(), {.m = 16, .n = 16, .k = 16}, "fake_library");
+  const auto explain = [&](char behaviour, Options& options, Size size = 16) {
+    const FakeLibrary library(behaviour);
+    const Registry registry{&gemm_plain(), &library};
+    options.database(user.database()).get()->registry = &registry;
+    const Handle handle = rig.handle(options);
+    check_gemm(&rig, handle, {.m = size, .n = size, .k = size});
+    return handle.explain();
+  };
+  Options options = plain_options();
+  CHECK(explain(instant, options).reason == "fake_library, which beat the winner of this very problem");
+  CHECK(explain(instant, options, 20).kernel == "gemm_plain");
+  CHECK(contains(explain(0, options).reason,
+                 "skipped fake_library, which beat the winner of this very problem: it is not installed"));
+  CHECK(explain(writes_nan, options).kernel == "gemm_plain");
+  CHECK(explain(instant, options.kernels(TILEFIT_KERNELS_OWN)).kernel == "gemm_plain");
+  CHECK(explain(instant, options.kernels(TILEFIT_KERNELS_ANY).workspace_limit(1 << 30)).kernel == "gemm_plain");
+}
+
+TEST_ON_EACH_DEVICE("cuBLAS and CLBlast keep GEMM's promises as candidates") {
+  const std::string name = rig.is_cuda() ? "cublas" : "clblast";
+  try {
+    if (rig.device().info().kind == DeviceKind::cpu && !is_full_run())
+      fail(Fault::no_device, "it compiles slowly here");
+    std::ranges::find(known_libraries(), name, &LibraryEntry::name)->load(rig.device(), {});
+  } catch (const Error& error) {
+    MESSAGE("skipped: ", std::string(error.what()));
+    return;
+  }
+  const User user;
+  const Type type = rig.is_cuda() ? Type::f16 : Type::f32;
+  const Values up_and_down = [](Size, Size p, Size) { return p == 0 ? 0x1p-6 : p <= 2000 ? 64 : p <= 4000 ? -64 : 0; };
+  const std::vector<GemmCase> cases{
+      {.type = type, .m = 24, .n = 8, .k = 4096, .a = up_and_down, .b = all(1), .c = all(NAN)},
+      {.type = type,
+       .m = 37,
+       .n = 21,
+       .k = 70,
+       .transa = true,
+       .alpha = 2,
+       .beta = -1,
+       .padding = 3,
+       .offsets = {3, 1, 2}}};
+  store_beaten_winner(user.database(), rig.device().info(), {.type = type, .m = 24, .n = 8, .k = 4096}, name);
+  store_beaten_winner(user.database(), rig.device().info(),
+                      {.type = type, .m = 37, .n = 21, .k = 70, .transa = Trans::transpose, .align = bytes_of(type)},
+                      name);
+  Options options = plain_options();
+  const Handle handle = rig.handle(options.database(user.database()));
+  for (const GemmCase& gemm : cases) {
+    check_gemm(&rig, handle, gemm);
+    CHECK_MESSAGE(handle.explain().kernel == name, handle.explain().reason);
+  }
+}
+
+}  // namespace
+}  // namespace tilefit::test
