@@ -37,6 +37,7 @@ class HostMatrix {
 
   const Layout& layout() const { return layout_; }
   void* data() { return bytes_.data(); }
+  Size bytes() const { return std::ssize(bytes_); }
 
  private:
   double at(Size index) const;

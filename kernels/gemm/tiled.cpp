@@ -212,7 +212,8 @@ class TiledVariant final : public VariantOf<Tiled> {
     for (size_t i = 0; i < shapes.size(); ++i) {
       configs[i] = shaped(p.type, shapes[i]);
       const bool is_large = repacking_cost(p) < 0.1 && p.k >= 256 && setting.device.kind != DeviceKind::cpu;
-      if (is_large && p.align < max_align) configs[i].repack = 2;
+      const bool gains = p.align < max_align || (can_copy_async(setting) && repacking_cost(p) < 0.06);
+      if (is_large && gains) configs[i].repack = 2;
       if (can_copy_async(setting)) {
         configs[i].async_copies = 1;
         configs[i].local_buffers = 3;
@@ -226,10 +227,10 @@ class TiledVariant final : public VariantOf<Tiled> {
 
   std::vector<Tiled> suggest(Setting setting) const override {
     std::vector<Tiled> ranked = ranked_shapes(setting);
-    // Many GPUs give a work-item 128 registers, so a default keeps its sums within half of that.
+    // Many GPUs give a work-item 128 registers, so a default keeps its sums within half of that. NVIDIA's give 255.
     const auto safe =
         std::ranges::find_if(ranked, [&](const Tiled& t) { return t.sum_bytes(setting.problem.type) <= 256; });
-    if (safe != ranked.end()) std::rotate(ranked.begin(), safe, safe + 1);
+    if (safe != ranked.end() && setting.device.ptx_level == 0) std::rotate(ranked.begin(), safe, safe + 1);
     ranked.resize(std::min<size_t>(ranked.size(), 7));
     // The first few again, with the other ways of copying.
     for (size_t i = 0, shapes = ranked.size(); i < std::min<size_t>(4, shapes); ++i) {

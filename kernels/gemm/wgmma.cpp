@@ -72,11 +72,16 @@ bool can_map_c(const Problem& p) { return bytes_of(p.type) == 2 && p.uplo == Upl
 TensorMap map_of(const ProgrammableDevice& device, const Matrix& matrix, Size rows, Size columns, Size batch,
                  int element_bytes, int box_columns) {
   using Values = TensorLayout::Values;
+  // A step that is never taken may be 0 or huge, and the driver checks it all the same.
+  const auto step = [&](Size elements, Size count) {
+    return count > 1 ? elements * element_bytes : round_up(rows * element_bytes, max_align);
+  };
+  const Size matrices = matrix.stride == 0 ? 1 : batch;
   return device.map_tensor({.values = element_bytes == 2 ? Values::bits16 : Values::rounded_to_tf32,
                             .memory = matrix.memory,
                             .offset = matrix.offset * element_bytes,
-                            .sizes = {rows, columns, matrix.stride == 0 ? 1 : batch},
-                            .steps = {matrix.ld * element_bytes, std::max(matrix.stride, matrix.ld) * element_bytes},
+                            .sizes = {rows, columns, matrices},
+                            .steps = {step(matrix.ld, columns), step(matrix.stride, matrices)},
                             .box_columns = box_columns});
 }
 

@@ -72,25 +72,26 @@ TEST_ON_EACH_DEVICE("GEMM with k = 0 or alpha = 0 only scales C and an empty C i
 
 TEST_ON_EACH_DEVICE("GEMM is exact on sizes 1 to 17 with every transpose in both layouts") {
   for_each_kernel(rig, [&](Type type, Handle& handle) {
+    std::vector<GemmCase> cases;
     for (Size size = 0; size < Size{17} * 17 * 17; ++size) {
       const Size m = 1 + size % 17;
       const Size n = 1 + size / 17 % 17;
       const Size k = 1 + size / 17 / 17;
       if (!is_full_run() && (m + 3 * n + k) % 17 != 0) continue;  // This leaves every pair of two sizes.
       for (int form = 0; form < 8; ++form) {
-        check_gemm(&rig, handle,
-                   {.type = type,
-                    .m = m,
-                    .n = n,
-                    .k = k,
-                    .transa = (form & 1) != 0,
-                    .transb = (form & 2) != 0,
-                    .row_major = form >= 4,
-                    .alpha = 2,
-                    .beta = -1,
-                    .offsets = {1, 0, 0}});
+        cases.push_back({.type = type,
+                         .m = m,
+                         .n = n,
+                         .k = k,
+                         .transa = (form & 1) != 0,
+                         .transb = (form & 2) != 0,
+                         .row_major = form >= 4,
+                         .alpha = 2,
+                         .beta = -1,
+                         .offsets = {1, 0, 0}});
       }
     }
+    check_gemms(rig, handle, cases);
   });
 }
 
@@ -113,6 +114,8 @@ TEST_ON_EACH_DEVICE("GEMM handles partial tiles of aligned operands with every t
 TEST_ON_EACH_DEVICE("GEMM leaves padding alone at an odd leading dimension and any offsets") {
   for_each_kernel(rig, each_precision(rig, {{Type::f32}, {Type::f64}, {Type::bf16}}), [&](Type type, Handle& handle) {
     check_gemm(&rig, handle, {type, 128, 128, 128});
+    check_gemm(&rig, handle, {.type = type, .m = 72, .n = 40, .k = 80, .batch = 3, .interleaved = true, .padding = 8});
+    check_gemm(&rig, handle, {.type = type, .m = 72, .n = 40, .k = 80, .batch = 3, .shares_b = true});
     check_gemm(&rig, handle,
                {.type = type, .m = 128, .n = 128, .k = 128, .beta = 1, .padding = 1, .offsets = {1, 2, 3}});
     check_gemm(&rig, handle,

@@ -8,6 +8,15 @@
 
 namespace tilefit::test {
 
+namespace {
+
+std::string describe(const GemmCase& gemm) {
+  return fmt::format("{}x{}x{} transa {} transb {} row-major {}", gemm.m, gemm.n, gemm.k, gemm.transa, gemm.transb,
+                     gemm.row_major);
+}
+
+}  // namespace
+
 Values all(double value) {
   return [value](Size, Size, Size) { return value; };
 }
@@ -25,8 +34,9 @@ GemmCall::GemmCall(const GemmCase& gemm, const Rig* rig) : case_(gemm), rig_(rig
     const Size length = turned ? columns : rows;
     const Size lines = turned ? rows : columns;
     const Size ld = std::max<Size>(1, length + gemm.padding);
-    HostMatrix& matrix = matrices_.emplace_back(
-        gemm.type, Layout{length, lines, ld, batch > 1 ? ld * lines + gemm.padding : 0, batch}, offset, 0);
+    Layout layout{length, lines, ld, batch > 1 ? ld * lines + gemm.padding : 0, batch};
+    if (gemm.interleaved && batch > 1) layout = {length, lines, ld * batch, ld, batch};
+    HostMatrix& matrix = matrices_.emplace_back(gemm.type, layout, offset, 0);
     matrix.for_each(Uplo::full, [&](Size i, Size j, Size index) {
       if (const double value = turned ? values(j, i, index) : values(i, j, index); !std::isnan(value))
         matrix.set(i, j, index, value);
@@ -75,11 +85,42 @@ std::string GemmCall::mistake() {
 }
 
 void check_gemm(const Rig* rig, const Handle& handle, const GemmCase& gemm) {
-  INFO(gemm.m, "x", gemm.n, "x", gemm.k, " transa ", gemm.transa, " transb ", gemm.transb, " row-major ",
-       gemm.row_major);
+  INFO(describe(gemm));
   GemmCall call(gemm, rig);
   REQUIRE_MESSAGE(call.enqueue(handle) == TILEFIT_SUCCESS, std::string(tilefit_last_error()));
   REQUIRE(call.mistake() == "");
+}
+
+void check_gemms(const Rig& rig, const Handle& handle, const std::vector<GemmCase>& cases) {
+  std::vector<GemmCall> calls;
+  calls.reserve(cases.size());
+  std::vector<std::uint8_t> bytes;
+  for (const GemmCase& gemm : cases) {
+    GemmCall& call = calls.emplace_back(gemm, nullptr);
+    for (size_t i = 0; i < call.operands_.size(); ++i) {
+      const Size first = std::ssize(bytes);
+      bytes.resize(first + round_up(call.matrices_[i].bytes(), max_align) + max_align, poison_byte);
+      std::memcpy(&bytes[first], call.matrices_[i].data(), call.matrices_[i].bytes());
+      call.operands_[i].offset += first / bytes_of(gemm.type);
+    }
+  }
+  const Buffer buffer = rig.device().allocate(std::ssize(bytes));
+  rig.queue().write(buffer.get(), 0, bytes.data(), std::ssize(bytes));
+  for (GemmCall& call : calls) {
+    for (tilefit_matrix& operand : call.operands_)
+      operand = rig.given({buffer.get(), operand.offset, operand.ld, operand.stride});
+    REQUIRE_MESSAGE(call.enqueue(handle) == TILEFIT_SUCCESS, std::string(tilefit_last_error()));
+  }
+  rig.queue().read(bytes.data(), buffer.get(), 0, std::ssize(bytes));
+  for (GemmCall& call : calls) {
+    const GemmCase& gemm = call.case_;
+    INFO(describe(gemm));
+    HostMatrix& c = call.matrices_[2];
+    const std::uint8_t* result = &bytes[(call.operands_[2].offset - gemm.offsets[2]) * bytes_of(gemm.type)];
+    std::memcpy(c.data(), result, c.bytes());
+    REQUIRE(call.mistake() == "");
+    REQUIRE(std::count(result + c.bytes(), result + c.bytes() + max_align, poison_byte) == max_align);
+  }
 }
 
 }  // namespace tilefit::test

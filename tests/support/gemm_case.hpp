@@ -22,6 +22,7 @@ struct GemmCase {
   bool transb = false;
   bool row_major = false;
   bool shares_b = false;
+  bool interleaved = false;  // The matrices of a batch are blocks of rows of one taller matrix.
   double alpha = 1;
   double beta = 0;
   int repeats = 1;                // How often the call will run. More than once needs a beta of 1.
@@ -47,6 +48,8 @@ class GemmCall {
   std::string mistake();
 
  private:
+  friend void check_gemms(const Rig& rig, const Handle& handle, const std::vector<GemmCase>& cases);
+
   GemmCase case_;
   const Rig* rig_;
   std::vector<HostMatrix> matrices_;  // A, B, C and the expected C.
@@ -54,5 +57,7 @@ class GemmCall {
 };
 
 void check_gemm(const Rig* rig, const Handle& handle, const GemmCase& gemm);
+// With all operands in one buffer, so that the host waits for the device only once.
+void check_gemms(const Rig& rig, const Handle& handle, const std::vector<GemmCase>& cases);
 
 }  // namespace tilefit::test
