@@ -157,12 +157,24 @@ class DirectVariant final : public VariantOf<Direct> {
         }
       }
     }
+    return ranked(configs, setting, most);
+  }
+
+  std::vector<Direct> ranked(const std::vector<Direct>& configs, Setting setting, size_t most) const {
     return best_of(
         configs, most, [&](const Direct& t) { return static_cast<bool>(rules(t, setting)); },
         [&](const Direct& t) { return estimate(t, setting); });
   }
 
-  std::vector<Direct> suggest(Setting setting) const override { return ranked(setting, 12); }
+  // The default is one of a few, so that an application with many shapes needs few programs.
+  std::vector<Direct> suggest(Setting setting) const override {
+    const std::vector<Direct> few{{2, 2, 4, 4, 1, 1, 2},   {4, 4, 4, 4, 1, 1, 2},  {4, 2, 32, 1, 4, 1, 2},
+                                  {4, 8, 32, 1, 4, 1, 1},  {2, 4, 1, 32, 4, 1, 2}, {8, 4, 1, 32, 4, 1, 1},
+                                  {2, 2, 2, 2, 32, 32, 2}, {4, 4, 2, 2, 32, 32, 1}};
+    std::vector<Direct> configs = ranked(few, setting, 1);
+    std::ranges::copy(ranked(setting, 12), std::back_inserter(configs));
+    return configs;
+  }
 
   void define_derived(Source& source, const Direct& t, Setting setting) const override {
     const Problem& p = setting.problem;

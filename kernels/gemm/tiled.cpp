@@ -176,6 +176,8 @@ class TiledVariant final : public VariantOf<Tiled> {
     }
     if (t.data_registers(p.type) + 16 > t.register_cap) return reject("it would spill registers");
     if (t.sums_m() * t.sums_n() * t.tile_k > 2048) return reject("its main loop would exceed the instruction cache");
+    if (t.local_buffers == 0 && t.tile_k * (t.sums_m() + t.sums_n()) > 128)
+      return reject("so many reads in one step compile very slowly");
     if (estimate(t, setting) < 0.4 * estimate(ranked_shapes(setting).front(), setting)) {
       return reject("its shape wastes most of the device");
     }

@@ -88,8 +88,8 @@ TEST_CASE("a broken platform is listed with its reason and hides no other") {
       json_of(user.tilefit({"devices", "--json"}, {"OCL_ICD_VENDORS=" + user.path("vendors").string()}));
   CHECK(listing["devices"][0]["id"] == "opencl:0");
   CHECK(listing["devices"][0]["tuned"] == false);
-  CHECK(listing["unusable"][0] ==
-        Json{{"name", "Broken"}, {"reason", "OpenCL: clGetDeviceIDs failed with CL_OUT_OF_RESOURCES"}});
+  const Json broken{{"name", "Broken"}, {"reason", "OpenCL: clGetDeviceIDs failed with CL_OUT_OF_RESOURCES"}};
+  CHECK(std::count(listing["unusable"].begin(), listing["unusable"].end(), broken) == 1);
 
   const Finished none =
       user.tilefit({"tune"}, {"OCL_ICD_VENDORS=" + user.path("nothing").string(), "OCL_ICD_FILENAMES="});

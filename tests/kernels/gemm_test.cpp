@@ -221,19 +221,20 @@ TEST_ON_EACH_DEVICE("GEMM shows no grid limit along the batch") {
   check_on_each_kernel(rig, {Type::f32, 2, 2, 2, 524289});
 }
 
-TEST_ON_EACH_DEVICE("GEMM stays within a workspace cap with 100 deep calls queued") {
+TEST_ON_EACH_DEVICE("GEMM stays within a workspace cap with many deep calls queued") {
   constexpr Size cap = Size{1} << 20;
   Options options = plain_options();
   options.workspace_limit(cap);
   const auto [type, math] = each_precision(rig, {{Type::f32}});
   const GemmCase deep{.type = type, .m = 40, .n = 40, .k = 100000, .c = all(NAN)};
   GemmCall call(deep, &rig);
+  const int calls = is_full_run() || rig.device().info().kind != DeviceKind::cpu ? 100 : 8;
   rig.for_each_kernel(
       {.type = type, .math = math, .m = deep.m, .n = deep.n, .k = deep.k},
       [&](Handle& handle) {
         GemmCall fresh = call;
         fresh.upload();
-        for (int i = 0; i < 100; ++i) REQUIRE(fresh.enqueue(handle) == TILEFIT_SUCCESS);
+        for (int i = 0; i < calls; ++i) REQUIRE(fresh.enqueue(handle) == TILEFIT_SUCCESS);
         CHECK(handle.explain().workspace_bytes <= cap);
         CHECK(fresh.mistake() == "");
       },

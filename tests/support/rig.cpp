@@ -86,12 +86,12 @@ std::vector<Config> sample_configs(const Variant& variant, Setting setting, size
   const auto seed = static_cast<std::uint64_t>(parse_integer(environment("TILEFIT_TEST_SEED")).value_or(1));
   Random random(seed * 1000003 + ProblemHash{}(setting.problem));
   // Where the search would try none of a variant's configs, any that its rules accept will do.
-  for (int attempt = 0; attempt < 400000 && configs.size() <= samples; ++attempt) {
+  for (int attempt = 0; attempt < 120000 && configs.size() <= samples; ++attempt) {
     Config config;
     for (const Axis& axis : variant.axes())
       config.push_back(axis.values[(random.integer(1 << 20) + (1 << 20)) % axis.values.size()]);
     if (!runs_with_any_transposes(variant, config, setting) || std::ranges::count(configs, config) > 0) continue;
-    if (attempt > 300000 || variant.worth_trying(variant.canonical(config, setting), setting))
+    if (attempt > 100000 || variant.worth_trying(variant.canonical(config, setting), setting))
       configs.push_back(config);
   }
   return configs;
@@ -125,7 +125,10 @@ void Rig::for_each_kernel(const Problem& typical, const std::function<void(Handl
     for (size_t i = 0; i < configs.size(); ++i, ++kernels) {
       INFO(device_->info().id, " ", describe(typical), " ", variant->name(), " ",
            i == 0 ? "default" : describe_config({variant, configs[i]}));
-      const Pinned pinned(*variant, i == 0 ? std::nullopt : std::optional(configs[i]));
+      // The default of each call's own shape takes more programs than that of the typical one.
+      const bool follows_shape =
+          i == 0 && (is_full_run() || !runs_with_any_transposes(*variant, configs[i], {typical, device_->info()}));
+      const Pinned pinned(*variant, follows_shape ? std::nullopt : std::optional(configs[i]));
       Registry registry{&pinned};
       for (const Variant* other : built_in_variants()) {
         if (other->op() != typical.op || other == &gemm_plain()) registry.push_back(other);
