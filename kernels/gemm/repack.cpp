@@ -1,6 +1,6 @@
 #include "kernels/gemm/repack.hpp"
 
-#include <map>
+#include <unordered_map>
 
 #include "embedded/kernels/gemm/repack.cl.hpp"
 #include "kernels/gemm/grid.hpp"
@@ -126,7 +126,7 @@ class BlocksPlan final : public Plan {
 
   Problem whole_;
   Problem block_;
-  std::map<Problem, std::unique_ptr<Plan>> plans_;
+  std::unordered_map<Problem, std::unique_ptr<Plan>, ProblemHash> plans_;
   Size workspace_bytes_ = 0;
 };
 

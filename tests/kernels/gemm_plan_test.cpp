@@ -58,11 +58,12 @@ TEST_ON_EACH_DEVICE("every GEMM variant writes one triangle and nothing else") {
 
 TEST_ON_EACH_DEVICE("the tiled GEMM repacks and turns unaligned operands in blocks that fit its workspace") {
   Compiler compiler(rig.device(), BinaryCache());
-  for (const auto& [repack, problem] :
+  for (const std::pair<int, Problem>& use :
        {std::pair(1, Problem{.m = 1001, .n = 1003, .k = 512, .batch = 2, .align = 4}),
         {2, Problem{.type = Type::f16, .m = 1001, .n = 1002, .k = 512, .transa = t, .align = 2}}}) {
+    const Problem& problem = use.second;
     const Choice choice = parse_choice(
-        built_in_variants(), {"gemm_tiled", R"({"load_vector":4,"repack":)" + std::to_string(repack) + "}", "{}"});
+        built_in_variants(), {"gemm_tiled", R"({"load_vector":4,"repack":)" + std::to_string(use.first) + "}", "{}"});
     for (const Size limit : {Size{8} << 20, Size{80} << 10}) {
       INFO(describe(problem), " within ", limit);
       CHECK(check_on_ragged_sizes(choice, problem, {compiler, limit}, rig.queue()).value_or("") == "");

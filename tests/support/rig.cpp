@@ -61,9 +61,9 @@ bool runs_with_any_transposes(const Variant& variant, const Config& config, Sett
 
 std::vector<std::string> test_devices() {
   std::vector<DeviceInfo> devices = select_devices(list_devices(), environment("TILEFIT_TEST_DEVICE"));
-  const auto others =
-      std::ranges::stable_partition(devices, [](const DeviceInfo& device) { return device.kind == DeviceKind::gpu; });
-  devices.resize(std::max<size_t>(1, devices.size() - others.size()));
+  const auto others = std::stable_partition(devices.begin(), devices.end(),
+                                            [](const DeviceInfo& device) { return device.kind == DeviceKind::gpu; });
+  devices.resize(std::max<size_t>(1, others - devices.begin()));
   std::vector<std::string> ids(devices.size());
   std::ranges::transform(devices, ids.begin(), &DeviceInfo::id);
   return ids;
@@ -123,6 +123,10 @@ void Rig::for_each_kernel(const Problem& typical, const std::function<void(Handl
     if (variant->op() != typical.op) continue;
     const std::vector<Config> configs = sample_configs(*variant, {typical, device_->info()}, is_full_run() ? 3 : 1);
     for (size_t i = 0; i < configs.size(); ++i, ++kernels) {
+      // A CPU compiles slowly. Its plain run of a GEMM test takes the defaults in f32, and the samples in other types.
+      if (!is_full_run() && device_->info().kind == DeviceKind::cpu && typical.op == Op::gemm &&
+          (i == 0) != (typical.type == Type::f32))
+        continue;
       INFO(device_->info().id, " ", describe(typical), " ", variant->name(), " ",
            i == 0 ? "default" : describe_config({variant, configs[i]}));
       // The default of each call's own shape takes more programs than that of the typical one.

@@ -13,6 +13,9 @@ using Kind = Outcome::Kind;
 // A few spilled words outside the main loop cost nothing.
 constexpr Size tolerated_spill_bytes = 128;
 
+// Shorter samples would all run at one clock, and hide which kernel a card's power limit slows down.
+constexpr double final_sample_seconds = 8e-3;
+
 }  // namespace
 
 // CPU drivers take seconds to give a binary, and keep a cache of their own that all workers share.
@@ -138,7 +141,7 @@ std::vector<Samples> Examiner::final_round(const std::vector<Choice>& choices, R
   std::vector<std::function<double()>> runners;
   runners.reserve(choices.size());
   for (const Choice& choice : choices) {
-    runners.emplace_back(sampler_for(*plans.emplace_back(plan_for(fixture_->problem(), choice)), 1e-3));
+    runners.emplace_back(sampler_for(*plans.emplace_back(plan_for(fixture_->problem(), choice)), final_sample_seconds));
   }
   warm_up(*plans.front());
   return race(runners, length);
