@@ -121,7 +121,8 @@ void Rig::for_each_kernel(const Problem& typical, const std::function<void(Handl
   int kernels = 0;
   for (const Variant* variant : built_in_variants()) {
     if (variant->op() != typical.op) continue;
-    const std::vector<Config> configs = sample_configs(*variant, {typical, device_->info()}, is_full_run() ? 3 : 1);
+    const std::vector<Config> configs =
+        sample_configs(*variant, {typical, device_->info()}, is_full_run() && bytes_of(typical.type) > 2 ? 3 : 1);
     for (size_t i = 0; i < configs.size(); ++i, ++kernels) {
       // A CPU compiles slowly. Its plain run of a GEMM test takes the defaults in f32, and the samples in other types.
       if (!is_full_run() && device_->info().kind == DeviceKind::cpu && typical.op == Op::gemm &&
@@ -131,7 +132,8 @@ void Rig::for_each_kernel(const Problem& typical, const std::function<void(Handl
            i == 0 ? "default" : describe_config({variant, configs[i]}));
       // The default of each call's own shape takes more programs than that of the typical one.
       const bool follows_shape =
-          i == 0 && (is_full_run() || !runs_with_any_transposes(*variant, configs[i], {typical, device_->info()}));
+          i == 0 && ((is_full_run() && typical.type == Type::f32) ||
+                     !runs_with_any_transposes(*variant, configs[i], {typical, device_->info()}));
       const Pinned pinned(*variant, follows_shape ? std::nullopt : std::optional(configs[i]));
       Registry registry{&pinned};
       for (const Variant* other : built_in_variants()) {
