@@ -10,8 +10,8 @@ namespace tilefit {
 
 const Registry& built_in_variants() {
   static const Registry variants{
-      &gemm_packed(), &gemm_direct(),      &gemm_wgmma(),     &gemm_mma(),        &gemm_tiled(),
-      &gemm_plain(),  &cholesky_blocked(), &cublas_variant(), &clblast_variant(),
+      &gemm_packed(), &gemm_direct(),      &gemm_wgmma(),    &gemm_mma(),       &gemm_tiled(),
+      &gemm_plain(),  &cholesky_blocked(), &cholesky_team(), &cublas_variant(), &clblast_variant(),
   };
   return variants;
 }

@@ -26,6 +26,19 @@ Parameter<Params> launch_axis(std::string_view name, int Params::*member, std::v
   return {{name, std::move(values), false}, member};
 }
 
+// The shapes that pass `admits`, the highest `score` first.
+template <class Params, class Admits, class Score>
+std::vector<Params> best_of(const std::vector<Params>& shapes, size_t most, Admits admits, Score score) {
+  std::vector<std::pair<double, size_t>> scored;
+  for (size_t i = 0; i < shapes.size(); ++i) {
+    if (admits(shapes[i])) scored.emplace_back(-score(shapes[i]), i);
+  }
+  std::ranges::sort(scored);
+  std::vector<Params> best(std::min(most, scored.size()));
+  for (size_t i = 0; i < best.size(); ++i) best[i] = shapes[scored[i].second];
+  return best;
+}
+
 template <class Params>
 class VariantOf : public Variant {
  public:

@@ -24,6 +24,7 @@ typedef long long Size;
 #define thread_index() threadIdx.x
 #define group_index() ((Size)blockIdx.x)
 #define group_barrier() __syncthreads()
+#define full_barrier() __syncthreads()
 #define take_ticket(counter) atomicAdd(counter, 1U)
 #define raise_to(counter, value) atomicMax(counter, value)
 #define bits_of(single) __float_as_uint(single)

@@ -20,6 +20,7 @@ typedef long Size;
 #define thread_index() ((unsigned)get_local_id(0))
 #define group_index() ((Size)get_group_id(0))
 #define group_barrier() barrier(CLK_LOCAL_MEM_FENCE)
+#define full_barrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define take_ticket(counter) atomic_inc(counter)
 #define raise_to(counter, value) atomic_max(counter, value)
 #define bits_of(single) as_uint(single)

@@ -9,5 +9,6 @@ namespace tilefit {
 const Operation& cholesky_operation();
 
 const Variant& cholesky_blocked();
+const Variant& cholesky_team();
 
 }  // namespace tilefit

@@ -70,17 +70,4 @@ std::string_view slices_file();
 // For the small kernels that go before and after a product.
 int helper_group_size(const DeviceInfo& device);
 
-// The shapes that pass `admits`, the highest `score` first.
-template <class Params, class Admits, class Score>
-std::vector<Params> best_of(const std::vector<Params>& shapes, size_t most, Admits admits, Score score) {
-  std::vector<std::pair<double, size_t>> scored;
-  for (size_t i = 0; i < shapes.size(); ++i) {
-    if (admits(shapes[i])) scored.emplace_back(-score(shapes[i]), i);
-  }
-  std::ranges::sort(scored);
-  std::vector<Params> best(std::min(most, scored.size()));
-  for (size_t i = 0; i < best.size(); ++i) best[i] = shapes[scored[i].second];
-  return best;
-}
-
 }  // namespace tilefit

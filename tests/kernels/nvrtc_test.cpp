@@ -91,15 +91,16 @@ void compile_all(int capability, const std::vector<std::string_view>& expected) 
 }
 
 TEST_CASE("NVRTC compiles each variant for sm_80") {
-  compile_all(80, {"cholesky_blocked", "gemm_direct", "gemm_mma", "gemm_plain", "gemm_tiled"});
+  compile_all(80, {"cholesky_blocked", "cholesky_team", "gemm_direct", "gemm_mma", "gemm_plain", "gemm_tiled"});
 }
 
 TEST_CASE("NVRTC compiles each variant for sm_90a") {
-  compile_all(90, {"cholesky_blocked", "gemm_direct", "gemm_mma", "gemm_plain", "gemm_tiled", "gemm_wgmma"});
+  compile_all(
+      90, {"cholesky_blocked", "cholesky_team", "gemm_direct", "gemm_mma", "gemm_plain", "gemm_tiled", "gemm_wgmma"});
 }
 
 TEST_CASE("NVRTC compiles each variant for sm_120") {
-  compile_all(120, {"cholesky_blocked", "gemm_direct", "gemm_mma", "gemm_plain", "gemm_tiled"});
+  compile_all(120, {"cholesky_blocked", "cholesky_team", "gemm_direct", "gemm_mma", "gemm_plain", "gemm_tiled"});
 }
 
 }  // namespace

@@ -1,0 +1,130 @@
+#include <cmath>
+
+#include "embedded/kernels/cholesky/team.cl.hpp"
+#include "kernels/cholesky/cholesky.hpp"
+#include "kernels/variant_of.hpp"
+
+namespace tilefit {
+namespace {
+
+struct Team {
+  int block = 16;  // Columns of a panel.
+  int team = 16;   // Work-items for each matrix.
+  int rows = 1;    // Of the panel, in each of them.
+  int depth = 8;   // Finished columns that are staged at a time.
+  int group_size = 64;
+
+  int teams() const { return group_size / team; }
+  Size local_bytes(Type type) const { return Size{teams()} * ((block + depth) * block + 4) * bytes_of(type); }
+  int data_registers(Type type) const { return rows * (block + depth) * bytes_of(type) / 4; }
+};
+
+class TeamPlan final : public Plan {
+ public:
+  TeamPlan(const Problem& problem, int teams, Launcher factor)
+      : problem_(problem), teams_(teams), factor_(std::move(factor)) {}
+
+  void enqueue(Queue& queue, const Operands& x) const override {
+    factor_(queue, ceil_div(problem_.batch, teams_), problem_.n, problem_.batch, x.c, x.info.memory, x.info.offset);
+  }
+
+ private:
+  Problem problem_;
+  int teams_;
+  Launcher factor_;
+};
+
+class TeamVariant final : public VariantOf<Team> {
+ public:
+  TeamVariant()
+      : VariantOf({.name = "cholesky_team",
+                   .op = Op::potrf,
+                   .revision = 1,
+                   .files = {embedded::kernels_cholesky_team},
+                   .parameters = {
+                       axis("block", &Team::block, {8, 16, 24, 32, 56, 64}),
+                       axis("team", &Team::team, {2, 4, 8, 16, 32, 64, 128, 256}),
+                       axis("rows", &Team::rows, {1, 2, 4}),
+                       axis("depth", &Team::depth, {4, 8, 16}),
+                       axis("group_size", &Team::group_size, {32, 64, 128, 256}),
+                   }}) {}
+
+  // It runs only where tuning has chosen it.
+  bool suits(Setting /*setting*/) const override { return false; }
+
+ private:
+  Verdict rules(const Team& t, Setting setting) const override {
+    const Type type = setting.problem.type;
+    if (t.group_size > setting.device.max_group_size) return reject("the work-group is too large");
+    if (t.team > t.group_size) return reject("a team is larger than the work-group");
+    if (t.team * t.rows < t.block) return reject("a team cannot hold the diagonal block");
+    if (t.block % t.depth != 0) return reject("the staged columns do not divide a panel");
+    if (t.data_registers(type) > 192) return reject("the rows exceed any device's registers");
+    if (t.local_bytes(type) > setting.device.local_bytes) return reject("the columns exceed local memory");
+    return accept();
+  }
+
+  Team simplify(Team t, Setting setting) const override {
+    if (setting.problem.n <= t.block) t.depth = 4;
+    return t;
+  }
+
+  Verdict prune(const Team& t, Setting setting) const override {
+    const Problem& p = setting.problem;
+    if (setting.device.kind == DeviceKind::cpu) return reject("it is made for work-items that run in lockstep");
+    if (p.n > (p.batch < 8 ? 256 : 1024)) return reject("one work-group is too slow for so large a matrix");
+    if (t.block >= std::max<Size>(16, 2 * p.n) || t.team * t.rows >= std::max<Size>(16, 2 * p.n)) {
+      return reject("most of the team lies outside the matrix");
+    }
+    return accept();
+  }
+
+  // The share of the arithmetic that is not spent on padding, on reading local memory, on pivots or on waiting.
+  double estimate(const Team& t, Setting setting) const override {
+    const Problem& p = setting.problem;
+    const auto n = static_cast<double>(std::max<Size>(p.n, 1));
+    const double pass = t.team * t.rows;
+    const double panels = std::ceil(n / t.block);
+    const double passes = std::max(1.0, (n + pass) / 2 / pass) * panels;
+    const double products = t.block * (t.block / 2.0 + (panels - 1) * t.block / 3);
+    const double work = passes * t.team * (products * (t.rows + 0.5) + 30.0 * t.block);
+    const double threads = static_cast<double>(p.batch) * t.team / setting.device.hardware.compute_units;
+    return n * n * n / 6 / work * std::min(1.0, threads / 256);
+  }
+
+  std::vector<Team> suggest(Setting setting) const override {
+    std::vector<Team> configs;
+    for (const int block : {8, 16, 32, 64}) {
+      for (const int team : {8, 16, 32, 64, 128, 256}) {
+        for (const int rows : {1, 2}) configs.push_back({block, team, rows, 8, std::max(64, team)});
+      }
+    }
+    return best_of(
+        configs, 8, [&](const Team& t) { return rules(t, setting) && t.data_registers(setting.problem.type) <= 160; },
+        [&](const Team& t) { return estimate(t, setting); });
+  }
+
+  // Only in an upper factor do a row's neighbours lie together in memory.
+  void define_derived(Source& source, const Team& t, Setting setting) const override {
+    const Problem& p = setting.problem;
+    source.define("uplo", static_cast<int>(p.uplo));
+    source.define("run", p.uplo == Uplo::upper ? p.align / bytes_of(p.type) : 1);
+    source.define("local_run", max_align / bytes_of(p.type));
+    source.define("unrolled", setting.device.kind == DeviceKind::cpu ? 0 : 1);
+    source.define("within_warp", setting.device.ptx_level >= 70 && t.team <= 32 ? 1 : 0);
+  }
+
+  std::unique_ptr<Plan> plan(const Parts& parts) const override {
+    return std::make_unique<TeamPlan>(parts.setting.problem, parts.params.teams(),
+                                      parts.launcher("cholesky_team", parts.params.group_size));
+  }
+};
+
+}  // namespace
+
+const Variant& cholesky_team() {
+  static const TeamVariant variant;
+  return variant;
+}
+
+}  // namespace tilefit
