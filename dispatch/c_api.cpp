@@ -165,7 +165,8 @@ tilefit_status tilefit_gemm(tilefit_handle handle, tilefit_type type, tilefit_la
                             const tilefit_events* events) {
   return guarded([&] {
     present(handle, "gemm: handle")
-        ->run(tilefit::gemm_call({type, layout, transa, transb, m, n, k, a, b, c, batch}, alpha, beta), events);
+        ->run(with_scalars(tilefit::gemm_call({type, layout, transa, transb, m, n, k, a, b, c, batch}), alpha, beta),
+              events);
   });
 }
 
@@ -173,8 +174,50 @@ tilefit_status tilefit_potrf(tilefit_handle handle, tilefit_type type, tilefit_l
                              int64_t n, tilefit_matrix a, tilefit_matrix info, int64_t batch,
                              const tilefit_events* events) {
   return guarded([&] {
-    present(handle, "potrf: handle")->run(tilefit::potrf_call(type, layout, uplo, n, a, info, batch), events);
+    present(handle, "potrf: handle")->run(tilefit::potrf_call({type, layout, uplo, batch}, n, a, info), events);
   });
+}
+
+tilefit_status tilefit_syrk(tilefit_handle handle, tilefit_type type, tilefit_layout layout, tilefit_uplo uplo,
+                            tilefit_transpose trans, int64_t n, int64_t k, const void* alpha, tilefit_matrix a,
+                            const void* beta, tilefit_matrix c, int64_t batch, const tilefit_events* events) {
+  return guarded([&] {
+    present(handle, "syrk: handle")
+        ->run(with_scalars(tilefit::syrk_call({type, layout, uplo, batch}, trans, n, k, a, c), alpha, beta), events);
+  });
+}
+
+tilefit_status tilefit_trsm(tilefit_handle handle, tilefit_type type, tilefit_layout layout, tilefit_side side,
+                            tilefit_uplo uplo, tilefit_transpose trans, tilefit_diagonal diagonal, int64_t m, int64_t n,
+                            const void* alpha, tilefit_matrix a, tilefit_matrix b, int64_t batch,
+                            const tilefit_events* events) {
+  return guarded([&] {
+    present(handle, "trsm: handle")
+        ->run(with_alpha(tilefit::trsm_call({type, layout, uplo, batch}, side, trans, diagonal, m, n, a, b), alpha),
+              events);
+  });
+}
+
+tilefit_status tilefit_potrs(tilefit_handle handle, tilefit_type type, tilefit_layout layout, tilefit_uplo uplo,
+                             int64_t n, int64_t nrhs, tilefit_matrix a, tilefit_matrix b, int64_t batch,
+                             const tilefit_events* events) {
+  return guarded([&] {
+    present(handle, "potrs: handle")->run(tilefit::potrs_call({type, layout, uplo, batch}, n, nrhs, a, b), events);
+  });
+}
+
+tilefit_status tilefit_posv(tilefit_handle handle, tilefit_type type, tilefit_layout layout, tilefit_uplo uplo,
+                            int64_t n, int64_t nrhs, tilefit_matrix a, tilefit_matrix b, tilefit_matrix info,
+                            int64_t batch, const tilefit_events* events) {
+  return guarded([&] {
+    present(handle, "posv: handle")->run(tilefit::posv_call({type, layout, uplo, batch}, n, nrhs, a, b, info), events);
+  });
+}
+
+tilefit_status tilefit_logdet(tilefit_handle handle, tilefit_type type, int64_t n, tilefit_matrix a,
+                              tilefit_matrix result, int64_t batch, const tilefit_events* events) {
+  return guarded(
+      [&] { present(handle, "logdet: handle")->run(tilefit::logdet_call(type, n, a, result, batch), events); });
 }
 
 tilefit_status tilefit_prepare_gemm(tilefit_handle handle, tilefit_type type, tilefit_layout layout,
@@ -188,8 +231,45 @@ tilefit_status tilefit_prepare_gemm(tilefit_handle handle, tilefit_type type, ti
 
 tilefit_status tilefit_prepare_potrf(tilefit_handle handle, tilefit_type type, tilefit_layout layout, tilefit_uplo uplo,
                                      int64_t n, tilefit_matrix a, int64_t batch) {
-  return guarded(
-      [&] { present(handle, "potrf: handle")->prepare(tilefit::potrf_call(type, layout, uplo, n, a, {}, batch)); });
+  return guarded([&] {
+    present(handle, "potrf: handle")->prepare(tilefit::potrf_call({type, layout, uplo, batch}, n, a, {}));
+  });
+}
+
+tilefit_status tilefit_prepare_syrk(tilefit_handle handle, tilefit_type type, tilefit_layout layout, tilefit_uplo uplo,
+                                    tilefit_transpose trans, int64_t n, int64_t k, tilefit_matrix a, tilefit_matrix c,
+                                    int64_t batch) {
+  return guarded([&] {
+    present(handle, "syrk: handle")->prepare(tilefit::syrk_call({type, layout, uplo, batch}, trans, n, k, a, c));
+  });
+}
+
+tilefit_status tilefit_prepare_trsm(tilefit_handle handle, tilefit_type type, tilefit_layout layout, tilefit_side side,
+                                    tilefit_uplo uplo, tilefit_transpose trans, tilefit_diagonal diagonal, int64_t m,
+                                    int64_t n, tilefit_matrix a, tilefit_matrix b, int64_t batch) {
+  return guarded([&] {
+    present(handle, "trsm: handle")
+        ->prepare(tilefit::trsm_call({type, layout, uplo, batch}, side, trans, diagonal, m, n, a, b));
+  });
+}
+
+tilefit_status tilefit_prepare_potrs(tilefit_handle handle, tilefit_type type, tilefit_layout layout, tilefit_uplo uplo,
+                                     int64_t n, int64_t nrhs, tilefit_matrix a, tilefit_matrix b, int64_t batch) {
+  return guarded([&] {
+    present(handle, "potrs: handle")->prepare(tilefit::potrs_call({type, layout, uplo, batch}, n, nrhs, a, b));
+  });
+}
+
+tilefit_status tilefit_prepare_posv(tilefit_handle handle, tilefit_type type, tilefit_layout layout, tilefit_uplo uplo,
+                                    int64_t n, int64_t nrhs, tilefit_matrix a, tilefit_matrix b, int64_t batch) {
+  return guarded([&] {
+    present(handle, "posv: handle")->prepare(tilefit::posv_call({type, layout, uplo, batch}, n, nrhs, a, b, {}));
+  });
+}
+
+tilefit_status tilefit_prepare_logdet(tilefit_handle handle, tilefit_type type, int64_t n, tilefit_matrix a,
+                                      tilefit_matrix result, int64_t batch) {
+  return guarded([&] { present(handle, "logdet: handle")->prepare(tilefit::logdet_call(type, n, a, result, batch)); });
 }
 
 tilefit_status tilefit_query(tilefit_handle handle, tilefit_query_key key, const char** text) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "device/error.hpp"
+#include "kernels/operation.hpp"
 
 namespace tilefit {
 namespace {
@@ -48,12 +49,42 @@ CallOperand operand(std::string_view name, const tilefit_matrix& given, Size len
 }
 
 // The matrices of a batch may follow each other, or be blocks of rows within one taller matrix.
-CallOperand as_output(CallOperand output) {
+CallOperand as_output(CallOperand output, Uplo part = Uplo::full) {
   const auto& [rows, columns, ld, stride, batch] = output.layout;
   const bool apart = stride >= (columns - 1) * ld + rows || (stride >= rows && ld >= (batch - 1) * stride + rows);
   require(batch <= 1 || !output.is_used() || apart, "{} has stride {}, so its matrices overlap", output.name, stride);
   output.is_written = true;
+  output.written_part = part;
   return output;
+}
+
+// One value for each matrix, side by side.
+CallOperand as_results(std::string_view name, const tilefit_matrix& given, Size batch, int bytes) {
+  CallOperand results =
+      as_output(operand(name, {given.location, given.memory, given.offset, 1, 1}, 1, 1, batch, bytes));
+  results.is_read = false;
+  return results;
+}
+
+// A row-major matrix is the transpose of a column-major one, so its triangle is the other.
+Problem triangular_problem(Op op, const Triangular& x) {
+  const std::string_view call = name_of(op);
+  require(x.uplo == TILEFIT_LOWER || x.uplo == TILEFIT_UPPER, "{}: uplo is {}, not a tilefit_uplo", call, int{x.uplo});
+  require(x.batch >= 0, "{}: batch is {}, and must not be negative", call, x.batch);
+  const bool lower = (x.uplo == TILEFIT_LOWER) != is_row_major(call, x.layout);
+  return {.op = op, .type = type_of(call, x.type), .batch = x.batch, .uplo = lower ? Uplo::lower : Uplo::upper};
+}
+
+// Gives the call the operands A and C, in the shapes of its problem.
+Call with_operands(const Problem& p, std::string_view a_name, const tilefit_matrix& a, std::string_view c_name,
+                   const tilefit_matrix& c) {
+  const std::array<Shape, 3> shapes = operation_of(p.op).shapes(p);
+  Call call{p};
+  call.operands[0] = operand(a_name, a, shapes[0].rows, shapes[0].columns, p.batch, bytes_of(p.type));
+  call.operands[2] = as_output(operand(c_name, c, shapes[2].rows, shapes[2].columns, p.batch, bytes_of(p.type)),
+                               p.op == Op::syrk ? p.uplo : Uplo::full);
+  call.has_work = call.operands[2].is_used();
+  return call;
 }
 
 }  // namespace
@@ -103,10 +134,9 @@ Call gemm_call(const GemmArguments& x) {
   return call;
 }
 
-Call gemm_call(const GemmArguments& arguments, const void* alpha, const void* beta) {
-  Call call = gemm_call(arguments);
-  require(alpha != nullptr, "gemm: alpha is null");
-  require(beta != nullptr, "gemm: beta is null");
+Call with_scalars(Call call, const void* alpha, const void* beta) {
+  require(alpha != nullptr, "{}: alpha is null", name_of(call.problem.op));
+  require(beta != nullptr, "{}: beta is null", name_of(call.problem.op));
   call.alpha = read_scalar(call.problem.type, alpha);
   call.beta = read_scalar(call.problem.type, beta);
   call.operands[2].is_read = call.beta != 0.0;
@@ -119,20 +149,79 @@ Call gemm_call(const GemmArguments& arguments, const void* alpha, const void* be
   return call;
 }
 
-Call potrf_call(tilefit_type type, tilefit_layout layout, tilefit_uplo uplo, Size n, const tilefit_matrix& a,
-                const tilefit_matrix& info, Size batch) {
-  require(uplo == TILEFIT_LOWER || uplo == TILEFIT_UPPER, "potrf: uplo is {}, not a tilefit_uplo", int{uplo});
-  const bool lower = (uplo == TILEFIT_LOWER) != is_row_major("potrf", layout);
-  Call call{.problem = {.op = Op::potrf,
-                        .type = type_of("potrf", type),
-                        .n = count_of("potrf: n", n),
-                        .batch = count_of("potrf: batch", batch),
-                        .uplo = lower ? Uplo::lower : Uplo::upper},
+Call with_alpha(Call call, const void* alpha) {
+  const Problem p = call.problem;
+  require(alpha != nullptr, "{}: alpha is null", name_of(p.op));
+  call.alpha = read_scalar(p.type, alpha);
+  if (call.alpha != 0.0) return call;
+  call.problem = {.type = p.type, .m = p.m, .n = p.n, .batch = p.batch};
+  call.operands[0] = {};
+  call.operands[2].is_read = false;
+  return call;
+}
+
+Call potrf_call(const Triangular& x, Size n, const tilefit_matrix& a, const tilefit_matrix& info) {
+  Call call{.problem = triangular_problem(Op::potrf, x), .has_work = x.batch > 0};
+  call.problem.n = count_of("potrf: n", n);
+  call.operands[2] = as_output(operand("potrf: A", a, n, n, x.batch, bytes_of(call.problem.type)), call.problem.uplo);
+  call.operands[3] = as_results("potrf: info", info, x.batch, sizeof(std::int32_t));
+  return call;
+}
+
+Call syrk_call(const Triangular& x, tilefit_transpose trans, Size n, Size k, const tilefit_matrix& a,
+               const tilefit_matrix& c) {
+  Problem p = triangular_problem(Op::syrk, x);
+  p.n = count_of("syrk: n", n);
+  p.k = count_of("syrk: k", k);
+  const bool turned = (trans_of("syrk: trans", trans) != Trans::none) != (x.layout == TILEFIT_ROW_MAJOR);
+  p.transa = turned ? Trans::transpose : Trans::none;
+  return with_operands(p, "syrk: A", a, "syrk: C", c);
+}
+
+Call trsm_call(const Triangular& x, tilefit_side side, tilefit_transpose trans, tilefit_diagonal diagonal, Size m,
+               Size n, const tilefit_matrix& a, const tilefit_matrix& b) {
+  require(side == TILEFIT_LEFT || side == TILEFIT_RIGHT, "trsm: side is {}, not a tilefit_side", int{side});
+  require(diagonal == TILEFIT_UNIT || diagonal == TILEFIT_NON_UNIT, "trsm: diagonal is {}, not a tilefit_diagonal",
+          int{diagonal});
+  Problem p = triangular_problem(Op::trsm, x);
+  p.m = count_of("trsm: m", m);
+  p.n = count_of("trsm: n", n);
+  p.transa = trans_of("trsm: trans", trans);
+  p.side = (side == TILEFIT_LEFT) != (x.layout == TILEFIT_ROW_MAJOR) ? Side::left : Side::right;
+  p.diagonal = diagonal == TILEFIT_UNIT ? Diagonal::unit : Diagonal::stored;
+  if (x.layout == TILEFIT_ROW_MAJOR) std::swap(p.m, p.n);
+  return with_operands(p, "trsm: A", a, "trsm: B", b);
+}
+
+Call potrs_call(const Triangular& x, Size n, Size nrhs, const tilefit_matrix& a, const tilefit_matrix& b) {
+  Problem p = triangular_problem(Op::potrs, x);
+  p.n = count_of("potrs: n", n);
+  p.k = count_of("potrs: nrhs", nrhs);
+  p.side = x.layout == TILEFIT_ROW_MAJOR ? Side::right : Side::left;
+  return with_operands(p, "potrs: A", a, "potrs: B", b);
+}
+
+Call posv_call(const Triangular& x, Size n, Size nrhs, const tilefit_matrix& a, const tilefit_matrix& b,
+               const tilefit_matrix& info) {
+  Problem p = triangular_problem(Op::posv, x);
+  p.n = count_of("posv: n", n);
+  p.k = count_of("posv: nrhs", nrhs);
+  p.side = x.layout == TILEFIT_ROW_MAJOR ? Side::right : Side::left;
+  Call call = with_operands(p, "posv: A", a, "posv: B", b);
+  if (!call.has_work) return potrf_call(x, n, a, info);  // Without right-hand sides, A is still factored.
+  call.operands[0] = as_output(call.operands[0], p.uplo);
+  call.operands[3] = as_results("posv: info", info, x.batch, sizeof(std::int32_t));
+  return call;
+}
+
+Call logdet_call(tilefit_type type, Size n, const tilefit_matrix& a, const tilefit_matrix& result, Size batch) {
+  Call call{.problem = {.op = Op::logdet,
+                        .type = type_of("logdet", type),
+                        .n = count_of("logdet: n", n),
+                        .batch = count_of("logdet: batch", batch)},
             .has_work = batch > 0};
-  call.operands[2] = as_output(operand("potrf: A", a, n, n, batch, bytes_of(call.problem.type)));
-  call.operands[3] = as_output(
-      operand("potrf: info", {info.location, info.memory, info.offset, 1, 1}, 1, 1, batch, sizeof(std::int32_t)));
-  call.operands[3].is_read = false;
+  call.operands[0] = operand("logdet: A", a, n, n, batch, bytes_of(call.problem.type));
+  call.operands[2] = as_results("logdet: the result", result, batch, bytes_of(call.problem.type));
   return call;
 }
 

@@ -19,6 +19,7 @@ struct CallOperand {
   bool is_read = false;
   bool is_written = false;
 
+  Uplo written_part = Uplo::full;
   Size misalignment = 0;  // The low bits of its memory's address, once the handle has looked.
 
   bool is_used() const { return layout.extent() > 0; }
@@ -58,9 +59,28 @@ struct GemmArguments {
 
 // All throw Fault::invalid_argument, naming the argument. None looks at the operands' memory.
 Call gemm_call(const GemmArguments& x);
-Call gemm_call(const GemmArguments& arguments, const void* alpha, const void* beta);
-Call potrf_call(tilefit_type type, tilefit_layout layout, tilefit_uplo uplo, Size n, const tilefit_matrix& a,
-                const tilefit_matrix& info, Size batch);
+
+// What the calls on a triangle begin with.
+struct Triangular {
+  tilefit_type type;
+  tilefit_layout layout;
+  tilefit_uplo uplo;
+  Size batch;
+};
+
+Call potrf_call(const Triangular& x, Size n, const tilefit_matrix& a, const tilefit_matrix& info);
+Call syrk_call(const Triangular& x, tilefit_transpose trans, Size n, Size k, const tilefit_matrix& a,
+               const tilefit_matrix& c);
+Call trsm_call(const Triangular& x, tilefit_side side, tilefit_transpose trans, tilefit_diagonal diagonal, Size m,
+               Size n, const tilefit_matrix& a, const tilefit_matrix& b);
+Call potrs_call(const Triangular& x, Size n, Size nrhs, const tilefit_matrix& a, const tilefit_matrix& b);
+Call posv_call(const Triangular& x, Size n, Size nrhs, const tilefit_matrix& a, const tilefit_matrix& b,
+               const tilefit_matrix& info);
+Call logdet_call(tilefit_type type, Size n, const tilefit_matrix& a, const tilefit_matrix& result, Size batch);
+
+// These complete a call of gemm or syrk, and of trsm. With nothing to multiply, it only scales its output.
+Call with_scalars(Call call, const void* alpha, const void* beta);
+Call with_alpha(Call call, const void* alpha);
 
 tilefit_type public_type(Type type);
 // "host", "OpenCL" or "CUDA".

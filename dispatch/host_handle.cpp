@@ -55,7 +55,7 @@ class HostHandle final : public tilefit_handle_s {
     plan->enqueue(*queue_, {matrices_[0], matrices_[1], matrices_[2], matrices_[3], call.alpha, call.beta, workspace});
     for (size_t i = 0; i < matrices_.size(); ++i) {
       if (call.operands[i].is_written)
-        transfer(call.operands[i], matrices_[i].memory, call.problem.uplo, Direction::to_host);
+        transfer(call.operands[i], matrices_[i].memory, call.operands[i].written_part, Direction::to_host);
     }
   }
 

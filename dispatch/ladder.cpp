@@ -126,7 +126,7 @@ double distance(const Problem& a, const Problem& b) {
   const auto unless_equal = [](auto x, auto y, double penalty) { return x == y ? 0 : penalty; };
   return sizes + unless_equal(a.transa, b.transa, 1) + unless_equal(a.transb, b.transb, 1) +
          unless_equal(a.align, b.align, 1) + unless_equal(a.math, b.math, 1) + unless_equal(a.type, b.type, 0.1) +
-         unless_equal(a.uplo, b.uplo, 2);
+         unless_equal(a.uplo, b.uplo, 2) + unless_equal(a.side, b.side, 4);
 }
 
 Ladder climb_ladder(const Catalog& catalog, const Registry& registry, Setting setting) {

@@ -13,13 +13,16 @@
 namespace tilefit {
 namespace {
 
-constexpr std::string_view header = "op,type,m,n,k,batch,transa,transb,uplo,math,align,calls";
+constexpr std::string_view header = "op,type,m,n,k,batch,transa,transb,uplo,side,diag,math,align,calls";
 
 // The count has a fixed width, so that it can be rewritten in place.
 std::string row_text(const Problem& p, Size calls) {
-  const std::string sizes =
-      p.op == Op::gemm ? fmt::format("{},{},{},{},{},{},", p.m, p.n, p.k, p.batch, name_of(p.transa), name_of(p.transb))
-                       : fmt::format(",{},,{},,,{}", p.n, p.batch, name_of(p.uplo));
+  const Fields has = fields_of(p.op);
+  const auto size = [](bool is_used, Size value) { return is_used ? std::to_string(value) : ""; };
+  const auto name = [](bool is_used, auto value) { return is_used ? name_of(value) : ""; };
+  const std::string sizes = fmt::format("{},{},{},{},{},{},{},{},{}", size(has.m, p.m), p.n, size(has.k, p.k), p.batch,
+                                        name(has.transa, p.transa), name(has.transb, p.transb), name_of(p.uplo),
+                                        name(has.side, p.side), name(has.diagonal, p.diagonal));
   return fmt::format("{},{},{},{},{},{:<15}\n", name_of(p.op), name_of(p.type), sizes, name_of(p.math), p.align, calls);
 }
 

@@ -3,15 +3,27 @@
 #include "device/error.hpp"
 #include "kernels/cholesky/cholesky.hpp"
 #include "kernels/gemm/gemm.hpp"
+#include "kernels/solve/solve.hpp"
 
 namespace tilefit {
 
-const Operation& operation_of(Op op) { return op == Op::gemm ? gemm_operation() : cholesky_operation(); }
+const Operation& operation_of(Op op) {
+  switch (op) {
+    case Op::gemm: return gemm_operation();
+    case Op::potrf: return cholesky_operation();
+    case Op::syrk: return syrk_operation();
+    case Op::logdet: return logdet_operation();
+    case Op::trsm:
+    case Op::potrs:
+    case Op::posv: break;
+  }
+  return solve_operation();
+}
 
 void require_kernels_for(Op op, Type type) {
   require_kernels_for(type);
-  if (op == Op::potrf && arithmetic_of(type) != type) {
-    fail(Fault::unsupported, "there is no Cholesky in {}; use f32 or f64", name_of(type));
+  if (op != Op::gemm && arithmetic_of(type) != type) {
+    fail(Fault::unsupported, "there is no {} in {}; use f32 or f64", name_of(op), name_of(type));
   }
 }
 

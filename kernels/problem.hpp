@@ -9,11 +9,13 @@
 
 namespace tilefit {
 
-enum class Op { gemm, potrf };
+enum class Op { gemm, potrf, syrk, trsm, potrs, posv, logdet };
 enum class Type { f32, f64, c32, c64, f16, bf16 };
 enum class Math { native, split, tf32 };
 enum class Trans { none, transpose, conjugate };
 enum class Uplo { full, lower, upper };
+enum class Side { left, right };
+enum class Diagonal { stored, unit };
 
 constexpr int max_align = 16;
 
@@ -28,11 +30,26 @@ struct Problem {
   Size batch = 1;
   Trans transa = Trans::none;
   Trans transb = Trans::none;
-  Uplo uplo = Uplo::full;  // The part of the output that is written.
+  Uplo uplo = Uplo::full;  // The part of the output that is written; in a solve, the part of A that is used.
   int align = max_align;   // Bytes that divide the address of every column of every operand.
+  Side side = Side::left;  // Where A stands in a solve.
+  Diagonal diagonal = Diagonal::stored;
 
-  auto operator<=>(const Problem&) const = default;
+  bool operator==(const Problem&) const = default;
 };
+
+// Which of a problem's fields an operation uses, besides n.
+struct Fields {
+  bool m = false;
+  bool k = false;
+  bool transa = false;
+  bool transb = false;
+  bool uplo = false;  // A GEMM may have one too, as a part of another operation.
+  bool side = false;
+  bool diagonal = false;
+};
+
+Fields fields_of(Op op);
 
 struct ProblemHash {
   size_t operator()(const Problem& problem) const;
@@ -43,6 +60,8 @@ std::string_view name_of(Type type);
 std::string_view name_of(Math math);
 std::string_view name_of(Trans trans);
 std::string_view name_of(Uplo uplo);
+std::string_view name_of(Side side);
+std::string_view name_of(Diagonal diagonal);
 
 // The value with this name, in any letter case. Throws, with the names that there are, for any other text.
 template <class Enum>

@@ -5,13 +5,15 @@
 #include "kernels/cholesky/cholesky.hpp"
 #include "kernels/gemm/gemm.hpp"
 #include "kernels/libraries/library_variant.hpp"
+#include "kernels/solve/solve.hpp"
 
 namespace tilefit {
 
 const Registry& built_in_variants() {
   static const Registry variants{
-      &gemm_packed(), &gemm_direct(),      &gemm_wgmma(),    &gemm_mma(),       &gemm_tiled(),
-      &gemm_plain(),  &cholesky_blocked(), &cholesky_team(), &cublas_variant(), &clblast_variant(),
+      &gemm_packed(),   &gemm_direct(),      &gemm_wgmma(),    &gemm_mma(),       &gemm_tiled(),
+      &gemm_plain(),    &cholesky_blocked(), &cholesky_team(), &syrk_by_gemm(),   &trsm_blocked(),
+      &potrs_by_trsm(), &posv_by_potrs(),    &logdet_plain(),  &cublas_variant(), &clblast_variant(),
   };
   return variants;
 }

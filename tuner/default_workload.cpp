@@ -83,4 +83,19 @@ std::vector<Problem> default_workload(const DeviceInfo& device, const Ceilings& 
   return problems;
 }
 
+std::vector<Problem> workload_on_request(const DeviceInfo& device, const Ceilings& ceilings, Type type, Op op) {
+  if (op == Op::gemm || op == Op::potrf || arithmetic_of(type) != type || (needs_f64(type) && !device.has_f64))
+    return {};
+  const Size s = largest_square(device, ceilings, type);
+  const Fields has = fields_of(op);
+  std::vector<Problem> problems;
+  for (const auto& [order, width, batch] : {std::array<Size, 3>{s, s / 4, 1}, {s, 1, 1}, {32, 4, s}}) {
+    Problem problem{op, type, Math::native, has.m ? order : 0, has.m ? width : order, has.k ? width : 0, batch};
+    if (has.uplo) problem.uplo = Uplo::lower;
+    problem.align = packed_align(problem);
+    if (std::ranges::count(problems, problem) == 0) problems.push_back(problem);
+  }
+  return problems;
+}
+
 }  // namespace tilefit

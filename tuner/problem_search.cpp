@@ -42,7 +42,9 @@ ProblemSearch::ProblemSearch(const Problem& problem, const DeviceInfo& device, c
     Domain domain{
         .admits = [this, variant](const Point& point) { return is_promising(*variant, config_at(*variant, point)); }};
     for (const Axis& axis : variant->axes()) domain.axes.push_back(axis.values);
-    lanes_.push_back({variant, make_strategy(kind, std::move(domain), seed), {suggestions.begin(), suggestions.end()}});
+    lanes_.push_back({variant,
+                      variant->axes().empty() ? nullptr : make_strategy(kind, std::move(domain), seed),
+                      {suggestions.begin(), suggestions.end()}});
   }
 }
 
@@ -64,7 +66,8 @@ void ProblemSearch::offer(const Choice& choice) { offers_.push_back(choice); }
 
 bool ProblemSearch::claim(const Choice& choice) {
   if (!known_.emplace(key_of(choice), Known{choice}).second) return false;
-  if (Lane* lane = lane_of(choice.variant)) lane->strategy->reserve(point_of(choice));
+  if (Lane* lane = lane_of(choice.variant); lane != nullptr && lane->strategy)
+    lane->strategy->reserve(point_of(choice));
   return true;
 }
 
@@ -121,7 +124,7 @@ std::optional<Choice> ProblemSearch::next(const VariantGaps& gaps) {
     if (!lane->suggestions.empty()) {
       config = lane->suggestions.front();
       lane->suggestions.pop_front();
-    } else if (const std::optional<Point> point = lane->strategy->propose()) {
+    } else if (const std::optional<Point> point = lane->strategy ? lane->strategy->propose() : std::nullopt) {
       config = config_at(*lane->variant, *point);
     } else {
       lane->exhausted = true;
@@ -141,7 +144,8 @@ void ProblemSearch::record(const Choice& choice, const Outcome& outcome) {
   if (Lane* lane = lane_of(choice.variant)) {
     ++lane->outcomes;
     lane->best_seconds = std::min(lane->best_seconds, seconds);
-    lane->strategy->observe(point_of(choice), outcome.is_measured() ? std::optional(seconds) : std::nullopt);
+    if (lane->strategy)
+      lane->strategy->observe(point_of(choice), outcome.is_measured() ? std::optional(seconds) : std::nullopt);
   }
   if (!is_new) return;
   ++trials_since_gain_;

@@ -59,7 +59,7 @@ class ProblemSearch {
  private:
   struct Lane {
     const Variant* variant;
-    std::unique_ptr<Strategy> strategy;
+    std::unique_ptr<Strategy> strategy;  // Null for a variant without parameters.
     std::deque<Config> suggestions;
     std::map<std::string, Choice> children;
     double best_seconds = never;

@@ -64,9 +64,15 @@ class Schedule {
     ledger_.recall(task);
     for (const Variant* variant : *settings_.registry) {
       if (variant->op() != task.problem.op) continue;
-      for (const Child& child : variant->children(task.problem)) task.children.push_back(&add({child.problem, 0}));
+      for (const Child& child : variant->children(task.problem)) adopt(task, add({child.problem, 0}));
     }
     return task;
+  }
+
+  // The child's own children come before it.
+  static void adopt(Task& task, Task& child) {
+    for (Task* descendant : child.children) adopt(task, *descendant);
+    if (std::ranges::count(task.children, &child) == 0) task.children.push_back(&child);
   }
 
   // The tasks of the workload that can still be worked on.

@@ -20,7 +20,7 @@ struct Task {
 
   Problem problem;
   double calls;                 // 0 for a product that only another task needs.
-  std::vector<Task*> children;  // The products that its variants hand on.
+  std::vector<Task*> children;  // The problems that its variants hand on, and theirs.
   double roofline_seconds = 0;  // 0 if unknown.
 
   ProblemSearch search;

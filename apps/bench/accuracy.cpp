@@ -19,7 +19,7 @@
 namespace tilefit {
 namespace {
 
-struct Inputs {
+struct Kind {
   std::string_view name;
   bool is_positive;
   std::array<bool, 2> scales_rows;  // Of A and of B, from 10^-15 to 10^15.
@@ -33,7 +33,7 @@ class Comparison {
     for (float& value : random_) value = static_cast<float>(random.real());
   }
 
-  void print(const Inputs& inputs, PublicCalls& calls) {
+  void print(const Kind& inputs, PublicCalls& calls) {
     const std::vector<float> values = make(inputs);
     std::vector<double> wide(values.begin(), values.end());
     const std::vector<double> exact = product_in_f64(wide);
@@ -72,7 +72,7 @@ class Comparison {
   }
 
   // A, and then B.
-  std::vector<float> make(const Inputs& inputs) const {
+  std::vector<float> make(const Kind& inputs) const {
     std::vector<float> scales(n_);
     for (Size row = 0; row < n_; ++row) scales[row] = std::pow(10.0F, static_cast<float>(row % 31 - 15));
     std::vector<float> values = random_;
@@ -135,10 +135,10 @@ int main(int argc, char** argv) try {
   fmt::print("{}, cuBLAS {}\n", device->info().name, cublas->version());
   for (const Size n : sizes) {
     Comparison comparison(*device, *queue, *cublas, n);
-    for (const Inputs& inputs : {Inputs{"both signs", false},
-                                 {"all positive", true},
-                                 {"A's rows scaled", false, {true, false}},
-                                 {"A's and B's rows scaled", false, {true, true}}}) {
+    for (const Kind& inputs : {Kind{"both signs", false},
+                               {"all positive", true},
+                               {"A's rows scaled", false, {true, false}},
+                               {"A's and B's rows scaled", false, {true, true}}}) {
       comparison.print(inputs, calls);
     }
   }

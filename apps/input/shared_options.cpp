@@ -26,15 +26,19 @@ std::vector<T> or_else(std::vector<T> values, std::vector<T> fallback) {
   return values.empty() ? fallback : values;
 }
 
-std::vector<Size> sizes_in(const std::string& shape, Op op) {
+// One number stands for all of the operation's sizes.
+void set_sizes(Problem& p, const std::string& shape) {
+  const Fields has = fields_of(p.op);
+  std::vector<Size*> wanted{&p.n};
+  if (has.m) wanted.insert(wanted.begin(), &p.m);
+  if (has.k) wanted.push_back(&p.k);
   std::vector<Size> sizes;
   const std::string lower = lower_case(shape);
   for (const std::string_view part : split(lower, 'x')) sizes.push_back(parse_integer(trim(part)).value_or(0));
-  require(std::ranges::min(sizes) >= 1 && (sizes.size() == 1 || (sizes.size() == 3 && op == Op::gemm)),
-          "--shape is '{}'; {} takes {}, from 1", printable(shape), name_of(op),
-          op == Op::gemm ? "MxNxK or one number" : "one number");
-  sizes.resize(3, sizes.front());
-  return sizes;
+  const std::string form = wanted.size() == 1 ? "" : fmt::format("{}N{} or ", has.m ? "Mx" : "", has.k ? "xK" : "");
+  require(std::ranges::min(sizes) >= 1 && (sizes.size() == 1 || sizes.size() == wanted.size()),
+          "--shape is '{}'; {} takes {}one number, from 1", printable(shape), name_of(p.op), form);
+  for (size_t i = 0; i < wanted.size(); ++i) *wanted[i] = sizes[i % sizes.size()];
 }
 
 }  // namespace
@@ -49,12 +53,14 @@ std::vector<OptionSpec> shared_options(std::vector<OptionSpec> own) {
 
 std::vector<OptionSpec> problem_options(std::vector<OptionSpec> own) {
   own.insert(own.begin(),
-             {{"op", "gemm|potrf", "The operations", true},
+             {{"op", "NAME", "The operations: gemm, potrf, syrk, trsm, potrs, posv or logdet", true},
               {"type", "f32,f64", "The element types; for GEMM also f16 and bf16", true},
-              {"shape", "MxNxK", "One number is a square, or Cholesky's n; repeatable", true},
+              {"shape", "MxNxK", "Those of the three that the operation has, or one number for all; repeatable", true},
               {"batch", "COUNT", "Matrices in each call"},
-              {"trans", "NN,NT", "The transposes of A and B", true},
-              {"uplo", "L|U", "Cholesky's triangle", true},
+              {"trans", "NN,NT", "The transposes of A and B; one letter for syrk and trsm", true},
+              {"uplo", "L|U", "The triangle", true},
+              {"side", "L|R", "Where A stands in a solve"},
+              {"diag", "N|U", "Whether trsm takes the diagonal as ones"},
               {"math", "MODE", "For f32: native, split or tf32"},
               {"workload", "FILE", "A CSV file of problems, instead of --shape"},
               {"kernels", "own|any", "Whether cuBLAS and CLBlast may be chosen; any by default, but own for bench"}});
@@ -113,12 +119,16 @@ ProblemSelection::ProblemSelection(const Arguments& arguments)
     : ops_(names_in<Op>(arguments, "op")),
       types_(names_in<Type>(arguments, "type")),
       math_(parse_name<Math>(arguments.text("math").value_or("native"))) {
-  const auto wants = [&](Op op) { return std::ranges::count(or_else(ops_, {Op::gemm}), op) > 0; };
-  for (const char* option : {"batch", "trans", "uplo"}) {
+  const auto wants = [&](bool Fields::*field) {
+    return std::ranges::any_of(or_else(ops_, {Op::gemm}), [&](Op op) { return fields_of(op).*field; });
+  };
+  for (const char* option : {"batch", "trans", "uplo", "side", "diag"}) {
     require(!arguments.has(option) || arguments.has("shape"), "--{} describes a --shape, and none is given", option);
   }
-  require(!arguments.has("trans") || wants(Op::gemm), "--trans is for gemm");
-  require(!arguments.has("uplo") || wants(Op::potrf), "--uplo is for --op potrf");
+  require(!arguments.has("trans") || wants(&Fields::transa), "--trans is for gemm, syrk and trsm");
+  require(!arguments.has("uplo") || wants(&Fields::uplo), "--uplo is for --op potrf, syrk and the solves");
+  require(!arguments.has("side") || wants(&Fields::side), "--side is for --op trsm, potrs and posv");
+  require(!arguments.has("diag") || wants(&Fields::diagonal), "--diag is for --op trsm");
   require(math_ == Math::native || types_.empty() || std::ranges::count(types_, Type::f32) > 0, "--math {} is for f32",
           name_of(math_));
 
@@ -143,31 +153,25 @@ ProblemSelection::ProblemSelection(const Arguments& arguments)
 }
 
 void ProblemSelection::add_shape(const Arguments& arguments, const std::string& shape, Op op, Type type) {
-  const std::vector<Size> sizes = sizes_in(shape, op);
+  const Fields has = fields_of(op);
   Problem p{.op = op,
             .type = type,
             .math = type == Type::f32 ? math_ : Math::native,
-            .n = sizes[1],
             .batch = arguments.integer("batch", 1, 1, Size{1} << 40)};
-  const auto add = [&] {
-    require_sensible_sizes(p);
-    p.align = packed_align(p);
-    add_to(named_, {p});
-  };
-  if (op == Op::potrf) {
-    for (const Uplo uplo : or_else(names_in<Uplo>(arguments, "uplo"), {Uplo::lower})) {
-      p.uplo = uplo;
-      add();
+  set_sizes(p, shape);
+  if (has.side) p.side = parse_name<Side>(arguments.text("side").value_or("L"));
+  if (has.diagonal) p.diagonal = parse_name<Diagonal>(arguments.text("diag").value_or("N"));
+  for (const Uplo uplo : or_else(names_in<Uplo>(arguments, "uplo"), {Uplo::lower})) {
+    for (const std::string& trans : or_else(arguments.list("trans"), {"NN"})) {
+      require(trans.size() == 2 || (trans.size() == 1 && !has.transb), "--trans is '{}'; give two letters, such as NT",
+              printable(trans));
+      if (has.uplo) p.uplo = uplo;
+      if (has.transa) p.transa = parse_transpose(trans.substr(0, 1), type);
+      if (has.transb) p.transb = parse_transpose(trans.substr(1), type);
+      require_sensible_sizes(p);
+      p.align = packed_align(p);
+      if (std::ranges::count(named_, p, &WeightedProblem::problem) == 0) named_.push_back({p});
     }
-    return;
-  }
-  p.m = sizes[0];
-  p.k = sizes[2];
-  for (const std::string& trans : or_else(arguments.list("trans"), {"NN"})) {
-    require(trans.size() == 2, "--trans is '{}'; give two letters, such as NT", printable(trans));
-    p.transa = parse_transpose(trans.substr(0, 1), type);
-    p.transb = parse_transpose(trans.substr(1), type);
-    add();
   }
 }
 
@@ -184,7 +188,10 @@ Workload ProblemSelection::workload_for(const DeviceInfo& device, const Ceilings
   if (!named_.empty()) return named_;
   Workload workload;
   for (const Type type : or_else(types_, default_types(device))) {
-    for (Problem problem : default_workload(device, ceilings, type)) {
+    std::vector<Problem> problems = default_workload(device, ceilings, type);
+    for (const Op op : ops_)
+      std::ranges::copy(workload_on_request(device, ceilings, type, op), std::back_inserter(problems));
+    for (Problem& problem : problems) {
       if (type == Type::f32) problem.math = math_;
       if (passes_filters(problem)) workload.push_back({problem});
     }

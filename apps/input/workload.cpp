@@ -38,15 +38,16 @@ WeightedProblem problem_in(const RowReader& row) {
           name_of(p.type));
   p.n = row.count("n");
   p.batch = row.count("batch", "1");
-  if (p.op == Op::gemm) {
-    p.m = row.count("m");
-    p.k = row.count("k");
-    p.transa = parse_transpose(row.text("transa", "N"), p.type);
-    p.transb = parse_transpose(row.text("transb", "N"), p.type);
-  } else {
-    require(row.text("m", "0") == "0" || row.count("m") == p.n, "m and n differ, and potrf takes square matrices");
-    p.uplo = parse_name<Uplo>(row.text("uplo", "L"));
-  }
+  const Fields has = fields_of(p.op);
+  require(has.m || row.text("m", "0") == "0" || row.count("m") == p.n, "m and n differ, and {} takes square matrices",
+          name_of(p.op));
+  if (has.m) p.m = row.count("m");
+  if (has.k) p.k = row.count("k");
+  if (has.transa) p.transa = parse_transpose(row.text("transa", "N"), p.type);
+  if (has.transb) p.transb = parse_transpose(row.text("transb", "N"), p.type);
+  if (has.uplo) p.uplo = parse_name<Uplo>(row.text("uplo", "L"));
+  if (has.side) p.side = parse_name<Side>(row.text("side", "L"));
+  if (has.diagonal) p.diagonal = parse_name<Diagonal>(row.text("diag", "N"));
   require_sensible_sizes(p);
   p.align = row.text("align").empty() ? packed_align(p) : parse_align(std::to_string(row.count("align")), p.type);
   return {p, static_cast<double>(row.count("calls", "1"))};

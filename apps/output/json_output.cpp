@@ -14,19 +14,22 @@ Json object_in(const std::string& text) {
 }  // namespace
 
 Json problem_row(const std::string& device, const std::string& device_name, const Problem& p) {
-  const auto if_gemm = [&](auto value) { return p.op == Op::gemm ? Json(value) : Json(); };
+  const Fields has = fields_of(p.op);
+  const auto if_used = [](bool is_used, auto value) { return is_used ? Json(value) : Json(); };
   return {{"device", device},
           {"device_name", device_name},
           {"op", name_of(p.op)},
           {"type", name_of(p.type)},
           {"math", name_of(p.math)},
-          {"m", if_gemm(p.m)},
+          {"m", if_used(has.m, p.m)},
           {"n", p.n},
-          {"k", if_gemm(p.k)},
+          {"k", if_used(has.k, p.k)},
           {"batch", p.batch},
-          {"transa", if_gemm(name_of(p.transa))},
-          {"transb", if_gemm(name_of(p.transb))},
+          {"transa", if_used(has.transa, name_of(p.transa))},
+          {"transb", if_used(has.transb, name_of(p.transb))},
           {"uplo", p.uplo != Uplo::full ? Json(name_of(p.uplo)) : Json()},
+          {"side", if_used(has.side, name_of(p.side))},
+          {"diag", if_used(has.diagonal, name_of(p.diagonal))},
           {"align", p.align}};
 }
 

@@ -39,10 +39,12 @@ typedef TILEFIT_ENUM{
     TILEFIT_DEVICE_ERROR = 6, TILEFIT_INTERNAL_ERROR = 7,
 } tilefit_status;
 
-/* These three have the values of CBLAS. */
+/* These five have the values of CBLAS. */
 typedef TILEFIT_ENUM{TILEFIT_ROW_MAJOR = 101, TILEFIT_COLUMN_MAJOR = 102} tilefit_layout;
 typedef TILEFIT_ENUM{TILEFIT_NO_TRANS = 111, TILEFIT_TRANS = 112, TILEFIT_CONJ_TRANS = 113} tilefit_transpose;
 typedef TILEFIT_ENUM{TILEFIT_UPPER = 121, TILEFIT_LOWER = 122} tilefit_uplo;
+typedef TILEFIT_ENUM{TILEFIT_NON_UNIT = 131, TILEFIT_UNIT = 132} tilefit_diagonal;
+typedef TILEFIT_ENUM{TILEFIT_LEFT = 141, TILEFIT_RIGHT = 142} tilefit_side;
 
 /* The 16-bit types are for GEMM. Their sums, alpha and beta are f32. */
 typedef TILEFIT_ENUM{TILEFIT_F32 = 1, TILEFIT_F64 = 2, TILEFIT_F16 = 3, TILEFIT_BF16 = 4} tilefit_type;
@@ -165,6 +167,36 @@ TILEFIT_API tilefit_status tilefit_potrf(tilefit_handle handle, tilefit_type typ
                                          tilefit_uplo uplo, int64_t n, tilefit_matrix a, tilefit_matrix info,
                                          int64_t batch, const tilefit_events* events);
 
+/* C = alpha op(A) op(A)^T + beta C on the named triangle of C, which is n x n; op(A) is n x k. */
+TILEFIT_API tilefit_status tilefit_syrk(tilefit_handle handle, tilefit_type type, tilefit_layout layout,
+                                        tilefit_uplo uplo, tilefit_transpose trans, int64_t n, int64_t k,
+                                        const void* alpha, tilefit_matrix a, const void* beta, tilefit_matrix c,
+                                        int64_t batch, const tilefit_events* events);
+
+/* Replaces B, which is m x n, with the X of op(A) X = alpha B, or of X op(A) = alpha B. A is triangular. With alpha =
+ * 0, neither A nor B is read. */
+TILEFIT_API tilefit_status tilefit_trsm(tilefit_handle handle, tilefit_type type, tilefit_layout layout,
+                                        tilefit_side side, tilefit_uplo uplo, tilefit_transpose trans,
+                                        tilefit_diagonal diagonal, int64_t m, int64_t n, const void* alpha,
+                                        tilefit_matrix a, tilefit_matrix b, int64_t batch,
+                                        const tilefit_events* events);
+
+/* Replaces B, which is n x nrhs, with the X of A X = B. `a` holds the factor that tilefit_potrf left. */
+TILEFIT_API tilefit_status tilefit_potrs(tilefit_handle handle, tilefit_type type, tilefit_layout layout,
+                                         tilefit_uplo uplo, int64_t n, int64_t nrhs, tilefit_matrix a, tilefit_matrix b,
+                                         int64_t batch, const tilefit_events* events);
+
+/* tilefit_potrf, and then tilefit_potrs. The call does not wait for `info`, so where that is not 0, the matrix's B is
+ * meaningless. */
+TILEFIT_API tilefit_status tilefit_posv(tilefit_handle handle, tilefit_type type, tilefit_layout layout,
+                                        tilefit_uplo uplo, int64_t n, int64_t nrhs, tilefit_matrix a, tilefit_matrix b,
+                                        tilefit_matrix info, int64_t batch, const tilefit_events* events);
+
+/* The natural logarithm of each matrix's determinant, from the diagonal of its Cholesky factor in `a`. `result` is
+ * `batch` consecutive elements, in the same kind of memory as A; its ld and stride are not used. */
+TILEFIT_API tilefit_status tilefit_logdet(tilefit_handle handle, tilefit_type type, int64_t n, tilefit_matrix a,
+                                          tilefit_matrix result, int64_t batch, const tilefit_events* events);
+
 /* Choose, compile and allocate for a call ahead of time, so that the call does none of it. The operands' memory may be
  * null, which counts as aligned; their offsets, leading dimensions and strides should be the call's, as kernels depend
  * on their alignment. */
@@ -174,6 +206,21 @@ TILEFIT_API tilefit_status tilefit_prepare_gemm(tilefit_handle handle, tilefit_t
                                                 tilefit_matrix c, int64_t batch);
 TILEFIT_API tilefit_status tilefit_prepare_potrf(tilefit_handle handle, tilefit_type type, tilefit_layout layout,
                                                  tilefit_uplo uplo, int64_t n, tilefit_matrix a, int64_t batch);
+TILEFIT_API tilefit_status tilefit_prepare_syrk(tilefit_handle handle, tilefit_type type, tilefit_layout layout,
+                                                tilefit_uplo uplo, tilefit_transpose trans, int64_t n, int64_t k,
+                                                tilefit_matrix a, tilefit_matrix c, int64_t batch);
+TILEFIT_API tilefit_status tilefit_prepare_trsm(tilefit_handle handle, tilefit_type type, tilefit_layout layout,
+                                                tilefit_side side, tilefit_uplo uplo, tilefit_transpose trans,
+                                                tilefit_diagonal diagonal, int64_t m, int64_t n, tilefit_matrix a,
+                                                tilefit_matrix b, int64_t batch);
+TILEFIT_API tilefit_status tilefit_prepare_potrs(tilefit_handle handle, tilefit_type type, tilefit_layout layout,
+                                                 tilefit_uplo uplo, int64_t n, int64_t nrhs, tilefit_matrix a,
+                                                 tilefit_matrix b, int64_t batch);
+TILEFIT_API tilefit_status tilefit_prepare_posv(tilefit_handle handle, tilefit_type type, tilefit_layout layout,
+                                                tilefit_uplo uplo, int64_t n, int64_t nrhs, tilefit_matrix a,
+                                                tilefit_matrix b, int64_t batch);
+TILEFIT_API tilefit_status tilefit_prepare_logdet(tilefit_handle handle, tilefit_type type, int64_t n, tilefit_matrix a,
+                                                  tilefit_matrix result, int64_t batch);
 
 /* ---- What was chosen, and why. ---- */
 

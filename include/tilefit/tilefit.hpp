@@ -215,6 +215,54 @@ class Handle {
     detail::check(tilefit_prepare_potrf(get(), detail::type_of<T>(), layout_of(a), uplo, a.rows, a.storage, a.batch));
   }
 
+  // c = alpha a a^T + beta c, on one triangle of c.
+  template <class T>
+  void syrk(tilefit_uplo uplo, detail::Given<T> alpha, MatrixView<const detail::Given<T>> a, detail::Given<T> beta,
+            MatrixView<T> c, const tilefit_events* events = nullptr) {
+    detail::expect(c.rows == c.columns && a.rows == c.rows && serves(a, c), "syrk: A does not match C");
+    detail::check(tilefit_syrk(get(), detail::type_of<T>(), layout_of(c), uplo, relative(a, c), c.rows, a.columns,
+                               &alpha, a.storage, &beta, c.storage, c.batch, events));
+  }
+
+  // Replaces b with the x of a x = alpha b, or of x a = alpha b. `uplo` is the triangle of the view, transposed or not.
+  template <class T>
+  void trsm(tilefit_side side, tilefit_uplo uplo, tilefit_diagonal diagonal, detail::Given<T> alpha,
+            MatrixView<const detail::Given<T>> a, MatrixView<T> b, const tilefit_events* events = nullptr) {
+    detail::expect(a.rows == a.columns && a.rows == (side == TILEFIT_LEFT ? b.rows : b.columns) && serves(a, b),
+                   "trsm: A does not match B");
+    detail::check(tilefit_trsm(get(), detail::type_of<T>(), layout_of(b), side, relative(uplo, a, b), relative(a, b),
+                               diagonal, b.rows, b.columns, &alpha, a.storage, b.storage, b.batch, events));
+  }
+
+  // Replaces b with the x of A x = b, where `factor` is what potrf made of A.
+  template <class T>
+  void potrs(tilefit_uplo uplo, MatrixView<const detail::Given<T>> factor, MatrixView<T> b,
+             const tilefit_events* events = nullptr) {
+    detail::expect(factor.rows == factor.columns && factor.rows == b.rows && serves(factor, b),
+                   "potrs: A does not match B");
+    detail::check(tilefit_potrs(get(), detail::type_of<T>(), layout_of(b), relative(uplo, factor, b), b.rows, b.columns,
+                                factor.storage, b.storage, b.batch, events));
+  }
+
+  template <class T>
+  void posv(tilefit_uplo uplo, MatrixView<T> a, MatrixView<T> b, MatrixView<std::int32_t> info,
+            const tilefit_events* events = nullptr) {
+    detail::expect(a.rows == a.columns && a.rows == b.rows && a.batch == b.batch, "posv: A does not match B");
+    detail::expect(info.rows >= a.batch && !info.is_transposed, "posv: info needs one row for each matrix");
+    detail::check(tilefit_posv(get(), detail::type_of<T>(), layout_of(b), relative<T>(uplo, a, b), b.rows, b.columns,
+                               a.storage, b.storage, info.storage, b.batch, events));
+  }
+
+  // `result` is a column of one value for each matrix.
+  template <class T>
+  void logdet(MatrixView<const detail::Given<T>> factor, MatrixView<T> result, const tilefit_events* events = nullptr) {
+    detail::expect(factor.rows == factor.columns, "logdet: A is not square");
+    detail::expect(result.rows >= factor.batch && !result.is_transposed,
+                   "logdet: the result needs one row for each matrix");
+    detail::check(
+        tilefit_logdet(get(), detail::type_of<T>(), factor.rows, factor.storage, result.storage, factor.batch, events));
+  }
+
   void set_math(tilefit_math math) const { detail::check(tilefit_set_math(get(), math)); }
 
   std::string query(tilefit_query_key key) const {
@@ -246,14 +294,22 @@ class Handle {
   }
 
   template <class T>
+  static tilefit_uplo relative(tilefit_uplo uplo, const MatrixView<const T>& input, const MatrixView<T>& output) {
+    if (input.is_transposed == output.is_transposed) return uplo;
+    return uplo == TILEFIT_LOWER ? TILEFIT_UPPER : uplo == TILEFIT_UPPER ? TILEFIT_LOWER : uplo;
+  }
+
+  template <class T>
+  static bool serves(const MatrixView<const T>& input, const MatrixView<T>& output) {
+    return input.batch == output.batch || (input.batch == 1 && input.storage.stride == 0);
+  }
+
+  template <class T>
   static void check_shapes(const MatrixView<const T>& a, const MatrixView<const T>& b, const MatrixView<T>& c) {
     detail::expect(a.rows == c.rows, "gemm: A and C differ in their rows");
     detail::expect(b.columns == c.columns, "gemm: B and C differ in their columns");
     detail::expect(a.columns == b.rows, "gemm: A's columns and B's rows differ");
-    const auto serves = [&](const MatrixView<const T>& input) {
-      return input.batch == c.batch || (input.batch == 1 && input.storage.stride == 0);
-    };
-    detail::expect(serves(a) && serves(b), "gemm: an input has neither one matrix nor as many as C");
+    detail::expect(serves(a, c) && serves(b, c), "gemm: an input has neither one matrix nor as many as C");
   }
 
   std::unique_ptr<tilefit_handle_s, void (*)(tilefit_handle)> handle_;

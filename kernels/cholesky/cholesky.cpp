@@ -1,11 +1,9 @@
 #include "kernels/cholesky/cholesky.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "device/error.hpp"
-#include "kernels/host_matrix.hpp"
-#include "kernels/random.hpp"
+#include "kernels/cholesky/known_factor.hpp"
 
 namespace tilefit {
 namespace {
@@ -39,27 +37,11 @@ Problem fraction(const Problem& problem) {
   return part;
 }
 
-// A well-conditioned factor of small binary fractions, so that its product is exact in every type.
-void fill_with_known_factor(const Problem& p, HostMatrix& matrices, HostMatrix& factors) {
-  Random random(2);
-  std::vector<double> lower(p.n * p.n);  // By rows.
-  for (Size matrix = 0; matrix < p.batch; ++matrix) {
-    for (Size i = 0; i < p.n; ++i) {
-      for (Size j = 0; j <= i; ++j) {
-        lower[i * p.n + j] = i == j ? 3 + random.integer(1) : random.integer(2) / 64.0;
-        const auto [row, column] = p.uplo == Uplo::lower ? std::pair(i, j) : std::pair(j, i);
-        const auto first = lower.begin() + i * p.n;
-        factors.set(row, column, matrix, first[j]);
-        matrices.set(row, column, matrix, std::inner_product(first, first + j + 1, lower.begin() + j * p.n, 0.0));
-      }
-    }
-  }
-}
-
 Mistake check_known_answer(const Plan& plan, const Problem& p, Device& device, Queue& queue) {
   HostMatrix input(p.type, layouts_for(p).c);
   HostMatrix expected = input;
-  fill_with_known_factor(p, input, expected);
+  Random random(2);
+  for (Size matrix = 0; matrix < p.batch; ++matrix) KnownFactor(p.n, random).store(p.uplo, matrix, expected, input);
   std::vector<std::int32_t> info(p.batch);
   const Size info_bytes = p.batch * Size{sizeof(std::int32_t)};
   const Buffer info_buffer = device.allocate(info_bytes);

@@ -65,12 +65,18 @@ std::vector<int> fill_operand(HostMatrix& operand, bool along_k, Random& random)
 }
 
 Mistake check_known_answer(const Plan& plan, const Problem& p, Device& device, Queue& queue) {
+  return check_product(plan, p, Inputs::two, device, queue);
+}
+
+}  // namespace
+
+Mistake check_product(const Plan& plan, const Problem& p, Inputs inputs, Device& device, Queue& queue) {
   const Layouts layouts = layouts_for(p);
   Random random(1);
   HostMatrix a(p.type, layouts.a);
   HostMatrix b(p.type, layouts.b);
   const std::vector<int> a_values = fill_operand(a, a_is_along_k(p), random);
-  const std::vector<int> b_values = fill_operand(b, b_is_along_k(p), random);
+  const std::vector<int> b_values = inputs == Inputs::one ? a_values : fill_operand(b, b_is_along_k(p), random);
   Operands operands{.a = a.upload(device, queue), .b = b.upload(device, queue), .alpha = 2};
 
   for (const double beta : {0.0, -3.0}) {
@@ -91,8 +97,6 @@ Mistake check_known_answer(const Plan& plan, const Problem& p, Device& device, Q
   }
   return std::nullopt;
 }
-
-}  // namespace
 
 const Operation& gemm_operation() {
   static constexpr Operation operation{shapes, flops, traffic, ragged, fraction, check_known_answer};

@@ -7,6 +7,14 @@
 namespace tilefit {
 
 const Operation& gemm_operation();
+const Operation& syrk_operation();
+
+Problem product_of_syrk(const Problem& syrk);
+
+// Whether A and B are two matrices, or B is A again.
+enum class Inputs { two, one };
+// GEMM's check of a known answer.
+Mistake check_product(const Plan& plan, const Problem& p, Inputs inputs, Device& device, Queue& queue);
 
 const Variant& gemm_plain();
 const Variant& gemm_tiled();
@@ -14,6 +22,7 @@ const Variant& gemm_direct();
 const Variant& gemm_packed();
 const Variant& gemm_mma();
 const Variant& gemm_wgmma();
+const Variant& syrk_by_gemm();
 
 // Kernels treat A and B alike, as an outer index (A's row, B's column) against k. This says whether consecutive
 // elements in memory follow k.

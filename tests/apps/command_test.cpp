@@ -133,6 +133,22 @@ TEST_CASE("the log-determinant example reads Matrix Market files and names their
 }
 
 TEST_SUITE("alone") {
+  TEST_CASE("the solver is tuned over the operations beneath it and bench checks them all") {
+    const User user;
+    const Words posv{"--device", "cpu", "--op", "posv", "--shape", "96x8", "--json"};
+    const auto run = [&](Words words) {
+      words.insert(words.end(), posv.begin(), posv.end());
+      return json_of(user.tilefit(words))["results"];
+    };
+    const Json tuned = run({"tune", "--budget", "45s"}).at(0);
+    CHECK(tuned["children"]["solve"]["children"]["backward"]["kernel"] == "trsm_blocked");
+    const Json timed = run({"bench", "--op", "potrs,trsm,syrk", "--peers", "none"});
+    REQUIRE(timed.size() == 4);
+    CHECK(timed[3]["match"] == "exact");
+    CHECK(timed[3]["children"] == tuned["children"]);
+    CHECK(timed[1]["side"] == "L");
+  }
+
   TEST_CASE("what tune stores is what show and explain and bench find") {
     const User user;
     const Path workload = user.write("w.csv", "op,m,n,k\ngemm,96,80,64\npotrf,,96,\n");

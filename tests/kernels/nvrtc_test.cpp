@@ -65,6 +65,8 @@ void compile_all(int capability, const std::vector<std::string_view>& expected) 
       {.math = Math::tf32, .m = 2048, .n = 2048, .k = 2048, .transb = t},
       {.math = Math::split, .m = 2048, .n = 2048, .k = 2048},
       {.op = Op::potrf, .n = 16, .uplo = Uplo::upper},
+      {.op = Op::trsm, .m = 16, .n = 16, .uplo = Uplo::lower},
+      {.op = Op::logdet, .n = 16, .align = 4},
   };
   AbsentDevice device(capability);
   Compiler compiler(device, BinaryCache());
@@ -91,16 +93,18 @@ void compile_all(int capability, const std::vector<std::string_view>& expected) 
 }
 
 TEST_CASE("NVRTC compiles each variant for sm_80") {
-  compile_all(80, {"cholesky_blocked", "cholesky_team", "gemm_direct", "gemm_mma", "gemm_plain", "gemm_tiled"});
+  compile_all(80, {"cholesky_blocked", "cholesky_team", "gemm_direct", "gemm_mma", "gemm_plain", "gemm_tiled",
+                   "logdet_plain", "trsm_blocked"});
 }
 
 TEST_CASE("NVRTC compiles each variant for sm_90a") {
-  compile_all(
-      90, {"cholesky_blocked", "cholesky_team", "gemm_direct", "gemm_mma", "gemm_plain", "gemm_tiled", "gemm_wgmma"});
+  compile_all(90, {"cholesky_blocked", "cholesky_team", "gemm_direct", "gemm_mma", "gemm_plain", "gemm_tiled",
+                   "gemm_wgmma", "logdet_plain", "trsm_blocked"});
 }
 
 TEST_CASE("NVRTC compiles each variant for sm_120") {
-  compile_all(120, {"cholesky_blocked", "cholesky_team", "gemm_direct", "gemm_mma", "gemm_plain", "gemm_tiled"});
+  compile_all(120, {"cholesky_blocked", "cholesky_team", "gemm_direct", "gemm_mma", "gemm_plain", "gemm_tiled",
+                    "logdet_plain", "trsm_blocked"});
 }
 
 }  // namespace

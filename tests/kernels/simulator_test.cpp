@@ -51,6 +51,8 @@ TEST_CASE("simulated GEMM" * doctest::skip()) {
 
 TEST_CASE("simulated Cholesky" * doctest::skip()) {
   simulate({{.op = Op::potrf, .n = 70, .uplo = Uplo::lower},
+            {.op = Op::trsm, .m = 20, .n = 3, .uplo = Uplo::upper},
+            {.op = Op::logdet, .n = 40, .batch = 2, .align = 4},
             {.op = Op::potrf, .type = Type::f64, .n = 37, .batch = 2, .uplo = Uplo::upper, .align = 8}});
 }
 

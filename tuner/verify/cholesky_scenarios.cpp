@@ -1,67 +1,81 @@
+// Scenarios around a known factor. It is well conditioned, so each computed element lies within a few roundings of the
+// known one.
 #include <cmath>
 
-#include "tuner/verify/scenario.hpp"
+#include "kernels/solve/solve.hpp"
+#include "tuner/verify/triangle.hpp"
 
 namespace tilefit {
 namespace {
 
-// A triangle whose element (i, j), with i > j, is line j at place i mod `period`, times the signs of i and j.
-struct Triangle {
-  Size period;
-  std::vector<double> lines;
-  std::vector<double> diagonal;
+double unit_for(Type type, Size order) { return epsilon_of(type) * std::sqrt(static_cast<double>(order + 16)); }
 
-  template <class T>
-  Buffer upload(const Problem& p, const Signs& signs, Device& device, Queue& queue) const {
-    return generate<T>(layouts_for(p).c, device, queue, [&](T* column, Size j, Size matrix) {
-      const auto [first, end] = rows_of(p.uplo, p.n, j);
-      const Size j_place = j % period;
-      const float j_sign = signs(j, matrix);
-      for (Size i = first, place = first % period; i < end; ++i, place = place + 1 == period ? 0 : place + 1) {
-        column[i] = with_sign(static_cast<T>(lines[i > j ? j * period + place : i * period + j_place]),
-                              signs(i, matrix) * j_sign);
+// Side s of matrix b is pattern (s + b) mod their number, times its own sign and those of the factor's rows.
+Buffer upload_sides(const Problem& p, const std::vector<std::vector<double>>& patterns, const Signs& row_signs,
+                    const Signs& side_signs, Device& device, Queue& queue) {
+  const Layout layout = layouts_for(p).c;
+  return with_element(p.type, [&]<class T>(T) {
+    return generate<T>(layout, device, queue, [&](T* column, Size j, Size matrix) {
+      for (Size i = 0; i < layout.rows; ++i) {
+        const auto [unknown, side] = p.side == Side::left ? std::pair(i, j) : std::pair(j, i);
+        column[i] = with_sign(static_cast<T>(patterns[(side + matrix) % patterns.size()][unknown]),
+                              row_signs(unknown, matrix) * side_signs(side, matrix));
       }
-      column[j] = static_cast<T>(diagonal[j]);
     });
-  }
-};
-
-// L L^T has the same form as L. `gram` holds the products of L's rows over the columns so far.
-Triangle product_of(const Triangle& factor) {
-  const Size period = factor.period;
-  Triangle product = factor;
-  std::vector<double> gram(period * period);
-  for (Size j = 0; j < std::ssize(factor.diagonal); ++j) {
-    const double* line = &factor.lines[j * period];
-    const double* with_j = &gram[j % period * period];
-    product.diagonal[j] = with_j[j % period] + factor.diagonal[j] * factor.diagonal[j];
-    for (Size i = 0; i < period; ++i) product.lines[j * period + i] = with_j[i] + line[i] * factor.diagonal[j];
-    for (Size r = 0; r < period; ++r) {
-      for (Size i = 0; i < period; ++i) gram[r * period + i] += line[r] * line[i];
-    }
-  }
-  return product;
+  });
 }
 
 }  // namespace
 
-// The factor is dense and well conditioned, so each computed element lies within a few roundings of the known one.
-std::vector<Scenario> cholesky_scenarios(const Problem& p, bool /*only_first*/, Device& device, Queue& queue) {
+Scenario cholesky_scenario(const Problem& p, Device& device, Queue& queue) {
   Random random(5);
-  const Signs signs(random);
-  const double scale = std::min(0.125, 4 / static_cast<double>(p.n));
-  const Size period = std::min<Size>(61, p.n);
-  Triangle factor{period, std::vector<double>(period * p.n), std::vector<double>(p.n)};
-  for (double& value : factor.lines) value = scale * random.real();
-  for (double& value : factor.diagonal) value = 1.5 + random.real() / 2;
+  const Triangle factor(p.n, random);
+  const Layout layout = layouts_for(p).c;
+  return {.initial = factor.product().upload(p.type, layout, p.uplo, device, queue),
+          .expected = factor.upload(p.type, layout, p.uplo, device, queue),
+          .least_scale = factor.scale,
+          .unit = unit_for(p.type, p.n),
+          .has_info = true};
+}
 
-  return with_element(p.type, [&]<class T>(T) {
-    return std::vector{Scenario{.initial = product_of(factor).upload<T>(p, signs, device, queue),
-                                .expected = factor.upload<T>(p, signs, device, queue),
-                                .least_scale = scale,
-                                .unit = epsilon_of(p.type) * std::sqrt(static_cast<double>(p.n + 16)),
-                                .has_info = true}};
-  });
+Scenario solve_scenario(const Problem& p, Device& device, Queue& queue) {
+  Random random(5);
+  Triangle factor(order_of(p), random);
+  const Signs side_signs(random);
+  const Layout layout = layouts_for(p).a;
+  Scenario scenario{.unit = unit_for(p.type, order_of(p)), .has_info = p.op == Op::posv};
+  if (p.op == Op::posv) {
+    scenario.initial_a = factor.product().upload(p.type, layout, p.uplo, device, queue);
+    scenario.a = device.allocate(layout.stride * layout.batch * bytes_of(p.type));
+  } else {
+    scenario.a = factor.upload(p.type, layout, p.uplo, device, queue);
+  }
+  if (p.diagonal == Diagonal::unit) std::ranges::fill(factor.diagonal, 1);
+
+  std::vector<std::vector<double>> patterns(31, std::vector<double>(order_of(p)));
+  for (std::vector<double>& pattern : patterns) std::ranges::generate(pattern, [&] { return random.real(); });
+  scenario.expected = upload_sides(p, patterns, factor.signs, side_signs, device, queue);
+  for (std::vector<double>& pattern : patterns) {
+    if (p.op != Op::trsm || !runs_forward(p)) pattern = factor.times(pattern, Trans::transpose);
+    if (p.op != Op::trsm || runs_forward(p)) pattern = factor.times(pattern, Trans::none);
+  }
+  scenario.initial = upload_sides(p, patterns, factor.signs, side_signs, device, queue);
+  return scenario;
+}
+
+Scenario logdet_scenario(const Problem& p, Device& device, Queue& queue) {
+  Random random(5);
+  const Triangle factor(p.n, random);
+  double sum = 0;
+  for (const double value : factor.diagonal) sum += 2 * std::log(value);
+  const Layouts layouts = layouts_for(p);
+  return {.a = factor.upload(p.type, layouts.a, Uplo::lower, device, queue),
+          .expected = with_element(p.type,
+                                   [&]<class T>(T) {
+                                     return generate<T>(layouts.c, device, queue,
+                                                        [&](T* result, Size, Size) { *result = static_cast<T>(sum); });
+                                   }),
+          .unit = unit_for(p.type, p.n)};
 }
 
 }  // namespace tilefit

@@ -21,6 +21,19 @@ Launcher make_compare(Type type, Compiler& compiler) {
   return {compiler.program(source), "compare", group_size, device};
 }
 
+std::vector<Scenario> scenarios_for(const Problem& problem, Fixture::Use use, Device& device, Queue& queue) {
+  switch (problem.op) {
+    case Op::gemm:
+    case Op::syrk: return gemm_scenarios(problem, use == Fixture::Use::time_only, device, queue);
+    case Op::potrf: return {cholesky_scenario(problem, device, queue)};
+    case Op::logdet: return {logdet_scenario(problem, device, queue)};
+    case Op::trsm:
+    case Op::potrs:
+    case Op::posv: break;
+  }
+  return {solve_scenario(problem, device, queue)};
+}
+
 }  // namespace
 
 void require_room_for(const Problem& problem, const DeviceInfo& device) {
@@ -42,8 +55,7 @@ Fixture::Fixture(const Problem& problem, Use use, Compiler& compiler, Queue& que
     : problem_(problem), layouts_(layouts_for(problem)), queue_(queue), compare_(make_compare(problem.type, compiler)) {
   Device& device = compiler.device();
   require_room_for(problem, device.info());
-  const auto scenarios_for = problem.op == Op::gemm ? gemm_scenarios : cholesky_scenarios;
-  scenarios_ = scenarios_for(problem, use == Use::time_only, device, queue);
+  scenarios_ = scenarios_for(problem, use, device, queue);
   output_ = device.allocate(bytes_of_matrix(operands().c));
   if (scenarios_.front().has_info) info_ = device.allocate(problem.batch * Size{sizeof(std::int32_t)});
   worst_ = device.allocate(sizeof(float));
@@ -62,6 +74,8 @@ void Fixture::reset_output(size_t scenario) {
   const Buffer& initial = scenarios_.at(scenario).initial;
   const Size bytes = bytes_of_matrix(operands().c);
   initial ? queue_.copy(output_.get(), initial.get(), bytes) : queue_.fill(output_.get(), poison_byte, bytes);
+  if (const Buffer& a = scenarios_[scenario].initial_a)
+    queue_.copy(operands(scenario).a.memory, a.get(), bytes_of_matrix(operands().a));
   if (info_) queue_.fill(info_.get(), poison_byte, info_bytes());
 }
 

@@ -36,10 +36,12 @@ struct Pattern {
 };
 
 template <class T>
-Scenario make(const Problem& p, bool integers, Device& device, Queue& queue) {
+Scenario make(const Problem& problem, bool integers, Device& device, Queue& queue) {
+  const bool is_syrk = problem.op == Op::syrk;
+  const Problem p = is_syrk ? product_of_syrk(problem) : problem;
   Random random(integers ? 3 : 4);
   const Pattern<T> a(p.m, 29, p, integers, random);
-  const Pattern<T> b(p.n, 31, p, integers, random);
+  const Pattern<T> b = is_syrk ? a : Pattern<T>(p.n, 31, p, integers, random);
   std::vector<double> sums(a.period * b.period);
   std::vector<double> a_line(a.period);
   for (Size k = 0; k < p.k; ++k) {
@@ -52,7 +54,7 @@ Scenario make(const Problem& p, bool integers, Device& device, Queue& queue) {
   const std::vector<T> product(sums.begin(), sums.end());
   const Layouts layouts = layouts_for(p);
   return {.a = a.upload(layouts.a, a_is_along_k(p), device, queue),
-          .b = b.upload(layouts.b, b_is_along_k(p), device, queue),
+          .b = is_syrk ? nullptr : b.upload(layouts.b, b_is_along_k(p), device, queue),
           .expected = generate<T>(layouts.c, device, queue, [&](T* column, Size j, Size matrix) {
             const auto [first, end] = rows_of(p.uplo, p.m, j);
             a.spread(column, &product[(j + matrix) % b.period * a.period], b.signs(j, matrix), first, end, matrix);

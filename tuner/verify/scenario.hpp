@@ -16,8 +16,9 @@ namespace tilefit {
 struct Scenario {
   Buffer a;
   Buffer b;
-  Buffer initial;   // What the output holds before a call; poison if null.
-  Buffer expected;  // Poison wherever the call must not write.
+  Buffer initial_a;  // What A holds before a call that overwrites it.
+  Buffer initial;    // What the output holds before a call; poison if null.
+  Buffer expected;   // Poison wherever the call must not write.
   Scalar alpha = 1;
   Scalar beta = 0;
   double factor = 1;       // The result is this many times `expected`.
@@ -26,9 +27,11 @@ struct Scenario {
   bool has_info = false;
 };
 
-// The first is for timing, and has random reals. `only_first` saves the others' memory.
+// For syrk too. The first is for timing, and has random reals. `only_first` saves the others' memory.
 std::vector<Scenario> gemm_scenarios(const Problem& problem, bool only_first, Device& device, Queue& queue);
-std::vector<Scenario> cholesky_scenarios(const Problem& problem, bool only_first, Device& device, Queue& queue);
+Scenario cholesky_scenario(const Problem& problem, Device& device, Queue& queue);
+Scenario solve_scenario(const Problem& problem, Device& device, Queue& queue);
+Scenario logdet_scenario(const Problem& problem, Device& device, Queue& queue);
 
 // A sign for each row or column of each matrix.
 class Signs {

@@ -33,8 +33,8 @@ std::unique_ptr<Plan> Examiner::plan_for(const Problem& problem, const Choice& c
 
 Failure Examiner::compile(const Problem& problem, const Choice& choice, bool is_baseline) {
   const std::unique_ptr<Plan> plan = plan_for(problem, choice);
-  const Size spilled =
-      compiler_.program(choice.variant->source(choice.config, {problem, device_->info()}))->spill_bytes();
+  const Source source = choice.variant->source(choice.config, {problem, device_->info()});
+  const Size spilled = source.files.empty() ? 0 : compiler_.program(source)->spill_bytes();
   if (spilled > tolerated_spill_bytes && !is_baseline) {
     return Outcome{Kind::rejected, fmt::format("it spills {} bytes of registers", spilled)};
   }

@@ -1,0 +1,49 @@
+// potrs and posv, from the operations beneath them.
+#include "kernels/composite.hpp"
+#include "kernels/solve/solve.hpp"
+
+namespace tilefit {
+namespace {
+
+Problem substitution(const Problem& p, bool forward) {
+  const bool left = p.side == Side::left;
+  Problem trsm{Op::trsm, p.type, Math::native, left ? p.n : p.k, left ? p.k : p.n, 0, p.batch};
+  trsm.uplo = p.uplo;
+  trsm.align = p.align;
+  trsm.side = p.side;
+  if (runs_forward(trsm) != forward) trsm.transa = Trans::transpose;
+  return trsm;
+}
+
+Problem factorisation(const Problem& p) {
+  return {
+      .op = Op::potrf, .type = p.type, .math = p.math, .n = p.n, .batch = p.batch, .uplo = p.uplo, .align = p.align};
+}
+
+Problem with_factor(const Problem& p) {
+  Problem potrs = p;
+  potrs.op = Op::potrs;
+  return potrs;
+}
+
+Operands factor_and_sides(const Operands& x) { return {.a = x.a, .c = x.c}; }
+
+}  // namespace
+
+const Variant& potrs_by_trsm() {
+  static const Composite variant(
+      "potrs_by_trsm", Op::potrs,
+      {{"forward", [](const Problem& p) { return substitution(p, true); }, factor_and_sides},
+       {"backward", [](const Problem& p) { return substitution(p, false); }, factor_and_sides}});
+  return variant;
+}
+
+const Variant& posv_by_potrs() {
+  static const Composite variant(
+      "posv_by_potrs", Op::posv,
+      {{"factor", factorisation, [](const Operands& x) { return Operands{.c = x.a, .info = x.info}; }},
+       {"solve", with_factor, factor_and_sides}});
+  return variant;
+}
+
+}  // namespace tilefit

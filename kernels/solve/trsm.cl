@@ -1,0 +1,43 @@
+// Substitution with one diagonal block of a triangular matrix, a work-item for each right-hand side.
+//
+// The kernel sees a lower triangle M and runs forward. The host's steps, negative ones too, turn every other case into
+// that: M(i, j) lies i * `down` + j * `across` from its first element, and a side's elements lie `along` apart.
+
+// Registers can be indexed only by constants. A CPU has few of them.
+#if UNROLLED
+#define EACH_COLUMN UNROLL
+#else
+#define EACH_COLUMN NO_UNROLL
+#endif
+
+KERNEL(GROUP_SIZE)
+trsm_block(Size first_group, Size sides, unsigned size, Scalar alpha, MATRIX(a), Size down, Size across, int is_unit,
+           MATRIX(c), Size along, Size apart) {
+  LOCAL_ARRAY Scalar block[BLOCK * BLOCK];
+  const Size groups = CEIL_DIV(sides, GROUP_SIZE);
+  const Size matrix = (first_group + group_index()) / groups;
+  const Size side = (first_group + group_index()) % groups * GROUP_SIZE + thread_index();
+  for (unsigned index = thread_index(); index < BLOCK * BLOCK; index += GROUP_SIZE) {
+    const unsigned i = index % BLOCK;
+    const unsigned j = index / BLOCK;
+    const bool is_stored = i < size && (j < i || (j == i && !is_unit));
+    block[index] = is_stored ? MATRIX_OF(a, matrix)[i * down + j * across] : i == j;
+  }
+  group_barrier();
+
+  GLOBAL Element* own = MATRIX_OF(c, matrix) + side * apart;
+  const unsigned count = side < sides ? size : 0;
+  Scalar x[BLOCK];
+  EACH_COLUMN
+  for (int i = 0; i < BLOCK; ++i) x[i] = i < count ? alpha * own[i * along] : 0;
+  EACH_COLUMN
+  for (int j = 0; j < BLOCK; ++j) {
+    if (j >= count) break;
+    x[j] /= block[j * BLOCK + j];
+    own[j * along] = x[j];
+#if UNROLLED
+    UNROLL
+#endif
+    for (int i = j + 1; i < BLOCK; ++i) x[i] -= block[j * BLOCK + i] * x[j];
+  }
+}

@@ -1,0 +1,25 @@
+// A dense, well-conditioned triangular factor of any order, of which the host keeps only a periodic pattern.
+#pragma once
+
+#include "tuner/verify/scenario.hpp"
+
+namespace tilefit {
+
+// Element (i, j), with i > j, is line j at place i mod `period`, times the signs of i and j.
+struct Triangle {
+  Triangle(Size order, Random& random);
+
+  // L L^T, which has the same form.
+  Triangle product() const;
+  // L x or L^T x, without the signs.
+  std::vector<double> times(const std::vector<double>& x, Trans trans) const;
+  Buffer upload(Type type, const Layout& layout, Uplo uplo, Device& device, Queue& queue) const;
+
+  Signs signs;
+  double scale;  // Of the elements off the diagonal.
+  Size period;
+  std::vector<double> lines;
+  std::vector<double> diagonal;
+};
+
+}  // namespace tilefit
