@@ -55,13 +55,32 @@ Selection Dispatcher::choose(const Problem& problem, Kernels kernels) {
   for (const Candidate& candidate : ladder.candidates) {
     if (takes(candidate)) return selection;
   }
-  const Resolver resolve = [this](const Problem& child) { return choose(child, Kernels::own).candidate.choice; };
-  for (Choice& choice : default_choices(*settings_.registry, setting, resolve)) {
-    std::string description = fmt::format("a default of {}, as no stored winner serves", choice.variant->name());
-    if (takes({.choice = std::move(choice), .description = std::move(description)})) return selection;
+  // A child is chosen on a typical problem, and may need more workspace on another of its parent's.
+  const std::array<Resolver, 2> resolvers{
+      [this](const Problem& child) { return choose(child, Kernels::own).candidate.choice; },
+      [this](const Problem& child) { return choose_without_workspace(child); }};
+  for (const Resolver& resolve : resolvers) {
+    for (Choice& choice : default_choices(*settings_.registry, setting, resolve)) {
+      if (&resolve != resolvers.data() && choice.children.empty()) continue;
+      std::string description = fmt::format("a default of {}, as no stored winner serves", choice.variant->name());
+      if (takes({.choice = std::move(choice), .description = std::move(description)})) return selection;
+    }
   }
   fail(last_fault, "no kernel runs {} on {}{}", describe(problem), setting.device.name,
        ladder.skipped.empty() ? "" : "; the last was " + ladder.skipped.back());
+}
+
+Choice Dispatcher::choose_without_workspace(const Problem& problem) {
+  const Resolver resolve = [this](const Problem& child) { return choose_without_workspace(child); };
+  for (Choice& choice : default_choices(*settings_.registry, {problem, compiler_.device().info()}, resolve)) {
+    try {
+      build_plan(choice, problem, {compiler_, 0});
+      return std::move(choice);
+    } catch (const Error& error) {
+      if (error.fault() != Fault::unsupported) throw;
+    }
+  }
+  fail(Fault::unsupported, "no kernel runs {} without a workspace", describe(problem));
 }
 
 // The check also launches the new programs, which they need before they are saved.

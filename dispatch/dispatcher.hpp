@@ -39,6 +39,7 @@ class Dispatcher {
 
  private:
   Selection choose(const Problem& problem, Kernels kernels);
+  Choice choose_without_workspace(const Problem& problem);
   std::unique_ptr<Plan> build_checked(const Candidate& candidate, const Problem& problem);
   bool passes_once(const std::string& key, const Candidate& candidate, const Problem& problem);
   bool passes_check(const Choice& choice, const Problem& problem);

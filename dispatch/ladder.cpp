@@ -140,6 +140,8 @@ Ladder climb_ladder(const Catalog& catalog, const Registry& registry, Setting se
       require(!choice.variant->is_library(), "a library cannot be a winner");
       const Verdict verdict = check_choice(choice, setting);
       require(static_cast<bool>(verdict), "{}", verdict.reason);
+      require(!rung.inexact || is_contender(*choice.variant, registry, setting),
+              "its kernel is not made for this shape");
       const double at_home = fit_against_default(choice, registry, {winner.problem, setting.device});
       if (fit_against_default(choice, registry, setting) < significant_ratio * at_home) refit_launch(choice, setting);
       const double kept = fit_against_default(choice, registry, setting) / at_home;

@@ -36,6 +36,11 @@ const Variant* leading_variant(const Registry& registry, Setting setting) {
   return found != registry.end() ? *found : nullptr;
 }
 
+bool is_contender(const Variant& variant, const Registry& registry, Setting setting) {
+  const auto has_hope = [&](const Config& config) { return static_cast<bool>(variant.worth_trying(config, setting)); };
+  return std::ranges::any_of(variant.suggestions(setting), has_hope) || &variant == leading_variant(registry, setting);
+}
+
 Resolver first_defaults(const Registry& registry, const DeviceInfo& device) {
   return [&](const Problem& child) { return default_choices(registry, {child, device}).at(0); };
 }

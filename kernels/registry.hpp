@@ -27,6 +27,8 @@ Choice with_children(const Variant& variant, Config config, const Problem& probl
 
 // The first that suits the problem and can run it; null if none does.
 const Variant* leading_variant(const Registry& registry, Setting setting);
+// Whether the variant leads, or has a suggestion that is worth trying.
+bool is_contender(const Variant& variant, const Registry& registry, Setting setting);
 // Gives each product its first default. It refers to both arguments.
 Resolver first_defaults(const Registry& registry, const DeviceInfo& device);
 

@@ -35,10 +35,8 @@ ProblemSearch::ProblemSearch(const Problem& problem, const DeviceInfo& device, c
                              StrategyKind kind, std::uint64_t seed)
     : problem_(problem), device_(device), leader_(leading_variant(registry, setting())), random_(seed) {
   for (const Variant* variant : registry) {
-    if (variant->op() != problem.op) continue;
+    if (variant->op() != problem.op || !is_contender(*variant, registry, setting())) continue;
     const std::vector<Config> suggestions = variant->suggestions(setting());
-    const auto has_hope = [&](const Config& config) { return is_promising(*variant, config); };
-    if (variant != leader_ && std::ranges::none_of(suggestions, has_hope)) continue;
     Domain domain{
         .admits = [this, variant](const Point& point) { return is_promising(*variant, config_at(*variant, point)); }};
     for (const Axis& axis : variant->axes()) domain.axes.push_back(axis.values);

@@ -145,7 +145,8 @@ ProblemSelection::ProblemSelection(const Arguments& arguments)
     }
   }
   try {
-    for (const Type type : types_) require_kernels_for(type);
+    const bool has_gemm = ops_.empty() || std::ranges::count(ops_, Op::gemm) > 0;
+    for (const Type type : types_) require_kernels_for(has_gemm ? Op::gemm : ops_.front(), type);
     for (const WeightedProblem& wanted : named_) require_kernels_for(wanted.problem.op, wanted.problem.type);
   } catch (const Error& error) {
     fail(Fault::invalid_argument, "{}, with --type", error.what());

@@ -65,6 +65,24 @@ TEST_CASE("a winner whose tiles would be mostly empty gives way to the default")
   CHECK(tiny.skipped.size() == 1);
 }
 
+TEST_CASE("a kernel for small matrices that won a batch is not used for one large matrix") {
+  const DeviceInfo ours = nvidia_device(90, "cuda");
+  const Problem products{.m = 8, .n = 8, .k = 8, .batch = 4096};
+  const Problem factors{.op = Op::potrf, .n = 32, .batch = 4096, .uplo = Uplo::lower};
+  for (const auto& [name, batch] :
+       {std::pair("gemm_plain", products), {"gemm_direct", products}, {"cholesky_team", factors}}) {
+    const User user;
+    const Variant* variant = find_variant(built_in_variants(), name);
+    store_winner(user.database(), winner_row(ours, batch, {variant, variant->suggestions({batch, ours}).at(0)}));
+    Problem other = batch;
+    other.batch = 5000;
+    const Catalog catalog = load_catalog({user.database()});
+    CHECK(climb_ladder(catalog, built_in_variants(), {other, ours}).candidates.size() == 1);
+    other = other.op == Op::gemm ? square(4096) : Problem{.op = Op::potrf, .n = 4096, .uplo = Uplo::lower};
+    CHECK(climb_ladder(catalog, built_in_variants(), {other, ours}).candidates.empty());
+  }
+}
+
 TEST_CASE("a neighbour's winner keeps its program and is cut anew where its grid would leave units idle") {
   const User user;
   const DeviceInfo ours = card("big", "arch", 100);
@@ -198,7 +216,8 @@ TEST_CASE("a second process builds nothing from source and a truncated binary is
 // A GPU whose kernels turn out to allow smaller work-groups than the device does.
 class CrampedDevice final : public ProgrammableDevice {
  public:
-  explicit CrampedDevice(ProgrammableDevice& inner) : inner_(inner), info_(inner.info()) {
+  CrampedDevice(ProgrammableDevice& inner, int kernel_limit)
+      : inner_(inner), info_(inner.info()), kernel_limit_(kernel_limit) {
     info_.kind = DeviceKind::gpu;
     info_.max_group_size = 256;
   }
@@ -211,31 +230,42 @@ class CrampedDevice final : public ProgrammableDevice {
     return inner_.load(binary, options);
   }
   std::unique_ptr<Program> compile(const std::string& source, const std::string& options) override {
-    return std::make_unique<CrampedProgram>(inner_.compile(source, options));
+    return std::make_unique<CrampedProgram>(inner_.compile(source, options), kernel_limit_);
   }
 
  private:
   class CrampedProgram final : public Program {
    public:
-    explicit CrampedProgram(std::unique_ptr<Program> inner) : inner_(std::move(inner)) {}
+    CrampedProgram(std::unique_ptr<Program> inner, int limit) : inner_(std::move(inner)), limit_(limit) {}
     const Kernel& kernel(const std::string& name, KernelTraits traits) override {
-      return kernels_[name] = {inner_->kernel(name, traits).handle, 64, 0, traits};
+      return kernels_[name] = {inner_->kernel(name, traits).handle, limit_, 0, traits};
     }
     std::string binary() const override { return {}; }
     Size spill_bytes() const override { return 0; }
 
    private:
     std::unique_ptr<Program> inner_;
+    int limit_;
     std::map<std::string, Kernel> kernels_;
   };
 
   ProgrammableDevice& inner_;
   DeviceInfo info_;
+  int kernel_limit_;
 };
+
+TEST_CASE("a factorisation finds a plan where only its typical product fits the workspace") {
+  const Rig rig("cpu");
+  CrampedDevice gpu(rig.device(), 256);
+  Dispatcher dispatcher(gpu, {.workspace_limit = 6 << 20});
+  const Selection& selection = dispatcher.select({.op = Op::potrf, .n = 4001, .uplo = Uplo::lower, .align = 4});
+  CHECK(contains(selection.reason, "its copies of the operands need"));
+  CHECK(selection.plan->workspace_bytes() <= 6 << 20);
+}
 
 TEST_CASE("the default works where kernels allow smaller work-groups than the device") {
   const Rig rig("cpu");
-  CrampedDevice device(rig.device());
+  CrampedDevice device(rig.device(), 64);
   Dispatcher dispatcher(device, {});
   for (const Problem& problem : {square(256), Problem{.op = Op::potrf, .n = 100, .uplo = Uplo::lower}}) {
     const Selection& selection = dispatcher.select(problem);
