@@ -18,7 +18,14 @@ void check_variants(const Rig& rig, const std::vector<Problem>& problems, const 
       for (const Config& config : sample_configs(*variant, {problem, rig.device().info()}, is_full_run() ? 4 : 1)) {
         for (const Size limit : limits) {
           INFO(describe(problem), " ", variant->name(), " ", describe_config({variant, config}), " within ", limit);
-          CHECK(check_on_ragged_sizes({variant, config}, problem, {compiler, limit}, rig.queue()).value_or("") == "");
+          try {
+            CHECK(check_on_ragged_sizes({variant, config}, problem, {compiler, limit}, rig.queue()).value_or("") == "");
+          } catch (const Error& error) {
+            // A triangle is not cut into blocks, so a config that copies its operands is refused a small workspace.
+            if (problem.uplo == Uplo::full || limit == limits.front() ||
+                !std::string_view(error.what()).starts_with("its copies of the operands need"))
+              throw;
+          }
         }
       }
     }

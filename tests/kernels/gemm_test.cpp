@@ -225,7 +225,7 @@ TEST_ON_EACH_DEVICE("GEMM stays within a workspace cap with many deep calls queu
   constexpr Size cap = Size{1} << 20;
   Options options = plain_options();
   options.workspace_limit(cap);
-  const auto [type, math] = each_precision(rig, {{Type::f32}});
+  const auto [type, math] = rig.device().info().kind == DeviceKind::cpu ? Precision{Type::f32} : each_precision(rig);
   const GemmCase deep{.type = type, .m = 40, .n = 40, .k = 100000, .c = all(NAN)};
   GemmCall call(deep, &rig);
   const int calls = is_full_run() || rig.device().info().kind != DeviceKind::cpu ? 100 : 8;
