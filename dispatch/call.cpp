@@ -87,6 +87,15 @@ Call with_operands(const Problem& p, std::string_view a_name, const tilefit_matr
   return call;
 }
 
+// Of potrs or posv.
+Problem solver_problem(Op op, const Triangular& x, Size n, Size nrhs) {
+  Problem p = triangular_problem(op, x);
+  p.n = count_of(op == Op::posv ? "posv: n" : "potrs: n", n);
+  p.k = count_of(op == Op::posv ? "posv: nrhs" : "potrs: nrhs", nrhs);
+  p.side = x.layout == TILEFIT_ROW_MAJOR ? Side::right : Side::left;
+  return p;
+}
+
 }  // namespace
 
 bool Call::counts_in_32_bits() const {
@@ -194,22 +203,14 @@ Call trsm_call(const Triangular& x, tilefit_side side, tilefit_transpose trans, 
 }
 
 Call potrs_call(const Triangular& x, Size n, Size nrhs, const tilefit_matrix& a, const tilefit_matrix& b) {
-  Problem p = triangular_problem(Op::potrs, x);
-  p.n = count_of("potrs: n", n);
-  p.k = count_of("potrs: nrhs", nrhs);
-  p.side = x.layout == TILEFIT_ROW_MAJOR ? Side::right : Side::left;
-  return with_operands(p, "potrs: A", a, "potrs: B", b);
+  return with_operands(solver_problem(Op::potrs, x, n, nrhs), "potrs: A", a, "potrs: B", b);
 }
 
 Call posv_call(const Triangular& x, Size n, Size nrhs, const tilefit_matrix& a, const tilefit_matrix& b,
                const tilefit_matrix& info) {
-  Problem p = triangular_problem(Op::posv, x);
-  p.n = count_of("posv: n", n);
-  p.k = count_of("posv: nrhs", nrhs);
-  p.side = x.layout == TILEFIT_ROW_MAJOR ? Side::right : Side::left;
-  Call call = with_operands(p, "posv: A", a, "posv: B", b);
+  Call call = with_operands(solver_problem(Op::posv, x, n, nrhs), "posv: A", a, "posv: B", b);
   if (!call.has_work) return potrf_call(x, n, a, info);  // Without right-hand sides, A is still factored.
-  call.operands[0] = as_output(call.operands[0], p.uplo);
+  call.operands[0] = as_output(call.operands[0], call.problem.uplo);
   call.operands[3] = as_results("posv: info", info, x.batch, sizeof(std::int32_t));
   return call;
 }

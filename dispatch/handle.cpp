@@ -25,7 +25,8 @@ Memory tilefit_handle_s::make_ready(Call& call) {
   }
   call.problem.align = inspect(call);
   if (call.problem.type == tilefit::Type::f32) call.problem.math = math_;
-  const tilefit::Kernels kernels = call.counts_in_32_bits() ? kernels_ : tilefit::Kernels::own;  // As libraries do.
+  const bool admits_libraries = kernels_ == tilefit::Kernels::any && call.counts_in_32_bits();  // As they do.
+  const tilefit::Kernels kernels = admits_libraries ? tilefit::Kernels::any : tilefit::Kernels::own;
   if (!dispatcher_.has_selected(call.problem, kernels)) before_setup();
   const tilefit::Selection& selection = dispatcher_.select(call.problem, kernels);
   if (selection.plan->workspace_bytes() > workspace_.bytes()) before_setup();

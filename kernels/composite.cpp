@@ -26,7 +26,7 @@ class SequencePlan final : public Plan {
 }  // namespace
 
 Verdict Composite::check(const Config& /*config*/, Setting setting) const {
-  return setting.problem.op == op_ ? accept() : reject("the kernel is for another operation");
+  return setting.problem.op == op() ? accept() : reject("the kernel is for another operation");
 }
 
 std::vector<Child> Composite::children(const Problem& problem) const {

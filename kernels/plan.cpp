@@ -5,6 +5,22 @@
 #include "device/error.hpp"
 
 namespace tilefit {
+namespace {
+
+class FunctionPlan final : public Plan {
+ public:
+  explicit FunctionPlan(std::function<void(Queue&, const Operands&)> enqueue) : enqueue_(std::move(enqueue)) {}
+  void enqueue(Queue& queue, const Operands& operands) const override { enqueue_(queue, operands); }
+
+ private:
+  std::function<void(Queue&, const Operands&)> enqueue_;
+};
+
+}  // namespace
+
+std::unique_ptr<Plan> plan_of(std::function<void(Queue&, const Operands&)> enqueue) {
+  return std::make_unique<FunctionPlan>(std::move(enqueue));
+}
 
 Launcher::Launcher(std::shared_ptr<Program> program, const std::string& kernel, int group_size,
                    const DeviceInfo& device, KernelTraits traits)

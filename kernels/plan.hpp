@@ -1,6 +1,7 @@
 // A problem made ready to run: compiled programs, a launch sequence and a workspace size.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -47,6 +48,9 @@ class Plan {
   virtual void enqueue(Queue& queue, const Operands& operands) const = 0;
   virtual Size workspace_bytes() const { return 0; }
 };
+
+// A plan that needs no workspace, and is no more than this function.
+std::unique_ptr<Plan> plan_of(std::function<void(Queue&, const Operands&)> enqueue);
 
 // One kernel with its work-group size. The kernel's first parameter is `Size first_group`, to be added to its group
 // index: a grid that is too large for a device becomes several launches.

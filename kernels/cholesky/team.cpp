@@ -19,21 +19,6 @@ struct Team {
   int data_registers(Type type) const { return rows * (block + depth) * bytes_of(type) / 4; }
 };
 
-class TeamPlan final : public Plan {
- public:
-  TeamPlan(const Problem& problem, int teams, Launcher factor)
-      : problem_(problem), teams_(teams), factor_(std::move(factor)) {}
-
-  void enqueue(Queue& queue, const Operands& x) const override {
-    factor_(queue, ceil_div(problem_.batch, teams_), problem_.n, problem_.batch, x.c, x.info.memory, x.info.offset);
-  }
-
- private:
-  Problem problem_;
-  int teams_;
-  Launcher factor_;
-};
-
 class TeamVariant final : public VariantOf<Team> {
  public:
   TeamVariant()
@@ -115,8 +100,10 @@ class TeamVariant final : public VariantOf<Team> {
   }
 
   std::unique_ptr<Plan> plan(const Parts& parts) const override {
-    return std::make_unique<TeamPlan>(parts.setting.problem, parts.params.teams(),
-                                      parts.launcher("cholesky_team", parts.params.group_size));
+    const Launcher factor = parts.launcher("cholesky_team", parts.params.group_size);
+    return plan_of([factor, teams = parts.params.teams(), p = parts.setting.problem](Queue& queue, const Operands& x) {
+      factor(queue, ceil_div(p.batch, teams), p.n, p.batch, x.c, x.info.memory, x.info.offset);
+    });
   }
 };
 

@@ -19,6 +19,9 @@ typedef struct {
   Index first_k;
   Index depth;
   bool needed;  // False outside the triangle.
+  // Its first rows and columns that its neighbours write.
+  int shared_rows;
+  int shared_columns;
 } Tile;
 
 FUNCTION Index count_items(Index m, Index n, Index batch, Index slices, int height, int width) {
@@ -30,7 +33,7 @@ FUNCTION Tile tile_at(Index item, Index m, Index n, Index k, Index slice_depth, 
                       int width) {
   const Index tiles_m = CEIL_DIV(m, height);
   const Index tiles_n = CEIL_DIV(n, width);
-  Tile tile = {item, 0, 0, 0, 0, k, true};
+  Tile tile = {item, 0, 0, 0, 0, k, true, 0, 0};
   if (tiles_m * tiles_n > 1) {  // Divisions would take longer than a small matrix's product.
     tile.matrix = item / (tiles_m * tiles_n);
     const Index place = item - tile.matrix * tiles_m * tiles_n;

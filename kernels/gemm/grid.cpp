@@ -17,11 +17,9 @@ double real(Size count) { return static_cast<double>(count); }
 Size part_bytes(const Problem& p) { return round_up(p.m, 4) * p.n * p.batch * bytes_of(arithmetic_of(p.type)); }
 
 Launcher make_adder(Type type, Compiler& compiler) {
-  const DeviceInfo& device = compiler.device().info();
   Source source = source_for("gemm_slices", type, std::array{slices_file()});
-  source.define("group_size", helper_group_size(device));
   source.define("run", max_align / bytes_of(arithmetic_of(type)));
-  return {compiler.program(source), "gemm_add_slices", helper_group_size(device), device, {.starts_early = true}};
+  return helper_launcher(std::move(source), "gemm_add_slices", compiler);
 }
 
 class GridPlan final : public Plan {
@@ -69,8 +67,8 @@ double Grid::filled() const {
   return real(problem.m) * real(problem.n) * real(problem.batch) / (real(tiles) * tiling.tile_m * tiling.tile_n);
 }
 
-double Grid::balanced(int compute_units, double together) const {
-  const double rounds = real(items()) / compute_units / together;
+double Grid::balanced(int compute_units) const {
+  const double rounds = real(items()) / compute_units;
   return rounds / std::ceil(rounds);
 }
 
@@ -104,8 +102,11 @@ std::vector<std::string_view> with_grid_files(std::vector<std::string_view> own)
 
 std::string_view slices_file() { return embedded::kernels_gemm_slices; }
 
-int helper_group_size(const DeviceInfo& device) {
-  return static_cast<int>(std::bit_floor(static_cast<unsigned>(std::min(128, device.max_group_size))));
+Launcher helper_launcher(Source source, const std::string& kernel, Compiler& compiler, KernelTraits traits) {
+  const DeviceInfo& device = compiler.device().info();
+  const auto group_size = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::min(128, device.max_group_size))));
+  source.define("group_size", group_size);
+  return {compiler.program(source), kernel, group_size, device, traits};
 }
 
 }  // namespace tilefit

@@ -23,8 +23,8 @@ struct Grid {
   Size items() const { return tiles * slices; }
   // The share of the tiles that lies within the matrix.
   double filled() const;
-  // The share of the time in which all compute units have work, if each works on `together` items at once.
-  double balanced(int compute_units, double together = 1) const;
+  // The share of the time in which all compute units have work.
+  double balanced(int compute_units) const;
   // The share of a tile's time that goes into its products, if its start and end take as long as this much of k.
   double steady(double unsliced_overhead, double sliced_overhead) const;
 
@@ -67,7 +67,8 @@ void define_output(Source& source, const Problem& problem, const Sums& sums);
 std::vector<std::string_view> with_grid_files(std::vector<std::string_view> own);
 std::string_view slices_file();
 
-// For the small kernels that go before and after a product.
-int helper_group_size(const DeviceInfo& device);
+// For the small kernels that go before and after a product. It defines their GROUP_SIZE.
+Launcher helper_launcher(Source source, const std::string& kernel, Compiler& compiler,
+                         KernelTraits traits = {.starts_early = true});
 
 }  // namespace tilefit

@@ -203,10 +203,26 @@ FUNCTION void multiply(Scalar sums[SUMS_N][SUMS_M], Stream a, Stream b, Size dep
   for (; left > 0; left -= TILE_K) multiply_step(sums, &at, ring, left, depth, false);
 }
 
+// How far a tile can move back to lie within the matrix, in steps that keep copies aligned and multiples of `run`.
+FUNCTION int overhang(Side side, Size first, Size size, int run) {
+  const int step = LARGER(run, side.along_k ? 1 : COPY_BYTES / INPUT_BYTES);
+  return size >= side.tile && size % step == 0 ? (int)LARGER(0, first + side.tile - size) : 0;
+}
+
+// Whole tiles have the faster loop, so one at the edge overlaps its neighbour where it can.
+FUNCTION Tile moved_inside(Tile tile, Size m, Size n) {
+  tile.shared_rows = overhang(side_a(), tile.row, m, ROW_RUN);
+  tile.shared_columns = overhang(side_b(), tile.column, n, 1);
+  tile.row -= tile.shared_rows;
+  tile.column -= tile.shared_columns;
+  return tile;
+}
+
 KERNEL(THREADS)
 gemm_mma(GRID_PARAMETERS) {
   LOCAL_POOL(ring, STAGES * STAGE_BYTES);
-  const Tile tile = tile_at(first_group + group_index(), m, n, k, slice_depth, slices, band, TILE_M, TILE_N);
+  const Tile tile =
+      moved_inside(tile_at(first_group + group_index(), m, n, k, slice_depth, slices, band, TILE_M, TILE_N), m, n);
   const Stream a_stream = stream_of(side_a(), a, a_offset, a_ld, a_stride, tile, tile.row, m);
   const Stream b_stream = stream_of(side_b(), b, b_offset, b_ld, b_stride, tile, tile.column, n);
   await_earlier_work();

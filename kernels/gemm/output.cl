@@ -15,7 +15,7 @@ FUNCTION int column_offset(int j);
 #define UNSPLIT_LINES 2
 
 // The output as seen from a place in a tile. The tile has `rows` and `columns` of the matrix left from there, and the
-// diagonal crosses that column `diagonal` rows further down.
+// diagonal crosses that column `diagonal` rows further down. The first of them may be its neighbours'.
 typedef struct {
   GLOBAL Element* c;
   Size ld;
@@ -26,6 +26,8 @@ typedef struct {
   int rows;
   int columns;
   int diagonal;
+  int shared_rows;
+  int shared_columns;
 } Output;
 
 #define OUTPUT_AT(tile, down, across) output_at(tile, down, across, m, n, slices, c, c_offset, c_ld, c_stride, scratch)
@@ -43,7 +45,9 @@ FUNCTION Output output_at(Tile tile, int down, int across, Size m, Size n, Size 
                          scratch + (tile.matrix * (m + n) + m + column) * LINE_WORDS,
                          tile.needed ? (int)SMALLER(m - row, TILE_M - down) : 0,
                          (int)SMALLER(n - column, TILE_N - across),
-                         (int)LARGER(-TILE_N, SMALLER(column - row, TILE_M))};
+                         (int)LARGER(-TILE_N, SMALLER(column - row, TILE_M)),
+                         tile.shared_rows > 0 ? tile.shared_rows - down : 0,
+                         tile.shared_columns > 0 ? tile.shared_columns - across : 0};
   return output;
 }
 
@@ -70,9 +74,12 @@ FUNCTION Scalar factor_of(const GLOBAL Scalar* lines, int index, int count) {
   return SHARE != ALL_LINES && index < count ? lines[index * LINE_WORDS] : 1;
 }
 
+FUNCTION bool is_shared(Output to, int row, int column) { return row < to.shared_rows || column < to.shared_columns; }
+
 FUNCTION bool is_ours(Output to, int row, int column, Scalar row_factor, Scalar column_factor) {
   const bool is_split = row_factor != 0 && column_factor != 0;
-  return is_written(UPLO, row, column + to.diagonal) && (SHARE == ALL_LINES || is_split == (SHARE == SPLIT_LINES));
+  return is_written(UPLO, row, column + to.diagonal) && !is_shared(to, row, column) &&
+         (SHARE == ALL_LINES || is_split == (SHARE == SPLIT_LINES));
 }
 
 // The columns of a part are padded, so a run never straddles its edge.
@@ -83,7 +90,8 @@ FUNCTION void write_part(Scalar sums[SUMS_N][SUMS_M], Output to) {
     if (column_offset(j) >= to.columns) break;
     UNROLL
     for (int i = 0; i < SUMS_M; i += ROW_RUN) {
-      if (row_offset(i) < to.rows) write_scratch(line + row_offset(i), &sums[j][i], ROW_RUN);
+      if (row_offset(i) < to.rows && !is_shared(to, row_offset(i), column_offset(j)))
+        write_scratch(line + row_offset(i), &sums[j][i], ROW_RUN);
     }
   }
 }

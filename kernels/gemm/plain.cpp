@@ -9,22 +9,6 @@ struct Plain {
   int group_size = 64;
 };
 
-class PlainPlan final : public Plan {
- public:
-  PlainPlan(const Problem& problem, Launcher multiply) : problem_(problem), multiply_(std::move(multiply)) {}
-
-  void enqueue(Queue& queue, const Operands& x) const override {
-    const Problem& p = problem_;
-    multiply_(queue, ceil_div(p.m * p.n * p.batch, multiply_.group_size()), p.m, p.n, p.k, p.batch,
-              scalar_argument(p.type, x.alpha), x.a, int{a_is_along_k(p)}, x.b, int{b_is_along_k(p)},
-              scalar_argument(p.type, x.beta), x.c, static_cast<int>(p.uplo));
-  }
-
- private:
-  Problem problem_;
-  Launcher multiply_;
-};
-
 class PlainVariant final : public VariantOf<Plain> {
  public:
   PlainVariant()
@@ -51,7 +35,12 @@ class PlainVariant final : public VariantOf<Plain> {
   std::vector<Plain> suggest(Setting /*setting*/) const override { return {{64}, {16}, {1}}; }
 
   std::unique_ptr<Plan> plan(const Parts& parts) const override {
-    return std::make_unique<PlainPlan>(parts.setting.problem, parts.launcher("gemm_plain", parts.params.group_size));
+    const Launcher multiply = parts.launcher("gemm_plain", parts.params.group_size);
+    return plan_of([multiply, p = parts.setting.problem](Queue& queue, const Operands& x) {
+      multiply(queue, ceil_div(p.m * p.n * p.batch, multiply.group_size()), p.m, p.n, p.k, p.batch,
+               scalar_argument(p.type, x.alpha), x.a, int{a_is_along_k(p)}, x.b, int{b_is_along_k(p)},
+               scalar_argument(p.type, x.beta), x.c, static_cast<int>(p.uplo));
+    });
   }
 };
 

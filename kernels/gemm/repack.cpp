@@ -1,9 +1,8 @@
 #include "kernels/gemm/repack.hpp"
 
-#include <unordered_map>
-
 #include "embedded/kernels/gemm/repack.cl.hpp"
 #include "kernels/gemm/grid.hpp"
+#include "kernels/plan_set.hpp"
 
 namespace tilefit {
 namespace {
@@ -30,12 +29,7 @@ Size bytes_of_copies(const Problem& p, Orientation wanted) {
   return bytes_in_workspace(a.layout, bytes_of(p.type)) + bytes_in_workspace(b.layout, bytes_of(p.type));
 }
 
-Launcher make_copier(const std::string& kernel, Type type, Compiler& compiler) {
-  const DeviceInfo& device = compiler.device().info();
-  Source source = source_for("gemm_repack", type, std::array{repack_file()});
-  source.define("group_size", helper_group_size(device));
-  return {compiler.program(source), kernel, helper_group_size(device), device, {.starts_early = true}};
-}
+Source repack_source(Type type) { return source_for("gemm_repack", type, std::array{repack_file()}); }
 
 // The copies follow the product's own workspace.
 class RepackingPlan final : public Plan {
@@ -46,8 +40,8 @@ class RepackingPlan final : public Plan {
         product_(std::move(product)),
         first_byte_(round_up(product_->workspace_bytes(), 256)),
         workspace_bytes_(first_byte_ + bytes_of_copies(p, wanted)),
-        repack_(make_copier("gemm_repack", p.type, compiler)),
-        turn_(make_copier("gemm_turn", p.type, compiler)) {}
+        repack_(helper_launcher(repack_source(p.type), "gemm_repack", compiler)),
+        turn_(helper_launcher(repack_source(p.type), "gemm_turn", compiler)) {}
 
   void enqueue(Queue& queue, const Operands& x) const override {
     Operands repacked = x;
@@ -89,11 +83,8 @@ class BlocksPlan final : public Plan {
  public:
   BlocksPlan(const Problem& whole, const Problem& block, Size workspace_limit, const MakePlan& make)
       : whole_(whole), block_(block) {
-    for_each_block([&](const Problem& part, Size, Size, Size) {
-      std::unique_ptr<Plan>& plan = plans_[part];
-      if (!plan) plan = make(part, workspace_limit);
-      workspace_bytes_ = std::max(workspace_bytes_, plan->workspace_bytes());
-    });
+    for_each_block(
+        [&](const Problem& part, Size, Size, Size) { plans_.add(part, [&] { return make(part, workspace_limit); }); });
   }
 
   void enqueue(Queue& queue, const Operands& x) const override {
@@ -102,11 +93,11 @@ class BlocksPlan final : public Plan {
       within.a = operand_from(x.a, a_is_along_k(part), row, 0, matrix);
       within.b = operand_from(x.b, b_is_along_k(part), column, 0, matrix);
       within.c = x.c.from(row, column, matrix);
-      plans_.at(part)->enqueue(queue, within);
+      plans_.at(part).enqueue(queue, within);
     });
   }
 
-  Size workspace_bytes() const override { return workspace_bytes_; }
+  Size workspace_bytes() const override { return plans_.workspace_bytes(); }
 
  private:
   template <class Visit>
@@ -126,8 +117,7 @@ class BlocksPlan final : public Plan {
 
   Problem whole_;
   Problem block_;
-  std::unordered_map<Problem, std::unique_ptr<Plan>, ProblemHash> plans_;
-  Size workspace_bytes_ = 0;
+  PlanSet plans_;
 };
 
 }  // namespace

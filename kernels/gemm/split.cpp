@@ -31,20 +31,15 @@ struct Places {
   Size end;
 };
 
-Launcher make_launcher(const std::string& kernel, Compiler& compiler, KernelTraits traits) {
-  const DeviceInfo& device = compiler.device().info();
-  Source source = source_for("gemm_split", Type::f32, std::array{split_file()});
-  source.define("group_size", helper_group_size(device));
-  return {compiler.program(source), kernel, helper_group_size(device), device, traits};
-}
+Source split_source() { return source_for("gemm_split", Type::f32, std::array{split_file()}); }
 
 class SplittingPlan final : public Plan {
  public:
   SplittingPlan(const Problem& problem, Compiler& compiler, const MakePlan& make)
       : problem_(problem),
         places_(problem),
-        survey_(make_launcher("gemm_survey", compiler, {})),
-        split_(make_launcher("gemm_split", compiler, {.starts_early = true})),
+        survey_(helper_launcher(split_source(), "gemm_survey", compiler, {})),
+        split_(helper_launcher(split_source(), "gemm_split", compiler)),
         unsplit_(plan_for_unsplit_lines(problem, compiler)) {
     Problem deeper = problem;
     deeper.k = 3 * third_of(problem);

@@ -1,5 +1,6 @@
 #include "kernels/libraries/library_variant.hpp"
 
+#include "kernels/fixed_variant.hpp"
 #include "kernels/libraries/adapters.hpp"
 
 namespace tilefit {
@@ -19,22 +20,15 @@ class LibraryPlan final : public Plan {
   std::unique_ptr<Plan> plan_;
 };
 
-class LibraryVariant final : public Variant {
+class LibraryVariant final : public FixedVariant {
  public:
   // Without `takes_batches`, its batched call allocates, which a prepared call must not.
-  LibraryVariant(std::string_view name, bool takes_batches) : name_(name), takes_batches_(takes_batches) {}
+  LibraryVariant(std::string_view name, bool takes_batches)
+      : FixedVariant(name, Op::gemm), takes_batches_(takes_batches) {}
 
-  std::string_view name() const override { return name_; }
-  Op op() const override { return Op::gemm; }
   bool is_library() const override { return true; }
-  const std::vector<Axis>& axes() const override { return axes_; }
-  Config base_config() const override { return {}; }
-  const std::string& source_hash() const override { return name_; }
-  Config canonical(const Config& config, Setting /*setting*/) const override { return config; }
   bool suits(Setting /*setting*/) const override { return false; }
   std::vector<Config> suggestions(Setting /*setting*/) const override { return {}; }
-  double fit(const Config& /*config*/, Setting /*setting*/) const override { return 1; }
-  Source source(const Config& /*config*/, Setting /*setting*/) const override { return {.name = name_}; }
 
   Verdict check(const Config& /*config*/, Setting setting) const override {
     const Problem& p = setting.problem;
@@ -52,18 +46,18 @@ class LibraryVariant final : public Variant {
   }
 
   std::unique_ptr<Plan> build(const Choice& /*choice*/, const Problem& problem, BuildContext context) const override {
-    std::shared_ptr<void>& loaded = context.compiler.companion(name_);
+    std::shared_ptr<void>& loaded = context.compiler.companion(std::string(name()));
     if (!loaded) loaded = load(context.compiler.device());
     const auto library = std::static_pointer_cast<Library>(loaded);
     std::vector<std::unique_ptr<Plan>> plans = library->plans(problem);
-    if (plans.empty()) fail(Fault::unsupported, "{} has no call for {}", name_, describe(problem));
+    if (plans.empty()) fail(Fault::unsupported, "{} has no call for {}", name(), describe(problem));
     return std::make_unique<LibraryPlan>(library, std::move(plans.front()));
   }
 
  private:
   // Null in a build without the library's adapter.
   const LibraryEntry* entry() const {
-    const auto found = std::ranges::find(known_libraries(), name_, &LibraryEntry::name);
+    const auto found = std::ranges::find(known_libraries(), name(), &LibraryEntry::name);
     return found != known_libraries().end() ? &*found : nullptr;
   }
 
@@ -75,9 +69,7 @@ class LibraryVariant final : public Variant {
     }
   }
 
-  std::string name_;
   bool takes_batches_;
-  std::vector<Axis> axes_;
 };
 
 }  // namespace

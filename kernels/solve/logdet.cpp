@@ -49,16 +49,6 @@ struct Logdet {
   int group_size = 64;
 };
 
-class LogdetPlan final : public Plan {
- public:
-  LogdetPlan(const Problem& problem, Launcher add_up) : problem_(problem), add_up_(std::move(add_up)) {}
-  void enqueue(Queue& queue, const Operands& x) const override { add_up_(queue, problem_.batch, problem_.n, x.a, x.c); }
-
- private:
-  Problem problem_;
-  Launcher add_up_;
-};
-
 class LogdetVariant final : public VariantOf<Logdet> {
  public:
   LogdetVariant()
@@ -81,7 +71,10 @@ class LogdetVariant final : public VariantOf<Logdet> {
   }
 
   std::unique_ptr<Plan> plan(const Parts& parts) const override {
-    return std::make_unique<LogdetPlan>(parts.setting.problem, parts.launcher("logdet", parts.params.group_size));
+    const Launcher add_up = parts.launcher("logdet", parts.params.group_size);
+    return plan_of([add_up, p = parts.setting.problem](Queue& queue, const Operands& x) {
+      add_up(queue, p.batch, p.n, x.a, x.c);
+    });
   }
 };
 

@@ -1,7 +1,6 @@
-#include <unordered_map>
-
 #include "embedded/kernels/solve/trsm.cl.hpp"
 #include "kernels/choice.hpp"
+#include "kernels/plan_set.hpp"
 #include "kernels/solve/solve.hpp"
 #include "kernels/variant_of.hpp"
 
@@ -29,10 +28,8 @@ class TrsmPlan final : public Plan {
       : problem_(problem), substitute_(std::move(substitute)) {
     add_steps({0, order_of(problem)}, true, block);
     for (const Step& step : steps_) {
-      if (step.known.size == 0) continue;
-      std::unique_ptr<Plan>& plan = updates_[update_of(step)];
-      if (!plan) plan = build_plan(gemm, update_of(step), context);
-      workspace_bytes_ = std::max(workspace_bytes_, plan->workspace_bytes());
+      if (step.known.size > 0)
+        updates_.add(update_of(step), [&] { return build_plan(gemm, update_of(step), context); });
     }
   }
 
@@ -43,7 +40,7 @@ class TrsmPlan final : public Plan {
     }
   }
 
-  Size workspace_bytes() const override { return workspace_bytes_; }
+  Size workspace_bytes() const override { return updates_.workspace_bytes(); }
 
  private:
   struct Range {
@@ -79,14 +76,9 @@ class TrsmPlan final : public Plan {
     const Matrix a = equations_are_rows() ? x.a.from(step.target.first, step.known.first)
                                           : x.a.from(step.known.first, step.target.first);
     const Matrix known = unknowns(x.c, step.known.first);
-    updates_.at(update_of(step))
-        ->enqueue(queue, {is_left() ? a : known,
-                          is_left() ? known : a,
-                          unknowns(x.c, step.target.first),
-                          {},
-                          -1,
-                          alpha,
-                          x.workspace});
+    const Operands product{
+        is_left() ? a : known, is_left() ? known : a, unknowns(x.c, step.target.first), {}, -1, alpha};
+    updates_.at(update_of(step)).enqueue(queue, product.with(x.workspace));
   }
 
   void substitute(Queue& queue, const Operands& x, Range range, Scalar alpha) const {
@@ -103,8 +95,7 @@ class TrsmPlan final : public Plan {
   Problem problem_;
   Launcher substitute_;
   std::vector<Step> steps_;
-  std::unordered_map<Problem, std::unique_ptr<Plan>, ProblemHash> updates_;
-  Size workspace_bytes_ = 0;
+  PlanSet updates_;
 };
 
 class TrsmVariant final : public VariantOf<Trsm> {

@@ -9,6 +9,11 @@ namespace {
 
 constexpr Trans t = Trans::transpose;
 
+// A batch whose operands are aligned only to their elements, with A transposed.
+Problem unaligned_batch(Precision precision, Size n, Trans transb, Uplo uplo) {
+  return {Op::gemm, precision.type, precision.math, 1001, n, 512, 2, t, transb, uplo, bytes_of(precision.type)};
+}
+
 // Each variant's default and sampled configs, on the ragged form of each problem.
 void check_variants(const Rig& rig, const std::vector<Problem>& problems, const std::vector<Size>& limits) {
   Compiler compiler(rig.device(), BinaryCache());
@@ -51,15 +56,7 @@ TEST_ON_EACH_DEVICE("every GEMM variant writes one triangle and nothing else") {
   if (rig.device().info().kind == DeviceKind::cpu) limits.push_back(Size{64} << 10);
   check_variants(rig,
                  {{.type = type, .math = math, .m = 1000, .n = 1000, .k = 512, .transb = t, .uplo = Uplo::lower},
-                  {.type = type,
-                   .math = math,
-                   .m = 1001,
-                   .n = 1002,
-                   .k = 512,
-                   .batch = 2,
-                   .transa = t,
-                   .uplo = Uplo::upper,
-                   .align = bytes_of(type)}},
+                  unaligned_batch({type, math}, 1002, Trans::none, Uplo::upper)},
                  limits);
 }
 
@@ -88,15 +85,7 @@ TEST_ON_EACH_DEVICE("every GEMM variant for a GPU handles ragged sizes in each p
       each_of({{Type::f32}, {Type::f64}, {Type::f16}, {Type::bf16}, {Type::f32, Math::tf32}, {Type::f32, Math::split}});
   check_variants(rig,
                  {{.type = type, .math = math, .m = 4096, .n = 4096, .k = 4096},
-                  {.type = type,
-                   .math = math,
-                   .m = 1001,
-                   .n = 1003,
-                   .k = 512,
-                   .batch = 2,
-                   .transa = t,
-                   .transb = t,
-                   .align = bytes_of(type)}},
+                  unaligned_batch({type, math}, 1003, t, Uplo::full)},
                  {Size{8} << 20, Size{256} << 10});
 }
 
