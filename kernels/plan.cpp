@@ -9,17 +9,20 @@ namespace {
 
 class FunctionPlan final : public Plan {
  public:
-  explicit FunctionPlan(std::function<void(Queue&, const Operands&)> enqueue) : enqueue_(std::move(enqueue)) {}
+  FunctionPlan(std::function<void(Queue&, const Operands&)> enqueue, Size workspace_bytes)
+      : enqueue_(std::move(enqueue)), workspace_bytes_(workspace_bytes) {}
   void enqueue(Queue& queue, const Operands& operands) const override { enqueue_(queue, operands); }
+  Size workspace_bytes() const override { return workspace_bytes_; }
 
  private:
   std::function<void(Queue&, const Operands&)> enqueue_;
+  Size workspace_bytes_;
 };
 
 }  // namespace
 
-std::unique_ptr<Plan> plan_of(std::function<void(Queue&, const Operands&)> enqueue) {
-  return std::make_unique<FunctionPlan>(std::move(enqueue));
+std::unique_ptr<Plan> plan_of(std::function<void(Queue&, const Operands&)> enqueue, Size workspace_bytes) {
+  return std::make_unique<FunctionPlan>(std::move(enqueue), workspace_bytes);
 }
 
 Launcher::Launcher(std::shared_ptr<Program> program, const std::string& kernel, int group_size,

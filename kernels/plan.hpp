@@ -49,8 +49,8 @@ class Plan {
   virtual Size workspace_bytes() const { return 0; }
 };
 
-// A plan that needs no workspace, and is no more than this function.
-std::unique_ptr<Plan> plan_of(std::function<void(Queue&, const Operands&)> enqueue);
+// A plan that is no more than this function.
+std::unique_ptr<Plan> plan_of(std::function<void(Queue&, const Operands&)> enqueue, Size workspace_bytes = 0);
 
 // One kernel with its work-group size. The kernel's first parameter is `Size first_group`, to be added to its group
 // index: a grid that is too large for a device becomes several launches.

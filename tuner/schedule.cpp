@@ -63,7 +63,8 @@ class Schedule {
     task.defaults = default_choices(*settings_.registry, {task.problem, device_});
     ledger_.recall(task);
     for (const Variant* variant : *settings_.registry) {
-      if (variant->op() != task.problem.op) continue;
+      if (variant->op() != task.problem.op || !is_contender(*variant, *settings_.registry, {task.problem, device_}))
+        continue;
       for (const Child& child : variant->children(task.problem)) adopt(task, add({child.problem, 0}));
     }
     return task;

@@ -63,7 +63,7 @@ std::vector<OptionSpec> problem_options(std::vector<OptionSpec> own) {
               {"diag", "N|U", "Whether trsm takes the diagonal as ones"},
               {"math", "MODE", "For f32: native, split or tf32"},
               {"workload", "FILE", "A CSV file of problems, instead of --shape"},
-              {"kernels", "own|any", "Whether cuBLAS and CLBlast may be chosen; any by default, but own for bench"}});
+              {"kernels", "own|any", "Whether vendors' libraries may be chosen; any by default, but own for bench"}});
   return shared_options(std::move(own));
 }
 

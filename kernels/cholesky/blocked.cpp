@@ -1,6 +1,7 @@
 #include "embedded/kernels/cholesky/blocked.cl.hpp"
-#include "kernels/choice.hpp"
 #include "kernels/cholesky/cholesky.hpp"
+#include "kernels/cholesky/recursion.hpp"
+#include "kernels/gemm/split.hpp"
 #include "kernels/variant_of.hpp"
 
 namespace tilefit {
@@ -14,85 +15,6 @@ struct Blocked {
   int local_pad = 0;        // Elements after each line of the diagonal block in local memory.
   int local_transpose = 0;  // Whether those lines are rows.
   int passes = 1;           // How many times a work-item does so, with one copy of the diagonal block.
-};
-
-// The product that takes `depth` finished columns out of the next `width`, which are `height` long.
-Problem update_problem(const Problem& p, Size height, Size width, Size depth) {
-  const bool lower = p.uplo == Uplo::lower;
-  Problem update = p;
-  update.op = Op::gemm;
-  update.math = Math::native;
-  update.m = lower ? height : width;
-  update.n = lower ? width : height;
-  update.k = depth;
-  (lower ? update.transb : update.transa) = Trans::transpose;
-  return update;
-}
-
-// Columns are halved recursively down to one block, except that the left part is never wider than the outer block.
-// The products within an outer block are narrow and those after it are wide, so each kind has its own GEMM.
-class BlockedPlan final : public Plan {
- public:
-  BlockedPlan(const Blocked& blocked, const Problem& problem, const Choice& choice, BuildContext context,
-              Launcher diagonal, Launcher solve)
-      : blocked_(blocked), problem_(problem), diagonal_(std::move(diagonal)), solve_(std::move(solve)) {
-    // An empty matrix has one step too, which writes its info.
-    for (Size first = 0; first < std::max<Size>(problem.n, 1); first += blocked.outer_block) {
-      const Size width = std::min<Size>(blocked.outer_block, problem.n - first);
-      add_panel(first, width, choice.children.at("panel"), context);
-      const Size rest = problem.n - first - width;
-      if (rest > 0) add_update(first, width, rest, choice.children.at("trailing"), context);
-    }
-  }
-
-  void enqueue(Queue& queue, const Operands& x) const override {
-    const Problem& p = problem_;
-    const int upper = p.uplo == Uplo::upper ? 1 : 0;
-    const Size group_rows = Size{blocked_.group_size} * blocked_.lanes * blocked_.passes;
-    for (const Step& step : steps_) {
-      const Size next = step.first + step.width;
-      if (step.update) {
-        const Matrix finished = upper != 0 ? x.c.from(step.first, next) : x.c.from(next, step.first);
-        step.update->enqueue(queue, {finished, finished, x.c.from(next, next), {}, -1, 1, x.workspace});
-        continue;
-      }
-      const Matrix block = x.c.from(step.first, step.first);
-      diagonal_(queue, p.batch, step.first, static_cast<unsigned>(step.width), block, upper, x.info.memory,
-                x.info.offset);
-      solve_(queue, ceil_div(p.n - next, group_rows) * p.batch, p.n - next, group_rows, block, upper);
-    }
-  }
-
-  Size workspace_bytes() const override { return workspace_bytes_; }
-
- private:
-  // Factors these columns; or, with an update, takes them out of those that follow.
-  struct Step {
-    Size first;
-    Size width;
-    std::unique_ptr<Plan> update;
-  };
-
-  void add_panel(Size first, Size width, const Choice& gemm, BuildContext context) {
-    if (width <= blocked_.block) return steps_.push_back({first, width, nullptr});
-    const Size left = round_up(ceil_div(width, 2), blocked_.block);
-    add_panel(first, left, gemm, context);
-    add_update(first, left, width - left, gemm, context);
-    add_panel(first + left, width - left, gemm, context);
-  }
-
-  void add_update(Size first, Size depth, Size width, const Choice& gemm, BuildContext context) {
-    steps_.push_back(
-        {first, depth, build_plan(gemm, update_problem(problem_, problem_.n - first - depth, width, depth), context)});
-    workspace_bytes_ = std::max(workspace_bytes_, steps_.back().update->workspace_bytes());
-  }
-
-  Blocked blocked_;
-  Problem problem_;
-  Launcher diagonal_;
-  Launcher solve_;
-  std::vector<Step> steps_;
-  Size workspace_bytes_ = 0;
 };
 
 class BlockedVariant final : public VariantOf<Blocked> {
@@ -114,14 +36,12 @@ class BlockedVariant final : public VariantOf<Blocked> {
 
   bool suits(Setting /*setting*/) const override { return true; }
 
-  // Sizes from where most of each role's time is spent.
+  // The products within an outer block are narrow and those after it are wide, so each kind has its own GEMM.
   std::vector<Child> children(const Problem& p) const override {
-    const auto share = [&](Size percent) { return std::max<Size>(8, p.n * percent / 100 / 8 * 8); };
-    const Size height = with_rest_of(p.n, share(50));
-    const Size width = std::min<Size>(64, share(25));
-    const Size trailing = with_rest_of(p.n, share(65));
-    return {{"panel", update_problem(p, height, width, width)},
-            {"trailing", update_problem(p, trailing, trailing, std::min<Size>(p.n >= 8192 ? 512 : 256, share(25)))}};
+    const Size height = with_rest_of(p.n, std::max<Size>(8, p.n / 16 * 8));
+    const Size width = std::clamp<Size>(p.n / 32 * 8, 8, 64);
+    return {{"panel", update_problem(p, height, width, width, Math::native)},
+            {"trailing", typical_trailing_update(p, p.n >= 8192 ? 512 : 256)}};
   }
 
  private:
@@ -130,6 +50,9 @@ class BlockedVariant final : public VariantOf<Blocked> {
   Verdict rules(const Blocked& b, Setting setting) const override {
     if (b.group_size > setting.device.max_group_size) return reject("the work-group is too large");
     if (!on_cpu(setting) && (b.lanes > 1 || b.passes > 1)) return reject("only a CPU takes several rows per work-item");
+    if (setting.problem.math == Math::split && b.outer_block < least_split_depth) {
+      return reject("the updates are too shallow for split arithmetic");
+    }
     if (Size{b.block} * (b.block + b.local_pad + 1) * bytes_of(setting.problem.type) > setting.device.local_bytes) {
       return reject("the diagonal block exceeds local memory");
     }
@@ -138,6 +61,7 @@ class BlockedVariant final : public VariantOf<Blocked> {
 
   Verdict prune(const Blocked& b, Setting setting) const override {
     const Size n = setting.problem.n;
+    if (has_tile_schedule(setting.device)) return reject("its launches take longer than a whole schedule of tiles");
     if (b.block > std::max<Size>(8, 2 * n - 1) || b.outer_block > std::max<Size>(64, 2 * n - 1)) {
       return reject("a smaller block already covers the matrix");
     }
@@ -178,9 +102,22 @@ class BlockedVariant final : public VariantOf<Blocked> {
   }
 
   std::unique_ptr<Plan> plan(const Parts& parts) const override {
-    return std::make_unique<BlockedPlan>(parts.params, parts.setting.problem, parts.choice, parts.context,
-                                         parts.launcher("cholesky_diagonal", parts.params.group_size),
-                                         parts.launcher("cholesky_solve", parts.params.group_size));
+    const Blocked& b = parts.params;
+    const Problem& p = parts.setting.problem;
+    const Launcher diagonal = parts.launcher("cholesky_diagonal", b.group_size);
+    const Launcher solve = parts.launcher("cholesky_solve", b.group_size);
+    const int upper = p.uplo == Uplo::upper ? 1 : 0;
+    const Size group_rows = Size{b.group_size} * b.lanes * b.passes;
+    const auto factor_panel = [=](Queue& queue, const Operands& x, Size first, Size width) {
+      const Matrix block = x.c.from(first, first);
+      const Size below = p.n - first - width;
+      diagonal(queue, p.batch, first, static_cast<unsigned>(width), block, upper, x.info.memory, x.info.offset);
+      solve(queue, ceil_div(below, group_rows) * p.batch, below, group_rows, block, upper);
+    };
+    const auto& gemms = parts.choice.children;
+    return plan_on(
+        {b.block, b.outer_block, 0, {gemms.at("panel"), Math::native}, {gemms.at("trailing"), p.math}, factor_panel}, p,
+        parts.context);
   }
 };
 

@@ -1,6 +1,7 @@
 #include "kernels/cholesky/cholesky.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "device/error.hpp"
 #include "kernels/cholesky/known_factor.hpp"
@@ -46,10 +47,11 @@ Mistake check_known_answer(const Plan& plan, const Problem& p, Device& device, Q
   const Size info_bytes = p.batch * Size{sizeof(std::int32_t)};
   const Buffer info_buffer = device.allocate(info_bytes);
 
-  // First as it is; then with a negative pivot in the last matrix.
-  for (const Size bad_pivot : {Size{0}, p.n * 2 / 3 + 1}) {
+  // First as it is; then with a bad pivot in the last matrix.
+  for (const double bad_value : {0.0, -1.0, double{NAN}}) {
+    const Size bad_pivot = bad_value == 0 ? 0 : p.n * 2 / 3 + 1;
     HostMatrix c = input;
-    if (bad_pivot > 0) c.set(bad_pivot - 1, bad_pivot - 1, p.batch - 1, -1);
+    if (bad_pivot > 0) c.set(bad_pivot - 1, bad_pivot - 1, p.batch - 1, bad_value);
     queue.fill(info_buffer.get(), poison_byte, info_bytes);
     run_once(plan, {.c = c.upload(device, queue), .info = {info_buffer.get()}}, device, queue);
     queue.read(info.data(), info_buffer.get(), 0, info_bytes);
@@ -57,7 +59,7 @@ Mistake check_known_answer(const Plan& plan, const Problem& p, Device& device, Q
       const Size right = matrix == p.batch - 1 ? bad_pivot : 0;
       if (info[matrix] != right) return fmt::format("info is {}, not {}", info[matrix], right);
     }
-    if (bad_pivot > 0) break;
+    if (bad_pivot > 0) continue;
     c.download(queue);
     if (Mistake mistake = c.compare(expected, 32 * epsilon_of(p.type))) return mistake;
   }

@@ -9,6 +9,11 @@ namespace tilefit {
 const Operation& cholesky_operation();
 
 const Variant& cholesky_blocked();
+const Variant& cholesky_panels();
 const Variant& cholesky_team();
+const Variant& cholesky_tiles();
+
+// Whether a GPU's work-groups can wait for each other's results within one launch.
+inline bool has_tile_schedule(const DeviceInfo& device) { return device.ptx_level >= 80; }
 
 }  // namespace tilefit

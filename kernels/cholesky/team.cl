@@ -1,11 +1,10 @@
 // Cholesky for batches: a team of work-items factors one matrix in one launch, and a work-group holds as many as fit.
 //
-// The team goes through panels of BLOCK columns, left-looking. A work-item keeps ROWS rows of the panel in registers;
-// only the pivots' columns and the panel's own finished rows pass through local memory. A matrix of one panel is read
+// The team goes through panels of BLOCK columns, left-looking. A work-item keeps ROWS rows of the panel in registers.
+// The first KEPT rows of the finished columns stay in local memory, so a matrix of that order, or of one panel, is read
 // once and written once. The kernel sees a lower factor; an upper one is its transpose.
 
-#define PASS (TEAM * ROWS)                          // Rows that the team holds at a time.
-#define TEAM_SCALARS ((BLOCK + DEPTH) * BLOCK + 4)  // The rest puts a warp's teams in different banks.
+#define PASS (TEAM * ROWS)  // Rows that the team holds at a time.
 
 // Registers can be indexed only by constants. A CPU has few of them, and compiles many barriers slowly.
 #if UNROLLED
@@ -16,43 +15,51 @@
 
 // Orders the team's accesses to both local and global memory.
 FUNCTION void team_barrier() {
-#if WITHIN_WARP
-  asm volatile("bar.warp.sync 0xffffffff;" ::: "memory");
-#else
-  full_barrier();
-#endif
-}
-
-// The matrix from the panel's first row on. `height` rows are left; none for a team without a matrix.
-typedef struct {
-  GLOBAL Element* origin;
-  Size ld;
-  Size height;
-} Rows;
-
-FUNCTION unsigned member() { return thread_index() % TEAM; }
-
-FUNCTION GLOBAL Element* element_at(Rows from, Size row, Size column) {
-  return from.origin + (UPLO == UPPER ? column + row * from.ld : row + column * from.ld);
-}
-
-// Reads RUN neighbours of a row, of which the first `count` exist.
-FUNCTION void read_run(Scalar* to, Rows from, Size row, Size column, Size count) {
-  if (row < from.height && count >= RUN) {
-    read_global(to, element_at(from, row, column), RUN);
+  if (TEAM <= 32) {
+    warp_barrier();
   } else {
-    UNROLL
-    for (int e = 0; e < RUN; ++e) to[e] = row < from.height && e < count ? *element_at(from, row, column + e) : 0;
+    full_barrier();
   }
 }
 
-FUNCTION void write_run(Rows to, Size row, Size column, Size count, const Scalar* from) {
-  if (row < to.height && count >= RUN) {
-    write_global(element_at(to, row, column), from, RUN);
-  } else {
-    UNROLL
-    for (int e = 0; e < RUN; ++e) {
-      if (row < to.height && e < count) *element_at(to, row, column + e) = from[e];
+FUNCTION int member() { return thread_index() % TEAM; }
+
+// Neighbours in one row of the factor, of which the first `count` exist.
+typedef struct {
+  GLOBAL Element* first;
+  Size step;
+  int count;
+} Row;
+
+// A team without a matrix has an `order` of 0.
+FUNCTION Row row_at(GLOBAL Element* origin, Size ld, int order, int row, int column) {
+  const Row found = {origin + (UPLO == UPPER ? column + row * ld : row + column * ld), UPLO == UPPER ? 1 : ld,
+                     row < order ? row + 1 - column : 0};
+  return found;
+}
+
+FUNCTION void read_row(Scalar* to, Row from, int length) {
+  UNROLL
+  for (int j = 0; j < length; j += RUN) {
+    if (RUN > 1 && j + RUN <= from.count) {
+      read_global(to + j, from.first + j, RUN);
+    } else {
+      UNROLL
+      for (int e = j; e < j + RUN; ++e) to[e] = e < from.count ? from.first[e * from.step] : 0;
+    }
+  }
+}
+
+FUNCTION void write_row(Row to, const Scalar* from) {
+  UNROLL
+  for (int j = 0; j < BLOCK; j += RUN) {
+    if (RUN > 1 && j + RUN <= to.count) {
+      write_global(to.first + j, from + j, RUN);
+    } else {
+      UNROLL
+      for (int e = j; e < j + RUN; ++e) {
+        if (e < to.count) to.first[e * to.step] = from[e];
+      }
     }
   }
 }
@@ -72,17 +79,23 @@ FUNCTION void subtract_line(Scalar values[ROWS][BLOCK], const Scalar* factors, c
   }
 }
 
-// Takes the `finished` columns to the left of the panel out of the rows from `row` on, DEPTH at a time.
-FUNCTION void subtract_finished(Scalar values[ROWS][BLOCK], Rows from, Size row, Size finished, LOCAL Scalar* staged) {
-  for (Size first = 0; first < finished; first += DEPTH) {
+// Takes the columns before the `panel` out of the rows from `row` on. They are staged DEPTH at a time.
+FUNCTION void subtract_staged(Scalar values[ROWS][BLOCK], GLOBAL Element* origin, Size ld, int order, int panel,
+                              int row, LOCAL Scalar* staged) {
+  for (int first = 0; first < panel; first += DEPTH) {
     Scalar own[ROWS][DEPTH];
     UNROLL
-    for (int s = 0; s < ROWS * DEPTH; s += RUN) {
-      read_run(&own[s / DEPTH][s % DEPTH], from, row + s / DEPTH * TEAM, first + s % DEPTH, RUN);
+    for (int r = 0; r < ROWS; ++r) {
+      Row from = row_at(origin, ld, order, row + r * TEAM, first);
+      from.count = from.count > 0 ? DEPTH : 0;
+      read_row(own[r], from, DEPTH);
     }
-    for (unsigned index = member(); index < BLOCK * DEPTH / RUN; index += TEAM) {
+    UNROLL
+    for (int pass = 0; pass < BLOCK * DEPTH / RUN; pass += TEAM) {
+      const unsigned index = pass + member();
+      if (index >= BLOCK * DEPTH / RUN) continue;
       Scalar run[RUN];
-      read_run(run, from, index % BLOCK, first + index / BLOCK * RUN, RUN);
+      read_row(run, row_at(origin, ld, order, panel + index % BLOCK, first + index / BLOCK * RUN), RUN);
       UNROLL
       for (int e = 0; e < RUN; ++e) staged[(index / BLOCK * RUN + e) * BLOCK + index % BLOCK] = run[e];
     }
@@ -98,11 +111,37 @@ FUNCTION void subtract_finished(Scalar values[ROWS][BLOCK], Rows from, Size row,
   }
 }
 
-// Finishes the rows from `row` on. The pass that holds the diagonal block shows each of its columns, before that is
-// scaled, and later passes find them there. Gives the number of the first bad pivot, or 0; after one, the work goes on
-// with meaningless numbers.
-FUNCTION int eliminate(Scalar values[ROWS][BLOCK], Size row, bool holds_diagonal, LOCAL Scalar* columns) {
-  int bad = 0;
+// Of each panel, the rows between its diagonal block and KEPT stay. This gives where row 0 of a column would lie.
+FUNCTION int kept_height(int panel) { return KEPT - BLOCK - panel; }
+FUNCTION int kept_at(int panel, int j) {
+  return panel * (2 * KEPT - BLOCK - panel) / 2 + j * kept_height(panel) - panel - BLOCK;
+}
+
+// The same from local memory, for rows that are all kept or outside the matrix.
+FUNCTION void subtract_kept(Scalar values[ROWS][BLOCK], int panel, int row, const LOCAL Scalar* kept) {
+  for (int first = 0; first < panel; first += DEPTH) {
+    UNROLL
+    for (int p = 0; p < DEPTH; ++p) {
+      const int column = kept_at(first / BLOCK * BLOCK, first % BLOCK + p);
+      Scalar factors[ROWS];
+      UNROLL
+      for (int r = 0; r < ROWS; ++r) factors[r] = kept[column + SMALLER(row + r * TEAM, KEPT - 1)];
+      subtract_line(values, factors, kept + column + panel, 0);
+    }
+  }
+}
+
+FUNCTION void keep(const Scalar* values, int panel, int row, LOCAL Scalar* kept) {
+  if (row < panel + BLOCK || row >= KEPT) return;
+  UNROLL
+  for (int j = 0; j < BLOCK; ++j) kept[kept_at(panel, j) + row] = values[j];
+}
+
+// Finishes a pass's rows, but for the diagonal. The pass that holds the diagonal block shows each of its columns,
+// before that is scaled, and later passes find them there. Gives the number of good pivots before the first bad one;
+// after that, the work goes on with meaningless numbers.
+FUNCTION int eliminate(Scalar values[ROWS][BLOCK], bool holds_diagonal, LOCAL Scalar* columns) {
+  int good = BLOCK;
   EACH_COLUMN
   for (int j = 0; j < BLOCK; ++j) {
     LOCAL Scalar* column = columns + j * BLOCK;
@@ -111,49 +150,54 @@ FUNCTION int eliminate(Scalar values[ROWS][BLOCK], Size row, bool holds_diagonal
       if (holds_diagonal && member() + r * TEAM < BLOCK) column[member() + r * TEAM] = values[r][j];
     }
     team_barrier();
-    const Scalar pivot = column[j];
-    if (bad == 0 && !(pivot > 0)) bad = j + 1;
-    const Scalar root = sqrt(pivot);
-    const Scalar inverse = 1 / root;
+    Scalar run[LOCAL_RUN];
+    read_local(run, column + j / LOCAL_RUN * LOCAL_RUN, LOCAL_RUN);
+    const Scalar pivot = run[j % LOCAL_RUN];
+    if (!(pivot > 0)) good = SMALLER(good, j);
+    const Scalar inverse = rsqrt(pivot);
     Scalar factors[ROWS];
     UNROLL
     for (int r = 0; r < ROWS; ++r) {
-      values[r][j] = row + r * TEAM == j ? root : values[r][j] * inverse;
+      values[r][j] *= inverse;
       factors[r] = values[r][j] * inverse;
     }
     subtract_line(values, factors, column, j + 1);
   }
-  return bad;
+  return good;
 }
 
 KERNEL(GROUP_SIZE)
-cholesky_team(Size first_group, Size n, Size batch, MATRIX(a), GLOBAL int* info, Size info_offset) {
-  LOCAL_ARRAY Scalar shared[GROUP_SIZE / TEAM * TEAM_SCALARS];
-  LOCAL Scalar* columns = shared + thread_index() / TEAM * TEAM_SCALARS;
+cholesky_team(Size first_group, int n, Size batch, MATRIX(a), GLOBAL int* info, Size info_offset) {
+  LOCAL_POOL(pool, GROUP_SIZE / TEAM * TEAM_SCALARS * sizeof(Scalar));
+  LOCAL Scalar* columns = (LOCAL Scalar*)pool + thread_index() / TEAM * TEAM_SCALARS;
+  LOCAL Scalar* staged = columns + BLOCK * BLOCK;
+  LOCAL Scalar* kept = staged + DEPTH * BLOCK;
   const Size matrix = (first_group + group_index()) * (GROUP_SIZE / TEAM) + thread_index() / TEAM;
-  Size first_bad = 0;
-  for (Size first = 0; first < n; first += BLOCK) {
-    const Rows rows = {MATRIX_OF(a, matrix) + (UPLO == UPPER ? first * a_ld : first), a_ld,
-                       matrix < batch ? n - first : 0};
-    for (Size pass = 0; pass < n - first; pass += PASS) {
-      const Size row = pass + member();
-      // A row of the diagonal block ends at the diagonal.
+  GLOBAL Element* origin = MATRIX_OF(a, matrix);
+  const int order = matrix < batch ? n : 0;
+  int good = n;
+  for (int panel = 0; panel < n; panel += BLOCK) {
+    for (int pass = panel; pass < n; pass += PASS) {
+      const int row = pass + member();
       Scalar values[ROWS][BLOCK];
       UNROLL
-      for (int s = 0; s < ROWS * BLOCK; s += RUN) {
-        const Size own = row + s / BLOCK * TEAM;
-        read_run(&values[s / BLOCK][s % BLOCK], rows, own, first + s % BLOCK, own + 1 - s % BLOCK);
-      }
-      subtract_finished(values, rows, row, first, columns + BLOCK * BLOCK);
-      const int bad = eliminate(values, row, pass == 0, columns);
-      if (first_bad == 0 && bad != 0 && first + bad <= n) first_bad = first + bad;
+      for (int r = 0; r < ROWS; ++r) read_row(values[r], row_at(origin, a_ld, order, row + r * TEAM, panel), BLOCK);
+      const bool is_kept = KEPT > 0 && SMALLER(pass + PASS, n) <= KEPT;
+      subtract_kept(values, is_kept ? panel : 0, row, kept);
+      subtract_staged(values, origin, a_ld, order, is_kept ? 0 : panel, row, staged);
+      const int good_here = eliminate(values, pass == panel, columns);
+      if (good_here < BLOCK) good = SMALLER(good, panel + good_here);
       UNROLL
-      for (int s = 0; s < ROWS * BLOCK; s += RUN) {
-        const Size own = row + s / BLOCK * TEAM;
-        write_run(rows, own, first + s % BLOCK, own + 1 - s % BLOCK, &values[s / BLOCK][s % BLOCK]);
+      for (int r = 0; r < ROWS; ++r) {
+        Row to = row_at(origin, a_ld, order, row + r * TEAM, panel);
+        const int diagonal = --to.count;
+        write_row(to, values[r]);
+        if (r * TEAM < BLOCK && diagonal >= 0 && diagonal < BLOCK)
+          to.first[diagonal * to.step] = sqrt(columns[diagonal * (BLOCK + 1)]);
+        if (KEPT > 0) keep(values[r], panel, row + r * TEAM, kept);
       }
       team_barrier();
     }
   }
-  if (matrix < batch && member() == 0) info[info_offset + matrix] = (int)first_bad;
+  if (matrix < batch && member() == 0) info[info_offset + matrix] = good < n ? good + 1 : 0;
 }

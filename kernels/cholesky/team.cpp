@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "embedded/kernels/cholesky/team.cl.hpp"
+#include "embedded/kernels/cholesky/warp.cl.hpp"
 #include "kernels/cholesky/cholesky.hpp"
 #include "kernels/variant_of.hpp"
 
@@ -13,9 +14,12 @@ struct Team {
   int rows = 1;    // Of the panel, in each of them.
   int depth = 8;   // Finished columns that are staged at a time.
   int group_size = 64;
+  int kept = 0;  // The order of the leading part of the factor that stays in local memory.
 
   int teams() const { return group_size / team; }
-  Size local_bytes(Type type) const { return Size{teams()} * ((block + depth) * block + 4) * bytes_of(type); }
+  // The rest puts a warp's teams in different banks.
+  int team_scalars() const { return (block + depth) * block + kept * (kept - block) / 2 + 4; }
+  Size pool_bytes(Type type) const { return Size{teams()} * team_scalars() * bytes_of(type); }
   int data_registers(Type type) const { return rows * (block + depth) * bytes_of(type) / 4; }
 };
 
@@ -25,17 +29,21 @@ class TeamVariant final : public VariantOf<Team> {
       : VariantOf({.name = "cholesky_team",
                    .op = Op::potrf,
                    .revision = 1,
-                   .files = {embedded::kernels_cholesky_team},
+                   .files = {embedded::kernels_cholesky_warp, embedded::kernels_cholesky_team},
                    .parameters = {
-                       axis("block", &Team::block, {8, 16, 24, 32, 56, 64}),
+                       axis("block", &Team::block, {8, 16, 32, 64}),
                        axis("team", &Team::team, {2, 4, 8, 16, 32, 64, 128, 256}),
                        axis("rows", &Team::rows, {1, 2, 4}),
                        axis("depth", &Team::depth, {4, 8, 16}),
                        axis("group_size", &Team::group_size, {32, 64, 128, 256}),
+                       axis("kept", &Team::kept, {0, 16, 32, 64, 96, 128}),
                    }}) {}
 
-  // It runs only where tuning has chosen it.
-  bool suits(Setting /*setting*/) const override { return false; }
+  bool suits(Setting setting) const override {
+    const Problem& p = setting.problem;
+    const bool fills_device = p.batch >= setting.device.hardware.compute_units && !has_tile_schedule(setting.device);
+    return setting.device.kind != DeviceKind::cpu && p.n <= (fills_device ? 256 : 64);
+  }
 
  private:
   Verdict rules(const Team& t, Setting setting) const override {
@@ -45,12 +53,17 @@ class TeamVariant final : public VariantOf<Team> {
     if (t.team * t.rows < t.block) return reject("a team cannot hold the diagonal block");
     if (t.block % t.depth != 0) return reject("the staged columns do not divide a panel");
     if (t.data_registers(type) > 192) return reject("the rows exceed any device's registers");
-    if (t.local_bytes(type) > setting.device.local_bytes) return reject("the columns exceed local memory");
+    if (t.kept % t.block != 0 || t.kept == t.block) return reject("what is kept is not several whole panels");
+    if (t.pool_bytes(type) > setting.device.pool_bytes) return reject("the columns exceed local memory");
+    if (setting.problem.n >= 1 << 30) return reject("its indices would exceed 32 bits");
     return accept();
   }
 
   Team simplify(Team t, Setting setting) const override {
-    if (setting.problem.n <= t.block) t.depth = 4;
+    if (setting.problem.n <= t.block) {
+      t.depth = 4;
+      t.kept = 0;
+    }
     return t;
   }
 
@@ -61,6 +74,7 @@ class TeamVariant final : public VariantOf<Team> {
     if (t.block >= std::max<Size>(16, 2 * p.n) || t.team * t.rows >= std::max<Size>(16, 2 * p.n)) {
       return reject("most of the team lies outside the matrix");
     }
+    if (t.kept > 0 && (t.kept < p.n || t.kept >= p.n + 32)) return reject("what is kept does not fit the matrix");
     return accept();
   }
 
@@ -78,10 +92,14 @@ class TeamVariant final : public VariantOf<Team> {
   }
 
   std::vector<Team> suggest(Setting setting) const override {
+    const Size n = setting.problem.n;
     std::vector<Team> configs;
     for (const int block : {8, 16, 32, 64}) {
       for (const int team : {8, 16, 32, 64, 128, 256}) {
-        for (const int rows : {1, 2}) configs.push_back({block, team, rows, 8, std::max(64, team)});
+        for (const int rows : {1, 2}) {
+          configs.push_back(
+              {block, team, rows, 8, std::max(64, team), n > block && n <= 64 ? static_cast<int>(round_up(n, 32)) : 0});
+        }
       }
     }
     return best_of(
@@ -96,13 +114,15 @@ class TeamVariant final : public VariantOf<Team> {
     source.define("run", p.uplo == Uplo::upper ? p.align / bytes_of(p.type) : 1);
     source.define("local_run", max_align / bytes_of(p.type));
     source.define("unrolled", setting.device.kind == DeviceKind::cpu ? 0 : 1);
-    source.define("within_warp", setting.device.ptx_level >= 70 && t.team <= 32 ? 1 : 0);
+    source.define("team_scalars", t.team_scalars());
+    source.define("ptx_level", setting.device.ptx_level);
   }
 
   std::unique_ptr<Plan> plan(const Parts& parts) const override {
-    const Launcher factor = parts.launcher("cholesky_team", parts.params.group_size);
+    const Launcher factor =
+        parts.launcher("cholesky_team", parts.params.group_size, {parts.params.pool_bytes(parts.setting.problem.type)});
     return plan_of([factor, teams = parts.params.teams(), p = parts.setting.problem](Queue& queue, const Operands& x) {
-      factor(queue, ceil_div(p.batch, teams), p.n, p.batch, x.c, x.info.memory, x.info.offset);
+      factor(queue, ceil_div(p.batch, teams), static_cast<int>(p.n), p.batch, x.c, x.info.memory, x.info.offset);
     });
   }
 };

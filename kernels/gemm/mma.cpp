@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "embedded/kernels/gemm/async_copy.cl.hpp"
+#include "embedded/kernels/async_copy.cl.hpp"
 #include "embedded/kernels/gemm/mma.cl.hpp"
 #include "embedded/kernels/gemm/mma_ptx.cl.hpp"
 #include "kernels/gemm/matrix_units.hpp"
@@ -71,7 +71,7 @@ class MmaVariant final : public VariantOf<Mma> {
                    .op = Op::gemm,
                    .revision = 1,
                    .files = with_grid_files(
-                       {embedded::kernels_gemm_async_copy, embedded::kernels_gemm_mma_ptx, embedded::kernels_gemm_mma}),
+                       {embedded::kernels_async_copy, embedded::kernels_gemm_mma_ptx, embedded::kernels_gemm_mma}),
                    .helper_files = matrix_unit_helper_files(),
                    .parameters = {
                        axis("tile_m", &Mma::tile_m, {8, 16, 32, 40, 48, 64, 96, 128, 192, 256}),

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "embedded/kernels/gemm/async_copy.cl.hpp"
+#include "embedded/kernels/async_copy.cl.hpp"
 #include "embedded/kernels/gemm/tiled.cl.hpp"
 #include "embedded/kernels/gemm/tiled_operand.cl.hpp"
 #include "kernels/gemm/matrix_units.hpp"
@@ -294,7 +294,7 @@ std::unique_ptr<Plan> plan_for_unsplit_lines(const Problem& problem, Compiler& c
 
 std::vector<std::string_view> tiled_files() {
   return with_grid_files(
-      {embedded::kernels_gemm_async_copy, embedded::kernels_gemm_tiled_operand, embedded::kernels_gemm_tiled});
+      {embedded::kernels_async_copy, embedded::kernels_gemm_tiled_operand, embedded::kernels_gemm_tiled});
 }
 
 }  // namespace tilefit

@@ -15,23 +15,15 @@ std::unique_ptr<Library> load_openblas(Device& device, const LibraryOptions& opt
 using LibraryCall = std::function<void(Queue&, const Operands&)>;
 
 // A plan that is one call into a library.
-class CallPlan final : public Plan {
- public:
-  explicit CallPlan(LibraryCall call, Size workspace_bytes = 0)
-      : call_(std::move(call)), workspace_bytes_(workspace_bytes) {}
-  void enqueue(Queue& queue, const Operands& operands) const override {
-    queue.call_natively([&] { call_(queue, operands); });
-  }
-  Size workspace_bytes() const override { return workspace_bytes_; }
-
- private:
-  LibraryCall call_;
-  Size workspace_bytes_;
-};
+inline std::unique_ptr<Plan> plan_of_call(LibraryCall call, Size workspace_bytes = 0) {
+  return plan_of(
+      [call = std::move(call)](Queue& queue, const Operands& x) { queue.call_natively([&] { call(queue, x); }); },
+      workspace_bytes);
+}
 
 inline std::vector<std::unique_ptr<Plan>> one_plan(LibraryCall call, Size workspace_bytes = 0) {
   std::vector<std::unique_ptr<Plan>> plans;
-  plans.push_back(std::make_unique<CallPlan>(std::move(call), workspace_bytes));
+  plans.push_back(plan_of_call(std::move(call), workspace_bytes));
   return plans;
 }
 

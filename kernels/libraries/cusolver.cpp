@@ -69,28 +69,29 @@ class Cusolver final : public Library {
     if (batch <= 1024) {  // Beyond that, its launches alone take longer than the batched call's work.
       int size = 0;
       check(measure(handle_.get(), uplo, n, nullptr, static_cast<int>(layouts_for(p).c.ld), &size));
-      plans = one_plan([=, this, work = device_.allocate(size * Size{sizeof(T)})](Queue& queue, const Operands& x) {
-        run_on(queue);
-        for (int i = 0; i < batch; ++i) {
-          check(single(handle_.get(), uplo, n, pointer_to<T>(x.c, i), static_cast<int>(x.c.ld),
-                       static_cast<T*>(work.get()), size, pointer_to<int>(x.info) + i));
-        }
-      });
+      plans = one_plan(
+          [=, this](Queue& queue, const Operands& x) {
+            run_on(queue);
+            for (int i = 0; i < batch; ++i) {
+              check(single(handle_.get(), uplo, n, pointer_to<T>(x.c, i), static_cast<int>(x.c.ld),
+                           static_cast<T*>(x.workspace), size, pointer_to<int>(x.info) + i));
+            }
+          },
+          size * Size{sizeof(T)});
     }
     if (batch > 1) {
       // The table of pointers is sent once for each set of operands, so it is not part of the time.
       const Size bytes = batch * Size{sizeof(T*)};
-      plans.push_back(
-          std::make_unique<CallPlan>([=, this, table = device_.allocate(bytes), pointers = std::vector<T*>(batch)](
-                                         Queue& queue, const Operands& x) mutable {
-            run_on(queue);
-            if (pointers.front() != pointer_to<T>(x.c) || pointers.back() != pointer_to<T>(x.c, batch - 1)) {
-              for (int i = 0; i < batch; ++i) pointers[i] = pointer_to<T>(x.c, i);
-              queue.write(table.get(), 0, pointers.data(), bytes);
-            }
-            check(batched(handle_.get(), uplo, n, static_cast<T**>(table.get()), static_cast<int>(x.c.ld),
-                          pointer_to<int>(x.info), batch));
-          }));
+      plans.push_back(plan_of_call([=, this, table = device_.allocate(bytes), pointers = std::vector<T*>(batch)](
+                                       Queue& queue, const Operands& x) mutable {
+        run_on(queue);
+        if (pointers.front() != pointer_to<T>(x.c) || pointers.back() != pointer_to<T>(x.c, batch - 1)) {
+          for (int i = 0; i < batch; ++i) pointers[i] = pointer_to<T>(x.c, i);
+          queue.write(table.get(), 0, pointers.data(), bytes);
+        }
+        check(batched(handle_.get(), uplo, n, static_cast<T**>(table.get()), static_cast<int>(x.c.ld),
+                      pointer_to<int>(x.info), batch));
+      }));
     }
     return plans;
   }

@@ -22,9 +22,10 @@ class LibraryPlan final : public Plan {
 
 class LibraryVariant final : public FixedVariant {
  public:
-  // Without `takes_batches`, its batched call allocates, which a prepared call must not.
-  LibraryVariant(std::string_view name, bool takes_batches)
-      : FixedVariant(name, Op::gemm), takes_batches_(takes_batches) {}
+  // Without `takes_batches`, its batched call allocates, which a prepared call must not, or writes outside the
+  // triangle.
+  LibraryVariant(std::string_view name, Op op, bool takes_batches)
+      : FixedVariant(name, op), takes_batches_(takes_batches) {}
 
   bool is_library() const override { return true; }
   bool suits(Setting /*setting*/) const override { return false; }
@@ -35,8 +36,8 @@ class LibraryVariant final : public FixedVariant {
     if (entry() == nullptr || entry()->backend != setting.device.software.backend) {
       return reject("the library does not run on this back end");
     }
-    if (!is_whole_gemm(p) || p.k == 0 || (p.batch > 1 && !takes_batches_))
-      return reject("the library has no such call");
+    const bool has_call = p.op == op() && (p.op == Op::gemm ? is_whole_gemm(p) && p.k > 0 : p.n > 0);
+    if (!has_call || (p.batch > 1 && !takes_batches_)) return reject("the library has no such call");
     return accept();
   }
 
@@ -75,12 +76,17 @@ class LibraryVariant final : public FixedVariant {
 }  // namespace
 
 const Variant& cublas_variant() {
-  static const LibraryVariant variant("cublas", true);
+  static const LibraryVariant variant("cublas", Op::gemm, true);
+  return variant;
+}
+
+const Variant& cusolver_variant() {
+  static const LibraryVariant variant("cusolver", Op::potrf, false);
   return variant;
 }
 
 const Variant& clblast_variant() {
-  static const LibraryVariant variant("clblast", false);
+  static const LibraryVariant variant("clblast", Op::gemm, false);
   return variant;
 }
 

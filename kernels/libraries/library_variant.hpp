@@ -7,6 +7,7 @@ namespace tilefit {
 
 // Building a plan throws Fault::unsupported where the library is not installed.
 const Variant& cublas_variant();
+const Variant& cusolver_variant();
 const Variant& clblast_variant();
 
 }  // namespace tilefit

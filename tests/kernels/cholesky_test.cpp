@@ -5,6 +5,7 @@
 
 #include "device/shared_library.hpp"
 #include "dispatch/call.hpp"
+#include "kernels/cholesky/cholesky.hpp"
 #include "kernels/random.hpp"
 #include "tests/support/gemm_case.hpp"
 
@@ -202,18 +203,19 @@ TEST_ON_EACH_DEVICE("Cholesky works over every GEMM variant") {
   Compiler compiler(rig.device(), BinaryCache());
   const Problem problem{.op = Op::potrf, .n = 333, .batch = 2, .uplo = Uplo::lower, .align = 4};
   const Setting setting{problem, rig.device().info()};
-  for (const Variant* gemm : built_in_variants()) {
-    Choice choice = default_choices(built_in_variants(), setting).front();
-    if (gemm->op() != Op::gemm ||
-        gemm->suggestions({choice.variant->children(problem)[0].problem, setting.device}).empty())
-      continue;
-    INFO(gemm->name());
-    choice = with_children(*choice.variant, choice.config, problem, [&](const Problem& child) {
-      return Choice{gemm, gemm->suggestions({child, setting.device}).front()};
-    });
-    CHECK(operation_of(Op::potrf)
-              .check_known_answer(*build_plan(choice, problem, {compiler}), problem, rig.device(), rig.queue())
-              .value_or("") == "");
+  for (const Variant* variant : {&cholesky_blocked(), &cholesky_panels()}) {
+    const std::vector<Config> configs = variant->suggestions(setting);
+    for (const Variant* gemm : built_in_variants()) {
+      if (configs.empty() || gemm->suggestions({variant->children(problem)[0].problem, setting.device}).empty())
+        continue;
+      INFO(variant->name(), " over ", gemm->name());
+      const Choice choice = with_children(*variant, configs.front(), problem, [&](const Problem& child) {
+        return Choice{gemm, gemm->suggestions({child, setting.device}).front()};
+      });
+      CHECK(operation_of(Op::potrf)
+                .check_known_answer(*build_plan(choice, problem, {compiler}), problem, rig.device(), rig.queue())
+                .value_or("") == "");
+    }
   }
 }
 

@@ -93,18 +93,18 @@ void compile_all(int capability, const std::vector<std::string_view>& expected) 
 }
 
 TEST_CASE("NVRTC compiles each variant for sm_80") {
-  compile_all(80, {"cholesky_blocked", "cholesky_team", "gemm_direct", "gemm_mma", "gemm_plain", "gemm_tiled",
-                   "logdet_plain", "trsm_blocked"});
+  compile_all(80, {"cholesky_blocked", "cholesky_panels", "cholesky_team", "cholesky_tiles", "gemm_direct", "gemm_mma",
+                   "gemm_plain", "gemm_tiled", "logdet_plain", "trsm_blocked"});
 }
 
 TEST_CASE("NVRTC compiles each variant for sm_90a") {
-  compile_all(90, {"cholesky_blocked", "cholesky_team", "gemm_direct", "gemm_mma", "gemm_plain", "gemm_tiled",
-                   "gemm_wgmma", "logdet_plain", "trsm_blocked"});
+  compile_all(90, {"cholesky_blocked", "cholesky_panels", "cholesky_team", "cholesky_tiles", "gemm_direct", "gemm_mma",
+                   "gemm_plain", "gemm_tiled", "gemm_wgmma", "logdet_plain", "trsm_blocked"});
 }
 
 TEST_CASE("NVRTC compiles each variant for sm_120") {
-  compile_all(120, {"cholesky_blocked", "cholesky_team", "gemm_direct", "gemm_mma", "gemm_plain", "gemm_tiled",
-                    "logdet_plain", "trsm_blocked"});
+  compile_all(120, {"cholesky_blocked", "cholesky_panels", "cholesky_team", "cholesky_tiles", "gemm_direct", "gemm_mma",
+                    "gemm_plain", "gemm_tiled", "logdet_plain", "trsm_blocked"});
 }
 
 }  // namespace

@@ -34,7 +34,9 @@ Scenario cholesky_scenario(const Problem& p, Device& device, Queue& queue) {
   return {.initial = factor.product().upload(p.type, layout, p.uplo, device, queue),
           .expected = factor.upload(p.type, layout, p.uplo, device, queue),
           .least_scale = factor.scale,
-          .unit = unit_for(p.type, p.n),
+          // Each element is a sum of products of two off the diagonal, which tf32 rounds.
+          .unit = unit_for(p.type, p.n) +
+                  (p.math == Math::tf32 ? 0x1p-11 * factor.scale * std::sqrt(static_cast<double>(p.n)) : 0),
           .has_info = true};
 }
 

@@ -1,0 +1,35 @@
+// Factors a matrix panel by panel, with GEMMs that take the finished columns out of the later ones.
+#pragma once
+
+#include <functional>
+
+#include "kernels/variant.hpp"
+
+namespace tilefit {
+
+// The product that takes `depth` finished columns out of the next `width`, which are `height` long.
+Problem update_problem(const Problem& potrf, Size height, Size width, Size depth, Math math);
+
+// One of the updates after an outer block, from where most of their time is spent.
+Problem typical_trailing_update(const Problem& potrf, Size most_depth);
+
+struct Updater {
+  const Choice& gemm;
+  Math math;
+};
+
+// Columns are halved recursively down to one panel, except that the left part is never wider than the outer block.
+struct Recursion {
+  Size panel;
+  Size outer_block;
+  Size tail;  // This many last columns may be one panel.
+  Updater within;
+  Updater trailing;
+  // Factors these columns, down to the last row. The first panel writes info, and the others keep a bad one.
+  std::function<void(Queue&, const Operands&, Size first, Size width)> factor_panel;
+  Size panel_workspace_bytes = 0;
+};
+
+std::unique_ptr<Plan> plan_on(const Recursion& recursion, const Problem& potrf, BuildContext context);
+
+}  // namespace tilefit

@@ -1,0 +1,221 @@
+// The two variants on the single-launch schedule of tiles.cl: for the whole matrix, and for panels between GEMMs.
+#include <cmath>
+
+#include "embedded/kernels/async_copy.cl.hpp"
+#include "embedded/kernels/cholesky/signals.cl.hpp"
+#include "embedded/kernels/cholesky/tile.cl.hpp"
+#include "embedded/kernels/cholesky/tiles.cl.hpp"
+#include "embedded/kernels/cholesky/warp.cl.hpp"
+#include "kernels/cholesky/cholesky.hpp"
+#include "kernels/cholesky/recursion.hpp"
+#include "kernels/variant_of.hpp"
+
+namespace tilefit {
+namespace {
+
+constexpr Size tile = 32;
+// A row's counter has a sector of the cache to itself.
+constexpr Size counter_words = 8;
+
+struct Tiles {
+  int warps = 4;
+  int stages = 2;
+  int phase = 8;  // Columns of a diagonal tile that share the code of one.
+  int register_cap = 256;
+  int resident = 4;  // Work-groups for each compute unit.
+  int cohort = 256;  // Matrices that advance together.
+  int panel = 512;
+  int outer_block = 512;
+  int tail = 1024;
+
+  Size pool_bytes(Type type) const { return 2 * tile * stages * (tile * bytes_of(type) + max_align); }
+};
+
+Size tiles_along(Size size) { return std::max<Size>(1, ceil_div(size, tile)); }
+
+// The first diagonal tile's, and one for each tile below the diagonal.
+Size tasks_in(Size height, Size width) {
+  return 1 + tiles_along(width) * tiles_along(height) - tiles_along(width) * (tiles_along(width) + 1) / 2;
+}
+
+Size counter_bytes(Size height, Size batch) { return (1 + tiles_along(height) * batch) * counter_words * 4; }
+
+class TilesVariant : public VariantOf<Tiles> {
+ public:
+  TilesVariant(std::string_view name, std::vector<Parameter<Tiles>> more)
+      : VariantOf({.name = name,
+                   .op = Op::potrf,
+                   .revision = 1,
+                   .files = {embedded::kernels_async_copy, embedded::kernels_cholesky_signals,
+                             embedded::kernels_cholesky_warp, embedded::kernels_cholesky_tile,
+                             embedded::kernels_cholesky_tiles},
+                   .parameters = with_schedule_axes(std::move(more))}) {}
+
+ protected:
+  static bool on_cpu(Setting setting) { return setting.device.kind == DeviceKind::cpu; }
+
+  // Throughput wants few warps for each tile, and the chain of pivots many.
+  static Tiles fitting(Setting setting) {
+    const Problem& p = setting.problem;
+    if (on_cpu(setting)) return {.warps = 1, .phase = 32, .resident = 1};
+    if (p.batch * p.n < 64 * Size{setting.device.hardware.compute_units}) return {};
+    return {.warps = 2, .resident = 8};
+  }
+
+  static decltype(Recursion::factor_panel) panel_factoring(const Parts& parts) {
+    const Tiles& t = parts.params;
+    const Problem& p = parts.setting.problem;
+    const Launcher launch = parts.launcher("cholesky_tiles", 32 * t.warps, {t.pool_bytes(p.type)});
+    const Size groups = Size{t.resident} * parts.setting.device.hardware.compute_units;
+    const auto cohort = static_cast<unsigned>(std::min<Size>(t.cohort, p.batch));
+    return [=](Queue& queue, const Operands& x, Size first, Size width) {
+      const Size height = p.n - first;
+      const Size tasks = tasks_in(height, width);
+      queue.fill(x.workspace, 0, counter_bytes(height, p.batch));
+      launch(queue, std::min(groups, tasks * p.batch), first, static_cast<int>(height),
+             static_cast<int>(tiles_along(width)), static_cast<unsigned>(tasks), static_cast<unsigned>(p.batch), cohort,
+             x.c.from(first, first), x.workspace, x.info.memory, x.info.offset);
+    };
+  }
+
+  Verdict rules(const Tiles& t, Setting setting) const override {
+    const Problem& p = setting.problem;
+    if (!has_tile_schedule(setting.device) && !on_cpu(setting)) {
+      return reject("the device does not promise that work-groups see each other's progress");
+    }
+    if (on_cpu(setting) && (t.warps > 1 || t.resident > 1 || t.phase < 16)) {
+      return reject("a CPU runs one warp at a time, and compiles many barriers slowly");
+    }
+    if (32 * t.warps > setting.device.max_group_size) return reject("the work-group is too large");
+    if (t.pool_bytes(p.type) + 1024 > setting.device.pool_bytes) return reject("the stages exceed local memory");
+    if (p.n >= Size{1} << 21 || p.batch >= (Size{1} << 31) / tasks_in(p.n, p.n)) {
+      return reject("its tickets would exceed 32 bits");
+    }
+    return accept();
+  }
+
+  // The least time for `width` columns of a matrix, over that of this config; by a model of the chain and of the sums.
+  static double share_of_speed(const Tiles& t, Setting setting, Size width) {
+    const Problem& p = setting.problem;
+    const auto columns = static_cast<double>(tiles_along(width));
+    const double work =
+        static_cast<double>(tasks_in(p.n, width) * p.batch) * (3 + columns / 3) / setting.device.hardware.compute_units;
+    const double chain = 20 * columns;
+    const double busy = std::min(1.0, std::sqrt(t.warps * t.resident / 16.0));
+    return (chain + work) / (chain * (0.9 + 0.4 / t.warps) + work * (0.8 + 0.2 * t.warps) / busy);
+  }
+
+ private:
+  static std::vector<Parameter<Tiles>> with_schedule_axes(std::vector<Parameter<Tiles>> more) {
+    more.insert(more.begin(), {axis("warps", &Tiles::warps, {1, 2, 4}), axis("stages", &Tiles::stages, {2, 3}),
+                               axis("phase", &Tiles::phase, {1, 4, 8, 16, 32}),
+                               axis("register_cap", &Tiles::register_cap, {96, 128, 168, 256}),
+                               launch_axis("resident", &Tiles::resident, {1, 2, 3, 4, 6, 8, 12})});
+    return more;
+  }
+
+  void define_derived(Source& source, const Tiles& t, Setting setting) const override {
+    const Problem& p = setting.problem;
+    if (t.register_cap < 256) source.register_cap = t.register_cap;
+    source.define("uplo", static_cast<int>(p.uplo));
+    source.define("width", p.align / bytes_of(p.type));
+    source.define("counter_words", counter_words);
+    source.define("ptx_level", setting.device.ptx_level);
+  }
+};
+
+class WholeVariant final : public TilesVariant {
+ public:
+  WholeVariant() : TilesVariant("cholesky_tiles", {launch_axis("cohort", &Tiles::cohort, {64, 256, 1024, 4096})}) {}
+
+  bool suits(Setting setting) const override { return has_tile_schedule(setting.device) && setting.problem.n <= 2048; }
+
+ private:
+  Tiles simplify(Tiles t, Setting setting) const override {
+    const Size batch = setting.problem.batch;
+    while (t.cohort > 64 && t.cohort / 4 >= batch) t.cohort /= 4;
+    return t;
+  }
+
+  Verdict prune(const Tiles& /*tiles*/, Setting setting) const override {
+    if (on_cpu(setting)) return reject("it is made for work-items that run in lockstep");
+    if (setting.problem.n <= tile) return reject("one tile needs no schedule");
+    return setting.problem.n <= 6144 ? accept() : reject("so large a matrix needs the reuse of a GEMM");
+  }
+
+  double estimate(const Tiles& t, Setting setting) const override {
+    return share_of_speed(t, setting, setting.problem.n);
+  }
+  std::vector<Tiles> suggest(Setting setting) const override {
+    return {fitting(setting), {.phase = 1, .resident = 2}, {.warps = 1, .resident = 12}};
+  }
+
+  std::unique_ptr<Plan> plan(const Parts& parts) const override {
+    const Problem& p = parts.setting.problem;
+    return plan_of(
+        [factor = panel_factoring(parts), n = p.n](Queue& queue, const Operands& x) { factor(queue, x, 0, n); },
+        counter_bytes(p.n, p.batch));
+  }
+};
+
+class PanelsVariant final : public TilesVariant {
+ public:
+  // A panel is deep enough for split arithmetic.
+  PanelsVariant()
+      : TilesVariant("cholesky_panels",
+                     {launch_axis("panel", &Tiles::panel, {128, 256, 384, 512, 768, 1024}),
+                      launch_axis("outer_block", &Tiles::outer_block, {128, 256, 512, 768, 1024, 2048, 4096}),
+                      launch_axis("tail", &Tiles::tail, {128, 1024, 1536, 2048, 3072})}) {}
+
+  bool suits(Setting setting) const override { return has_tile_schedule(setting.device); }
+
+  std::vector<Child> children(const Problem& p) const override {
+    return {{"trailing", typical_trailing_update(p, p.n >= 8192 ? 1024 : 512)}};
+  }
+
+ private:
+  Verdict prune(const Tiles& t, Setting setting) const override {
+    if (on_cpu(setting)) return reject("it is made for work-items that run in lockstep");
+    if (setting.problem.n <= std::max({1024, t.outer_block, t.tail})) return reject("one launch does as well");
+    return t.panel <= t.outer_block ? accept() : reject("the panel is wider than the outer block");
+  }
+
+  // Shallow updates pass over the matrix more often, and wide panels leave less to the GEMM.
+  double estimate(const Tiles& t, Setting setting) const override {
+    const auto n = static_cast<double>(std::max<Size>(1, setting.problem.n));
+    return share_of_speed(t, setting, std::min<Size>(t.panel, setting.problem.n)) /
+           (1 + 64.0 / t.outer_block + t.panel / n);
+  }
+
+  std::vector<Tiles> suggest(Setting setting) const override {
+    Tiles t = fitting(setting);
+    if (setting.problem.n >= 8192) t.outer_block = 1024;
+    if (setting.problem.n <= 1024) t.panel = t.outer_block = t.tail = 128;
+    Tiles narrower = t;
+    narrower.panel = std::min(t.panel, 256);
+    return {t, narrower};
+  }
+
+  std::unique_ptr<Plan> plan(const Parts& parts) const override {
+    const Tiles& t = parts.params;
+    const Problem& p = parts.setting.problem;
+    const Updater updater{parts.choice.children.at("trailing"), p.math};
+    return plan_on(
+        {t.panel, t.outer_block, t.tail, updater, updater, panel_factoring(parts), counter_bytes(p.n, p.batch)}, p,
+        parts.context);
+  }
+};
+
+}  // namespace
+
+const Variant& cholesky_tiles() {
+  static const WholeVariant variant;
+  return variant;
+}
+
+const Variant& cholesky_panels() {
+  static const PanelsVariant variant;
+  return variant;
+}
+
+}  // namespace tilefit
