@@ -79,7 +79,10 @@ std::vector<Problem> default_workload(const DeviceInfo& device, const Ceilings& 
   gemm(128, s / 2, s / 2);
   gemm(s, s, 128);
   gemm(8, 8, 8, n, n, 16 * s);
-  potrf(s / 4, Uplo::lower);
+  for (const Size order : {s, s / 4, s / 16}) potrf(order, Uplo::lower);
+  potrf(8, Uplo::lower, 16 * s);
+  potrf(64, Uplo::lower, s);
+  potrf(256, Uplo::lower, s / 16);
   return problems;
 }
 

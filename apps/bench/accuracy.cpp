@@ -129,8 +129,7 @@ int main(int argc, char** argv) try {
   }
   const std::unique_ptr<Device> device = open_device("cuda");
   const std::unique_ptr<Queue> queue = device->make_queue();
-  const std::unique_ptr<Library> cublas =
-      std::ranges::find(known_libraries(), "cublas", &LibraryEntry::name)->load(*device, {});
+  const std::unique_ptr<Library> cublas = load_library("cublas", *device);
   PublicCalls calls(device->info(), *queue, default_database_path(), Kernels::own);
   fmt::print("{}, cuBLAS {}\n", device->info().name, cublas->version());
   for (const Size n : sizes) {

@@ -93,18 +93,11 @@ class TeamVariant final : public VariantOf<Team> {
 
   std::vector<Team> suggest(Setting setting) const override {
     const Size n = setting.problem.n;
-    std::vector<Team> configs;
-    for (const int block : {8, 16, 32, 64}) {
-      for (const int team : {8, 16, 32, 64, 128, 256}) {
-        for (const int rows : {1, 2}) {
-          configs.push_back(
-              {block, team, rows, 8, std::max(64, team), n > block && n <= 64 ? static_cast<int>(round_up(n, 32)) : 0});
-        }
-      }
-    }
-    return best_of(
-        configs, 8, [&](const Team& t) { return rules(t, setting) && t.data_registers(setting.problem.type) <= 160; },
-        [&](const Team& t) { return estimate(t, setting); });
+    if (n <= 8) return {{8, 8}, {8, 4, 2}};
+    if (n <= 16) return {{16, 8, 2}, {16, 16}, {8, 8, 2, 8, 64, 16}};
+    if (n <= 32) return {{16, 16, 1, 8, 64, 32}, {32, 32}, {32, 16, 2}, {8, 8, 2}};
+    if (n <= 64) return {{16, 32, 1, 8, 32, 64}, {32, 32, 1, 8, 32, 64}, {16, 16, 2}, {8, 16, 2}};
+    return {{16, 64, 2}, {32, 128, 1, 8, 128}, {16, 64, 1, 8, 64, 128}};
   }
 
   // Only in an upper factor do a row's neighbours lie together in memory.

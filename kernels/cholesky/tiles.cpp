@@ -22,11 +22,11 @@ struct Tiles {
   int stages = 2;
   int phase = 8;  // Columns of a diagonal tile that share the code of one.
   int register_cap = 256;
-  int resident = 4;  // Work-groups for each compute unit.
-  int cohort = 256;  // Matrices that advance together.
+  int resident = 4;   // Work-groups for each compute unit.
+  int cohort = 1024;  // Matrices that advance together.
   int panel = 512;
   int outer_block = 512;
-  int tail = 1024;
+  int tail = 2048;
 
   Size pool_bytes(Type type) const { return 2 * tile * stages * (tile * bytes_of(type) + max_align); }
 };
@@ -39,6 +39,9 @@ Size tasks_in(Size height, Size width) {
 }
 
 Size counter_bytes(Size height, Size batch) { return (1 + tiles_along(height) * batch) * counter_words * 4; }
+
+// Beyond this order, one launch is usually bound by what its tiles read.
+Size largest_whole(const Problem& p) { return needs_f64(p.type) ? 3072 : 4096; }
 
 class TilesVariant : public VariantOf<Tiles> {
  public:
@@ -58,8 +61,9 @@ class TilesVariant : public VariantOf<Tiles> {
   static Tiles fitting(Setting setting) {
     const Problem& p = setting.problem;
     if (on_cpu(setting)) return {.warps = 1, .phase = 32, .resident = 1};
-    if (p.batch * p.n < 64 * Size{setting.device.hardware.compute_units}) return {};
-    return {.warps = 2, .resident = 8};
+    const Size tasks = tasks_in(p.n, p.n) * p.batch;
+    if (tasks < 16 * Size{setting.device.hardware.compute_units}) return {.resident = 1};
+    return p.batch == 1 && p.n > largest_whole(p) ? Tiles{} : Tiles{.warps = 2, .resident = 8};
   }
 
   static decltype(Recursion::factor_panel) panel_factoring(const Parts& parts) {
@@ -92,6 +96,11 @@ class TilesVariant : public VariantOf<Tiles> {
       return reject("its tickets would exceed 32 bits");
     }
     return accept();
+  }
+
+  Tiles simplify(Tiles t, Setting setting) const override {
+    if (!setting.device.caps_registers) t.register_cap = Tiles{}.register_cap;
+    return t;
   }
 
   // The least time for `width` columns of a matrix, over that of this config; by a model of the chain and of the sums.
@@ -128,10 +137,13 @@ class WholeVariant final : public TilesVariant {
  public:
   WholeVariant() : TilesVariant("cholesky_tiles", {launch_axis("cohort", &Tiles::cohort, {64, 256, 1024, 4096})}) {}
 
-  bool suits(Setting setting) const override { return has_tile_schedule(setting.device) && setting.problem.n <= 2048; }
+  bool suits(Setting setting) const override {
+    return has_tile_schedule(setting.device) && setting.problem.n <= largest_whole(setting.problem);
+  }
 
  private:
   Tiles simplify(Tiles t, Setting setting) const override {
+    t = TilesVariant::simplify(t, setting);
     const Size batch = setting.problem.batch;
     while (t.cohort > 64 && t.cohort / 4 >= batch) t.cohort /= 4;
     return t;
@@ -147,7 +159,7 @@ class WholeVariant final : public TilesVariant {
     return share_of_speed(t, setting, setting.problem.n);
   }
   std::vector<Tiles> suggest(Setting setting) const override {
-    return {fitting(setting), {.phase = 1, .resident = 2}, {.warps = 1, .resident = 12}};
+    return {fitting(setting), {.phase = 1, .resident = 1}, {.warps = 2, .resident = 6}, {.warps = 1, .resident = 12}};
   }
 
   std::unique_ptr<Plan> plan(const Parts& parts) const override {
@@ -165,7 +177,7 @@ class PanelsVariant final : public TilesVariant {
       : TilesVariant("cholesky_panels",
                      {launch_axis("panel", &Tiles::panel, {128, 256, 384, 512, 768, 1024}),
                       launch_axis("outer_block", &Tiles::outer_block, {128, 256, 512, 768, 1024, 2048, 4096}),
-                      launch_axis("tail", &Tiles::tail, {128, 1024, 1536, 2048, 3072})}) {}
+                      launch_axis("tail", &Tiles::tail, {128, 1024, 1536, 2048, 3072, 4096})}) {}
 
   bool suits(Setting setting) const override { return has_tile_schedule(setting.device); }
 
@@ -176,7 +188,7 @@ class PanelsVariant final : public TilesVariant {
  private:
   Verdict prune(const Tiles& t, Setting setting) const override {
     if (on_cpu(setting)) return reject("it is made for work-items that run in lockstep");
-    if (setting.problem.n <= std::max({1024, t.outer_block, t.tail})) return reject("one launch does as well");
+    if (setting.problem.n <= std::max({2048, t.outer_block, t.tail})) return reject("one launch does as well");
     return t.panel <= t.outer_block ? accept() : reject("the panel is wider than the outer block");
   }
 
@@ -190,7 +202,7 @@ class PanelsVariant final : public TilesVariant {
   std::vector<Tiles> suggest(Setting setting) const override {
     Tiles t = fitting(setting);
     if (setting.problem.n >= 8192) t.outer_block = 1024;
-    if (setting.problem.n <= 1024) t.panel = t.outer_block = t.tail = 128;
+    if (setting.problem.n <= t.tail) t.panel = t.outer_block = t.tail = 128;
     Tiles narrower = t;
     narrower.panel = std::min(t.panel, 256);
     return {t, narrower};

@@ -184,8 +184,14 @@ FUNCTION void multiply(Scalar sums[SUMS_N][SUMS_M], Stream a, Stream b, Size dep
   at.b_stream = b;
   at.current = 0;
   at.spent = (STAGES - 1) * STAGE_BYTES;
+  const bool is_inside = a.extent == TILE_M && b.extent == TILE_N;
+  const bool starts_whole = is_inside && depth >= (STAGES - 1) * TILE_K;
   NO_UNROLL
-  for (int stage = 0; stage < STAGES - 1; ++stage) {
+  for (int stage = 0; starts_whole && stage < STAGES - 1; ++stage) {
+    copy_both(&at.a_stream, &at.b_stream, ring + stage * STAGE_BYTES, depth, true);
+  }
+  NO_UNROLL
+  for (int stage = 0; !starts_whole && stage < STAGES - 1; ++stage) {
     copy_both(&at.a_stream, &at.b_stream, ring + stage * STAGE_BYTES, depth - stage * TILE_K, false);
   }
   await_copies(STAGES - 2);
@@ -195,7 +201,7 @@ FUNCTION void multiply(Scalar sums[SUMS_N][SUMS_M], Stream a, Stream b, Size dep
   for (int i = 0; i < BLOCKS_M; i += 2) read_pair(side_a(), at.a, i, ring, 0);
 
   Size left = depth;
-  if (a.extent == TILE_M && b.extent == TILE_N) {
+  if (is_inside) {
     NO_UNROLL
     for (; left >= STAGES * TILE_K; left -= TILE_K) multiply_step(sums, &at, ring, left, depth, true);
   }
@@ -218,6 +224,23 @@ FUNCTION Tile moved_inside(Tile tile, Size m, Size n) {
   return tile;
 }
 
+// For a tile that lies within the matrix, is all its own, and needs nothing of the old C.
+FUNCTION void replace(Scalar sums[SUMS_N][SUMS_M], Output to, Scalar alpha) {
+  UNROLL
+  for (int j = 0; j < SUMS_N; ++j) {
+    UNROLL
+    for (int i = 0; i < SUMS_M; i += C_WIDTH) {
+      GLOBAL Element* target = to.c + column_offset(j) * to.ld + row_offset(i);
+      const Scalar run[2] = {alpha * sums[j][i], alpha * sums[j][i + C_WIDTH - 1]};
+#if STREAMS_C && C_WIDTH == 2 && !NARROW_ELEMENTS
+      write_past_cache(target, run);
+#else
+      write_global(target, run, C_WIDTH);
+#endif
+    }
+  }
+}
+
 KERNEL(THREADS)
 gemm_mma(GRID_PARAMETERS) {
   LOCAL_POOL(ring, STAGES * STAGE_BYTES);
@@ -232,5 +255,10 @@ gemm_mma(GRID_PARAMETERS) {
   clear(sums);
   multiply(sums, a_stream, b_stream, tile.depth, ring);
   let_later_work_start();
-  FINISH(sums, tile);
+  const bool is_plain = SHARE == ALL_LINES && UPLO == FULL && beta == 0 && slices == 1;
+  if (is_plain && tile.shared_rows + tile.shared_columns == 0 && tile.row + TILE_M <= m && tile.column + TILE_N <= n) {
+    replace(sums, OUTPUT_AT(tile, first_row(), first_column()), alpha);
+  } else {
+    FINISH(sums, tile);
+  }
 }

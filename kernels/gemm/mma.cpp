@@ -19,6 +19,12 @@ struct Staged {
   int bytes() const { return static_cast<int>(round_up(Size{lines} * pitch, 128)); }
 };
 
+// A smaller C may still be in the cache when the caller reads it.
+bool can_stream(const Problem& p) {
+  const bool has_pairs = bytes_of(p.type) >= 4 && p.align >= 2 * bytes_of(p.type) && p.m % 2 == 0;
+  return has_pairs && p.uplo == Uplo::full && !is_split(p) && p.m * p.n * p.batch * bytes_of(p.type) >= Size{32} << 20;
+}
+
 struct Mma {
   int tile_m = 64;
   int tile_n = 64;
@@ -29,7 +35,8 @@ struct Mma {
   int swizzle = 1;       // Else lines are padded.
   int depth_blocks = 2;  // Of one instruction. Only f64 has a choice.
   int register_cap = 256;
-  int repack = 0;  // Whether unaligned operands are copied first, even where the kernel could read them.
+  int repack = 0;     // Whether unaligned operands are copied first, even where the kernel could read them.
+  int streams_c = 0;  // Whether C is the first to leave the cache, where it would otherwise push A and B out.
   int tile_order = 8;
   int split_k = 1;
 
@@ -84,7 +91,8 @@ class MmaVariant final : public VariantOf<Mma> {
                        axis("depth_blocks", &Mma::depth_blocks, {1, 2}),
                        axis("register_cap", &Mma::register_cap, {128, 168, 256}),
                        axis("repack", &Mma::repack, {0, 1}),
-                       launch_axis("tile_order", &Mma::tile_order, {1, 4, 8, 16}),
+                       axis("streams_c", &Mma::streams_c, {0, 1}),
+                       launch_axis("tile_order", &Mma::tile_order, {1, 4, 8, 16, 64}),
                        launch_axis("split_k", &Mma::split_k, {0, 1, 2, 3, 4, 6, 8}),
                    }}) {}
 
@@ -116,6 +124,7 @@ class MmaVariant final : public VariantOf<Mma> {
   Mma simplify(Mma t, Setting setting) const override {
     const Problem& p = setting.problem;
     if (p.align == max_align || p.align < 4 || is_split(p)) t.repack = Mma{}.repack;
+    if (!can_stream(p)) t.streams_c = 0;
     if (t.register_cap > t.data_registers(p) + 96) t.register_cap = 256;
     if (p.m <= t.tile_m || p.n <= t.tile_n) t.tile_order = Mma{}.tile_order;
     Mma usual = t;
@@ -167,6 +176,7 @@ class MmaVariant final : public VariantOf<Mma> {
       if (t.pool_bytes(p) > room) t.stages = std::min(t.stages, 3);
       if (t.pool_bytes(p) > room) t.tile_k /= 2;
       if (t.tile_k == 8) t.depth_blocks = 1;
+      t.streams_c = can_stream(p) ? 1 : 0;
       t.split_k = t.threads() > 128 ? 1 : 2;
       configs.push_back(t);
       t.split_k = 0;

@@ -50,6 +50,15 @@ FUNCTION Word rounded(Word word) {
   return word;
 }
 
+// Writes two neighbours, which will be the first to leave the cache.
+FUNCTION void write_past_cache(GLOBAL Element* to, const Scalar* pair) {
+#if INPUT_BYTES == 8
+  asm volatile("st.global.cs.v2.f64 [%0], {%1,%2};" ::"l"(to), "d"(pair[0]), "d"(pair[1]) : "memory");
+#else
+  asm volatile("st.global.cs.v2.f32 [%0], {%1,%2};" ::"l"(to), "f"(pair[0]), "f"(pair[1]) : "memory");
+#endif
+}
+
 // Reads two or four blocks. Each lane gives the address of 16 bytes: eight lanes for each block.
 #define READ_BLOCKS(form, words, address, count)                                         \
   if (count == 4) {                                                                      \

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "device/cuda/discovery.hpp"
 #include "device/host/host_device.hpp"
 #include "kernels/libraries/adapters.hpp"
@@ -14,6 +16,12 @@ const std::vector<LibraryEntry>& known_libraries() {
       {"openblas", "host", host::open_twin_of, load_openblas},
   };
   return libraries;
+}
+
+std::unique_ptr<Library> load_library(std::string_view name, Device& device) {
+  const auto entry = std::ranges::find(known_libraries(), name, &LibraryEntry::name);
+  if (entry == known_libraries().end()) fail(Fault::no_device, "this build has no adapter for {}", name);
+  return entry->load(device, {});
 }
 
 }  // namespace tilefit

@@ -43,4 +43,7 @@ struct LibraryEntry {
 // Both functions of an entry throw Fault::no_device where the library or its device is missing.
 const std::vector<LibraryEntry>& known_libraries();
 
+// For a device of the library's own back end.
+std::unique_ptr<Library> load_library(std::string_view name, Device& device);
+
 }  // namespace tilefit

@@ -3,12 +3,14 @@
 
 #include <thread>
 
+#include "apps/output/json_output.hpp"
 #include "device/backends.hpp"
 #include "device/cuda/context.hpp"
 #include "device/text.hpp"
 #include "tests/support/gemm_case.hpp"
 #include "tests/support/shell.hpp"
 #include "tests/support/winners.hpp"
+#include "tuner/verify/fixture.hpp"
 
 namespace tilefit::test {
 namespace {
@@ -87,6 +89,31 @@ TEST_CASE("a prepared call that cuBLAS runs replays in a CUDA graph") {
   graph.replay();
   graph.replay();
   CHECK(call.mistake() == "");
+}
+
+TEST_CASE("a prepared Cholesky replays in a CUDA graph with our kernel and with cuSOLVER") {
+  SKIP_WITHOUT_CUDA()
+  const User user;
+  const Rig rig("cuda");
+  const DeviceInfo& device = rig.device().info();
+  const cuda::Current current(cuda::context_of(static_cast<CUstream>(rig.queue().native())));
+  const Problem problem{.op = Op::potrf, .n = 300, .uplo = Uplo::lower};
+  store_beaten_winner(user.database(), device, problem, "cusolver");
+  Compiler compiler(rig.device(), BinaryCache());
+  Fixture fixture(problem, Fixture::Use::verify, compiler, rig.queue());
+  for (const Kernels kernels : {Kernels::own, Kernels::any}) {
+    PublicCalls calls(device, rig.queue(), user.database(), kernels);
+    Json row;
+    calls.prepare(problem, row);
+    if (kernels == Kernels::any && row["kernel"] != "cusolver") {
+      MESSAGE("skipped: ", row["reason"].get<std::string>());
+      return;
+    }
+    const Graph graph(rig, [&] { calls.run(problem, fixture.operands()); });
+    for (int replay = 0; replay < 2; ++replay) {
+      CHECK(fixture.verify([&](const Operands&) { graph.replay(); }).value_or("") == "");
+    }
+  }
 }
 
 TEST_CASE("a call that is not prepared is refused during a capture and the capture goes on") {

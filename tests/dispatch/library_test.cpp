@@ -40,7 +40,7 @@ TEST_ON_EACH_DEVICE("cuBLAS and CLBlast keep GEMM's promises as candidates") {
   try {
     if (rig.device().info().kind == DeviceKind::cpu && !is_full_run())
       fail(Fault::no_device, "it compiles slowly here");
-    std::ranges::find(known_libraries(), name, &LibraryEntry::name)->load(rig.device(), {});
+    load_library(name, rig.device());
   } catch (const Error& error) {
     MESSAGE("skipped: ", std::string(error.what()));
     return;

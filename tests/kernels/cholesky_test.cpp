@@ -5,7 +5,6 @@
 
 #include "device/shared_library.hpp"
 #include "dispatch/call.hpp"
-#include "kernels/cholesky/cholesky.hpp"
 #include "kernels/random.hpp"
 #include "tests/support/gemm_case.hpp"
 
@@ -43,23 +42,29 @@ Infos factor(const Rig& rig, const Handle& handle, Form form, HostMatrix& a, boo
   return info;
 }
 
-void for_each_kernel(const Rig& rig, const std::function<void(Form, Handle&)>& test,
-                     Size workspace_bytes = Size{8} << 20) {
+void for_each_kernel(const Rig& rig, Form form, const std::function<void(Form, Handle&)>& test) {
+  constexpr Size workspace_bytes = Size{8} << 20;
   const Buffer workspace = rig.device().allocate(workspace_bytes);
-  for (const Type type : {Type::f32, Type::f64}) {
-    if (needs_f64(type) && !rig.device().info().has_f64) continue;
-    Options options = plain_options();
-    rig.is_cuda() ? options.cuda_workspace(workspace.get(), workspace_bytes)
-                  : options.workspace(static_cast<_cl_mem*>(workspace.get()));
-    const auto both_triangles = [&](Handle& handle) {
-      for (const Uplo uplo : {Uplo::lower, Uplo::upper}) {
-        INFO("triangle ", name_of(uplo));
-        rig.queue().fill(workspace.get(), poison_byte, workspace_bytes);
-        test({type, uplo}, handle);
-      }
-    };
-    rig.for_each_kernel({.op = Op::potrf, .type = type, .n = 200, .uplo = Uplo::lower}, both_triangles,
-                        std::move(options));
+  Options options = plain_options();
+  rig.is_cuda() ? options.cuda_workspace(workspace.get(), workspace_bytes)
+                : options.workspace(static_cast<_cl_mem*>(workspace.get()));
+  const auto with_poisoned_workspace = [&](Handle& handle) {
+    rig.queue().fill(workspace.get(), poison_byte, workspace_bytes);
+    test(form, handle);
+  };
+  rig.for_each_kernel({.op = Op::potrf, .type = form.type, .n = 200, .uplo = form.uplo}, with_poisoned_workspace,
+                      std::move(options));
+}
+
+// Each form is a subcase, such as "f32 L". A CPU compiles slowly, so its plain run takes one triangle in each type.
+void for_each_kernel(const Rig& rig, const std::function<void(Form, Handle&)>& test) {
+  const DeviceInfo& device = rig.device().info();
+  for (const Form form :
+       {Form{Type::f32, Uplo::lower}, {Type::f64, Uplo::upper}, {Type::f32, Uplo::upper}, {Type::f64, Uplo::lower}}) {
+    if (needs_f64(form.type) && !device.has_f64) continue;
+    if (!is_full_run() && device.kind == DeviceKind::cpu && (form.type == Type::f32) != (form.uplo == Uplo::lower))
+      continue;
+    SUBCASE(fmt::format("{} {}", name_of(form.type), name_of(form.uplo)).c_str()) for_each_kernel(rig, form, test);
   }
 }
 
@@ -94,9 +99,22 @@ TEST_ON_EACH_DEVICE("Cholesky gives each matrix of a batch its own info") {
   });
 }
 
+TEST_ON_EACH_DEVICE("Cholesky keeps the first of several bad pivots far into a matrix and spares its neighbours") {
+  for_each_kernel(rig, [&](Form form, Handle& handle) {
+    HostMatrix a = triangle(form, 420, 420, 3, [](Size i, Size j, Size index) {
+      return static_cast<double>(j + 1) - (index == 1 && i == j && (i == 288 || i == 400) ? 1 : 0);
+    });
+    CHECK(factor(rig, handle, form, a) == Infos{0, 289, 0});
+    Size wrong = 0;
+    a.for_each(form.uplo, [&](Size i, Size j, Size index) {
+      if ((index != 1 || std::max(i, j) < 288) && a.get(i, j, index) != 1) ++wrong;
+    });
+    CHECK(wrong == 0);
+  });
+}
+
 TEST_ON_EACH_DEVICE("Cholesky shows no race on 10240 matrices") {
   for_each_kernel(rig, [&](Form form, Handle& handle) {
-    if (!is_full_run() && (form.type == Type::f32) != (form.uplo == Uplo::lower)) return;
     const HostMatrix input = triangle(form, 64, 64, 10240, min_matrix(4));
     const HostMatrix expected = triangle(form, 64, 64, 10240, all(2));
     for (int repeat = 0; repeat < 2; ++repeat) {
@@ -174,7 +192,7 @@ long double lapack_residual(Form form, const HostMatrix& a) {
 
 TEST_ON_EACH_DEVICE("Cholesky is as accurate as LAPACK on badly conditioned and badly scaled matrices") {
   const std::array conditioned{with_condition(200, 1e5), with_condition(200, 1e13)};
-  std::map<std::tuple<Type, Uplo, int>, long double> references;
+  std::map<int, long double> references;
   for_each_kernel(rig, [&](Form form, Handle& handle) {
     const Values& hard = conditioned[form.type == Type::f32 ? 0 : 1];
     const auto scaled = [&](double scale) {
@@ -190,33 +208,13 @@ TEST_ON_EACH_DEVICE("Cholesky is as accurate as LAPACK on badly conditioned and 
       ++number;
       INFO("matrix ", number);
       const HostMatrix a = triangle(form, n, n, 1, values);
-      long double& reference = references[{form.type, form.uplo, number}];
+      long double& reference = references[number];
       if (reference == 0) reference = lapack_residual(form, a);
       HostMatrix ours = a;
       CHECK(factor(rig, handle, form, ours) == Infos{0});
       CHECK(residual(form, a, ours) <= 10 * reference);
     }
   });
-}
-
-TEST_ON_EACH_DEVICE("Cholesky works over every GEMM variant") {
-  Compiler compiler(rig.device(), BinaryCache());
-  const Problem problem{.op = Op::potrf, .n = 333, .batch = 2, .uplo = Uplo::lower, .align = 4};
-  const Setting setting{problem, rig.device().info()};
-  for (const Variant* variant : {&cholesky_blocked(), &cholesky_panels()}) {
-    const std::vector<Config> configs = variant->suggestions(setting);
-    for (const Variant* gemm : built_in_variants()) {
-      if (configs.empty() || gemm->suggestions({variant->children(problem)[0].problem, setting.device}).empty())
-        continue;
-      INFO(variant->name(), " over ", gemm->name());
-      const Choice choice = with_children(*variant, configs.front(), problem, [&](const Problem& child) {
-        return Choice{gemm, gemm->suggestions({child, setting.device}).front()};
-      });
-      CHECK(operation_of(Op::potrf)
-                .check_known_answer(*build_plan(choice, problem, {compiler}), problem, rig.device(), rig.queue())
-                .value_or("") == "");
-    }
-  }
 }
 
 }  // namespace

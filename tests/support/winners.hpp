@@ -4,6 +4,7 @@
 #include "db/store.hpp"
 #include "dispatch/stored.hpp"
 #include "kernels/gemm/gemm.hpp"
+#include "kernels/registry.hpp"
 
 namespace tilefit::test {
 
@@ -16,10 +17,12 @@ inline void store_winner(const Path& database, const db::WinnerRow& winner) {
   store.promote(store.begin_run(winner.device, {}), winner, {});
 }
 
-// The plain GEMM, with a library that is faster.
+// The plain GEMM, or another operation's default, with a library that is faster.
 inline void store_beaten_winner(const Path& database, const DeviceInfo& device, const Problem& problem,
                                 const std::string& library) {
-  db::WinnerRow winner = winner_row(device, problem, {&gemm_plain(), {16}});
+  db::WinnerRow winner = winner_row(
+      device, problem,
+      problem.op == Op::gemm ? Choice{&gemm_plain(), {16}} : first_defaults(built_in_variants(), device)(problem));
   winner.library = {library, winner.seconds / 2, 0};
   store_winner(database, winner);
 }
