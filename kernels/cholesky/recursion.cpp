@@ -1,6 +1,7 @@
 #include "kernels/cholesky/recursion.hpp"
 
 #include "kernels/choice.hpp"
+#include "kernels/gemm/split.hpp"
 
 namespace tilefit {
 namespace {
@@ -76,7 +77,9 @@ Problem update_problem(const Problem& potrf, Size height, Size width, Size depth
 
 Problem typical_trailing_update(const Problem& potrf, Size most_depth) {
   const Size order = with_rest_of(potrf.n, std::max<Size>(8, potrf.n * 65 / 800 * 8));
-  return update_problem(potrf, order, order, std::clamp<Size>(potrf.n / 32 * 8, 8, most_depth), potrf.math);
+  // A GEMM in split arithmetic must stay acceptable on the small matrices that check it.
+  const Size least_depth = potrf.math == Math::split ? least_split_depth : 8;
+  return update_problem(potrf, order, order, std::clamp(potrf.n / 32 * 8, least_depth, most_depth), potrf.math);
 }
 
 std::unique_ptr<Plan> plan_on(const Recursion& recursion, const Problem& potrf, BuildContext context) {

@@ -122,7 +122,11 @@ cholesky_tiles(Size first_group, Size first, int height, int columns, unsigned t
 
     Task task = {MATRIX_OF(a, matrix),  a_ld, height, counters + (1 + matrix * rows) * COUNTER_WORDS,
                  (int)(turn / members), -1};
-    for (int end = 1; task.row >= end; end = rows) task.row += ++task.column + 1 - end;
+    // Column -1 has one task. What reaches past the end of a column goes on below the diagonal in the next.
+    for (int end = 1; task.row >= end; end = rows) {
+      ++task.column;
+      task.row += task.column + 1 - end;
+    }
     task.factors = task.row == task.column + 1 && task.row < columns;
     const int bad = perform(task, (LOCAL Scalar*)pool);
 

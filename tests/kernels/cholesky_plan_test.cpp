@@ -6,6 +6,7 @@
 
 #include "kernels/cholesky/cholesky.hpp"
 #include "kernels/gemm/gemm.hpp"
+#include "tests/support/nvidia_device.hpp"
 #include "tests/support/rig.hpp"
 #include "tuner/verify/fixture.hpp"
 
@@ -91,6 +92,19 @@ TEST_ON_EACH_DEVICE(
   int different = 0;
   for (int repeat = 0; repeat < 1000; ++repeat) different += factoring.bits() == first ? 0 : 1;
   CHECK(different == 0);
+}
+
+TEST_CASE("a large Cholesky's default takes the matrix units in each math mode and can be checked on a small matrix") {
+  for (const char* backend : {"cuda", "opencl"}) {
+    const DeviceInfo device = nvidia_device(90, backend);
+    for (const Math math : {Math::tf32, Math::split}) {
+      const Problem problem{.op = Op::potrf, .math = math, .n = 16384, .uplo = Uplo::lower};
+      INFO(describe(problem), " through ", device.software.backend);
+      const Choice choice = first_defaults(built_in_variants(), device)(problem);
+      CHECK(choice.children.at("trailing").variant->name().ends_with("mma"));
+      CHECK(check_choice(choice, {cholesky_operation().ragged(problem), device}).reason == "");
+    }
+  }
 }
 
 TEST_ON_EACH_DEVICE("Cholesky's trailing updates follow the math mode") {
