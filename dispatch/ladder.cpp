@@ -64,16 +64,24 @@ double fit_against_default(const Choice& choice, const Registry& registry, Setti
   return fit_of(choice, setting) / fit_of(own, setting);
 }
 
-// Whether the variant that leads for the new problem had its chance where the winner was tuned. Another back end or
-// math mode may have kept the matrix units out of that contest, so such a winner is refused.
-bool has_met_leader(const Winner& winner, const Choice& choice, const Registry& registry, Setting setting) {
+// Whether the variants that lead for the new problem and its children had their chance at `home`, where the choice was
+// tuned. Another back end or math mode may have kept the matrix units out of that contest, so such a choice is refused.
+bool has_met_leaders(const Choice& choice, const Problem& home, bool on_this_backend, const Registry& registry,
+                     Setting setting) {
+  bool has_met = true;
   const Variant* leader = leading_variant(registry, setting);
-  if (leader == nullptr || leader == choice.variant) return true;
-  const bool led_there = leader == leading_variant(registry, {winner.problem, setting.device});
-  require(winner.row.device.backend == setting.device.software.backend &&
-              (led_there || winner.problem.math == setting.problem.math),
-          "it was not tuned against {}", leader->name());
-  return led_there;
+  if (leader != nullptr && leader != choice.variant) {
+    has_met = leader == leading_variant(registry, {home, setting.device});
+    require(on_this_backend && (has_met || home.math == setting.problem.math), "it was not tuned against {}",
+            leader->name());
+  }
+  const std::vector<Child> at_home = choice.variant->children(home);
+  const std::vector<Child> children = choice.variant->children(setting.problem);
+  for (size_t i = 0; i < children.size(); ++i) {
+    has_met &= has_met_leaders(choice.children.at(children[i].role), at_home[i].problem, on_this_backend, registry,
+                               {children[i].problem, setting.device});
+  }
+  return has_met;
 }
 
 // Parameters that cost no new program, such as how a grid is cut, may suit the new shape better one step away.
@@ -148,7 +156,9 @@ Ladder climb_ladder(const Catalog& catalog, const Registry& registry, Setting se
       require(kept >= least_kept_fit, "it suits this shape far worse than the default");
       rung.distance -= distance_per_halving * std::log2(std::min(kept, 1.0));
 
-      if (!has_met_leader(winner, choice, registry, setting)) rung.distance += distance_if_untested;
+      const bool on_this_backend = winner.row.device.backend == setting.device.software.backend;
+      if (!has_met_leaders(choice, winner.problem, on_this_backend, registry, setting))
+        rung.distance += distance_if_untested;
       const bool is_hint = rung.hardware_distance > 0 || rung.other_software || winner.origin() != Origin::tuned ||
                            winner.row.choice.source_hash != source_hash_of(choice);
       accepted.emplace_back(

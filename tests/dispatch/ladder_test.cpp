@@ -83,6 +83,18 @@ TEST_CASE("a kernel for small matrices that won a batch is not used for one larg
   }
 }
 
+TEST_CASE("a native factorisation's winner does not keep the matrix units from another math mode") {
+  const User user;
+  const DeviceInfo ours = nvidia_device(90, "cuda");
+  Problem problem{.op = Op::potrf, .n = 8192, .uplo = Uplo::lower};
+  store_winner(user.database(), winner_row(ours, problem, first_defaults(built_in_variants(), ours)(problem)));
+  const Catalog catalog = load_catalog({user.database()});
+  problem.n = 16384;
+  CHECK(climb_ladder(catalog, built_in_variants(), {problem, ours}).candidates.size() == 1);
+  problem.math = Math::split;
+  CHECK(climb_ladder(catalog, built_in_variants(), {problem, ours}).candidates.empty());
+}
+
 TEST_CASE("a neighbour's winner keeps its program and is cut anew where its grid would leave units idle") {
   const User user;
   const DeviceInfo ours = card("big", "arch", 100);
