@@ -41,9 +41,10 @@ struct DeviceInfo {
   Size memory_bytes = 0;
   Size max_allocation = 0;
   bool has_f64 = false;
-  bool caps_registers = false;   // Whether its compiler can be told how many registers a work-item may have.
-  int ptx_level = 0;             // The compute capability, as 90 for 9.0, where kernels may hold inline PTX.
-  bool has_warp_groups = false;  // Whether they may use tensor maps, clusters and wgmma.
+  bool caps_registers = false;     // Whether its compiler can be told how many registers a work-item may have.
+  int ptx_level = 0;               // The compute capability, as 90 for 9.0, where kernels may hold inline PTX.
+  bool overlaps_launches = false;  // Whether a kernel that asks for it starts while the one before it ends.
+  bool has_warp_groups = false;    // Whether kernels may use tensor maps, clusters and wgmma.
 };
 
 // A cl_mem or a device pointer.

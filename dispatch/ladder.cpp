@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <tuple>
+#include <unordered_set>
 
 #include "device/error.hpp"
 #include "device/text.hpp"
@@ -35,6 +36,16 @@ struct Rung {
 // The 16-bit types run the same kernels at the same speed.
 bool are_kin(Type a, Type b) { return a == b || (bytes_of(a) == 2 && bytes_of(b) == 2); }
 
+// A winner from another back end says less of its problem than this one's own.
+void drop_outranked(std::vector<Rung>& rungs, const DeviceInfo& device) {
+  const auto is_ours = [&](const Rung& rung) { return rung.winner->row.device.backend == device.software.backend; };
+  std::unordered_set<Problem, ProblemHash> ours;
+  for (const Rung& rung : rungs) {
+    if (is_ours(rung) && rung.hardware_distance == 0) ours.insert(rung.winner->problem);
+  }
+  std::erase_if(rungs, [&](const Rung& rung) { return !is_ours(rung) && ours.contains(rung.winner->problem); });
+}
+
 std::vector<Rung> nearest_rungs(const Catalog& catalog, Setting setting) {
   const Hardware& ours = setting.device.hardware;
   std::vector<Rung> rungs;
@@ -50,6 +61,7 @@ std::vector<Rung> nearest_rungs(const Catalog& catalog, Setting setting) {
          winner.problem != setting.problem, distance(winner.problem, setting.problem) + (other_backend ? 1 : 0),
          software_of(winner.row.device) != setting.device.software});
   }
+  drop_outranked(rungs, setting.device);
   std::ranges::stable_sort(rungs, {}, &Rung::order);
   rungs.resize(std::min(rungs.size(), most_considered));
   return rungs;

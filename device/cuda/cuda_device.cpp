@@ -39,7 +39,7 @@ std::unique_ptr<Program> CudaDevice::compile(const std::string& source, const st
 }
 
 std::unique_ptr<Program> CudaDevice::load(const std::string& binary, const std::string& /*options*/) {
-  return load_program(context_, binary, info_.ptx_level >= 90);
+  return load_program(context_, binary, info_.overlaps_launches);
 }
 
 TensorMap CudaDevice::map_tensor(const TensorLayout& layout) const {

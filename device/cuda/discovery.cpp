@@ -45,6 +45,7 @@ DeviceInfo describe(CUdevice device) {
           .has_f64 = true,
           .caps_registers = true,
           .ptx_level = capability,
+          .overlaps_launches = capability >= 90,
           .has_warp_groups = capability == warp_group_capability};
 }
 

@@ -45,6 +45,9 @@ struct Tiled {
     return (sum_bytes(type) + (2 * (sums_m() + sums_n()) + held) * bytes_of(arithmetic_of(type))) / 4;
   }
 
+  // Work-groups that a compute unit's registers can hold.
+  int resident(Type type) const { return 65536 / (threads() * std::min(register_cap, data_registers(type) + 32)); }
+
   // Enough work-groups to give each compute unit 512 work-items.
   int usual_split_k() const { return static_cast<int>(std::bit_floor(std::clamp(512U / threads(), 2U, 8U))); }
 
@@ -189,8 +192,12 @@ class TiledVariant final : public VariantOf<Tiled> {
     const Problem& p = setting.problem;
     const Grid grid(t.tiling(), setting);
     const int units = setting.device.hardware.compute_units;
-    const auto rounds = static_cast<double>(ceil_div(grid.items(), units));
-    const double busy = grid.balanced(units) * std::sqrt(std::min(1.0, rounds * t.threads() / 256));
+    const Size even = ceil_div(grid.items(), units);
+    // Work-groups that start while the last call's slices are added go where there is room, and pile up there.
+    const bool piles_up = setting.device.overlaps_launches && grid.slices > 1 && t.repack == 0;
+    const auto rounds = static_cast<double>(piles_up ? std::clamp<Size>(t.resident(p.type), even, 2 * even) : even);
+    const double busy =
+        static_cast<double>(grid.items()) / units / rounds * std::sqrt(std::min(1.0, rounds * t.threads() / 256));
     const double unaligned = p.align < max_align ? 0.15 : 0;
     const bool copies = t.repack == 2 || (t.repack == 1 && p.align < max_align);
     const double loading = 1 / (1 + (copies ? repacking_cost(p) : unaligned));

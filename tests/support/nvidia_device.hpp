@@ -18,6 +18,7 @@ inline DeviceInfo nvidia_device(int capability, const std::string& backend) {
           .has_f64 = true,
           .caps_registers = true,
           .ptx_level = capability,
+          .overlaps_launches = backend == "cuda" && capability >= 90,
           .has_warp_groups = backend == "cuda" && capability == 90};
 }
 
