@@ -71,11 +71,11 @@ cholesky_diagonal(Size first_group, Size first, unsigned size, MATRIX(a), int up
 #define UNROLL_ROW NO_UNROLL
 #endif
 
-// x = x L^-T for LANES rows at once, eight columns at a time. The block holds the reciprocals of L's diagonal.
-FUNCTION void substitute(Lanes x[BLOCK], const LOCAL Scalar* block) {
+// x = x L^-T for one row, eight columns at a time. The block holds the reciprocals of L's diagonal.
+FUNCTION void substitute(Scalar x[BLOCK], const LOCAL Scalar* block) {
   UNROLL_ROW
   for (int first = 0; first < BLOCK; first += 8) {
-    Lanes sums[8];
+    Scalar sums[8];
     UNROLL
     for (int j = 0; j < 8; ++j) sums[j] = 0;
     UNROLL_ROW
@@ -85,7 +85,7 @@ FUNCTION void substitute(Lanes x[BLOCK], const LOCAL Scalar* block) {
     }
     UNROLL
     for (int p = 0; p < 8; ++p) {
-      const Lanes solved = (x[first + p] - sums[p]) * block[at(first + p, first + p)];
+      const Scalar solved = (x[first + p] - sums[p]) * block[at(first + p, first + p)];
       x[first + p] = solved;
       UNROLL
       for (int j = p + 1; j < 8; ++j) sums[j] += solved * block[at(first + j, first + p)];
@@ -93,31 +93,7 @@ FUNCTION void substitute(Lanes x[BLOCK], const LOCAL Scalar* block) {
   }
 }
 
-// Of the LANES rows from `row`, `count` exist.
-FUNCTION void solve_rows(GLOBAL Element* row, Size row_step, Size column_step, Size count, const LOCAL Scalar* block) {
-  const bool together = LANES == 1 || (row_step == 1 && count >= LANES);
-  Lanes x[BLOCK];
-  Scalar* apart = (Scalar*)x;
-  if (together) {
-    UNROLL_ROW
-    for (int j = 0; j < BLOCK; ++j) x[j] = read_lanes(row + j * column_step);
-  } else {
-    for (int i = 0; i < LANES; ++i) {
-      for (int j = 0; j < BLOCK; ++j) apart[j * LANES + i] = i < count ? row[i * row_step + j * column_step] : 0;
-    }
-  }
-  substitute(x, block);
-  if (together) {
-    UNROLL_ROW
-    for (int j = 0; j < BLOCK; ++j) write_lanes(row + j * column_step, x[j]);
-  } else {
-    for (int i = 0; i < SMALLER(count, LANES); ++i) {
-      for (int j = 0; j < BLOCK; ++j) row[i * row_step + j * column_step] = apart[j * LANES + i];
-    }
-  }
-}
-
-// The `rows` rows under the whole, factored block at `a`. Each work-group takes `group_rows` of them.
+// The `rows` rows under the whole, factored block at `a`. Each work-item takes one, and a work-group `group_rows`.
 KERNEL(GROUP_SIZE)
 cholesky_solve(Size first_group, Size rows, Size group_rows, MATRIX(a), int upper) {
   LOCAL_ARRAY Scalar block[BLOCK * LINE];
@@ -129,15 +105,14 @@ cholesky_solve(Size first_group, Size rows, Size group_rows, MATRIX(a), int uppe
   for (unsigned j = thread_index(); j < BLOCK; j += GROUP_SIZE) block[at(j, j)] = 1 / block[at(j, j)];
   group_barrier();
 
-  const Size row_step = upper ? a_ld : 1;
-  const Size first_row = group % groups * group_rows;
-  const Size end_row = SMALLER(first_row + group_rows, rows);
-#if UNROLLED
-  // No loop, or the compiler would try to keep the whole block in registers across it.
-  const Size row = first_row + thread_index() * LANES;
-  if (row < end_row)
-#else
-  for (Size row = first_row + thread_index() * LANES; row < end_row; row += GROUP_SIZE * LANES)
-#endif
-    solve_rows(corner + (BLOCK + row) * row_step, row_step, upper ? 1 : a_ld, rows - row, block);
+  const Size row = group % groups * group_rows + thread_index();
+  if (row >= rows) return;
+  GLOBAL Element* own = corner + (BLOCK + row) * (upper ? a_ld : 1);
+  const Size step = upper ? 1 : a_ld;
+  Scalar x[BLOCK];
+  UNROLL_ROW
+  for (int j = 0; j < BLOCK; ++j) x[j] = own[j * step];
+  substitute(x, block);
+  UNROLL_ROW
+  for (int j = 0; j < BLOCK; ++j) own[j * step] = x[j];
 }

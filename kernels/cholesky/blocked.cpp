@@ -11,10 +11,8 @@ struct Blocked {
   int block = 32;         // Columns that the panel kernels factor at once.
   int outer_block = 256;  // Columns that are factored before the rest of the matrix is updated.
   int group_size = 64;
-  int lanes = 1;            // Rows that a work-item solves for at once, as a vector.
   int local_pad = 0;        // Elements after each line of the diagonal block in local memory.
   int local_transpose = 0;  // Whether those lines are rows.
-  int passes = 1;           // How many times a work-item does so, with one copy of the diagonal block.
 };
 
 class BlockedVariant final : public VariantOf<Blocked> {
@@ -28,10 +26,8 @@ class BlockedVariant final : public VariantOf<Blocked> {
                        axis("block", &Blocked::block, {8, 16, 32, 64}),
                        launch_axis("outer_block", &Blocked::outer_block, {64, 128, 192, 256, 384, 512, 768, 1024}),
                        axis("group_size", &Blocked::group_size, {1, 2, 4, 8, 16, 32, 64, 128, 256}),
-                       axis("lanes", &Blocked::lanes, {1, 2, 4, 8, 16}),
                        axis("local_pad", &Blocked::local_pad, {0, 1, 4}),
                        axis("local_transpose", &Blocked::local_transpose, {0, 1}),
-                       launch_axis("passes", &Blocked::passes, {1, 4, 16, 64}),
                    }}) {}
 
   bool suits(Setting /*setting*/) const override { return true; }
@@ -49,7 +45,6 @@ class BlockedVariant final : public VariantOf<Blocked> {
 
   Verdict rules(const Blocked& b, Setting setting) const override {
     if (b.group_size > setting.device.max_group_size) return reject("the work-group is too large");
-    if (!on_cpu(setting) && (b.lanes > 1 || b.passes > 1)) return reject("only a CPU takes several rows per work-item");
     if (setting.problem.math == Math::split && b.outer_block < least_split_depth) {
       return reject("the updates are too shallow for split arithmetic");
     }
@@ -61,15 +56,12 @@ class BlockedVariant final : public VariantOf<Blocked> {
 
   Verdict prune(const Blocked& b, Setting setting) const override {
     const Size n = setting.problem.n;
+    if (on_cpu(setting)) return reject("it has no vectors");
     if (has_tile_schedule(setting.device)) return reject("its launches take longer than a whole schedule of tiles");
     if (b.block > std::max<Size>(8, 2 * n - 1) || b.outer_block > std::max<Size>(64, 2 * n - 1)) {
       return reject("a smaller block already covers the matrix");
     }
-    if (on_cpu(setting) ? b.group_size > 8 : b.group_size < 32)
-      return reject("the work-group does not suit the device");
-    if (on_cpu(setting) && n > 64 && 2 * b.lanes * bytes_of(setting.problem.type) < setting.device.vector_bytes) {
-      return reject("the vectors do not fill a register");
-    }
+    if (b.group_size < 32) return reject("the work-group does not suit the device");
     return accept();
   }
 
@@ -84,14 +76,8 @@ class BlockedVariant final : public VariantOf<Blocked> {
   std::vector<Blocked> suggest(Setting setting) const override {
     const Size n = setting.problem.n;
     Blocked first{.block = n <= 8 ? 8 : n <= 16 ? 16 : 32, .outer_block = n >= 8192 ? 512 : 256};
-    if (on_cpu(setting)) {
-      first.group_size = 1;
-      first.lanes = std::clamp(setting.device.vector_bytes / bytes_of(setting.problem.type), 1, 16);
-      first.passes = 16;
-    } else {
-      first.group_size = n <= 32 ? 32 : 128;
-      first.local_pad = 4;
-    }
+    first.group_size = n <= 32 ? 32 : 128;
+    first.local_pad = 4;
     Blocked wider = first;
     if (n > 32) wider.block = 64;
     return {first, wider, {.block = 16, .group_size = 16}, {.block = 8, .group_size = 1}};
@@ -104,16 +90,9 @@ class BlockedVariant final : public VariantOf<Blocked> {
   std::unique_ptr<Plan> plan(const Parts& parts) const override {
     const Blocked& b = parts.params;
     const Problem& p = parts.setting.problem;
-    const Launcher diagonal = parts.launcher("cholesky_diagonal", b.group_size);
-    const Launcher solve = parts.launcher("cholesky_solve", b.group_size);
-    const int upper = p.uplo == Uplo::upper ? 1 : 0;
-    const Size group_rows = Size{b.group_size} * b.lanes * b.passes;
-    const auto factor_panel = [=](Queue& queue, const Operands& x, Size first, Size width) {
-      const Matrix block = x.c.from(first, first);
-      const Size below = p.n - first - width;
-      diagonal(queue, p.batch, first, static_cast<unsigned>(width), block, upper, x.info.memory, x.info.offset);
-      solve(queue, ceil_div(below, group_rows) * p.batch, below, group_rows, block, upper);
-    };
+    const FactorPanel factor_panel =
+        in_two_launches(p, parts.launcher("cholesky_diagonal", b.group_size),
+                        parts.launcher("cholesky_solve", b.group_size), [rows = b.group_size](Size) { return rows; });
     const auto& gemms = parts.choice.children;
     return plan_on(
         {b.block, b.outer_block, 0, {gemms.at("panel"), Math::native}, {gemms.at("trailing"), p.math}, factor_panel}, p,

@@ -10,6 +10,7 @@ const Operation& cholesky_operation();
 
 const Variant& cholesky_blocked();
 const Variant& cholesky_panels();
+const Variant& cholesky_strips();
 const Variant& cholesky_team();
 const Variant& cholesky_tiles();
 

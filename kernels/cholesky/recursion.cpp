@@ -56,7 +56,7 @@ class RecursivePlan final : public Plan {
   }
 
   Problem problem_;
-  decltype(Recursion::factor_panel) factor_panel_;
+  FactorPanel factor_panel_;
   std::vector<Step> steps_;
   Size workspace_bytes_;
 };
@@ -80,6 +80,20 @@ Problem typical_trailing_update(const Problem& potrf, Size most_depth) {
   // A GEMM in split arithmetic must stay acceptable on the small matrices that check it.
   const Size least_depth = potrf.math == Math::split ? least_split_depth : 8;
   return update_problem(potrf, order, order, std::clamp(potrf.n / 32 * 8, least_depth, most_depth), potrf.math);
+}
+
+FactorPanel in_two_launches(const Problem& potrf, Launcher diagonal, Launcher solve,
+                            std::function<Size(Size)> group_rows) {
+  return [p = potrf, diagonal = std::move(diagonal), solve = std::move(solve), group_rows = std::move(group_rows)](
+             Queue& queue, const Operands& x, Size first, Size width) {
+    const int upper = p.uplo == Uplo::upper ? 1 : 0;
+    const Matrix block = x.c.from(first, first);
+    diagonal(queue, p.batch, first, static_cast<int>(width), block, upper, x.info.memory, x.info.offset);
+    if (const Size below = p.n - first - width; below > 0) {
+      const Size rows = group_rows(below);
+      solve(queue, ceil_div(below, rows) * p.batch, below, rows, block, upper);
+    }
+  };
 }
 
 std::unique_ptr<Plan> plan_on(const Recursion& recursion, const Problem& potrf, BuildContext context) {

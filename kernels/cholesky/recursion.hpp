@@ -13,6 +13,14 @@ Problem update_problem(const Problem& potrf, Size height, Size width, Size depth
 // One of the updates after an outer block, from where most of their time is spent.
 Problem typical_trailing_update(const Problem& potrf, Size most_depth);
 
+// Factors these columns, down to the last row. The first panel writes info, and the others keep a bad one.
+using FactorPanel = std::function<void(Queue&, const Operands&, Size first, Size width)>;
+
+// One launch factors the diagonal block, and another solves for the rows below it, `group_rows` of that many in each
+// work-group.
+FactorPanel in_two_launches(const Problem& potrf, Launcher diagonal, Launcher solve,
+                            std::function<Size(Size)> group_rows);
+
 struct Updater {
   const Choice& gemm;
   Math math;
@@ -25,8 +33,7 @@ struct Recursion {
   Size tail;  // This many last columns may be one panel.
   Updater within;
   Updater trailing;
-  // Factors these columns, down to the last row. The first panel writes info, and the others keep a bad one.
-  std::function<void(Queue&, const Operands&, Size first, Size width)> factor_panel;
+  FactorPanel factor_panel;
   Size panel_workspace_bytes = 0;
 };
 

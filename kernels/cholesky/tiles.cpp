@@ -66,7 +66,7 @@ class TilesVariant : public VariantOf<Tiles> {
     return p.batch == 1 && p.n > largest_whole(p) ? Tiles{} : Tiles{.warps = 2, .resident = 8};
   }
 
-  static decltype(Recursion::factor_panel) panel_factoring(const Parts& parts) {
+  static FactorPanel panel_factoring(const Parts& parts) {
     const Tiles& t = parts.params;
     const Problem& p = parts.setting.problem;
     const Launcher launch = parts.launcher("cholesky_tiles", 32 * t.warps, {t.pool_bytes(p.type)});
