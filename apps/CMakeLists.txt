@@ -1,9 +1,10 @@
 find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS program_options)
 
 tilefit_layer(apps
-  public_calls.cpp
+  public_calls.cpp sharing.cpp
   bench/contest.cpp bench/peers.cpp
   commands/bench.cpp commands/devices.cpp commands/explain.cpp commands/replay.cpp commands/show.cpp commands/tune.cpp
+  commands/export.cpp commands/import.cpp commands/verify.cpp
   input/arguments.cpp input/csv.cpp input/shared_options.cpp input/workload.cpp
   output/json_output.cpp output/progress.cpp output/text_output.cpp)
 # Public calls go to the shared library, as an application's do.

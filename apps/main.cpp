@@ -23,8 +23,9 @@ std::string overview(const std::vector<Command>& commands) {
 }
 
 ExitStatus run(std::vector<std::string> words, std::string& help_hint) {
-  const std::vector<Command> commands{devices_command(), tune_command(),    bench_command(),
-                                      show_command(),    explain_command(), replay_command()};
+  const std::vector<Command> commands{devices_command(), tune_command(),    bench_command(),  show_command(),
+                                      explain_command(), prepare_command(), verify_command(), export_command(),
+                                      import_command(),  replay_command()};
   if (words.empty()) {
     fmt::print(stderr, "{}", overview(commands));
     return exit_usage;

@@ -8,6 +8,7 @@ namespace {
 // An application must start even if a tuner is stuck; a tuner would rather wait than lose a trial.
 constexpr int reader_patience_ms = 1000;
 constexpr int writer_patience_ms = 30000;
+constexpr int longest_row_bytes = 1 << 20;
 
 void check_status(sqlite3* connection, int status) {
   if (status != SQLITE_OK) throw Error(sqlite3_errmsg(connection));
@@ -18,6 +19,12 @@ void check_status(sqlite3* connection, int status) {
 void Statement::Finalize::operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
 
 void Statement::check(int status) const { check_status(sqlite3_db_handle(statement_.get()), status); }
+
+// The status repeats that of the last step, which was checked.
+void Statement::reset() {
+  sqlite3_reset(statement_.get());
+  parameter_ = 0;
+}
 
 bool Statement::step() {
   column_ = 0;
@@ -35,13 +42,11 @@ std::int64_t Statement::integer() {
   return value;
 }
 
+void Statement::bind_next(std::nullptr_t) { check(sqlite3_bind_null(statement_.get(), ++parameter_)); }
 void Statement::bind_next(std::int64_t value) { check(sqlite3_bind_int64(statement_.get(), ++parameter_, value)); }
 void Statement::bind_next(double value) { check(sqlite3_bind_double(statement_.get(), ++parameter_, value)); }
 
-void Statement::bind_next(const std::optional<double>& value) {
-  if (value) return bind_next(*value);
-  check(sqlite3_bind_null(statement_.get(), ++parameter_));
-}
+void Statement::bind_next(const std::optional<double>& value) { value ? bind_next(*value) : bind_next(nullptr); }
 
 void Statement::bind_next(const std::string& value) {
   check(sqlite3_bind_text64(statement_.get(), ++parameter_, value.data(), value.size(), SQLITE_TRANSIENT, SQLITE_UTF8));
@@ -64,15 +69,30 @@ void Statement::read_next(std::string& value) {
 
 void Connection::Close::operator()(sqlite3* connection) const { sqlite3_close_v2(connection); }
 
+void require_file(const std::filesystem::path& path) {
+  std::error_code error;
+  const auto type = std::filesystem::status(path, error).type();
+  if (type == std::filesystem::file_type::not_found) throw Error("it does not exist");
+  if (type != std::filesystem::file_type::regular) throw Error(error ? error.message() : "it is not a file");
+}
+
 Connection::Connection(const std::filesystem::path& path, Access access) {
+  const bool writes = access == Access::write || access == Access::scratch;
+  std::error_code error;
+  if (!writes) require_file(path);
+  if (access == Access::write && path.has_parent_path()) std::filesystem::create_directories(path.parent_path(), error);
+  if (error) throw Error("its folder cannot be made: " + error.message());
+
   // A read-only connection cannot get past the journal of a killed writer, so readers ask for write access too; SQLite
   // falls back to reading where the file allows no more. An absolute path cannot be taken for a URI or ":memory:".
-  const int flags = SQLITE_OPEN_READWRITE | (access == Access::write ? SQLITE_OPEN_CREATE : 0);
+  const int flags =
+      access == Access::foreign ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | (writes ? SQLITE_OPEN_CREATE : 0);
   sqlite3* opened = nullptr;
-  const int status = sqlite3_open_v2(std::filesystem::absolute(path).c_str(), &opened, flags, nullptr);
+  const int status = sqlite3_open_v2(access == Access::scratch ? "" : std::filesystem::absolute(path).c_str(), &opened,
+                                     flags | SQLITE_OPEN_NOMUTEX, nullptr);
   connection_.reset(opened);
   check_status(opened, status);
-  check_status(opened, sqlite3_busy_timeout(opened, access == Access::write ? writer_patience_ms : reader_patience_ms));
+  check_status(opened, sqlite3_busy_timeout(opened, access == Access::read ? reader_patience_ms : writer_patience_ms));
 
   // The file may be someone else's: nothing that it defines gets to run.
   check_status(opened, sqlite3_db_config(opened, SQLITE_DBCONFIG_DEFENSIVE, 1, nullptr));
@@ -81,7 +101,8 @@ Connection::Connection(const std::filesystem::path& path, Access access) {
     check_status(opened, sqlite3_db_config(opened, feature, 0, nullptr));
   }
   check_status(opened, sqlite3_drop_modules(opened, nullptr));
-  execute(access == Access::write ? "PRAGMA foreign_keys = ON" : "PRAGMA query_only = ON");
+  sqlite3_limit(opened, SQLITE_LIMIT_LENGTH, longest_row_bytes);
+  execute(writes ? "PRAGMA foreign_keys = ON" : "PRAGMA query_only = ON; PRAGMA cell_size_check = ON");
 }
 
 Statement Connection::prepare(const std::string& sql) {
@@ -92,6 +113,17 @@ Statement Connection::prepare(const std::string& sql) {
 
 void Connection::execute(const char* sql) {
   check_status(connection_.get(), sqlite3_exec(connection_.get(), sql, nullptr, nullptr, nullptr));
+}
+
+void Connection::within(const char* begin, const std::function<void()>& work, bool keeps) {
+  execute(begin);
+  try {
+    work();
+    execute(keeps ? "COMMIT" : "ROLLBACK");
+  } catch (...) {
+    roll_back();
+    throw;
+  }
 }
 
 // If this fails, SQLite has rolled back already, or the next connection will.

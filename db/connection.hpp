@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <stdexcept>
@@ -29,6 +30,9 @@ class Statement {
     return *this;
   }
 
+  // Back to before its first parameter and its first row.
+  void reset();
+
   // Moves to the next row, if there is one.
   bool step();
 
@@ -42,6 +46,7 @@ class Statement {
   std::int64_t integer();
 
  private:
+  void bind_next(std::nullptr_t);
   void bind_next(std::int64_t value);
   void bind_next(double value);
   void bind_next(const std::optional<double>& value);
@@ -60,30 +65,31 @@ class Statement {
   int column_ = 0;
 };
 
+// Throws, with the reason, unless the path names a regular file.
+void require_file(const std::filesystem::path& path);
+
+// For one thread at a time.
 class Connection {
  public:
-  enum class Access { read, write };
+  enum class Access {
+    read,     // Never makes the file, and changes it only to roll back what a killed writer left.
+    foreign,  // Not even that.
+    write,    // Makes the file and its folder if they are missing.
+    scratch,  // An empty database that ends with the connection; the path is not used.
+  };
 
-  // Reading never makes the file, and changes it only to roll back what a killed writer left.
   Connection(const std::filesystem::path& path, Access access);
 
   Statement prepare(const std::string& sql);
   void execute(const char* sql);
 
   // Runs `work` holding the write lock, and keeps all of it or none.
-  template <class Work>
-  void transaction(Work&& work) {
-    execute("BEGIN IMMEDIATE");
-    try {
-      work();
-      execute("COMMIT");
-    } catch (...) {
-      roll_back();
-      throw;
-    }
-  }
+  void transaction(const std::function<void()>& work, bool keeps = true) { within("BEGIN IMMEDIATE", work, keeps); }
+  // Runs `work` on one state of the file.
+  void snapshot(const std::function<void()>& work) { within("BEGIN", work, false); }
 
  private:
+  void within(const char* begin, const std::function<void()>& work, bool keeps);
   void roll_back() noexcept;
 
   struct Close {

@@ -1,6 +1,7 @@
 // The rows of a tuning database, as names and numbers. What they mean is the business of the layers above.
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -29,6 +30,8 @@ struct ProblemRow {
   std::int64_t k = 0;
   std::int64_t batch = 1;
   std::string attributes;
+
+  auto operator<=>(const ProblemRow&) const = default;
 };
 
 struct ChoiceRow {
@@ -36,6 +39,8 @@ struct ChoiceRow {
   std::string config;
   std::string children;
   std::string source_hash;
+
+  auto operator<=>(const ChoiceRow&) const = default;
 };
 
 struct RunRow {
@@ -47,7 +52,7 @@ struct RunRow {
 
 struct TrialRow {
   ChoiceRow choice;
-  std::string stage;  // "screen" or "final".
+  std::string stage;  // "screen", "final" or "verify".
   std::string outcome;
   std::optional<double> seconds;
   std::optional<double> spread;
@@ -67,11 +72,19 @@ struct WinnerRow {
   DeviceRow device;
   ProblemRow problem;
   ChoiceRow choice;
-  std::string origin;  // "tuned" or "imported".
+  std::string origin;  // "tuned", "imported" or "builtin".
   double seconds = 0;
   double spread = 0;
   std::optional<double> default_seconds;
   LibraryRow library;
+};
+
+// A winner that failed a check on this device. Its choice has the very text of the winner's.
+struct QuarantineRow {
+  DeviceRow device;
+  ProblemRow problem;
+  ChoiceRow choice;
+  std::string reason;
 };
 
 }  // namespace tilefit::db

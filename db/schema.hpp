@@ -7,7 +7,7 @@ namespace tilefit::db {
 
 // Both throw, and leave the file as it is, if it is another program's or a later release's.
 std::int64_t readable_version(Connection& connection);
-// Also proves that the file can be written.
+// Within the caller's transaction. Also proves that the file can be written.
 void make_schema_current(Connection& connection);
 
 }  // namespace tilefit::db

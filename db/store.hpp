@@ -16,11 +16,14 @@ class Store {
   static Store open_for_writing(const std::filesystem::path& path);
 
   std::vector<WinnerRow> winners();
+  std::vector<QuarantineRow> quarantined();
+  // The best that imports have brought for this model of device.
+  std::vector<ChoiceRow> candidates(const DeviceRow& device, const ProblemRow& problem, std::int64_t most);
   std::map<std::string, double> ceilings(const DeviceRow& device);
 
-  // The problem's trials in the order in which they ended.
+  // The problem's trials that were run here, in the order in which they ended.
   std::vector<TrialRow> trials(const DeviceRow& device, const ProblemRow& problem);
-  // The fastest measured trials of the problem on each other device or driver.
+  // The fastest measured trials of the problem on each other device or driver, and from imports.
   std::vector<TrialRow> best_trials_elsewhere(const DeviceRow& device, const ProblemRow& problem, std::int64_t each);
 
   Id begin_run(const DeviceRow& device, const RunRow& run);
@@ -30,12 +33,12 @@ class Store {
   // Stores a final round's trials and its winner together.
   void promote(Id run, const WinnerRow& winner, const std::vector<TrialRow>& final_round);
 
+  void quarantine(const QuarantineRow& entry);
+  void release(const QuarantineRow& entry);
+
  private:
   explicit Store(Connection connection) : connection_(std::move(connection)) {}
 
-  // Both add the row if it is missing.
-  Id id_of(const DeviceRow& device);
-  Id id_of(const ProblemRow& problem);
   void insert_trial(Id run, Id problem, const TrialRow& trial);
 
   Connection connection_;

@@ -63,6 +63,11 @@ std::optional<std::string> read_file(const Path& path) {
   }
 }
 
+bool is_same_file(const Path& a, const Path& b) {
+  std::error_code ignored;
+  return std::filesystem::equivalent(a, b, ignored);
+}
+
 bool make_writable_folder(const Path& folder) {
   std::error_code ignored;
   std::filesystem::create_directories(folder, ignored);
@@ -136,11 +141,12 @@ bool File::write_at(std::int64_t offset, std::string_view bytes) const {
   return true;
 }
 
-TemporaryFolder::TemporaryFolder() {
-  const std::string parent = environment("TMPDIR");
-  std::string name = (parent.empty() ? "/tmp" : parent) + "/tilefit-XXXXXX";
+TemporaryFolder::TemporaryFolder(const Path& parent) {
+  const std::string within = parent.empty() ? environment("TMPDIR") : parent.string();
+  std::string name = (within.empty() ? "/tmp" : within) + "/tilefit-XXXXXX";
   if (::mkdtemp(name.data()) == nullptr) {
-    fail(Fault::device, "cannot make a temporary folder {}: {}; set TMPDIR", name, system_error_text());
+    fail(Fault::device, "cannot make a temporary folder {}: {}{}", name, system_error_text(),
+         parent.empty() ? "; set TMPDIR" : "");
   }
   path_ = name;
 }

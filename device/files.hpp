@@ -30,6 +30,9 @@ std::optional<std::string> read_file(const Path& path);
 // Writes beside the path and renames, so that a reader sees the old file or the new one. Makes missing folders.
 bool publish_file(const Path& path, std::string_view bytes);
 
+// Also through links. False if either is missing.
+bool is_same_file(const Path& a, const Path& b);
+
 // Makes the folder if it is missing, and says whether files can be made in it.
 bool make_writable_folder(const Path& folder);
 
@@ -65,10 +68,11 @@ class File {
   int descriptor_ = -1;
 };
 
-// A fresh folder under the system's temporary one, removed with all that it holds.
+// A fresh folder under another, by default the system's temporary one, removed with all that it holds.
 class TemporaryFolder {
  public:
-  TemporaryFolder();
+  TemporaryFolder() : TemporaryFolder(Path()) {}
+  explicit TemporaryFolder(const Path& parent);
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
   ~TemporaryFolder();

@@ -54,9 +54,13 @@ std::optional<double> parse_real(std::string_view text) { return parse<double>(t
 
 std::string printable(std::string_view text) {
   std::string result;
-  for (const char c : text) {
+  const auto starts_c1 = [&](size_t i) {
+    return i + 1 < text.size() && text[i] == '\xc2' && (text[i + 1] & 0xe0) == 0x80;
+  };
+  for (size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
     const auto byte = static_cast<unsigned char>(c);
-    if (byte < 0x20 || byte == 0x7f) {
+    if (byte < 0x20 || byte == 0x7f || starts_c1(i) || (i > 0 && starts_c1(i - 1))) {
       result += fmt::format("\\x{:02x}", byte);
     } else {
       result += c;

@@ -108,6 +108,10 @@ tilefit_status tilefit_options_ignore_environment(tilefit_options options, int i
   return guarded([&] { present(options, "options")->ignore_environment = ignore != 0; });
 }
 
+tilefit_status tilefit_options_set_builtin(tilefit_options options, int use) {
+  return guarded([&] { present(options, "options")->builtin = use != 0; });
+}
+
 tilefit_status tilefit_options_set_kernels(tilefit_options options, tilefit_kernels kernels) {
   return guarded([&] {
     require(kernels == TILEFIT_KERNELS_OWN || kernels == TILEFIT_KERNELS_ANY, "kernels is {}, not a tilefit_kernels",

@@ -1,5 +1,8 @@
 #include "dispatch/catalog.hpp"
 
+#include <algorithm>
+
+#include "db/builtin.hpp"
 #include "db/store.hpp"
 #include "device/error.hpp"
 #include "device/text.hpp"
@@ -8,15 +11,8 @@
 namespace tilefit {
 namespace {
 
-std::string add_winners(Catalog& catalog, const Path& path, int precedence) {
-  std::vector<db::WinnerRow> rows;
-  try {
-    rows = db::Store::open_for_reading(path).winners();
-  } catch (const db::Error& error) {
-    std::error_code ignored;
-    catalog.damaged = catalog.damaged || std::filesystem::exists(path, ignored);
-    return error.what();
-  }
+std::string add_winners(Catalog& catalog, std::vector<db::WinnerRow> rows, int precedence) {
+  catalog.winners.reserve(catalog.winners.size() + rows.size());
   size_t unknown = 0;
   for (db::WinnerRow& row : rows) {
     try {
@@ -31,21 +27,52 @@ std::string add_winners(Catalog& catalog, const Path& path, int precedence) {
          (unknown > 0 ? fmt::format(", and {} for problems that this release does not know", unknown) : "");
 }
 
+std::string add_database(Catalog& catalog, const Path& path, int precedence) {
+  try {
+    db::Store store = db::Store::open_for_reading(path);
+    std::ranges::move(store.quarantined(), std::back_inserter(catalog.quarantine));
+    return add_winners(catalog, store.winners(), precedence);
+  } catch (const db::Error& error) {
+    std::error_code ignored;
+    catalog.damaged = catalog.damaged || std::filesystem::exists(path, ignored);
+    return error.what();
+  }
+}
+
 }  // namespace
+
+const db::QuarantineRow* Catalog::quarantine_of(const Winner& winner, const DeviceInfo& device) const {
+  const auto found = std::ranges::find_if(quarantine, [&](const db::QuarantineRow& entry) {
+    return entry.choice == winner.row.choice && entry.problem == winner.row.problem &&
+           hardware_of(entry.device) == device.hardware && entry.device.backend == device.software.backend;
+  });
+  return found != quarantine.end() ? &*found : nullptr;
+}
+
+bool wants_builtin(const std::string& value) {
+  require(value.empty() || value == "0" || value == "1", "TILEFIT_BUILTIN is '{}'; give 0 or 1", printable(value));
+  return value != "0";
+}
+
+bool may_serve(const Hardware& theirs, const Hardware& ours) {
+  return theirs == ours || (!ours.architecture.empty() && theirs.architecture == ours.architecture &&
+                            theirs.vendor == ours.vendor && theirs.compute_units > 0);
+}
 
 std::string_view name_of(Origin origin) {
   return std::array{"tuned", "imported", "builtin", "default"}.at(static_cast<size_t>(origin));
 }
 
-Catalog load_catalog(const std::vector<Path>& databases) {
+Catalog load_catalog(const std::vector<Path>& databases, bool with_builtin) {
   Catalog catalog;
   int precedence = 0;
   for (const Path& path : databases) {
     if (path.empty()) continue;
-    const std::string outcome = add_winners(catalog, path, precedence++);
+    const std::string outcome = add_database(catalog, path, precedence++);
     catalog.status += printable(fmt::format("{}{}: {}", catalog.status.empty() ? "" : "; ", path.string(), outcome));
   }
   if (catalog.status.empty()) catalog.status = "no database is set";
+  if (with_builtin) add_winners(catalog, db::built_in_winners(), precedence);
   return catalog;
 }
 

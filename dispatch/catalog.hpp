@@ -19,16 +19,29 @@ struct Winner {
   db::WinnerRow row;
   int precedence = 0;  // Of its database: the lower wins.
 
-  Origin origin() const { return row.origin == "tuned" ? Origin::tuned : Origin::imported; }
+  Origin origin() const {
+    return row.origin == "tuned" ? Origin::tuned : row.origin == "builtin" ? Origin::builtin : Origin::imported;
+  }
 };
 
 struct Catalog {
   std::vector<Winner> winners;
+  std::vector<db::QuarantineRow> quarantine;
   std::string status;    // For each database, how many winners it gave or why it gave none.
   bool damaged = false;  // Whether a database exists and could not be read.
+
+  // Null unless the winner has failed a check on this hardware, through this back end.
+  const db::QuarantineRow* quarantine_of(const Winner& winner, const DeviceInfo& device) const;
 };
 
 // Never fails: a database that cannot be read gives no winners. Earlier paths take precedence; empty ones are skipped.
-Catalog load_catalog(const std::vector<Path>& databases);
+// The built-in winners come last.
+Catalog load_catalog(const std::vector<Path>& databases, bool with_builtin = false);
+
+// What TILEFIT_BUILTIN's value says. Throws if it is neither empty, 0 nor 1.
+bool wants_builtin(const std::string& value);
+
+// Whether they are the same, or of one architecture.
+bool may_serve(const Hardware& theirs, const Hardware& ours);
 
 }  // namespace tilefit

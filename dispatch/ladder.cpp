@@ -52,9 +52,7 @@ std::vector<Rung> nearest_rungs(const Catalog& catalog, Setting setting) {
   for (const Winner& winner : catalog.winners) {
     if (winner.problem.op != setting.problem.op || !are_kin(winner.problem.type, setting.problem.type)) continue;
     const Hardware theirs = hardware_of(winner.row.device);
-    const bool related = !ours.architecture.empty() && theirs.architecture == ours.architecture &&
-                         theirs.vendor == ours.vendor && theirs.compute_units > 0;
-    if (theirs != ours && !related) continue;
+    if (!may_serve(theirs, ours)) continue;
     const bool other_backend = winner.row.device.backend != setting.device.software.backend;
     rungs.push_back(
         {&winner, theirs == ours ? 0 : 1 + std::abs(std::log2(1.0 * theirs.compute_units / ours.compute_units)),
@@ -156,6 +154,9 @@ Ladder climb_ladder(const Catalog& catalog, const Registry& registry, Setting se
   for (Rung rung : nearest_rungs(catalog, setting)) {
     const Winner& winner = *rung.winner;
     try {
+      if (const db::QuarantineRow* entry = catalog.quarantine_of(winner, setting.device)) {
+        fail(Fault::device, "it is in quarantine ({})", printable(entry->reason));
+      }
       Choice choice = choice_of(registry, winner.row.choice);
       require(!choice.variant->is_library(), "a library cannot be a winner");
       const Verdict verdict = check_choice(choice, setting);

@@ -37,7 +37,8 @@ tilefit::Dispatcher::Settings tilefit_options_s::dispatcher_settings() const {
   tilefit::Dispatcher::Settings settings{
       .catalog =
           tilefit::load_catalog({database.value_or(ignore_environment ? Path() : tilefit::default_database_path()),
-                                 site_database.value_or(variable("TILEFIT_SITE_DB"))}),
+                                 site_database.value_or(variable("TILEFIT_SITE_DB"))},
+                                builtin ? *builtin : tilefit::wants_builtin(variable("TILEFIT_BUILTIN"))),
       .cache = cache.value_or(ignore_environment ? Path() : tilefit::default_cache_path()),
       .workspace_limit = workspace_limit,
       .registry = registry};

@@ -14,6 +14,7 @@ struct tilefit_options_s {
   tilefit_log_callback log = nullptr;
   void* log_data = nullptr;
   bool ignore_environment = false;
+  std::optional<bool> builtin;
   std::optional<tilefit::Kernels> kernels;
   std::optional<tilefit::Size> workspace_limit;
   struct {

@@ -4,12 +4,13 @@ namespace tilefit {
 
 VerdictFile::VerdictFile(const BinaryCache& cache, const std::string& key) {
   const Path folder = cache.folder() / "verdicts";
-  if (!cache.writable() || !make_writable_folder(folder)) return;
-  file_ = File::open(folder / key);
-  if (!file_) return;
-  file_.lock(File::Lock::exclusive);
+  if (cache.folder().empty()) return;
+  if (make_writable_folder(folder)) file_ = File::open(folder / key);
+  if (file_) file_.lock(File::Lock::exclusive);
+  const std::string text = file_ ? file_.read_at(0, 2) : read_file(folder / key).value_or("");
   for (const State state : {State::started, State::passed, State::failed}) {
-    if (file_.read_at(0, 2) == std::string(1, static_cast<char>(state))) state_ = state;
+    // Without the lock, a check that has started may still be running.
+    if (text == std::string(1, static_cast<char>(state)) && (file_ || state != State::started)) state_ = state;
   }
 }
 

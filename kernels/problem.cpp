@@ -1,5 +1,6 @@
 #include "kernels/problem.hpp"
 
+#include <algorithm>
 #include <span>
 
 #include "device/error.hpp"
@@ -88,6 +89,9 @@ std::string_view name_of(Diagonal diagonal) { return look_up(diagonal); }
 
 template <class Enum>
 Enum parse_name(std::string_view text) {
+  const auto& names = Names<Enum>::values;
+  if (const auto* exact = std::ranges::find(names, text); exact != names.end() && !text.empty())
+    return static_cast<Enum>(exact - names.begin());
   std::string known;
   int index = 0;
   for (const std::string_view name : Names<Enum>::values) {

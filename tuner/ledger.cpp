@@ -33,7 +33,7 @@ Ledger::Ledger(const DeviceInfo& device, const TuneSettings& settings)
       store_(db::Store::open_for_writing(settings.database)),
       run_(store_.begin_run(device_row_, {TILEFIT_VERSION, std::string(name_of(settings.strategy)),
                                           static_cast<std::int64_t>(settings.seed), settings.budget_seconds})),
-      catalog_(load_catalog(all_databases(settings))) {}
+      catalog_(load_catalog(all_databases(settings), settings.builtin)) {}
 
 std::optional<Choice> Ledger::usable(const db::ChoiceRow& row, const Problem& problem) const {
   try {
@@ -85,6 +85,10 @@ void Ledger::recall(Task& task) {
 
   std::ranges::stable_sort(stale, {}, &Timed::seconds);
   for (size_t i = 0; i < std::min(stale.size(), 2 * seeds_of_each_kind); ++i) task.search.offer(stale[i].choice);
+  for (const db::ChoiceRow& row : store_.candidates(device_row_, problem, seeds_of_each_kind)) {
+    if (const std::optional<Choice> choice = usable(row, task.problem)) task.search.offer(*choice);
+  }
+
   const Ladder ladder = climb_ladder(catalog_, *settings_.registry, {task.problem, device_});
   for (size_t i = 0; i < std::min(ladder.candidates.size(), seeds_of_each_kind); ++i)
     task.search.offer(ladder.candidates[i].choice);

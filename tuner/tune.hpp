@@ -30,6 +30,7 @@ struct TuneProgress {
 struct TuneSettings {
   Path database;
   std::vector<Path> other_databases;  // Their winners are tried early.
+  bool builtin = false;               // Whether the built-in winners are too.
   // Asked once for each device, when its ceilings are known. They are empty if there was no time to measure them.
   std::function<Workload(const DeviceInfo&, const Ceilings&)> workload;
   double started = now();

@@ -1,4 +1,4 @@
-// The subcommands, one file each.
+// The subcommands.
 #pragma once
 
 #include "apps/input/arguments.hpp"
@@ -10,6 +10,10 @@ Command tune_command();
 Command bench_command();
 Command show_command();
 Command explain_command();
+Command prepare_command();
+Command verify_command();
+Command export_command();
+Command import_command();
 Command replay_command();
 
 // What `tune` starts this program with to get a worker.

@@ -1,3 +1,4 @@
+// `explain`, and `prepare`, which makes the same calls for the sake of what they leave in the cache.
 #include "apps/commands/commands.hpp"
 #include "apps/input/shared_options.hpp"
 #include "apps/output/json_output.hpp"
@@ -22,7 +23,12 @@ void print_row(const Problem& problem, const Json& row) {
              text("reason"), text("database"));
 }
 
-ExitStatus run(const Arguments& arguments) {
+void print_prepared(const Problem& problem, const Json& row) {
+  fmt::print("{} {}: {}, {}\n", row["device"].get<std::string>(), describe(problem), row["kernel"].get<std::string>(),
+             row["origin"].get<std::string>());
+}
+
+ExitStatus prepare_each(const Arguments& arguments, void (*print)(const Problem&, const Json&)) {
   const ProblemSelection problems(arguments);
   const Kernels kernels = selected_kernels(arguments);
   ExitStatus status = exit_done;
@@ -43,12 +49,21 @@ ExitStatus run(const Arguments& arguments) {
         continue;
       }
       row["database"] = calls.handle().query(TILEFIT_QUERY_DATABASE);
-      if (!arguments.has("json")) print_row(problem, row);
+      if (!arguments.has("json")) print(problem, row);
       rows.push_back(std::move(row));
     }
   }
   if (arguments.has("json")) print_json({{"results", rows}});
   return status;
+}
+
+ExitStatus explain(const Arguments& arguments) { return prepare_each(arguments, print_row); }
+
+ExitStatus prepare(const Arguments& arguments) {
+  const Path cache = default_cache_path();
+  if (!BinaryCache(cache).writable())
+    fail(Fault::device, "cannot write the cache '{}'; name another with TILEFIT_CACHE", printable(cache.string()));
+  return prepare_each(arguments, print_prepared);
 }
 
 }  // namespace
@@ -57,7 +72,14 @@ Command explain_command() {
   return {"explain",
           "Says what the library would run for a problem, and why\n"
           "It asks the library itself, so it compiles and checks the kernel as a first call would.",
-          "tilefit explain --shape 3000x200x1000 --trans TN", problem_options(), run};
+          "tilefit explain --shape 3000x200x1000 --trans TN", problem_options(), explain};
+}
+
+Command prepare_command() {
+  return {"prepare",
+          "Compiles and checks a workload's kernels into the cache, ahead of use\n"
+          "An application that has this cache, even read-only, compiles nothing for those problems.",
+          "tilefit prepare --workload calls.csv", problem_options(), prepare};
 }
 
 }  // namespace tilefit

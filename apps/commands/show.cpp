@@ -58,7 +58,7 @@ std::vector<const Winner*> winners_on(const std::string& selector, const Catalog
 ExitStatus run(const Arguments& arguments) {
   const ProblemSelection problems(arguments);
   const Kernels kernels = selected_kernels(arguments);
-  const Catalog catalog = load_catalog(database_paths(arguments));
+  const Catalog catalog = load_catalog(database_paths(arguments), arguments.has("builtin"));
   const Inventory inventory = list_devices();
   std::set<const Winner*> winners;
   for (const std::string& selector : arguments.has("device") ? arguments.all("device") : std::vector<std::string>{""}) {
@@ -72,7 +72,8 @@ ExitStatus run(const Arguments& arguments) {
   for (const Winner* winner : winners) {
     const db::WinnerRow& stored = winner->row;
     const DeviceInfo* device = device_of(*winner, inventory.devices);
-    const std::string stale = staleness_of(*winner, device);
+    const bool has_failed = device != nullptr && catalog.quarantine_of(*winner, *device) != nullptr;
+    const std::string stale = has_failed ? "it is in quarantine" : staleness_of(*winner, device);
     Json row = problem_row(device != nullptr ? device->id : stored.device.name, stored.device.name, winner->problem);
     add_choice(row, {stored.choice.kernel, stored.choice.config, stored.choice.children}, name_of(winner->origin()));
     add_time(row, winner->problem, stored.seconds, stored.spread);
@@ -96,7 +97,8 @@ ExitStatus run(const Arguments& arguments) {
 }  // namespace
 
 Command show_command() {
-  return {"show", "Lists stored winners", "tilefit show --op gemm --type f32", problem_options(), run};
+  return {"show", "Lists stored winners", "tilefit show --op gemm --type f32",
+          problem_options({{"builtin", "", "The built-in winners too"}}), run};
 }
 
 }  // namespace tilefit

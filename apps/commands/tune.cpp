@@ -6,6 +6,9 @@
 #include "apps/output/progress.hpp"
 #include "apps/output/text_output.hpp"
 #include "device/error.hpp"
+#include "device/text.hpp"
+#include "dispatch/catalog.hpp"
+#include "tuner/shard.hpp"
 
 namespace tilefit {
 namespace {
@@ -25,6 +28,17 @@ void stop_gently_on_signals() {
   };
   action.sa_flags = SA_RESTART;
   for (const int signal : {SIGINT, SIGTERM}) ::sigaction(signal, &action, nullptr);
+}
+
+// Job arrays count from 0 or from 1, so N/N is 0/N.
+Shard selected_shard(const Arguments& arguments) {
+  const std::string text = arguments.text("shard").value_or("1/1");
+  const std::vector<std::string_view> parts = split(text, '/');
+  const Size index = parse_integer(parts.front()).value_or(-1);
+  const Size count = parts.size() == 2 ? parse_integer(parts.back()).value_or(0) : 0;
+  require(count >= 1 && index >= 0 && index <= count,
+          "--shard is '{}'; give I/N, with I from 1 to N or from 0 to N - 1", printable(text));
+  return {index % count, count};
 }
 
 Json json_of(const TuneResult& result) {
@@ -80,26 +94,29 @@ ExitStatus conclude(const TuneReport& report) {
     warn(fmt::format("the budget ended before {} of {} problems had a final round; run again to continue", unreached,
                      report.results.size()));
   }
-  return failed || unreached == report.results.size() ? exit_failed : exit_done;
+  if (report.results.empty() && !failed) warn("this shard has no problems");
+  return failed || (unreached > 0 && unreached == report.results.size()) ? exit_failed : exit_done;
 }
 
 ExitStatus run(const Arguments& arguments) {
   const ProblemSelection problems(arguments);
-  TuneSettings settings{.database = database_path(arguments),
-                        .other_databases = {environment("TILEFIT_SITE_DB")},
-                        .workload = [&](const DeviceInfo& device,
-                                        const Ceilings& ceilings) { return problems.workload_for(device, ceilings); },
-                        .budget_seconds = arguments.duration("budget"),
-                        .interrupted_at = &interrupted_at(),
-                        .strategy = selected_strategy(arguments),
-                        .seed = static_cast<std::uint64_t>(arguments.integer("seed", 0, 0, INT64_MAX)),
-                        .kernels = selected_kernels(arguments),
-                        .retry_failures = arguments.has("retry"),
-                        .jobs = static_cast<int>(arguments.integer("jobs", 0, 1, 256)),
-                        .worker = {.command = {own_program(), worker_command}}};
+  const Shard shard = selected_shard(arguments);
+  TuneSettings settings{
+      .database = writable_database_path(arguments),
+      .other_databases = {environment("TILEFIT_SITE_DB")},
+      .builtin = wants_builtin(environment("TILEFIT_BUILTIN")),
+      .workload = [&](const DeviceInfo& device,
+                      const Ceilings& ceilings) { return share_of(problems.workload_for(device, ceilings), shard); },
+      .budget_seconds = arguments.duration("budget"),
+      .interrupted_at = &interrupted_at(),
+      .strategy = selected_strategy(arguments),
+      .seed = static_cast<std::uint64_t>(arguments.integer("seed", 0, 0, INT64_MAX)),
+      .kernels = selected_kernels(arguments),
+      .retry_failures = arguments.has("retry"),
+      .jobs = static_cast<int>(arguments.integer("jobs", 0, 1, 256)),
+      .worker = {.command = {own_program(), worker_command}}};
   if (const std::optional<double> seconds = arguments.duration("compile-timeout"))
     settings.worker.compile_seconds = *seconds;
-  require(!settings.database.empty(), "there is no home folder for the database; name one with --db or TILEFIT_DB");
   const std::vector<DeviceInfo> devices = selected_devices(arguments);
   stop_gently_on_signals();
 
@@ -128,14 +145,16 @@ Command tune_command() {
           "Without --shape or --workload, it takes a workload that suits the device. Stop it at any time:\n"
           "running it again continues.",
           "tilefit tune --device gpu --type f32,f64 --shape 4096 --shape 4096x16x4096 --budget 90s",
-          problem_options({{"budget", "TIME",
-                            "For the whole run, such as 90s, 5m or 1h. Without it, a run ends when more search stops "
-                            "paying, within 10 minutes for each device"},
-                           {"seed", "NUMBER", "Of the search"},
-                           strategy_option(),
-                           {"jobs", "COUNT", "Processes that compile for each device"},
-                           {"compile-timeout", "TIME", "After which a build counts as hung; 60s by default"},
-                           {"retry", "", "Let candidates that failed in earlier runs be tried again"}}),
+          problem_options(
+              {{"budget", "TIME",
+                "For the whole run, such as 90s, 5m or 1h. Without it, a run ends when more search stops "
+                "paying, within 10 minutes for each device"},
+               {"seed", "NUMBER", "Of the search"},
+               strategy_option(),
+               {"shard", "I/N", "Only this part of the problems, for job arrays; import the databases afterwards"},
+               {"jobs", "COUNT", "Processes that compile for each device"},
+               {"compile-timeout", "TIME", "After which a build counts as hung; 60s by default"},
+               {"retry", "", "Let candidates that failed in earlier runs be tried again"}}),
           run};
 }
 

@@ -41,7 +41,8 @@ Arguments::Arguments(const Command& command, const std::vector<std::string>& wor
     const std::string value = option.value.empty() ? "" : option.value.front();
     const bool is_operand = option.string_key.empty();
     const std::string& name = is_operand ? command.operand : option.string_key;
-    require(!is_operand || (!name.empty() && !has(name)), "unexpected argument '{}'", printable(value));
+    require(!is_operand || name.ends_with("...") || (!name.empty() && !has(name)), "unexpected argument '{}'",
+            printable(value));
     const auto spec = std::ranges::find(command.options, name, &OptionSpec::name);
     if (spec != command.options.end() && !spec->value.empty()) {
       require(!value.empty() && !value.starts_with("--"), "--{} needs a value: {}", name, spec->value);

@@ -27,7 +27,7 @@ struct Command {
   std::string example;
   std::vector<OptionSpec> options;
   ExitStatus (*run)(const Arguments&);
-  std::string operand;  // The name of the one argument that is no option, if the command takes one.
+  std::string operand;  // The name of the argument that is no option, if there is one. With "...", it repeats.
 };
 
 // Throws Fault::invalid_argument for what the user got wrong, here and in every getter.

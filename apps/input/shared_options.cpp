@@ -43,12 +43,16 @@ void set_sizes(Problem& p, const std::string& shape) {
 
 }  // namespace
 
+std::vector<OptionSpec> database_options(std::vector<OptionSpec> own) {
+  own.insert(own.begin(), {{"db", "PATH", "The database; else TILEFIT_DB, else tilefit/tuning.db under XDG_DATA_HOME"},
+                           {"json", "", "Print JSON"}});
+  return own;
+}
+
 std::vector<OptionSpec> shared_options(std::vector<OptionSpec> own) {
   own.insert(own.begin(),
-             {{"db", "PATH", "The database; else TILEFIT_DB, else tilefit/tuning.db under XDG_DATA_HOME"},
-              {"device", "ID", "An id such as cuda:0, a back end, a part of a name, gpu or cpu; repeatable", true},
-              {"json", "", "Print JSON"}});
-  return own;
+             {"device", "ID", "An id such as cuda:0, a back end, a part of a name, gpu or cpu; repeatable", true});
+  return database_options(std::move(own));
 }
 
 std::vector<OptionSpec> problem_options(std::vector<OptionSpec> own) {
@@ -84,6 +88,12 @@ Kernels selected_kernels(const Arguments& arguments, Kernels by_default) {
 
 Path database_path(const Arguments& arguments) { return arguments.text("db").value_or(default_database_path()); }
 
+Path writable_database_path(const Arguments& arguments) {
+  Path path = database_path(arguments);
+  require(!path.empty(), "there is no home folder for the database; name one with --db or TILEFIT_DB");
+  return path;
+}
+
 std::vector<Path> database_paths(const Arguments& arguments) {
   return {database_path(arguments), environment("TILEFIT_SITE_DB")};
 }
@@ -113,6 +123,29 @@ std::vector<DeviceInfo> selected_devices(const Arguments& arguments) {
     }
   }
   return devices;
+}
+
+std::function<bool(const db::DeviceRow&)> stored_device_filter(const Arguments& arguments) {
+  std::vector<std::string> selectors = arguments.all("device");
+  std::vector<DeviceInfo> present;
+  const Inventory inventory = selectors.empty() ? Inventory{} : list_devices();
+  for (std::string& selector : selectors) {
+    selector = lower_case(selector);
+    try {
+      std::ranges::move(select_devices(inventory, selector), std::back_inserter(present));
+    } catch (const Error&) {
+      // It may still name a stored one.
+    }
+  }
+  return [selectors, present](const db::DeviceRow& row) {
+    const auto names = [&](const std::string& selector) {
+      return selector == row.backend || contains(lower_case(row.name), selector);
+    };
+    const auto is = [&](const DeviceInfo& device) {
+      return device.hardware == hardware_of(row) && device.software.backend == row.backend;
+    };
+    return selectors.empty() || std::ranges::any_of(selectors, names) || std::ranges::any_of(present, is);
+  };
 }
 
 ProblemSelection::ProblemSelection(const Arguments& arguments)

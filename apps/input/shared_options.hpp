@@ -2,6 +2,7 @@
 #pragma once
 
 #include "apps/input/arguments.hpp"
+#include "db/records.hpp"
 #include "device/files.hpp"
 #include "kernels/registry.hpp"
 #include "tuner/measure/ceilings.hpp"
@@ -10,7 +11,9 @@
 
 namespace tilefit {
 
-// --db, --device and --json, then `own`.
+// --db and --json, then `own`.
+std::vector<OptionSpec> database_options(std::vector<OptionSpec> own = {});
+// Those, and --device.
 std::vector<OptionSpec> shared_options(std::vector<OptionSpec> own = {});
 // Those, and the options that name problems.
 std::vector<OptionSpec> problem_options(std::vector<OptionSpec> own = {});
@@ -22,6 +25,8 @@ Kernels selected_kernels(const Arguments& arguments, Kernels by_default = Kernel
 
 // Empty if neither the option nor the environment names one.
 Path database_path(const Arguments& arguments);
+// Throws instead.
+Path writable_database_path(const Arguments& arguments);
 // That database, and the site's.
 std::vector<Path> database_paths(const Arguments& arguments);
 
@@ -30,6 +35,10 @@ Ceilings stored_ceilings(const Arguments& arguments, const DeviceInfo& device);
 
 // All usable devices if none is named.
 std::vector<DeviceInfo> selected_devices(const Arguments& arguments);
+
+// Whether --device leaves a stored device in. That need not be present, so a selector may also be its back end, or a
+// part of its stored name.
+std::function<bool(const db::DeviceRow&)> stored_device_filter(const Arguments& arguments);
 
 class ProblemSelection {
  public:

@@ -72,6 +72,8 @@ TILEFIT_API void tilefit_options_destroy(tilefit_options options);
 TILEFIT_API tilefit_status tilefit_options_set_database(tilefit_options options, const char* path);
 TILEFIT_API tilefit_status tilefit_options_set_site_database(tilefit_options options, const char* path);
 TILEFIT_API tilefit_status tilefit_options_set_cache(tilefit_options options, const char* folder);
+/* With 0, the winners that are compiled into the library are not used. */
+TILEFIT_API tilefit_status tilefit_options_set_builtin(tilefit_options options, int use);
 TILEFIT_API tilefit_status tilefit_options_set_log(tilefit_options options, tilefit_log_callback callback,
                                                    void* user_data);
 

@@ -123,6 +123,7 @@ class Options {
   Options& database(const std::string& path) { return set(tilefit_options_set_database, path.c_str()); }
   Options& site_database(const std::string& path) { return set(tilefit_options_set_site_database, path.c_str()); }
   Options& cache(const std::string& folder) { return set(tilefit_options_set_cache, folder.c_str()); }
+  Options& builtin(bool use) { return set(tilefit_options_set_builtin, use ? 1 : 0); }
   Options& log(tilefit_log_callback callback, void* data) { return set(tilefit_options_set_log, callback, data); }
   Options& ignore_environment() { return set(tilefit_options_ignore_environment, 1); }
   Options& kernels(tilefit_kernels which) { return set(tilefit_options_set_kernels, which); }

@@ -44,7 +44,8 @@ bool has_processes(const User& user) {
 
 TEST_CASE("every command has help with an example") {
   const User user;
-  for (const char* command : {"devices", "tune", "bench", "show", "explain", "replay"}) {
+  for (const char* command :
+       {"devices", "tune", "bench", "show", "explain", "prepare", "verify", "export", "import", "replay"}) {
     const Finished help = user.tilefit({command, "--help"});
     CHECK(help.status == 0);
     CHECK(contains(help.out, std::string("Example:\n  tilefit ") + command));

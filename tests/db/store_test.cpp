@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "tests/support/shell.hpp"
@@ -23,7 +24,7 @@ db::WinnerRow some_winner() {
 
 TEST_CASE("a file of version 1 is read as it is and brought forward by a writer") {
   const User user;
-  const std::string original = read_file(TILEFIT_SOURCE_FOLDER "/docs/winners/h200-deepbench.db").value();
+  const std::string original = read_file(TILEFIT_SOURCE_FOLDER "/tests/db/files/version-1.db").value();
   REQUIRE(publish_file(user.database(), original));
   REQUIRE(user.query("PRAGMA user_version") == Words{"1"});
   db::WinnerRow winner = Store::open_for_reading(user.database()).winners().at(11);
@@ -38,6 +39,23 @@ TEST_CASE("a file of version 1 is read as it is and brought forward by a writer"
   CHECK(winners[11].choice.config == winner.choice.config);
   CHECK(winners[11].library.seconds == 0.25);
   CHECK(user.query("SELECT count(library) || ' ' || count(library_spread) FROM winners") == Words{"1 1"});
+}
+
+TEST_CASE("a file of version 2 is read as it is and brought forward by a writer") {
+  const User user;
+  const std::string original = read_file(TILEFIT_SOURCE_FOLDER "/tests/db/files/version-2.db").value();
+  user.write("tuning.db", original);
+  const auto check_content = [](Store store) {
+    const std::vector<db::WinnerRow> winners = store.winners();
+    CHECK(winners.size() == 13);
+    CHECK(std::ranges::count_if(winners, [](const db::WinnerRow& row) { return row.library.seconds > 0; }) == 3);
+    CHECK(store.quarantined().empty());
+  };
+  check_content(Store::open_for_reading(user.database()));
+  CHECK((read_file(user.database()) == original));
+  check_content(Store::open_for_writing(user.database()));
+  CHECK(user.query("PRAGMA user_version") == Words{"3"});
+  CHECK(user.query("SELECT DISTINCT origin FROM runs") == Words{"tuned"});
 }
 
 TEST_CASE("the store keeps text as text and one winner for each device and problem") {

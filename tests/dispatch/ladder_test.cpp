@@ -53,6 +53,20 @@ TEST_CASE("the ladder goes from exact to nearest to related hardware and from th
   CHECK(ladder.candidates[2].match == Match::nearest);
 }
 
+TEST_CASE("a Hopper card without a database gets built-in winners unless they are off") {
+  const auto ladder = [](bool with_builtin, int capability) {
+    return climb_ladder(load_catalog({}, with_builtin), built_in_variants(),
+                        {square(4096), nvidia_device(capability, "cuda")})
+        .candidates;
+  };
+  const Candidate first = ladder(true, 90).at(0);
+  CHECK(first.origin == Origin::builtin);
+  CHECK(first.match == Match::exact);
+  CHECK(first.is_hint);
+  CHECK(ladder(false, 90).empty());
+  CHECK(ladder(true, 80).empty());
+}
+
 TEST_CASE("a winner whose tiles would be mostly empty gives way to the default") {
   const User user;
   const DeviceInfo ours = card("big", "arch", 100);

@@ -75,7 +75,7 @@ bool is_full_run() { return environment("TILEFIT_TEST_FULL") == "1"; }
 
 Options plain_options() {
   Options options;
-  options.ignore_environment().cache(environment("TILEFIT_TEST_CACHE"));
+  options.ignore_environment().builtin(false).cache(environment("TILEFIT_TEST_CACHE"));
   return options;
 }
 

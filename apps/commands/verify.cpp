@@ -1,0 +1,67 @@
+#include "apps/commands/commands.hpp"
+#include "apps/input/shared_options.hpp"
+#include "apps/output/json_output.hpp"
+#include "apps/output/text_output.hpp"
+#include "db/connection.hpp"
+#include "device/error.hpp"
+#include "device/text.hpp"
+#include "dispatch/stored.hpp"
+#include "tuner/audit.hpp"
+
+namespace tilefit {
+namespace {
+
+ExitStatus run(const Arguments& arguments) {
+  const ProblemSelection problems(arguments);
+  const AuditSettings settings{writable_database_path(arguments), {.command = {own_program(), worker_command}}};
+  const Catalog catalog = load_catalog(database_paths(arguments), arguments.has("builtin"));
+  if (catalog.damaged) warn(catalog.status);
+
+  bool has_failed = catalog.damaged;
+  Json rows = Json::array();
+  Table table({"device", "problem", "origin", "kernel", "finding"});
+  for (const DeviceInfo& device : selected_devices(arguments)) {
+    std::vector<const Winner*> winners;
+    for (const Winner& winner : catalog.winners) {
+      if (may_serve(hardware_of(winner.row.device), device.hardware) && problems.includes(winner.problem))
+        winners.push_back(&winner);
+    }
+    const auto report = [&](const Audited& audited) {
+      const auto& [winner, finding, reason] = audited;
+      const std::string word = std::array{"passed", "quarantined", "skipped"}.at(static_cast<size_t>(finding));
+      Json& row = rows.emplace_back(problem_row(device.id, device.name, winner.problem));
+      add_choice(row, {winner.row.choice.kernel, winner.row.choice.config, winner.row.choice.children},
+                 name_of(winner.origin()));
+      row["finding"] = word;
+      row["reason"] = reason.empty() ? Json() : Json(reason);
+      table.add({device.id, describe(winner.problem), row["origin"], row["kernel"],
+                 reason.empty() ? word : word + ": " + reason});
+      fmt::print(stderr, "{} {}: {}\n", device.id, describe(winner.problem), word);
+      has_failed = has_failed || finding == Finding::quarantined;
+    };
+    try {
+      if (!winners.empty()) audit(device, winners, settings, report);
+    } catch (const db::Error& error) {
+      fail(Fault::device, "cannot write the database {}: {}; name another with --db or TILEFIT_DB",
+           printable(settings.database.string()), error.what());
+    }
+  }
+  if (arguments.has("json")) {
+    print_json({{"results", rows}});
+  } else if (!rows.empty()) {
+    table.print();
+  }
+  if (rows.empty()) warn("no winners to verify; " + catalog.status);
+  return has_failed ? exit_failed : exit_done;
+}
+
+}  // namespace
+
+Command verify_command() {
+  return {"verify",
+          "Checks the winners that this machine's devices may run, and quarantines those that fail\n"
+          "The library then passes them over on that device. One that passes a later check is released.",
+          "tilefit verify --device gpu", problem_options({{"builtin", "", "The built-in winners too"}}), run};
+}
+
+}  // namespace tilefit

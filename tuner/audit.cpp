@@ -1,0 +1,59 @@
+#include "tuner/audit.hpp"
+
+#include "db/store.hpp"
+#include "device/error.hpp"
+#include "dispatch/stored.hpp"
+#include "tuner/timing_lock.hpp"
+
+namespace tilefit {
+namespace {
+
+Outcome examine(const Winner& winner, const DeviceInfo& device, const Registry& registry, Worker& worker) {
+  try {
+    const Choice choice = choice_of(registry, winner.row.choice);
+    const Verdict verdict = check_choice(choice, {winner.problem, device});
+    require(static_cast<bool>(verdict), "{}", verdict.reason);
+    require_room_for(winner.problem, device);
+    const TimingLock lock = TimingLock::for_measuring(device.unit, [] {});  // It would disturb a tuner.
+    if (Failure failure = worker.check_ragged(winner.problem, choice)) return *failure;
+    return worker.screen(winner.problem, choice, {.is_baseline = true});
+  } catch (const Error& error) {
+    if (error.fault() == Fault::no_device) throw;
+    return {Outcome::Kind::rejected, error.what()};
+  }
+}
+
+}  // namespace
+
+void audit(const DeviceInfo& device, const std::vector<const Winner*>& winners, const AuditSettings& settings,
+           const std::function<void(const Audited&)>& report) {
+  db::Store store = db::Store::open_for_writing(settings.database);
+  const TemporaryFolder exchange;
+  Worker worker(settings.worker, device, exchange.path(), [] { return false; });
+  std::optional<db::Id> run;
+  for (const Winner* winner : winners) {
+    const Outcome outcome = examine(*winner, device, *settings.registry, worker);
+    db::QuarantineRow entry{row_of(device), winner->row.problem, winner->row.choice};
+    if (outcome.kind == Outcome::Kind::rejected) {
+      report({*winner, Finding::skipped, outcome.detail});
+    } else if (outcome.is_measured()) {
+      store.release(entry);
+      report({*winner, Finding::passed, ""});
+    } else {
+      entry.reason = fmt::format("{}: {}", name_of(outcome.kind), outcome.detail);
+      store.quarantine(entry);
+      // The search must not take an earlier, good trial's word for it.
+      if (!run) run = store.begin_run(entry.device, {TILEFIT_VERSION, "verify"});
+      store.add_trial(*run, entry.problem,
+                      {row_of(choice_of(*settings.registry, entry.choice)),
+                       "verify",
+                       std::string(name_of(outcome.kind)),
+                       {},
+                       {},
+                       outcome.detail});
+      report({*winner, Finding::quarantined, entry.reason});
+    }
+  }
+}
+
+}  // namespace tilefit

@@ -1,0 +1,28 @@
+// Checks stored winners on a device again, in worker processes, and keeps the database's quarantine up to date.
+#pragma once
+
+#include "dispatch/catalog.hpp"
+#include "tuner/worker/worker.hpp"
+
+namespace tilefit {
+
+enum class Finding { passed, quarantined, skipped };
+
+struct Audited {
+  const Winner& winner;
+  Finding finding;
+  std::string reason;  // Empty if it passed.
+};
+
+struct AuditSettings {
+  Path database;
+  WorkerSettings worker;
+  const Registry* registry = &built_in_variants();
+};
+
+// Each is checked on ragged sizes and at its own size. One that passes leaves the quarantine. One that this device
+// would not run anyway is skipped. Throws db::Error, before any work, if the database cannot be written.
+void audit(const DeviceInfo& device, const std::vector<const Winner*>& winners, const AuditSettings& settings,
+           const std::function<void(const Audited&)>& report);
+
+}  // namespace tilefit

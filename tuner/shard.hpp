@@ -1,0 +1,29 @@
+// A part of a workload, for one of several tuners that do not talk to each other.
+#pragma once
+
+#include <algorithm>
+
+#include "kernels/operation.hpp"
+#include "tuner/weighted_problem.hpp"
+
+namespace tilefit {
+
+struct Shard {
+  Size index = 0;
+  Size count = 1;
+};
+
+// Problems are dealt out by their work, so that each shard gets large and small ones. The workload keeps its order.
+inline Workload share_of(Workload workload, Shard shard) {
+  Workload by_work = workload;
+  std::ranges::stable_sort(by_work, std::greater{}, [](const WeightedProblem& wanted) {
+    return operation_of(wanted.problem.op).flops(wanted.problem);
+  });
+  std::erase_if(workload, [&](const WeightedProblem& wanted) {
+    return (std::ranges::find(by_work, wanted.problem, &WeightedProblem::problem) - by_work.begin()) % shard.count !=
+           shard.index;
+  });
+  return workload;
+}
+
+}  // namespace tilefit
