@@ -5,6 +5,7 @@ project(tilefit VERSION 0.1.0 LANGUAGES C CXX
 option(TILEFIT_BUILD_APPS "Build the tuner, the tilefit command and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(TILEFIT_BUILD_TESTS "Build the tests" OFF)
 option(TILEFIT_CUDA "Use the CUDA toolkit's headers where they are found" ON)
+option(TILEFIT_MPI "Build tilefit-mpi, for tune --mpi, where MPI is found" ON)
 option(TILEFIT_WERROR "Treat warnings as errors" OFF)
 option(TILEFIT_SANITIZE "Build with ASan and UBSan" OFF)
 

@@ -1,7 +1,7 @@
 find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS program_options)
 
 tilefit_layer(apps
-  public_calls.cpp sharing.cpp
+  command_line.cpp public_calls.cpp sharing.cpp cluster/division.cpp
   bench/contest.cpp bench/peers.cpp
   commands/bench.cpp commands/devices.cpp commands/explain.cpp commands/replay.cpp commands/show.cpp commands/tune.cpp
   commands/export.cpp commands/import.cpp commands/verify.cpp
@@ -19,6 +19,18 @@ foreach(program tilefit_command tilefit-overhead)
   tilefit_strict(${program})
 endforeach()
 install(TARGETS tilefit_command)
+
+if(TILEFIT_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI QUIET COMPONENTS CXX)
+endif()
+if(TILEFIT_MPI AND MPI_CXX_FOUND)
+  add_executable(tilefit-mpi cluster/main.cpp cluster/office.cpp cluster/world.cpp)
+  set_target_properties(tilefit-mpi PROPERTIES INSTALL_RPATH "$ORIGIN/${to_libraries}")
+  tilefit_strict(tilefit-mpi)
+  target_link_libraries(tilefit-mpi PRIVATE tilefit_apps MPI::MPI_CXX)
+  install(TARGETS tilefit-mpi)
+endif()
 
 if(TILEFIT_HAS_CUDA)
   foreach(measure accuracy residual)

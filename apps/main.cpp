@@ -1,70 +1,10 @@
-// The tilefit command: finds the subcommand, and turns what it throws into a message and an exit status.
-#include <tilefit/tilefit.h>
-
-#include <algorithm>
-
+// The tilefit command.
+#include "apps/command_line.hpp"
 #include "apps/commands/commands.hpp"
-#include "apps/output/text_output.hpp"
-#include "device/error.hpp"
-#include "device/files.hpp"
-#include "tuner/worker/server.hpp"
-
-namespace tilefit {
-namespace {
-
-std::string overview(const std::vector<Command>& commands) {
-  std::string text =
-      "Usage: tilefit COMMAND [options]\n\nTunes GEMM and Cholesky for each device, and keeps the winners for "
-      "libtilefit.\n\n";
-  for (const Command& command : commands) {
-    text += fmt::format("  {:<9}{}\n", command.name, command.summary.substr(0, command.summary.find('\n')));
-  }
-  return text + "\n'tilefit COMMAND --help' says more.\n\nExample:\n  tilefit tune --budget 2m\n";
-}
-
-ExitStatus run(std::vector<std::string> words, std::string& help_hint) {
-  const std::vector<Command> commands{devices_command(), tune_command(),    bench_command(),  show_command(),
-                                      explain_command(), prepare_command(), verify_command(), export_command(),
-                                      import_command(),  replay_command()};
-  if (words.empty()) {
-    fmt::print(stderr, "{}", overview(commands));
-    return exit_usage;
-  }
-  if (words.size() == 2 && words[0] == "help") words = {words[1], "--help"};
-  const std::string name = words.front();
-  if (name == worker_command) {
-    serve_tuner(built_in_variants());
-  } else if (name == "--version") {
-    fmt::print("tilefit {}\n", tilefit_version());
-  } else if (name == "--help" || name == "-h" || name == "help") {
-    fmt::print("{}", overview(commands));
-  } else {
-    const auto command = std::ranges::find(commands, name, &Command::name);
-    require(command != commands.end(), "unknown command '{}'", name);
-    help_hint = fmt::format("tilefit {} --help", name);
-    const Arguments arguments(*command, {words.begin() + 1, words.end()});
-    if (!arguments.has("help")) return command->run(arguments);
-    fmt::print("{}", help_for(*command));
-  }
-  return exit_done;
-}
-
-}  // namespace
-}  // namespace tilefit
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only if standard error itself fails.
   using namespace tilefit;
-  std::string help_hint = "tilefit --help";
-  try {
-    const ExitStatus status = run({argv + 1, argv + argc}, help_hint);
-    if (std::fflush(stdout) != 0) fail(Fault::device, "cannot write the results: {}", system_error_text());
-    return status;
-  } catch (const Error& error) {
-    const bool is_usage = error.fault() == Fault::invalid_argument;
-    warn(is_usage ? fmt::format("{} (see '{}')", error.what(), help_hint) : error.what());
-    return is_usage ? exit_usage : exit_failed;
-  } catch (const std::exception& error) {
-    warn(error.what());
-    return exit_failed;
-  }
+  return run_command_line({argv + 1, argv + argc},
+                          {devices_command(), tune_command(), bench_command(), show_command(), explain_command(),
+                           prepare_command(), verify_command(), export_command(), import_command(), replay_command()});
 }

@@ -11,27 +11,10 @@
 namespace tilefit {
 namespace {
 
-std::string add_winners(Catalog& catalog, std::vector<db::WinnerRow> rows, int precedence) {
-  catalog.winners.reserve(catalog.winners.size() + rows.size());
-  size_t unknown = 0;
-  for (db::WinnerRow& row : rows) {
-    try {
-      const Problem problem = problem_of(row.problem);
-      catalog.winners.push_back({problem, std::move(row), precedence});
-    } catch (const Error&) {
-      ++unknown;
-    }
-  }
-  const size_t known = rows.size() - unknown;
-  return fmt::format("{} winner{}", known, known == 1 ? "" : "s") +
-         (unknown > 0 ? fmt::format(", and {} for problems that this release does not know", unknown) : "");
-}
-
 std::string add_database(Catalog& catalog, const Path& path, int precedence) {
   try {
     db::Store store = db::Store::open_for_reading(path);
-    std::ranges::move(store.quarantined(), std::back_inserter(catalog.quarantine));
-    return add_winners(catalog, store.winners(), precedence);
+    return catalog.add(store.winners(), store.quarantined(), precedence);
   } catch (const db::Error& error) {
     std::error_code ignored;
     catalog.damaged = catalog.damaged || std::filesystem::exists(path, ignored);
@@ -40,6 +23,23 @@ std::string add_database(Catalog& catalog, const Path& path, int precedence) {
 }
 
 }  // namespace
+
+std::string Catalog::add(std::vector<db::WinnerRow> rows, std::vector<db::QuarantineRow> failed, int precedence) {
+  std::ranges::move(failed, std::back_inserter(quarantine));
+  winners.reserve(winners.size() + rows.size());
+  size_t unknown = 0;
+  for (db::WinnerRow& row : rows) {
+    try {
+      const Problem problem = problem_of(row.problem);
+      winners.push_back({problem, std::move(row), precedence});
+    } catch (const Error&) {
+      ++unknown;
+    }
+  }
+  const size_t known = rows.size() - unknown;
+  return fmt::format("{} winner{}", known, known == 1 ? "" : "s") +
+         (unknown > 0 ? fmt::format(", and {} for problems that this release does not know", unknown) : "");
+}
 
 const db::QuarantineRow* Catalog::quarantine_of(const Winner& winner, const DeviceInfo& device) const {
   const auto found = std::ranges::find_if(quarantine, [&](const db::QuarantineRow& entry) {
@@ -72,7 +72,7 @@ Catalog load_catalog(const std::vector<Path>& databases, bool with_builtin) {
     catalog.status += printable(fmt::format("{}{}: {}", catalog.status.empty() ? "" : "; ", path.string(), outcome));
   }
   if (catalog.status.empty()) catalog.status = "no database is set";
-  if (with_builtin) add_winners(catalog, db::built_in_winners(), precedence);
+  if (with_builtin) catalog.add(db::built_in_winners(), {}, precedence);
   return catalog;
 }
 

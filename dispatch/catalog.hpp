@@ -30,6 +30,9 @@ struct Catalog {
   std::string status;    // For each database, how many winners it gave or why it gave none.
   bool damaged = false;  // Whether a database exists and could not be read.
 
+  // Gives a status, such as "3 winners".
+  std::string add(std::vector<db::WinnerRow> rows, std::vector<db::QuarantineRow> failed, int precedence);
+
   // Null unless the winner has failed a check on this hardware, through this back end.
   const db::QuarantineRow* quarantine_of(const Winner& winner, const DeviceInfo& device) const;
 };

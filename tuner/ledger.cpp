@@ -8,6 +8,8 @@ namespace tilefit {
 namespace {
 
 constexpr size_t seeds_of_each_kind = 4;
+// Ahead of all other databases.
+constexpr int own_precedence = -1;
 
 db::TrialRow trial_row(const Choice& choice, const Outcome& outcome, const char* stage) {
   db::TrialRow row{row_of(choice), stage, std::string(name_of(outcome.kind)), {}, {}, outcome.detail};
@@ -18,22 +20,21 @@ db::TrialRow trial_row(const Choice& choice, const Outcome& outcome, const char*
   return row;
 }
 
-std::vector<Path> all_databases(const TuneSettings& settings) {
-  std::vector<Path> paths{settings.database};
-  paths.insert(paths.end(), settings.other_databases.begin(), settings.other_databases.end());
-  return paths;
-}
-
 }  // namespace
 
 Ledger::Ledger(const DeviceInfo& device, const TuneSettings& settings)
     : device_(device),
       settings_(settings),
       device_row_(row_of(device)),
-      store_(db::Store::open_for_writing(settings.database)),
-      run_(store_.begin_run(device_row_, {TILEFIT_VERSION, std::string(name_of(settings.strategy)),
-                                          static_cast<std::int64_t>(settings.seed), settings.budget_seconds})),
-      catalog_(load_catalog(all_databases(settings), settings.builtin)) {}
+      archive_(*settings.archive),
+      catalog_(load_catalog(settings.other_databases, settings.builtin)) {
+  Opening opening =
+      archive_.begin_run(device_row_, {TILEFIT_VERSION, std::string(name_of(settings.strategy)),
+                                       static_cast<std::int64_t>(settings.seed), settings.budget_seconds});
+  run_ = opening.run;
+  ceilings_ = std::move(opening.ceilings);
+  catalog_.add(std::move(opening.winners), std::move(opening.quarantine), own_precedence);
+}
 
 std::optional<Choice> Ledger::usable(const db::ChoiceRow& row, const Problem& problem) const {
   try {
@@ -60,14 +61,14 @@ void Ledger::offer_libraries(Task& task, const std::vector<db::TrialRow>& trials
 void Ledger::recall(Task& task) {
   const db::ProblemRow problem = row_of(task.problem);
   for (const Winner& winner : catalog_.winners) {
-    if (winner.precedence == 0 && winner.problem == task.problem &&
+    if (winner.precedence == own_precedence && winner.problem == task.problem &&
         hardware_of(winner.row.device) == device_.hardware && software_of(winner.row.device) == device_.software) {
       task.incumbent = usable(winner.row.choice, task.problem);
       task.stored_library = winner.row.library;
     }
   }
 
-  const std::vector<db::TrialRow> trials = store_.trials(device_row_, problem);
+  const auto [trials, candidates, elsewhere] = archive_.recall(device_row_, problem);
   if (settings_.kernels == Kernels::any && task.calls > 0) offer_libraries(task, trials);
 
   std::vector<Timed> stale;
@@ -85,14 +86,13 @@ void Ledger::recall(Task& task) {
 
   std::ranges::stable_sort(stale, {}, &Timed::seconds);
   for (size_t i = 0; i < std::min(stale.size(), 2 * seeds_of_each_kind); ++i) task.search.offer(stale[i].choice);
-  for (const db::ChoiceRow& row : store_.candidates(device_row_, problem, seeds_of_each_kind)) {
+  for (const db::ChoiceRow& row : candidates) {
     if (const std::optional<Choice> choice = usable(row, task.problem)) task.search.offer(*choice);
   }
 
   const Ladder ladder = climb_ladder(catalog_, *settings_.registry, {task.problem, device_});
   for (size_t i = 0; i < std::min(ladder.candidates.size(), seeds_of_each_kind); ++i)
     task.search.offer(ladder.candidates[i].choice);
-  const std::vector<db::TrialRow> elsewhere = store_.best_trials_elsewhere(device_row_, problem, 2);
   for (size_t i = 0; i < std::min(elsewhere.size(), 2 * seeds_of_each_kind); ++i) {
     // Another kind of device needs another kind of kernel.
     const std::optional<Choice> choice = usable(elsewhere[i].choice, task.problem);
@@ -101,7 +101,7 @@ void Ledger::recall(Task& task) {
 }
 
 void Ledger::add_trial(Task& task, const Choice& choice, const Outcome& outcome, const char* stage) {
-  store_.add_trial(run_, row_of(task.problem), trial_row(choice, outcome, stage));
+  archive_.add_trial(run_, row_of(task.problem), trial_row(choice, outcome, stage));
   if (!choice.variant->is_library()) return task.search.record(choice, outcome);
   std::erase_if(task.libraries, [&](const Timed& library) { return library.choice == choice; });
   if (outcome.is_measured()) task.libraries.push_back({choice, outcome.seconds});
@@ -114,10 +114,10 @@ void Ledger::promote(Task& task, const Champion& winner, const std::vector<std::
     rows.push_back(trial_row(choice, outcome, "final"));
     if (!choice.variant->is_library()) task.search.record(choice, outcome);
   }
-  store_.promote(run_,
-                 {device_row_, row_of(task.problem), row_of(winner.choice), "tuned", winner.seconds, winner.spread,
-                  winner.default_seconds, winner.library},
-                 rows);
+  archive_.promote(run_,
+                   {device_row_, row_of(task.problem), row_of(winner.choice), "tuned", winner.seconds, winner.spread,
+                    winner.default_seconds, winner.library},
+                   rows);
   task.winner = winner;
   task.incumbent = winner.choice;
 }

@@ -1,7 +1,6 @@
 // A run's dealings with the database: what earlier runs found, and what this one adds.
 #pragma once
 
-#include "db/store.hpp"
 #include "dispatch/catalog.hpp"
 #include "tuner/task.hpp"
 
@@ -11,8 +10,8 @@ class Ledger {
  public:
   Ledger(const DeviceInfo& device, const TuneSettings& settings);
 
-  Ceilings ceilings() { return store_.ceilings(device_row_); }
-  void set_ceilings(const Ceilings& ceilings) { store_.set_ceilings(device_row_, ceilings); }
+  const Ceilings& ceilings() const { return ceilings_; }  // As they were stored when the run began.
+  void set_ceilings(const Ceilings& ceilings) { archive_.set_ceilings(device_row_, ceilings); }
 
   // Gives the task its incumbent and its finished trials, and offers it what did well on stale sources, on other
   // devices, and on neighbouring problems.
@@ -29,8 +28,9 @@ class Ledger {
   const DeviceInfo& device_;
   const TuneSettings& settings_;
   db::DeviceRow device_row_;
-  db::Store store_;
-  db::Id run_;
+  Archive& archive_;
+  db::Id run_ = 0;
+  Ceilings ceilings_;
   Catalog catalog_;
 };
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "db/connection.hpp"
 #include "device/error.hpp"
 #include "tuner/pipeline.hpp"
 

@@ -3,8 +3,6 @@
 #include <map>
 #include <thread>
 
-#include "db/store.hpp"
-#include "device/error.hpp"
 #include "tuner/schedule.hpp"
 
 namespace tilefit {
@@ -21,13 +19,13 @@ int lanes_for(const DeviceInfo& device, int other_units, const TuneSettings& set
 
 }  // namespace
 
-TuneReport tune(const std::vector<DeviceInfo>& devices, const TuneSettings& settings) {
-  try {
-    db::Store::open_for_writing(settings.database);
-  } catch (const db::Error& error) {
-    fail(Fault::device, "cannot write the database {}: {}; name another with --db or TILEFIT_DB",
-         settings.database.string(), error.what());
-  }
+void TuneReport::add(TuneReport more) {
+  std::ranges::move(more.results, std::back_inserter(results));
+  std::ranges::move(more.failures, std::back_inserter(failures));
+}
+
+TuneReport tune(const std::vector<DeviceInfo>& devices, TuneSettings settings) {
+  if (!settings.archive) settings.archive = open_archive(settings.database);
   const std::atomic<double> not_interrupted = never;
   const std::atomic<double>& interrupted_at =
       settings.interrupted_at != nullptr ? *settings.interrupted_at : not_interrupted;
@@ -53,10 +51,7 @@ TuneReport tune(const std::vector<DeviceInfo>& devices, const TuneSettings& sett
   }
 
   TuneReport all;
-  for (TuneReport& report : reports) {
-    std::ranges::move(report.results, std::back_inserter(all.results));
-    std::ranges::move(report.failures, std::back_inserter(all.failures));
-  }
+  for (TuneReport& report : reports) all.add(std::move(report));
   return all;
 }
 

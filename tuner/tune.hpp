@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "db/records.hpp"
+#include "tuner/archive.hpp"
 #include "tuner/budget.hpp"
 #include "tuner/search/strategy.hpp"
 #include "tuner/weighted_problem.hpp"
@@ -29,6 +30,7 @@ struct TuneProgress {
 
 struct TuneSettings {
   Path database;
+  std::shared_ptr<Archive> archive;   // If there is one, it stands for the database.
   std::vector<Path> other_databases;  // Their winners are tried early.
   bool builtin = false;               // Whether the built-in winners are too.
   // Asked once for each device, when its ceilings are known. They are empty if there was no time to measure them.
@@ -67,9 +69,11 @@ struct TuneResult {
 struct TuneReport {
   std::vector<TuneResult> results;    // By device, then in the workload's order.
   std::vector<std::string> failures;  // Of whole devices.
+
+  void add(TuneReport more);
 };
 
 // Separate physical devices are tuned at the same time. Throws, before any work, if the database cannot be written.
-TuneReport tune(const std::vector<DeviceInfo>& devices, const TuneSettings& settings);
+TuneReport tune(const std::vector<DeviceInfo>& devices, TuneSettings settings);
 
 }  // namespace tilefit

@@ -1,7 +1,8 @@
+#include "apps/commands/tune.hpp"
+
 #include <csignal>
 
 #include "apps/commands/commands.hpp"
-#include "apps/input/shared_options.hpp"
 #include "apps/output/json_output.hpp"
 #include "apps/output/progress.hpp"
 #include "apps/output/text_output.hpp"
@@ -99,34 +100,50 @@ ExitStatus conclude(const TuneReport& report) {
 }
 
 ExitStatus run(const Arguments& arguments) {
+  if (arguments.has("mpi")) {
+    std::vector<std::string> command{"tilefit-mpi", "tune"};
+    command.insert(command.end(), arguments.words().begin(), arguments.words().end());
+    become_neighbour(command);
+    fail(Fault::unsupported, "cannot start tilefit-mpi: {}; it is built only where CMake finds MPI",
+         system_error_text());
+  }
   const ProblemSelection problems(arguments);
   const Shard shard = selected_shard(arguments);
-  TuneSettings settings{
-      .database = writable_database_path(arguments),
-      .other_databases = {environment("TILEFIT_SITE_DB")},
-      .builtin = wants_builtin(environment("TILEFIT_BUILTIN")),
-      .workload = [&](const DeviceInfo& device,
-                      const Ceilings& ceilings) { return share_of(problems.workload_for(device, ceilings), shard); },
-      .budget_seconds = arguments.duration("budget"),
-      .interrupted_at = &interrupted_at(),
-      .strategy = selected_strategy(arguments),
-      .seed = static_cast<std::uint64_t>(arguments.integer("seed", 0, 0, INT64_MAX)),
-      .kernels = selected_kernels(arguments),
-      .retry_failures = arguments.has("retry"),
-      .jobs = static_cast<int>(arguments.integer("jobs", 0, 1, 256)),
-      .worker = {.command = {own_program(), worker_command}}};
+  TuneSettings settings = tune_settings(arguments);
+  settings.workload = [&](const DeviceInfo& device, const Ceilings& ceilings) {
+    return share_of(problems.workload_for(device, ceilings), shard);
+  };
+  return print_report(tune_with_progress(selected_devices(arguments), settings), arguments);
+}
+
+}  // namespace
+
+TuneSettings tune_settings(const Arguments& arguments) {
+  TuneSettings settings{.database = writable_database_path(arguments),
+                        .other_databases = {environment("TILEFIT_SITE_DB")},
+                        .builtin = wants_builtin(environment("TILEFIT_BUILTIN")),
+                        .budget_seconds = arguments.duration("budget"),
+                        .interrupted_at = &interrupted_at(),
+                        .strategy = selected_strategy(arguments),
+                        .seed = static_cast<std::uint64_t>(arguments.integer("seed", 0, 0, INT64_MAX)),
+                        .kernels = selected_kernels(arguments),
+                        .retry_failures = arguments.has("retry"),
+                        .jobs = static_cast<int>(arguments.integer("jobs", 0, 1, 256)),
+                        .worker = {.command = {own_program(), worker_command}}};
   if (const std::optional<double> seconds = arguments.duration("compile-timeout"))
     settings.worker.compile_seconds = *seconds;
-  const std::vector<DeviceInfo> devices = selected_devices(arguments);
-  stop_gently_on_signals();
+  return settings;
+}
 
-  TuneReport report;
-  {
-    ProgressDisplay display(settings.started, settings.budget_seconds);
-    settings.progress = [&](const TuneProgress& progress) { display.update(progress); };
-    settings.warn = [&](const std::string& text) { display.warning(text); };
-    report = tune(devices, settings);
-  }
+TuneReport tune_with_progress(const std::vector<DeviceInfo>& devices, TuneSettings settings) {
+  stop_gently_on_signals();
+  ProgressDisplay display(settings.started, settings.budget_seconds);
+  settings.progress = [&](const TuneProgress& progress) { display.update(progress); };
+  settings.warn = [&](const std::string& text) { display.warning(text); };
+  return tune(devices, settings);
+}
+
+ExitStatus print_report(const TuneReport& report, const Arguments& arguments) {
   if (arguments.has("json")) {
     Json rows = Json::array();
     for (const TuneResult& result : report.results) rows.push_back(json_of(result));
@@ -136,8 +153,6 @@ ExitStatus run(const Arguments& arguments) {
   }
   return conclude(report);
 }
-
-}  // namespace
 
 Command tune_command() {
   return {"tune",
@@ -151,6 +166,7 @@ Command tune_command() {
                 "paying, within 10 minutes for each device"},
                {"seed", "NUMBER", "Of the search"},
                strategy_option(),
+               {"mpi", "", "Under mpirun or srun: the ranks divide the problems, and rank 0 writes the database"},
                {"shard", "I/N", "Only this part of the problems, for job arrays; import the databases afterwards"},
                {"jobs", "COUNT", "Processes that compile for each device"},
                {"compile-timeout", "TIME", "After which a build counts as hung; 60s by default"},

@@ -27,7 +27,7 @@ po::options_description describe_options(const Command& command) {
 
 }  // namespace
 
-Arguments::Arguments(const Command& command, const std::vector<std::string>& words) {
+Arguments::Arguments(const Command& command, const std::vector<std::string>& words) : words_(words) {
   const po::options_description description = describe_options(command);
   std::vector<po::option> options;
   try {

@@ -35,6 +35,8 @@ class Arguments {
  public:
   Arguments(const Command& command, const std::vector<std::string>& words);
 
+  // As they were given.
+  const std::vector<std::string>& words() const { return words_; }
   bool has(const std::string& name) const { return values_.contains(name); }
   std::vector<std::string> all(const std::string& name) const;
   std::optional<std::string> text(const std::string& name) const;
@@ -45,6 +47,7 @@ class Arguments {
   std::optional<double> duration(const std::string& name) const;
 
  private:
+  std::vector<std::string> words_;
   std::map<std::string, std::vector<std::string>> values_;
 };
 

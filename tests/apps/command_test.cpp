@@ -3,9 +3,7 @@
 
 #include <csignal>
 #include <nlohmann/json.hpp>
-#include <thread>
 
-#include "db/connection.hpp"
 #include "device/device.hpp"
 #include "device/text.hpp"
 #include "tests/support/shell.hpp"
@@ -20,20 +18,7 @@ Json json_of(const Finished& finished) {
   return Json::parse(finished.out);
 }
 
-// Asks until the answer is yes, for two minutes at most.
-bool eventually(const std::function<bool()>& condition) {
-  for (int i = 0; i < 2400 && !condition(); ++i) std::this_thread::sleep_for(std::chrono::milliseconds(50));
-  return condition();
-}
-
-Size screened_trials(const User& user) {
-  try {
-    db::Connection connection(user.database(), db::Connection::Access::read);
-    return connection.prepare("SELECT count(*) FROM trials WHERE stage = 'screen'").integer();
-  } catch (const db::Error&) {
-    return 0;
-  }
-}
+Size screened_trials(const User& user) { return user.count("SELECT count(*) FROM trials WHERE stage = 'screen'"); }
 
 bool has_processes(const User& user) {
   std::error_code ignored;

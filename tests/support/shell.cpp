@@ -8,6 +8,8 @@
 #include <csignal>
 #include <utility>
 
+#include <thread>
+
 #include "db/connection.hpp"
 #include "tuner/worker/process.hpp"
 
@@ -61,6 +63,19 @@ Finished run_test_alone(const std::string& name, const Words& variables) {
   // A name that matches nothing would pass too.
   if (finished.status == 0) REQUIRE_MESSAGE(finished.out.find(" 1 passed") != std::string::npos, finished.out);
   return finished;
+}
+
+bool eventually(const std::function<bool()>& condition) {
+  for (int i = 0; i < 2400 && !condition(); ++i) std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  return condition();
+}
+
+std::int64_t User::count(const std::string& sql) const {
+  try {
+    return db::Connection(database(), db::Connection::Access::read).prepare(sql).integer();
+  } catch (const db::Error&) {
+    return 0;
+  }
 }
 
 Path User::write(const std::string& name, std::string_view content) const {

@@ -4,6 +4,7 @@
 #include <doctest/doctest.h>
 #include <sys/types.h>
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -44,6 +45,9 @@ class Running {
 // Runs a test case that is skipped otherwise, in a process of its own.
 Finished run_test_alone(const std::string& name, const Words& variables);
 
+// Asks until the answer is yes, for two minutes at most.
+bool eventually(const std::function<bool()>& condition);
+
 // A user with a database and a cache of their own.
 class User {
  public:
@@ -56,6 +60,8 @@ class User {
 
   // The first column of each row.
   Words query(const std::string& sql) const;
+  // Of a database that may be in use, or not there yet: then 0.
+  std::int64_t count(const std::string& sql) const;
 
  private:
   TemporaryFolder home_;

@@ -121,6 +121,11 @@ std::vector<std::string> all_variables() {
 // Not the path behind it: the file may be replaced while a run goes on.
 std::string own_program() { return "/proc/self/exe"; }
 
+void become_neighbour(const std::vector<std::string>& command) {
+  const Path program = std::filesystem::read_symlink(own_program()).parent_path() / command.at(0);
+  ::execv(program.c_str(), pointers_to(command).data());
+}
+
 int usable_processors() {
   cpu_set_t set;
   return ::sched_getaffinity(0, sizeof(set), &set) == 0 ? CPU_COUNT(&set) : 1;

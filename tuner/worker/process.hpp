@@ -57,6 +57,9 @@ std::vector<char*> pointers_to(const std::vector<std::string>& texts);
 // The file of the running program.
 std::string own_program();
 
+// Replaces this process with a program from its own program's folder. Returns only if that fails; errno then says why.
+void become_neighbour(const std::vector<std::string>& command);
+
 // How many processors this process may run on.
 int usable_processors();
 

@@ -1,0 +1,58 @@
+#include "tuner/archive.hpp"
+
+#include <mutex>
+
+#include "db/store.hpp"
+#include "device/error.hpp"
+
+namespace tilefit {
+namespace {
+
+constexpr std::int64_t most_candidates = 4;
+constexpr std::int64_t best_of_each_device = 2;
+
+class LocalArchive final : public Archive {
+ public:
+  explicit LocalArchive(const Path& database) : store_(db::Store::open_for_writing(database)) {}
+
+  Opening begin_run(const db::DeviceRow& device, const db::RunRow& run) override {
+    const std::scoped_lock lock(mutex_);
+    return {store_.begin_run(device, run), store_.winners(), store_.quarantined(), store_.ceilings(device)};
+  }
+
+  Memories recall(const db::DeviceRow& device, const db::ProblemRow& problem) override {
+    const std::scoped_lock lock(mutex_);
+    return {store_.trials(device, problem), store_.candidates(device, problem, most_candidates),
+            store_.best_trials_elsewhere(device, problem, best_of_each_device)};
+  }
+
+  void set_ceilings(const db::DeviceRow& device, const std::map<std::string, double>& ceilings) override {
+    const std::scoped_lock lock(mutex_);
+    store_.set_ceilings(device, ceilings);
+  }
+
+  void add_trial(db::Id run, const db::ProblemRow& problem, const db::TrialRow& trial) override {
+    const std::scoped_lock lock(mutex_);
+    store_.add_trial(run, problem, trial);
+  }
+
+  void promote(db::Id run, const db::WinnerRow& winner, const std::vector<db::TrialRow>& final_round) override {
+    const std::scoped_lock lock(mutex_);
+    store_.promote(run, winner, final_round);
+  }
+
+ private:
+  std::mutex mutex_;
+  db::Store store_;
+};
+
+}  // namespace
+
+std::shared_ptr<Archive> open_archive(const Path& database) try {
+  return std::make_shared<LocalArchive>(database);
+} catch (const db::Error& error) {
+  fail(Fault::device, "cannot write the database {}: {}; name another with --db or TILEFIT_DB", database.string(),
+       error.what());
+}
+
+}  // namespace tilefit

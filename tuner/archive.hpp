@@ -1,0 +1,42 @@
+// Where a run keeps what it finds: a database, which may be another process's.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "db/records.hpp"
+#include "device/files.hpp"
+
+namespace tilefit {
+
+// What a device's run starts from.
+struct Opening {
+  db::Id run = 0;
+  std::vector<db::WinnerRow> winners;
+  std::vector<db::QuarantineRow> quarantine;
+  std::map<std::string, double> ceilings;
+};
+
+// What is stored for one problem; see db::Store.
+struct Memories {
+  std::vector<db::TrialRow> trials;
+  std::vector<db::ChoiceRow> candidates;
+  std::vector<db::TrialRow> elsewhere;
+};
+
+// Any thread may call it. All throw db::Error.
+class Archive {
+ public:
+  virtual ~Archive() = default;
+  virtual Opening begin_run(const db::DeviceRow& device, const db::RunRow& run) = 0;
+  virtual Memories recall(const db::DeviceRow& device, const db::ProblemRow& problem) = 0;
+  virtual void set_ceilings(const db::DeviceRow& device, const std::map<std::string, double>& ceilings) = 0;
+  virtual void add_trial(db::Id run, const db::ProblemRow& problem, const db::TrialRow& trial) = 0;
+  virtual void promote(db::Id run, const db::WinnerRow& winner, const std::vector<db::TrialRow>& final_round) = 0;
+};
+
+// Throws Fault::device, with advice, if the database cannot be written.
+std::shared_ptr<Archive> open_archive(const Path& database);
+
+}  // namespace tilefit
