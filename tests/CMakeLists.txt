@@ -8,7 +8,8 @@ tilefit_strict(empty_platform)
 add_executable(tilefit-tests
   main.cpp
   support/fake_variant.cpp support/gemm_case.cpp support/rig.cpp support/shell.cpp
-  apps/cluster_test.cpp apps/command_test.cpp apps/sharing_test.cpp apps/workload_test.cpp
+  apps/cluster_test.cpp apps/command_test.cpp apps/durability_test.cpp
+  apps/sharing_test.cpp apps/workload_test.cpp
   db/exchange_test.cpp db/store_test.cpp
   device/device_test.cpp
   dispatch/api_test.cpp dispatch/ladder_test.cpp dispatch/library_test.cpp
