@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <deque>
+
 #include "db/rows.hpp"
 #include "db/schema.hpp"
 
@@ -14,7 +17,6 @@ constexpr std::string_view select_device =
     "(?, ?, ?, ?, ?, ?, ?)";
 constexpr std::string_view select_problem =
     "SELECT id FROM problems WHERE (op, type, math, m, n, k, batch, attributes) = (?, ?, ?, ?, ?, ?, ?, ?)";
-constexpr std::string_view with_keys = "JOIN devices ON devices.id = device JOIN problems ON problems.id = problem";
 constexpr std::string_view trial_columns =
     "kernel, config, children, source_hash, stage, outcome, seconds, spread, detail";
 
@@ -42,26 +44,51 @@ Store Store::open_for_writing(const std::filesystem::path& path) {
   return Store(std::move(connection));
 }
 
+// Every new handle waits for this. SQLite would take twice as long if it joined the devices and sorted the wide rows.
 std::vector<WinnerRow> Store::winners() {
-  Statement rows = connection_.prepare(fmt::format(
-      "SELECT {}, name, {}, {}, {}, origin FROM winners {} ORDER BY device, op, type, math, batch, n, m, k, attributes",
-      device_key, problem_key, choice_columns, timing_columns_in(readable_version(connection_)), with_keys));
-  std::vector<WinnerRow> winners;
-  while (rows.step()) {
-    WinnerRow& winner = winners.emplace_back();
-    read_row(rows, winner.device);
-    read_row(rows, winner.problem);
-    read_row(rows, winner);
-    rows.read(winner.origin);
+  std::map<Id, std::pair<DeviceRow, std::deque<WinnerRow>>> by_device;
+  connection_.snapshot([&] {
+    Id id = 0;
+    for (Statement rows = connection_.prepare(fmt::format("SELECT id, {}, name FROM devices", device_key));
+         rows.step();) {
+      rows.read(id);
+      read_row(rows, by_device[id].first);
+    }
+    Statement rows = connection_.prepare(
+        fmt::format("SELECT device, {}, {}, {}, origin FROM winners CROSS JOIN problems ON problems.id = problem",
+                    problem_key, choice_columns, timing_columns_in(readable_version(connection_))));
+    while (rows.step()) {
+      rows.read(id);
+      auto& [device, its_winners] = by_device[id];
+      WinnerRow& winner = its_winners.emplace_back(WinnerRow{device});
+      read_row(rows, winner.problem);
+      read_row(rows, winner);
+      rows.read(winner.origin);
+    }
+  });
+
+  std::vector<WinnerRow*> order;
+  for (auto& [id, entry] : by_device) {
+    const auto first = std::ssize(order);
+    for (WinnerRow& winner : entry.second) order.push_back(&winner);
+    std::ranges::sort(order.begin() + first, order.end(), {}, [](const WinnerRow* winner) {
+      const ProblemRow& p = winner->problem;
+      return std::tie(p.op, p.type, p.math, p.batch, p.n, p.m, p.k, p.attributes);
+    });
   }
+  std::vector<WinnerRow> winners;
+  winners.reserve(order.size());
+  for (WinnerRow* winner : order) winners.push_back(std::move(*winner));
   return winners;
 }
 
 std::vector<QuarantineRow> Store::quarantined() {
   std::vector<QuarantineRow> entries;
   if (readable_version(connection_) < 3) return entries;
-  Statement rows = connection_.prepare(fmt::format("SELECT {}, name, {}, {}, reason FROM quarantine {}", device_key,
-                                                   problem_key, choice_columns, with_keys));
+  Statement rows = connection_.prepare(
+      fmt::format("SELECT {}, name, {}, {}, reason FROM quarantine JOIN devices ON devices.id = device"
+                  " JOIN problems ON problems.id = problem",
+                  device_key, problem_key, choice_columns));
   while (rows.step()) {
     QuarantineRow& entry = entries.emplace_back();
     read_row(rows, entry.device);
