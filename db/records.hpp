@@ -31,7 +31,7 @@ struct ProblemRow {
   std::int64_t batch = 1;
   std::string attributes;
 
-  auto operator<=>(const ProblemRow&) const = default;
+  auto operator<=>(const ProblemRow&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm.
 };
 
 struct ChoiceRow {
@@ -40,7 +40,7 @@ struct ChoiceRow {
   std::string children;
   std::string source_hash;
 
-  auto operator<=>(const ChoiceRow&) const = default;
+  auto operator<=>(const ChoiceRow&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm.
 };
 
 struct RunRow {

@@ -35,7 +35,7 @@ ExitStatus run(const Arguments& arguments) {
       row["finding"] = word;
       row["reason"] = reason.empty() ? Json() : Json(reason);
       table.add({device.id, describe(winner.problem), row["origin"], row["kernel"],
-                 reason.empty() ? word : word + ": " + reason});
+                 reason.empty() ? word : fmt::format("{}: {}", word, reason)});
       fmt::print(stderr, "{} {}: {}\n", device.id, describe(winner.problem), word);
       has_failed = has_failed || finding == Finding::quarantined;
     };
