@@ -18,6 +18,8 @@ struct Matrix {
   Size stride = 0;
   Size misalignment = 0;  // The low bits of the memory's own address.
 
+  bool operator==(const Matrix&) const = default;
+
   Matrix from(Size row, Size column, Size matrix = 0) const {
     return {memory, offset + row + column * ld + matrix * stride, ld, stride, misalignment};
   }

@@ -29,6 +29,12 @@ Size bytes_of_copies(const Problem& p, Orientation wanted) {
   return bytes_in_workspace(a.layout, bytes_of(p.type)) + bytes_in_workspace(b.layout, bytes_of(p.type));
 }
 
+// In a product of a matrix with its own transpose, or a part of that, this copy holds the other.
+std::optional<size_t> larger_of_like_copies(const Problem& p, Orientation wanted) {
+  if (a_is_along_k(p) != b_is_along_k(p) || wanted.a_along_k != wanted.b_along_k) return std::nullopt;
+  return p.m >= p.n ? 0 : 1;
+}
+
 Source repack_source(Type type) { return source_for("gemm_repack", type, std::array{repack_file()}); }
 
 // The copies follow the product's own workspace.
@@ -37,6 +43,7 @@ class RepackingPlan final : public Plan {
   RepackingPlan(const Problem& p, Orientation wanted, Compiler& compiler, std::unique_ptr<Plan> product)
       : element_bytes_(bytes_of(p.type)),
         copies_(copies_for(p, wanted)),
+        larger_copy_(larger_of_like_copies(p, wanted)),
         product_(std::move(product)),
         first_byte_(round_up(product_->workspace_bytes(), 256)),
         workspace_bytes_(first_byte_ + bytes_of_copies(p, wanted)),
@@ -45,9 +52,13 @@ class RepackingPlan final : public Plan {
 
   void enqueue(Queue& queue, const Operands& x) const override {
     Operands repacked = x;
-    repacked.a = serve(queue, x.a, copies_[0], x.workspace, first_byte_);
-    repacked.b =
-        serve(queue, x.b, copies_[1], x.workspace, first_byte_ + bytes_in_workspace(copies_[0].layout, element_bytes_));
+    if (larger_copy_ && x.a == x.b) {
+      repacked.a = repacked.b = serve(queue, x.a, copies_[*larger_copy_], x.workspace, first_byte_);
+    } else {
+      repacked.a = serve(queue, x.a, copies_[0], x.workspace, first_byte_);
+      repacked.b = serve(queue, x.b, copies_[1], x.workspace,
+                         first_byte_ + bytes_in_workspace(copies_[0].layout, element_bytes_));
+    }
     product_->enqueue(queue, repacked);
   }
 
@@ -72,6 +83,7 @@ class RepackingPlan final : public Plan {
 
   int element_bytes_;
   std::array<Copy, 2> copies_;
+  std::optional<size_t> larger_copy_;
   std::unique_ptr<Plan> product_;
   Size first_byte_;
   Size workspace_bytes_;
