@@ -66,8 +66,13 @@ FUNCTION unsigned owned(unsigned thread, int threads, int count, int index) {
   const int run = UPLO == UPPER ? 1 : SMALLER(count, RUN);
   return (index / run * threads + thread) * run + index % run;
 }
-FUNCTION unsigned owned_row(int i) { return owned(thread_index() % 8, 8, SUMS_M, i); }
-FUNCTION unsigned owned_column(int j) { return owned(thread_index() / 8, 4 * WARPS, SUMS_N, j); }
+
+// So many neighbouring work-items have the same rows. Pairs read an upper tile faster, and a lower one no faster.
+#define ALIKE (UPLO == UPPER ? 2 : 1)
+FUNCTION unsigned owned_row(int i) { return owned(thread_index() / ALIKE % 8, 8, SUMS_M, i); }
+FUNCTION unsigned owned_column(int j) {
+  return owned(thread_index() / (8 * ALIKE) * ALIKE + thread_index() % ALIKE, 4 * WARPS, SUMS_N, j);
+}
 
 // Reads RUN columns of the rows of either side of a product.
 FUNCTION void read_rows(Scalar* values, const LOCAL Scalar* from_column, bool is_right) {
