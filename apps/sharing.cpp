@@ -11,7 +11,7 @@ std::string fault_of(const Choice& choice) {
   if (choice.variant->is_library()) return "a library cannot be a winner";
   for (size_t i = 0; i < choice.config.size(); ++i) {
     const Axis& axis = choice.variant->axes()[i];
-    if (!std::ranges::binary_search(axis.values, choice.config[i])) {
+    if (!axis.has(choice.config[i])) {
       return fmt::format("its {} is outside the space of {}", axis.name, choice.variant->name());
     }
   }

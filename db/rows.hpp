@@ -13,6 +13,13 @@ constexpr std::string_view choice_columns = "kernel, config, children, source_ha
 constexpr std::string_view timing_columns =
     "seconds, spread, default_seconds, library, library_seconds, library_spread";
 
+// Each has as many parameters as the `bind_row` for its row gives values.
+constexpr std::string_view select_device =
+    "SELECT id FROM devices WHERE (vendor, model, architecture, compute_units, backend, driver, compiler) = "
+    "(?, ?, ?, ?, ?, ?, ?)";
+constexpr std::string_view select_problem =
+    "SELECT id FROM problems WHERE (op, type, math, m, n, k, batch, attributes) = (?, ?, ?, ?, ?, ?, ?, ?)";
+
 inline void bind_row(Statement& statement, const DeviceRow& d) {
   statement.bind(d.vendor, d.model, d.architecture, d.compute_units, d.backend, d.driver, d.compiler);
 }

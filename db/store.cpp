@@ -11,12 +11,6 @@
 namespace tilefit::db {
 namespace {
 
-// Each has as many parameters as the `bind` for its row gives values.
-constexpr std::string_view select_device =
-    "SELECT id FROM devices WHERE (vendor, model, architecture, compute_units, backend, driver, compiler) = "
-    "(?, ?, ?, ?, ?, ?, ?)";
-constexpr std::string_view select_problem =
-    "SELECT id FROM problems WHERE (op, type, math, m, n, k, batch, attributes) = (?, ?, ?, ?, ?, ?, ?, ?)";
 constexpr std::string_view trial_columns =
     "kernel, config, children, source_hash, stage, outcome, seconds, spread, detail";
 
@@ -32,10 +26,10 @@ std::vector<TrialRow> read_trials(Statement rows) {
 
 }  // namespace
 
+Store::Store(Connection connection) : connection_(std::move(connection)), version_(readable_version(connection_)) {}
+
 Store Store::open_for_reading(const std::filesystem::path& path) {
-  Connection connection(path, Connection::Access::read);
-  readable_version(connection);
-  return Store(std::move(connection));
+  return Store(Connection(path, Connection::Access::read));
 }
 
 Store Store::open_for_writing(const std::filesystem::path& path) {
@@ -56,7 +50,7 @@ std::vector<WinnerRow> Store::winners() {
     }
     Statement rows = connection_.prepare(
         fmt::format("SELECT device, {}, {}, {}, origin FROM winners CROSS JOIN problems ON problems.id = problem",
-                    problem_key, choice_columns, timing_columns_in(readable_version(connection_))));
+                    problem_key, choice_columns, timing_columns_in(version_)));
     while (rows.step()) {
       rows.read(id);
       auto& [device, its_winners] = by_device[id];
@@ -84,7 +78,7 @@ std::vector<WinnerRow> Store::winners() {
 
 std::vector<QuarantineRow> Store::quarantined() {
   std::vector<QuarantineRow> entries;
-  if (readable_version(connection_) < 3) return entries;
+  if (version_ < 3) return entries;
   Statement rows = connection_.prepare(
       fmt::format("SELECT {}, name, {}, {}, reason FROM quarantine JOIN devices ON devices.id = device"
                   " JOIN problems ON problems.id = problem",

@@ -37,11 +37,12 @@ class Store {
   void release(const QuarantineRow& entry);
 
  private:
-  explicit Store(Connection connection) : connection_(std::move(connection)) {}
+  explicit Store(Connection connection);
 
   void insert_trial(Id run, Id problem, const TrialRow& trial);
 
   Connection connection_;
+  std::int64_t version_;
 };
 
 }  // namespace tilefit::db

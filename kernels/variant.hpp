@@ -20,6 +20,8 @@ struct Axis {
   std::string_view name;
   std::vector<int> values;  // Ascending.
   bool compiled = true;     // Whether it is a macro of the source. Other parameters cost no new program.
+
+  bool has(int value) const { return std::ranges::binary_search(values, value); }
 };
 
 // One value for each axis of a variant.

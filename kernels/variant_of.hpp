@@ -26,6 +26,11 @@ Parameter<Params> launch_axis(std::string_view name, int Params::*member, std::v
   return {{name, std::move(values), false}, member};
 }
 
+// How many scalars fill one of a CPU's vector registers.
+inline int native_lanes(Setting setting) {
+  return std::clamp(setting.device.vector_bytes / bytes_of(arithmetic_of(setting.problem.type)), 2, 16);
+}
+
 // The shapes that pass `admits`, the highest `score` first.
 template <class Params, class Admits, class Score>
 std::vector<Params> best_of(const std::vector<Params>& shapes, size_t most, Admits admits, Score score) {
@@ -68,7 +73,7 @@ class VariantOf : public Variant {
   Verdict check(const Config& config, Setting setting) const final {
     if (setting.problem.op != op()) return reject("the kernel is for another operation");
     for (size_t i = 0; i < axes_.size(); ++i) {
-      if (!std::ranges::binary_search(axes_[i].values, config.at(i))) return reject("a value is outside the space");
+      if (!axes_[i].has(config.at(i))) return reject("a value is outside the space");
     }
     return rules(params_of(config), setting);
   }

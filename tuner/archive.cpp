@@ -4,6 +4,7 @@
 
 #include "db/store.hpp"
 #include "device/error.hpp"
+#include "device/text.hpp"
 
 namespace tilefit {
 namespace {
@@ -48,11 +49,15 @@ class LocalArchive final : public Archive {
 
 }  // namespace
 
+void fail_to_write(const Path& database, std::string_view cause) {
+  fail(Fault::device, "cannot write the database {}: {}; name another with --db or TILEFIT_DB",
+       printable(database.string()), printable(cause));
+}
+
 std::shared_ptr<Archive> open_archive(const Path& database) try {
   return std::make_shared<LocalArchive>(database);
 } catch (const db::Error& error) {
-  fail(Fault::device, "cannot write the database {}: {}; name another with --db or TILEFIT_DB", database.string(),
-       error.what());
+  fail_to_write(database, error.what());
 }
 
 }  // namespace tilefit

@@ -36,7 +36,10 @@ class Archive {
   virtual void promote(db::Id run, const db::WinnerRow& winner, const std::vector<db::TrialRow>& final_round) = 0;
 };
 
-// Throws Fault::device, with advice, if the database cannot be written.
+// Throws Fault::device, with the cause and advice.
+[[noreturn]] void fail_to_write(const Path& database, std::string_view cause);
+
+// Throws as above if the database cannot be written.
 std::shared_ptr<Archive> open_archive(const Path& database);
 
 }  // namespace tilefit

@@ -3,9 +3,8 @@
 #include "apps/output/json_output.hpp"
 #include "apps/output/text_output.hpp"
 #include "db/connection.hpp"
-#include "device/error.hpp"
-#include "device/text.hpp"
 #include "dispatch/stored.hpp"
+#include "tuner/archive.hpp"
 #include "tuner/audit.hpp"
 
 namespace tilefit {
@@ -42,8 +41,7 @@ ExitStatus run(const Arguments& arguments) {
     try {
       if (!winners.empty()) audit(device, winners, settings, report);
     } catch (const db::Error& error) {
-      fail(Fault::device, "cannot write the database {}: {}; name another with --db or TILEFIT_DB",
-           printable(settings.database.string()), error.what());
+      fail_to_write(settings.database, error.what());
     }
   }
   if (arguments.has("json")) {

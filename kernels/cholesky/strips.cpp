@@ -38,10 +38,6 @@ class StripsVariant final : public VariantOf<Strips> {
   }
 
  private:
-  static int native_lanes(Setting setting) {
-    return std::clamp(setting.device.vector_bytes / bytes_of(setting.problem.type), 2, 16);
-  }
-
   Verdict rules(const Strips& s, Setting setting) const override {
     if (setting.device.kind != DeviceKind::cpu) return reject("work-groups of one need a CPU");
     if (s.rows() % 4 != 0) return reject("a strip does not hold whole fours of rows");

@@ -152,10 +152,6 @@ class PackedVariant final : public VariantOf<Packed> {
   bool suits(Setting setting) const override { return setting.problem.m * setting.problem.n > 16; }
 
  private:
-  static int native_lanes(Setting setting) {
-    return std::clamp(setting.device.vector_bytes / bytes_of(arithmetic_of(setting.problem.type)), 2, 16);
-  }
-
   Verdict rules(const Packed& t, Setting setting) const override {
     if (setting.device.kind != DeviceKind::cpu) return reject("work-groups of one need a CPU");
     if (setting.problem.k == 0) return reject("there is nothing to multiply");
