@@ -5,14 +5,24 @@ add_library(empty_platform MODULE support/empty_platform.c)
 target_include_directories(empty_platform SYSTEM PRIVATE "${TILEFIT_OPENCL_INCLUDE}")
 tilefit_strict(empty_platform)
 
+add_executable(tilefit-test-application support/application.c)
+target_include_directories(tilefit-test-application PRIVATE "${PROJECT_SOURCE_DIR}/include")
+target_link_libraries(tilefit-test-application PRIVATE ${CMAKE_DL_LIBS})
+tilefit_strict(tilefit-test-application)
+
+if(TILEFIT_FUZZ)
+  add_executable(tilefit-fuzz fuzz/readers.cpp)
+  target_link_libraries(tilefit-fuzz PRIVATE tilefit_apps -fsanitize=fuzzer)
+endif()
+
 add_executable(tilefit-tests
-  main.cpp
+  main.cpp fuzz/readers.cpp
   support/fake_variant.cpp support/gemm_case.cpp support/rig.cpp support/shell.cpp
   apps/cluster_test.cpp apps/command_test.cpp apps/durability_test.cpp
   apps/sharing_test.cpp apps/workload_test.cpp
   db/exchange_test.cpp db/store_test.cpp
   device/device_test.cpp
-  dispatch/api_test.cpp dispatch/ladder_test.cpp dispatch/library_test.cpp
+  dispatch/api_test.cpp dispatch/application_test.cpp dispatch/ladder_test.cpp dispatch/library_test.cpp
   kernels/cholesky_test.cpp kernels/description_test.cpp kernels/gemm_test.cpp kernels/simulator_test.cpp
   kernels/element_test.cpp kernels/gemm_math_test.cpp kernels/gemm_plan_test.cpp kernels/solve_test.cpp
   kernels/cholesky_plan_test.cpp
@@ -27,7 +37,7 @@ target_compile_definitions(tilefit-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSER
                            TILEFIT_OCLGRIND_DRIVER="${TILEFIT_OCLGRIND_DRIVER}"
                            TILEFIT_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 target_link_libraries(tilefit-tests PRIVATE tilefit_apps doctest::doctest)
-add_dependencies(tilefit-tests tilefit_command tilefit-logdet empty_platform)
+add_dependencies(tilefit-tests tilefit_command tilefit-logdet tilefit-test-application empty_platform)
 
 file(GENERATE OUTPUT test_cases.cmake
      CONTENT "set(program [[$<TARGET_FILE:tilefit-tests>]])\ninclude([[${CMAKE_CURRENT_SOURCE_DIR}/discover.cmake]])\n")

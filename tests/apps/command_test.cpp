@@ -135,27 +135,38 @@ TEST_SUITE("alone") {
     CHECK(timed[1]["side"] == "L");
   }
 
-  TEST_CASE("what tune stores is what show and explain and bench find") {
+  TEST_CASE("what tune stores is what show and explain and bench find also after an export and an import") {
     const User user;
     const Path workload = user.write("w.csv", "op,m,n,k\ngemm,96,80,64\npotrf,,96,\n");
-    const auto results = [&](Words arguments) {
+    const auto results = [&](const User& who, Words arguments) {
       arguments.insert(arguments.end(), {"--device", "cpu", "--workload", workload, "--json"});
-      return json_of(user.tilefit(arguments))["results"];
+      return json_of(who.tilefit(arguments))["results"];
     };
-    const Json tuned = results({"tune", "--budget", "40s"});
+    const Json tuned = results(user, {"tune", "--budget", "40s"});
     REQUIRE(tuned.size() == 2);
     CHECK(tuned[1]["m"].is_null());
     CHECK(tuned[1]["default_seconds"] > 0);
-    for (const Json& rows :
-         {tuned, results({"show"}), results({"explain"}), results({"bench", "--peers", "openblas"})}) {
+    const auto check_rows = [&](const Json& rows, const char* origin) {
       REQUIRE(rows.size() == 2);
       for (size_t i = 0; i < 2; ++i) {
         for (const char* key : {"device", "op", "n", "uplo", "kernel", "config", "children"})
           CHECK(rows[i][key] == tuned[i][key]);
-        CHECK(rows[i]["origin"] == "tuned");
+        CHECK(rows[i]["origin"] == origin);
         CHECK(rows[i].value("match", "exact") == "exact");
         if (rows[i].contains("peers")) CHECK(rows[i]["peers"]["openblas"]["error"] <= rows[i]["error_limit"]);
       }
+    };
+    const auto check_commands = [&](const User& who, const char* origin) {
+      for (const Words& command : {Words{"show"}, Words{"explain"}, Words{"bench", "--peers", "openblas"}})
+        check_rows(results(who, command), origin);
+    };
+    check_rows(tuned, "tuned");
+    check_commands(user, "tuned");
+    for (const char* name : {"winners.json", "winners.db"}) {
+      const User other;
+      CHECK(user.tilefit({"export", other.path(name)}).status == 0);
+      CHECK(other.tilefit({"import", other.path(name)}).status == 0);
+      check_commands(other, "imported");
     }
     CHECK(json_of(user.tilefit({"explain", "--device", "cpu", "--shape", "100", "--json"}))["results"][0]["match"] ==
           "nearest");
@@ -164,8 +175,8 @@ TEST_SUITE("alone") {
     CHECK(device["ceilings"]["memory_gbps"] > 0);
 
     user.query("UPDATE devices SET driver = 'older'");
-    CHECK(results({"show"})[0]["stale"] == "the driver has changed");
-    CHECK(contains(results({"explain"})[0]["reason"].get<std::string>(), "passed a check here"));
+    CHECK(results(user, {"show"})[0]["stale"] == "the driver has changed");
+    CHECK(contains(results(user, {"explain"})[0]["reason"].get<std::string>(), "passed a check here"));
   }
 
   TEST_CASE("Ctrl-C and kill -9 lose and repeat no finished trial and leave no worker") {

@@ -5,7 +5,6 @@
 #include <list>
 #include <thread>
 
-#include "device/backends.hpp"
 #include "device/text.hpp"
 #include "kernels/random.hpp"
 #include "tests/support/rig.hpp"
@@ -17,10 +16,6 @@ namespace tilefit::test {
 namespace {
 
 constexpr const char* all_trials = "SELECT count(*) FROM trials";
-
-db::WinnerRow plain_winner() {
-  return winner_row(select_devices(list_devices(), "cpu").front(), {.m = 16, .n = 16, .k = 16}, {&gemm_plain(), {32}});
-}
 
 Words explain() { return {built("tilefit"), "explain", "--device", "cpu", "--shape", "16"}; }
 Words tune(const char* shape) {
@@ -44,7 +39,7 @@ void sleep_up_to(double seconds, Random& random) {
 TEST_SUITE("alone") {
   TEST_CASE("an import that is killed at any moment leaves all of its trials or none") {
     const User user;
-    const db::WinnerRow winner = plain_winner();
+    const db::WinnerRow winner = plain_cpu_winner();
     constexpr Size trials = 30000;  // More than SQLite's cache holds, so that the file is written before the commit.
     db::Store theirs = db::Store::open_for_writing(user.path("theirs.db"));
     theirs.promote(theirs.begin_run(winner.device, {"theirs"}), winner,
@@ -75,7 +70,7 @@ TEST_SUITE("alone") {
       return;
     }
     const User user;
-    store_winner(user.database(), plain_winner());
+    store_winner(user.database(), plain_cpu_winner());
     Random random(2);
     for (int kill = 0; kill < 50; ++kill) {
       Running tuner(tune("64"), user.variables());
@@ -91,7 +86,7 @@ TEST_SUITE("alone") {
 
   TEST_CASE("two tuners and 16 readers share one file and every reader finds the winner") {
     const User user;
-    store_winner(user.database(), plain_winner());
+    store_winner(user.database(), plain_cpu_winner());
     const Running first(tune("32"), user.variables());
     const Running second(tune("48"), user.variables());
     REQUIRE(eventually([&] { return user.count("SELECT count(DISTINCT run) FROM trials") == 2; }));

@@ -3,7 +3,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "device/backends.hpp"
 #include "device/text.hpp"
 #include "tests/support/shell.hpp"
 #include "tests/support/winners.hpp"
@@ -21,16 +20,10 @@ Json results(const User& user, Words arguments, Words variables = {}) {
   return Json::parse(finished.out)["results"];
 }
 
-DeviceInfo cpu() { return select_devices(list_devices(), "cpu").front(); }
-
-db::WinnerRow plain_winner(Type type = Type::f32) {
-  return winner_row(cpu(), {.type = type, .m = 16, .n = 16, .k = 16}, {&gemm_plain(), {32}});
-}
-
 TEST_CASE("an export in either format gives another user the same kernel") {
   const User user;
-  store_winner(user.database(), plain_winner());
-  store_winner(user.database(), plain_winner(Type::f64));
+  store_winner(user.database(), plain_cpu_winner());
+  store_winner(user.database(), plain_cpu_winner(Type::f64));
   for (const char* name : {"winners.json", "winners.db"}) {
     const User other;
     CHECK(results(user, {"export", other.path(name), "--device", "cpu", "--type", "F32"})[0]["count"] == 1);
@@ -44,7 +37,7 @@ TEST_CASE("an export in either format gives another user the same kernel") {
 
 TEST_CASE("an export replaces neither its database nor an earlier export with nothing") {
   const User user;
-  store_winner(user.database(), plain_winner());
+  store_winner(user.database(), plain_cpu_winner());
   const std::optional<std::string> before = read_file(user.database());
   std::filesystem::create_symlink(user.database(), user.path("link.db"));
   for (const Path& file : {user.database(), user.path("link.db"), user.path("winners.csv")}) {
@@ -59,7 +52,7 @@ TEST_CASE("an export replaces neither its database nor an earlier export with no
 
 TEST_CASE("verify quarantines a winner that fails here and releases it when it passes") {
   const User user;
-  store_winner(user.database(), plain_winner());
+  store_winner(user.database(), plain_cpu_winner());
   const Finished broken = user.tilefit({"verify", "--device", "cpu"}, {"POCL_EXTRA_BUILD_FLAGS=-Da_along_k=1"});
   CHECK(broken.status == 1);
   CHECK_MESSAGE(contains(broken.out, "quarantined: build_failed"), broken.out, broken.err);
@@ -74,7 +67,7 @@ TEST_CASE("verify quarantines a winner that fails here and releases it when it p
 
 TEST_CASE("after prepare an application with the site's database builds nothing from source") {
   const User site;
-  store_winner(site.database(), plain_winner());
+  store_winner(site.database(), plain_cpu_winner());
   results(site, {"export", site.path("site.db")});
   const Words variables{"TILEFIT_SITE_DB=" + site.path("site.db").string(),
                         "TILEFIT_CACHE=" + site.path("cache").string()};

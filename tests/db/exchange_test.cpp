@@ -4,13 +4,13 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "apps/input/workload.hpp"
 #include "apps/sharing.hpp"
 #include "db/builtin.hpp"
 #include "db/write_json.hpp"
 #include "device/text.hpp"
 #include "kernels/choice.hpp"
 #include "kernels/random.hpp"
+#include "tests/fuzz/readers.hpp"
 #include "tests/support/nvidia_device.hpp"
 #include "tests/support/shell.hpp"
 #include "tests/support/winners.hpp"
@@ -200,15 +200,7 @@ TEST_CASE("the readers take or refuse mutated exports and workloads and do nothi
     int refused = 0;
     for (int round = 0; round < 600; ++round) {
       const Path file = user.write("mutated", mutated(*original, random));
-      try {
-        original == &workload ? void(read_workload(file)) : void(import(user.path("none"), {file}, true));
-        ++taken;
-      } catch (const db::Error&) {
-        ++refused;
-      } catch (const Error& error) {
-        CHECK(error.fault() == Fault::invalid_argument);
-        ++refused;
-      }
+      ++((original == &workload ? is_workload(file) : is_imported(file)) ? taken : refused);
     }
     CHECK(taken > 0);
     CHECK(refused > 0);

@@ -174,19 +174,41 @@ TEST_CASE("eight threads on two contexts get right results from shared and from 
   for (GemmCall& call : calls) CHECK(call.mistake() == "");
 }
 
+cl_context context_of(const Rig& rig) {
+  return opencl::query<cl_context>(opencl::api().clGetCommandQueueInfo, rig.native_queue(), CL_QUEUE_CONTEXT);
+}
+
+cl_uint references_to(cl_context context) {
+  return opencl::query<cl_uint>(opencl::api().library.find<decltype(clGetContextInfo)>("clGetContextInfo"), context,
+                                CL_CONTEXT_REFERENCE_COUNT);
+}
+
 TEST_CASE("a handle gives back every reference to the application's context") {
   const Rig rig("opencl");
-  auto* context = opencl::query<cl_context>(opencl::api().clGetCommandQueueInfo, rig.native_queue(), CL_QUEUE_CONTEXT);
   const auto references = [&] {
-    std::this_thread::sleep_for(
-        std::chrono::milliseconds(300));  // Drivers release finished commands on their own threads.
-    return opencl::query<cl_uint>(opencl::api().library.find<decltype(clGetContextInfo)>("clGetContextInfo"), context,
-                                  CL_CONTEXT_REFERENCE_COUNT);
+    // Drivers release finished commands on their own threads.
+    std::this_thread::sleep_for(std::chrono::milliseconds(300));
+    return references_to(context_of(rig));
   };
   check_gemm(&rig, rig.handle(), {.m = 20, .n = 20, .k = 20});
   const cl_uint before = references();
   for (int i = 0; i < 10; ++i) check_gemm(&rig, rig.handle(), {.m = 20, .n = 20, .k = 20});
   CHECK(references() <= before);
+}
+
+TEST_CASE("nothing keeps a context alive that is made and destroyed 100 times") {
+  const TemporaryFolder cache;
+  Options options = plain_options();
+  options.cache(cache.path());
+  for (int i = 0; i < 100; ++i) {
+    std::optional<Rig> rig(std::in_place, "opencl");
+    cl_context context = context_of(*rig);
+    REQUIRE(opencl::api().clRetainContext(context) == CL_SUCCESS);
+    check_gemm(&*rig, rig->handle(options), {.m = 20, .n = 20, .k = 20});
+    rig.reset();
+    REQUIRE(eventually([&] { return references_to(context) == 1; }));
+    REQUIRE(opencl::api().clReleaseContext(context) == CL_SUCCESS);
+  }
 }
 
 TEST_CASE("recorded calls" * doctest::skip()) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "db/store.hpp"
+#include "device/backends.hpp"
 #include "dispatch/stored.hpp"
 #include "kernels/gemm/gemm.hpp"
 #include "kernels/registry.hpp"
@@ -10,6 +11,12 @@ namespace tilefit::test {
 
 inline db::WinnerRow winner_row(const DeviceInfo& device, const Problem& problem, const Choice& choice) {
   return {row_of(device), row_of(problem), row_of(choice), "tuned", 1e-3, 0.01, 2e-3};
+}
+
+// For GEMM 16^3, with a config that is not the default.
+inline db::WinnerRow plain_cpu_winner(Type type = Type::f32) {
+  return winner_row(select_devices(list_devices(), "cpu").front(), {.type = type, .m = 16, .n = 16, .k = 16},
+                    {&gemm_plain(), {32}});
 }
 
 inline void store_winner(const Path& database, const db::WinnerRow& winner) {
