@@ -30,7 +30,8 @@ read_local_memory(Size first_group, GLOBAL Scalar* to, int rounds, int step) {
   to[(first_group + group_index()) * GROUP_SIZE + thread_index()] = sums[0];
 }
 
-// In each round a work-item does STEPS multiply-adds on each of CHAINS independent vectors.
+// In each round a work-item does STEPS multiply-adds on each of CHAINS independent vectors. The addend is a literal, as
+// a third register would make the rate depend on how the compiler deals out register banks.
 KERNEL(GROUP_SIZE)
 multiply_add(Size first_group, GLOBAL Lanes* to, int rounds, Scalar factor) {
   GLOBAL Lanes* result = to + (first_group + group_index()) * GROUP_SIZE + thread_index();
@@ -40,7 +41,7 @@ multiply_add(Size first_group, GLOBAL Lanes* to, int rounds, Scalar factor) {
   for (int i = 0; i < CHAINS; ++i) chains[i] = seed + (Scalar)i;
   for (int round = 0; round < rounds; ++round) {
     UNROLL
-    for (int i = 0; i < STEPS * CHAINS; ++i) chains[i % CHAINS] = chains[i % CHAINS] * factor + factor;
+    for (int i = 0; i < STEPS * CHAINS; ++i) chains[i % CHAINS] = chains[i % CHAINS] * factor + 1;
   }
   UNROLL
   for (int i = 1; i < CHAINS; ++i) chains[0] += chains[i];
