@@ -29,7 +29,7 @@ if(TILEFIT_SANITIZE OR TILEFIT_FUZZ)
   add_link_options(-fsanitize=address,undefined)
 endif()
 if(TILEFIT_FUZZ)
-  add_compile_options(-fsanitize=fuzzer-no-link)
+  add_compile_options(-O1 -fsanitize=fuzzer-no-link)
 endif()
 
 include(GNUInstallDirs)

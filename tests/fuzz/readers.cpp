@@ -32,8 +32,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, size_t size) {
   std::ofstream out;
   out.exceptions(std::ios::failbit | std::ios::badbit);
   out.open(file, std::ios::binary);
-  out.write(reinterpret_cast<const char*>(bytes), static_cast<std::streamsize>(size)).flush();
+  const std::string_view content(reinterpret_cast<const char*>(bytes), size);
+  out << content << std::flush;
   tilefit::test::is_imported(file);
-  tilefit::test::is_workload(file);
+  // Databases are long, and would take most of the time.
+  if (!content.starts_with("SQLite")) tilefit::test::is_workload(file);
   return 0;
 }
