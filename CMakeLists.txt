@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 project(tilefit VERSION 0.1.0 LANGUAGES C CXX
-        DESCRIPTION "Autotuned GEMM and Cholesky for any OpenCL device")
+        DESCRIPTION "Autotuned GEMM and Cholesky for any OpenCL or CUDA device")
 
 option(TILEFIT_BUILD_APPS "Build the tuner, the tilefit command and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(TILEFIT_BUILD_TESTS "Build the tests" OFF)
@@ -32,6 +32,7 @@ if(TILEFIT_FUZZ)
   add_compile_options(-O1 -fsanitize=fuzzer-no-link)
 endif()
 
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME tilefit)
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 include(cmake/layers.cmake)
@@ -49,3 +50,6 @@ if(TILEFIT_BUILD_APPS AND TILEFIT_BUILD_TESTS)
   add_subdirectory(tests)
 endif()
 include(cmake/install.cmake)
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/debian.cmake)
+endif()

@@ -44,5 +44,13 @@ file(GENERATE OUTPUT test_cases.cmake
 set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${CMAKE_CURRENT_BINARY_DIR}/test_cases.cmake")
 
 add_test(NAME "includes follow the layers" COMMAND "${PROJECT_SOURCE_DIR}/scripts/check-layers")
-add_test(NAME "an installed and moved tilefit builds and runs the examples"
-         COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/package_test.sh" "${PROJECT_BINARY_DIR}" "${PROJECT_SOURCE_DIR}")
+set(packages "${CMAKE_CURRENT_SOURCE_DIR}/packages")
+add_test(NAME "the library exports the listed symbols"
+         COMMAND bash "${packages}/symbols_test.sh" $<TARGET_FILE:tilefit> "${packages}/libtilefit.symbols")
+function(add_package_test way name)
+  add_test(NAME "${name}" COMMAND bash "${packages}/package_test.sh" ${way} "${PROJECT_BINARY_DIR}" "${PROJECT_SOURCE_DIR}")
+  set_tests_properties("${name}" PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL ON)  # Each of them tunes.
+endfunction()
+add_package_test(prefix "an installed and moved tilefit runs the examples with tuned winners")
+add_package_test(deb "the .deb runs the examples with tuned winners")
+add_package_test(fetch "FetchContent builds the library alone and it runs with tuned winners")

@@ -16,6 +16,11 @@ Command export_command();
 Command import_command();
 Command replay_command();
 
+inline std::vector<Command> all_commands() {
+  return {devices_command(), tune_command(),   bench_command(),  show_command(),   explain_command(),
+          prepare_command(), verify_command(), export_command(), import_command(), replay_command()};
+}
+
 // What `tune` starts this program with to get a worker.
 constexpr const char* worker_command = "worker";
 

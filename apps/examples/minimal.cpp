@@ -7,7 +7,8 @@ int main() try {
   auto handle = tilefit::Handle::on_host_memory();  // Or on_queue(your_cl_command_queue).
   handle.gemm(1, tilefit::row_major(a.data(), 512, 256), tilefit::row_major(b.data(), 256, 128), 0,
               tilefit::row_major(c.data(), 512, 128));
-  std::printf("%g from %s\n", c[0], handle.explain().kernel.c_str());
+  const tilefit::Explanation chosen = handle.explain();
+  std::printf("%g from %s, %s\n", c[0], chosen.kernel.c_str(), chosen.origin.c_str());
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

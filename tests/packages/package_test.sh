@@ -1,0 +1,70 @@
+#!/usr/bin/env bash
+# Gets tilefit in one of the ways that users do, and runs programs with it, outside the checkout, on tuned winners.
+# Usage: package_test.sh prefix|deb|fetch BUILD_DIR SOURCE_DIR
+set -euo pipefail
+way=$1 build=$2 source=$3
+if [ "$way" != prefix ] && [ "${TILEFIT_TEST_FULL:-}" != 1 ]; then
+  echo "skipped: it is for the full run"
+  exit 77
+fi
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+export TILEFIT_DB="$work/tuning.db" TILEFIT_CACHE="$work/cache" TILEFIT_DEVICE=cpu
+cp -r "$source/apps/examples" examples
+
+# runs_tuned COMMAND MINIMAL_EXAMPLE
+runs_tuned() {
+  "$2" | grep '^512 from gemm_.*, default$'
+  "$1" tune --device cpu --shape 128x512x256 --budget 15s
+  "$2" | grep '^512 from gemm_.*, tuned$'
+}
+
+serves_examples() {
+  local prefix=$1 libraries flags
+  cmake -S examples -B built -DCMAKE_PREFIX_PATH="$prefix" >/dev/null
+  cmake --build built >/dev/null
+  runs_tuned "$prefix/bin/tilefit" built/tilefit-minimal
+
+  if "$prefix/bin/tilefit" devices | grep '^cuda:0'; then
+    test "$(built/tilefit-cuda-solve)" = "1 2"
+  elif [ -e built/tilefit-cuda-solve ]; then
+    { built/tilefit-cuda-solve 2>&1 || true; } | grep '^no CUDA device'
+  fi
+
+  libraries=$(dirname "$(find "$prefix" -name libtilefit.so)")
+  read -ra flags <<<"$(PKG_CONFIG_PATH="$libraries/pkgconfig" pkg-config --cflags --libs tilefit)"
+  cc -std=c99 -pedantic-errors examples/opencl_gemm.c "${flags[@]}" -lOpenCL -o gemm
+  test "$(LD_LIBRARY_PATH="$libraries" ./gemm)" = $'14 32\n32 77'
+
+  gzip -dcf "$prefix"/share/man/man1/tilefit.1* | groff -man -Tascii -ww -P-cbou >manual 2>warnings
+  test ! -s warnings
+  grep -e '--compile-timeout TIME' manual
+}
+
+case $way in
+  prefix)
+    cmake --install "$build" --prefix first >/dev/null
+    mv first moved
+    serves_examples "$work/moved"
+    ;;
+  deb)
+    cpack --config "$build/CPackConfig.cmake" -B packages
+    dpkg-deb --field packages/tilefit_*.deb Depends | grep libsqlite3 | grep -v mpi
+    dpkg-deb --extract packages/tilefit_*.deb root
+    serves_examples "$work/root/usr"
+    ;;
+  fetch)
+    # A repository of the tree as it is now, committed or not.
+    git init -q --initial-branch=main origin
+    git -C origin --work-tree="$source" add -A
+    git -C origin -c user.name=test -c user.email=test@example.invalid commit -qm tilefit
+    cp "$source/tests/packages/fetching.cmake" examples/CMakeLists.txt
+    cmake -S examples -B built -DURL="file://$work/origin" >/dev/null
+    cmake --build built --parallel "$(nproc)" >/dev/null
+    test -d built/_deps/tilefit-build/dispatch
+    for unwanted in built/_deps/tilefit-build/{tuner,apps,tests} built/CPackConfig.cmake; do test ! -e "$unwanted"; done
+    runs_tuned "$build/bin/tilefit" built/minimal
+    ;;
+  *) exit 2 ;;
+esac
