@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <deque>
+#include <utility>
 
 #include "db/rows.hpp"
 #include "db/schema.hpp"
@@ -40,39 +40,43 @@ Store Store::open_for_writing(const std::filesystem::path& path) {
 
 // Every new handle waits for this. SQLite would take twice as long if it joined the devices and sorted the wide rows.
 std::vector<WinnerRow> Store::winners() {
-  std::map<Id, std::pair<DeviceRow, std::deque<WinnerRow>>> by_device;
+  std::vector<WinnerRow> winners;
+  std::vector<std::pair<Id, size_t>> order;  // Each winner's device and place.
   connection_.snapshot([&] {
+    std::map<Id, DeviceRow> devices;
     Id id = 0;
     for (Statement rows = connection_.prepare(fmt::format("SELECT id, {}, name FROM devices", device_key));
          rows.step();) {
       rows.read(id);
-      read_row(rows, by_device[id].first);
+      read_row(rows, devices[id]);
     }
+    winners.reserve(connection_.prepare("SELECT count(*) FROM winners").integer());
     Statement rows = connection_.prepare(
         fmt::format("SELECT device, {}, {}, {}, origin FROM winners CROSS JOIN problems ON problems.id = problem",
                     problem_key, choice_columns, timing_columns_in(version_)));
     while (rows.step()) {
       rows.read(id);
-      auto& [device, its_winners] = by_device[id];
-      WinnerRow& winner = its_winners.emplace_back(WinnerRow{device});
+      order.emplace_back(id, winners.size());
+      WinnerRow& winner = winners.emplace_back();
+      winner.device = devices[id];
       read_row(rows, winner.problem);
       read_row(rows, winner);
       rows.read(winner.origin);
     }
   });
 
-  std::vector<WinnerRow*> order;
-  for (auto& [id, entry] : by_device) {
-    const auto first = std::ssize(order);
-    for (WinnerRow& winner : entry.second) order.push_back(&winner);
-    std::ranges::sort(order.begin() + first, order.end(), {}, [](const WinnerRow* winner) {
-      const ProblemRow& p = winner->problem;
-      return std::tie(p.op, p.type, p.math, p.batch, p.n, p.m, p.k, p.attributes);
-    });
+  std::ranges::sort(order, {}, [&](const std::pair<Id, size_t>& entry) {
+    const ProblemRow& p = winners[entry.second].problem;
+    return std::tie(entry.first, p.op, p.type, p.math, p.batch, p.n, p.m, p.k, p.attributes);
+  });
+  // Follows each cycle of the permutation, so that a row is swapped once and no second list is needed.
+  for (size_t start = 0; start < order.size(); ++start) {
+    size_t place = start;
+    for (; order[place].second != start; place = std::exchange(order[place].second, place)) {
+      std::swap(winners[place], winners[order[place].second]);
+    }
+    order[place].second = place;
   }
-  std::vector<WinnerRow> winners;
-  winners.reserve(order.size());
-  for (WinnerRow* winner : order) winners.push_back(std::move(*winner));
   return winners;
 }
 

@@ -26,17 +26,17 @@ std::string add_database(Catalog& catalog, const Path& path, int precedence) {
 
 std::string Catalog::add(std::vector<db::WinnerRow> rows, std::vector<db::QuarantineRow> failed, int precedence) {
   std::ranges::move(failed, std::back_inserter(quarantine));
-  winners.reserve(winners.size() + rows.size());
+  const auto& kept = *kept_rows.emplace_back(std::make_shared<const std::vector<db::WinnerRow>>(std::move(rows)));
+  winners.reserve(winners.size() + kept.size());
   size_t unknown = 0;
-  for (db::WinnerRow& row : rows) {
+  for (const db::WinnerRow& row : kept) {
     try {
-      const Problem problem = problem_of(row.problem);
-      winners.push_back({problem, std::move(row), precedence});
+      winners.push_back({problem_of(row.problem), row, precedence});
     } catch (const Error&) {
       ++unknown;
     }
   }
-  const size_t known = rows.size() - unknown;
+  const size_t known = kept.size() - unknown;
   return fmt::format("{} winner{}", known, known == 1 ? "" : "s") +
          (unknown > 0 ? fmt::format(", and {} for problems that this release does not know", unknown) : "");
 }

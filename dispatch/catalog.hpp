@@ -1,6 +1,7 @@
 // The winners that a handle can draw on, read once.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -16,8 +17,8 @@ std::string_view name_of(Origin origin);
 
 struct Winner {
   Problem problem;
-  db::WinnerRow row;
-  int precedence = 0;  // Of its database: the lower wins.
+  const db::WinnerRow& row;  // The catalog keeps it.
+  int precedence = 0;        // Of its database: the lower wins.
 
   Origin origin() const {
     return row.origin == "tuned" ? Origin::tuned : row.origin == "builtin" ? Origin::builtin : Origin::imported;
@@ -29,6 +30,8 @@ struct Catalog {
   std::vector<db::QuarantineRow> quarantine;
   std::string status;    // For each database, how many winners it gave or why it gave none.
   bool damaged = false;  // Whether a database exists and could not be read.
+  // Rows are large, and every new handle would wait for a copy of them.
+  std::vector<std::shared_ptr<const std::vector<db::WinnerRow>>> kept_rows;
 
   // Gives a status, such as "3 winners".
   std::string add(std::vector<db::WinnerRow> rows, std::vector<db::QuarantineRow> failed, int precedence);

@@ -124,7 +124,7 @@ std::string attributes_of(const Problem& problem) {
 void set_attributes(Problem& problem, std::string_view text) {
   for (const std::string_view attribute : split(text, ' ')) {
     const std::vector<std::string_view> parts = split(attribute, '=');
-    require(parts.size() == 2, "'{}' is not an attribute", printable(attribute));
+    if (parts.size() != 2) fail(Fault::invalid_argument, "'{}' is not an attribute", printable(attribute));
     const Fields has = fields_of(problem.op);
     if (parts[0] == "transa") {
       problem.transa = parse_name<Trans>(parts[1]);
@@ -136,9 +136,10 @@ void set_attributes(Problem& problem, std::string_view text) {
       problem.side = parse_name<Side>(parts[1]);
     } else if (parts[0] == "diag" && has.diagonal) {
       problem.diagonal = parse_name<Diagonal>(parts[1]);
-    } else {
-      require(parts[0] == "align", "unknown attribute '{}'", printable(parts[0]));
+    } else if (parts[0] == "align") {
       problem.align = parse_align(parts[1], problem.type);
+    } else {
+      fail(Fault::invalid_argument, "unknown attribute '{}'", printable(parts[0]));
     }
   }
 }

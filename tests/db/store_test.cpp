@@ -80,6 +80,17 @@ TEST_CASE("the store keeps text as text and one winner for each device and probl
   CHECK(user.query("PRAGMA journal_mode") == Words{"delete"});
 }
 
+TEST_CASE("winners are listed by size in whatever order they were stored") {
+  const User user;
+  db::Store store = db::Store::open_for_writing(user.database());
+  const db::Id run = store.begin_run({}, {});
+  for (const std::int64_t n : {4, 1, 2, 3, 5, 7, 6, 10, 8, 9})
+    store.promote(run, {.problem = {.n = n}, .origin = "tuned"}, {});
+  std::vector<std::int64_t> sizes;
+  for (const db::WinnerRow& winner : store.winners()) sizes.push_back(winner.problem.n);
+  CHECK((sizes == std::vector<std::int64_t>{1, 2, 3, 4, 5, 6, 7, 8, 9, 10}));
+}
+
 TEST_CASE("a promotion that fails leaves nothing of itself") {
   const User user;
   Store store = Store::open_for_writing(user.database());
