@@ -43,6 +43,10 @@ tilefit_status call(tilefit_handle handle, const Problem& p, const Operands& x, 
       if (prepares) return tilefit_prepare_syrk(handle, type, layout, uplo, transa, p.n, p.k, a, c, p.batch);
       return tilefit_syrk(handle, type, layout, uplo, transa, p.n, p.k, alpha.data(), a, beta.data(), c, p.batch,
                           nullptr);
+    case Op::herk:
+      if (prepares) return tilefit_prepare_herk(handle, type, layout, uplo, transa, p.n, p.k, a, c, p.batch);
+      return tilefit_herk(handle, type, layout, uplo, transa, p.n, p.k, alpha.data(), a, beta.data(), c, p.batch,
+                          nullptr);
     case Op::trsm:
       if (prepares)
         return tilefit_prepare_trsm(handle, type, layout, public_side(p.side), uplo, transa,

@@ -187,7 +187,20 @@ tilefit_status tilefit_syrk(tilefit_handle handle, tilefit_type type, tilefit_la
                             const void* beta, tilefit_matrix c, int64_t batch, const tilefit_events* events) {
   return guarded([&] {
     present(handle, "syrk: handle")
-        ->run(with_scalars(tilefit::syrk_call({type, layout, uplo, batch}, trans, n, k, a, c), alpha, beta), events);
+        ->run(with_scalars(tilefit::rank_update_call(tilefit::Op::syrk, {type, layout, uplo, batch}, trans, n, k, a, c),
+                           alpha, beta),
+              events);
+  });
+}
+
+tilefit_status tilefit_herk(tilefit_handle handle, tilefit_type type, tilefit_layout layout, tilefit_uplo uplo,
+                            tilefit_transpose trans, int64_t n, int64_t k, const void* alpha, tilefit_matrix a,
+                            const void* beta, tilefit_matrix c, int64_t batch, const tilefit_events* events) {
+  return guarded([&] {
+    present(handle, "herk: handle")
+        ->run(with_scalars(tilefit::rank_update_call(tilefit::Op::herk, {type, layout, uplo, batch}, trans, n, k, a, c),
+                           alpha, beta),
+              events);
   });
 }
 
@@ -244,7 +257,17 @@ tilefit_status tilefit_prepare_syrk(tilefit_handle handle, tilefit_type type, ti
                                     tilefit_transpose trans, int64_t n, int64_t k, tilefit_matrix a, tilefit_matrix c,
                                     int64_t batch) {
   return guarded([&] {
-    present(handle, "syrk: handle")->prepare(tilefit::syrk_call({type, layout, uplo, batch}, trans, n, k, a, c));
+    present(handle, "syrk: handle")
+        ->prepare(tilefit::rank_update_call(tilefit::Op::syrk, {type, layout, uplo, batch}, trans, n, k, a, c));
+  });
+}
+
+tilefit_status tilefit_prepare_herk(tilefit_handle handle, tilefit_type type, tilefit_layout layout, tilefit_uplo uplo,
+                                    tilefit_transpose trans, int64_t n, int64_t k, tilefit_matrix a, tilefit_matrix c,
+                                    int64_t batch) {
+  return guarded([&] {
+    present(handle, "herk: handle")
+        ->prepare(tilefit::rank_update_call(tilefit::Op::herk, {type, layout, uplo, batch}, trans, n, k, a, c));
   });
 }
 

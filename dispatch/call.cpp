@@ -9,7 +9,7 @@ namespace tilefit {
 namespace {
 
 // In the order of tilefit_type, from 1.
-constexpr std::array public_types{Type::f32, Type::f64, Type::f16, Type::bf16};
+constexpr std::array public_types{Type::f32, Type::f64, Type::f16, Type::bf16, Type::c32, Type::c64};
 
 Type type_of(std::string_view call, tilefit_type type) {
   require(type >= 1 && type <= std::ssize(public_types), "{}: type is {}, not a tilefit_type", call, int{type});
@@ -23,10 +23,10 @@ bool is_row_major(std::string_view call, tilefit_layout layout) {
 }
 
 // Conjugating a real number changes nothing.
-Trans trans_of(std::string_view name, tilefit_transpose trans) {
+Trans trans_of(std::string_view name, tilefit_transpose trans, Type type) {
   require(trans >= TILEFIT_NO_TRANS && trans <= TILEFIT_CONJ_TRANS, "{} is {}, not a tilefit_transpose", name,
           int{trans});
-  return trans == TILEFIT_NO_TRANS ? Trans::none : Trans::transpose;
+  return trans == TILEFIT_NO_TRANS ? Trans::none : trans == TILEFIT_TRANS ? Trans::transpose : adjoint_in(type);
 }
 
 Size count_of(std::string_view name, Size value) {
@@ -82,7 +82,7 @@ Call with_operands(const Problem& p, std::string_view a_name, const tilefit_matr
   Call call{p};
   call.operands[0] = operand(a_name, a, shapes[0].rows, shapes[0].columns, p.batch, bytes_of(p.type));
   call.operands[2] = as_output(operand(c_name, c, shapes[2].rows, shapes[2].columns, p.batch, bytes_of(p.type)),
-                               p.op == Op::syrk ? p.uplo : Uplo::full);
+                               p.op == Op::syrk || p.op == Op::herk ? p.uplo : Uplo::full);
   call.has_work = call.operands[2].is_used();
   return call;
 }
@@ -118,14 +118,15 @@ Operands Call::in_place(Memory workspace) const {
 }
 
 Call gemm_call(const GemmArguments& x) {
+  const Type type = type_of("gemm", x.type);
   Call call{.problem = {.op = Op::gemm,
-                        .type = type_of("gemm", x.type),
+                        .type = type,
                         .m = count_of("gemm: m", x.m),
                         .n = count_of("gemm: n", x.n),
                         .k = count_of("gemm: k", x.k),
                         .batch = count_of("gemm: batch", x.batch),
-                        .transa = trans_of("gemm: transa", x.transa),
-                        .transb = trans_of("gemm: transb", x.transb)}};
+                        .transa = trans_of("gemm: transa", x.transa, type),
+                        .transb = trans_of("gemm: transb", x.transb, type)}};
   Problem& p = call.problem;
   const bool row_major = is_row_major("gemm", x.layout);
   const auto stored = [&](std::string_view name, const tilefit_matrix& given, Size rows, Size columns, Trans trans) {
@@ -146,8 +147,9 @@ Call gemm_call(const GemmArguments& x) {
 Call with_scalars(Call call, const void* alpha, const void* beta) {
   require(alpha != nullptr, "{}: alpha is null", name_of(call.problem.op));
   require(beta != nullptr, "{}: beta is null", name_of(call.problem.op));
-  call.alpha = read_scalar(call.problem.type, alpha);
-  call.beta = read_scalar(call.problem.type, beta);
+  const Type type = call.problem.op == Op::herk ? real_of(call.problem.type) : call.problem.type;
+  call.alpha = read_scalar(type, alpha);
+  call.beta = read_scalar(type, beta);
   call.operands[2].is_read = call.beta != 0.0;
   if (call.alpha == 0.0 || call.problem.k == 0) {
     call.alpha = 0;
@@ -177,14 +179,17 @@ Call potrf_call(const Triangular& x, Size n, const tilefit_matrix& a, const tile
   return call;
 }
 
-Call syrk_call(const Triangular& x, tilefit_transpose trans, Size n, Size k, const tilefit_matrix& a,
-               const tilefit_matrix& c) {
-  Problem p = triangular_problem(Op::syrk, x);
-  p.n = count_of("syrk: n", n);
-  p.k = count_of("syrk: k", k);
-  const bool turned = (trans_of("syrk: trans", trans) != Trans::none) != (x.layout == TILEFIT_ROW_MAJOR);
-  p.transa = turned ? Trans::transpose : Trans::none;
-  return with_operands(p, "syrk: A", a, "syrk: C", c);
+Call rank_update_call(Op op, const Triangular& x, tilefit_transpose trans, Size n, Size k, const tilefit_matrix& a,
+                      const tilefit_matrix& c) {
+  const auto named = [&](const char* in_syrk, const char* in_herk) { return op == Op::syrk ? in_syrk : in_herk; };
+  Problem p = triangular_problem(op, x);
+  require_kernels_for(op, p.type);
+  p.n = count_of(named("syrk: n", "herk: n"), n);
+  p.k = count_of(named("syrk: k", "herk: k"), k);
+  const Trans given = trans_of(named("syrk: trans", "herk: trans"), trans, p.type);
+  require(given == Trans::none || given == adjoint_in(p.type), "herk: trans is TILEFIT_TRANS; give TILEFIT_CONJ_TRANS");
+  p.transa = (given != Trans::none) != (x.layout == TILEFIT_ROW_MAJOR) ? adjoint_in(p.type) : Trans::none;
+  return with_operands(p, named("syrk: A", "herk: A"), a, named("syrk: C", "herk: C"), c);
 }
 
 Call trsm_call(const Triangular& x, tilefit_side side, tilefit_transpose trans, tilefit_diagonal diagonal, Size m,
@@ -195,7 +200,7 @@ Call trsm_call(const Triangular& x, tilefit_side side, tilefit_transpose trans, 
   Problem p = triangular_problem(Op::trsm, x);
   p.m = count_of("trsm: m", m);
   p.n = count_of("trsm: n", n);
-  p.transa = trans_of("trsm: trans", trans);
+  p.transa = trans_of("trsm: trans", trans, p.type);
   p.side = (side == TILEFIT_LEFT) != (x.layout == TILEFIT_ROW_MAJOR) ? Side::left : Side::right;
   p.diagonal = diagonal == TILEFIT_UNIT ? Diagonal::unit : Diagonal::stored;
   if (x.layout == TILEFIT_ROW_MAJOR) std::swap(p.m, p.n);
@@ -231,7 +236,6 @@ std::string_view name_of(tilefit_location location) {
 }
 
 tilefit_type public_type(Type type) {
-  require_kernels_for(type);
   return static_cast<tilefit_type>(1 + (std::ranges::find(public_types, type) - public_types.begin()));
 }
 

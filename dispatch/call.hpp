@@ -69,8 +69,9 @@ struct Triangular {
 };
 
 Call potrf_call(const Triangular& x, Size n, const tilefit_matrix& a, const tilefit_matrix& info);
-Call syrk_call(const Triangular& x, tilefit_transpose trans, Size n, Size k, const tilefit_matrix& a,
-               const tilefit_matrix& c);
+// Of syrk or herk.
+Call rank_update_call(Op op, const Triangular& x, tilefit_transpose trans, Size n, Size k, const tilefit_matrix& a,
+                      const tilefit_matrix& c);
 Call trsm_call(const Triangular& x, tilefit_side side, tilefit_transpose trans, tilefit_diagonal diagonal, Size m,
                Size n, const tilefit_matrix& a, const tilefit_matrix& b);
 Call potrs_call(const Triangular& x, Size n, Size nrhs, const tilefit_matrix& a, const tilefit_matrix& b);
@@ -78,7 +79,7 @@ Call posv_call(const Triangular& x, Size n, Size nrhs, const tilefit_matrix& a, 
                const tilefit_matrix& info);
 Call logdet_call(tilefit_type type, Size n, const tilefit_matrix& a, const tilefit_matrix& result, Size batch);
 
-// These complete a call of gemm or syrk, and of trsm. With nothing to multiply, it only scales its output.
+// These complete a call of gemm, syrk or herk, and of trsm. With nothing to multiply, it only scales its output.
 Call with_scalars(Call call, const void* alpha, const void* beta);
 Call with_alpha(Call call, const void* alpha);
 

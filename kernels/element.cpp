@@ -1,34 +1,32 @@
 #include "kernels/element.hpp"
 
-#include "device/error.hpp"
+#include <fmt/core.h>
+
 #include "embedded/kernels/element.cl.hpp"
+#include "embedded/kernels/number.cl.hpp"
 
 namespace tilefit {
 
-void require_kernels_for(Type type) {
-  if (type == Type::c32 || type == Type::c64) {
-    fail(Fault::unsupported, "this release has no {} kernels; use f32, f64, f16 or bf16", name_of(type));
-  }
-}
-
 Argument scalar_argument(Type type, Scalar value) {
-  return with_element(arithmetic_of(type), [&]<class T>(T) { return Argument(static_cast<T>(value.real())); });
+  return with_element(arithmetic_of(type), [&]<class T>(T) { return Argument(element_from<T>(value)); });
 }
 
 Scalar read_scalar(Type type, const void* value) {
   return with_element(arithmetic_of(type), [&]<class T>(T number) {
     std::memcpy(&number, value, sizeof(T));
-    return Scalar(static_cast<double>(number));
+    return Scalar(static_cast<Wide<T>>(number));
   });
 }
 
 std::string_view element_source() { return embedded::kernels_element; }
 
+std::string_view number_source() { return embedded::kernels_number; }
+
 Source source_for(std::string_view name, Type type, std::span<const std::string_view> files) {
-  require_kernels_for(type);
   Source source{.name = std::string(name), .files = {element_source()}};
   source.files.insert(source.files.end(), files.begin(), files.end());
-  source.define(fmt::format("type_{}", name_of(type)), 1);
+  source.define(fmt::format("type_{}", name_of(real_of(type))), 1);
+  if (is_complex(type)) source.define("complex", 1);
   return source;
 }
 

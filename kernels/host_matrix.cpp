@@ -6,6 +6,13 @@
 #include "device/error.hpp"
 
 namespace tilefit {
+namespace {
+
+std::string text_of(Scalar value) {
+  return value.imag() == 0 ? fmt::format("{}", value.real()) : fmt::format("{}{:+}i", value.real(), value.imag());
+}
+
+}  // namespace
 
 HostMatrix::HostMatrix(Type type, const Layout& layout, Size offset, Size guard)
     : type_(type),
@@ -13,21 +20,21 @@ HostMatrix::HostMatrix(Type type, const Layout& layout, Size offset, Size guard)
       offset_(offset),
       bytes_(std::max<Size>(1, offset + layout.extent() + guard) * bytes_of(type), poison_byte) {}
 
-void HostMatrix::set(Size row, Size column, Size matrix, double value) {
+void HostMatrix::set(Size row, Size column, Size matrix, Scalar value) {
   with_element(type_, [&]<class T>(T) {
-    const auto element = static_cast<T>(value);
+    const auto element = element_from<T>(value);
     std::memcpy(&bytes_[(offset_ + layout_.index(row, column, matrix)) * sizeof(T)], &element, sizeof(T));
   });
 }
 
 double HostMatrix::get(Size row, Size column, Size matrix) const {
-  return at(offset_ + layout_.index(row, column, matrix));
+  return at(offset_ + layout_.index(row, column, matrix)).real();
 }
 
-double HostMatrix::at(Size index) const {
-  return with_element(type_, [&]<class T>(T element) -> double {
+Scalar HostMatrix::at(Size index) const {
+  return with_element(type_, [&]<class T>(T element) -> Scalar {
     std::memcpy(&element, &bytes_[index * sizeof(T)], sizeof(T));
-    return static_cast<double>(element);
+    return static_cast<Wide<T>>(element);
   });
 }
 
@@ -49,7 +56,7 @@ Mistake HostMatrix::compare(const HostMatrix& expected, double tolerance) const 
     if (expected.is_poison(index)) {
       if (!is_poison(index)) return fmt::format("element {} lies outside the result, and was written", index - offset_);
     } else if (!(std::abs(at(index) - expected.at(index)) <= tolerance)) {
-      return fmt::format("element {} is {}, not {}", index - offset_, at(index), expected.at(index));
+      return fmt::format("element {} is {}, not {}", index - offset_, text_of(at(index)), text_of(expected.at(index)));
     }
   }
   return std::nullopt;

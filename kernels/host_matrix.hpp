@@ -13,7 +13,8 @@ class HostMatrix {
   // `offset` elements come before the first matrix, and `guard` after the last.
   HostMatrix(Type type, const Layout& layout, Size offset = 16, Size guard = 16);
 
-  void set(Size row, Size column, Size matrix, double value);
+  void set(Size row, Size column, Size matrix, Scalar value);
+  // The real part.
   double get(Size row, Size column, Size matrix) const;
 
   // Calls `visit(row, column, matrix)` for each element of that part of each matrix.
@@ -40,7 +41,7 @@ class HostMatrix {
   Size bytes() const { return std::ssize(bytes_); }
 
  private:
-  double at(Size index) const;
+  Scalar at(Size index) const;
   bool is_poison(Size index) const;
 
   Type type_;

@@ -39,6 +39,7 @@ double operand_bytes(const Problem& problem) {
 }
 
 void require_sensible_sizes(const Problem& p) {
+  require(p.op != Op::herk || p.transa != Trans::transpose, "herk takes the transposes N and C");
   constexpr Size most = Size{1} << 48;
   require(std::min({p.m, p.n, p.k, p.batch}) >= 0 && std::max({p.m, p.n, p.k, p.batch}) <= most &&
               operand_bytes(p) <= static_cast<double>(most),

@@ -11,7 +11,8 @@ const Operation& operation_of(Op op) {
   switch (op) {
     case Op::gemm: return gemm_operation();
     case Op::potrf: return cholesky_operation();
-    case Op::syrk: return syrk_operation();
+    case Op::syrk:
+    case Op::herk: return syrk_operation();
     case Op::logdet: return logdet_operation();
     case Op::trsm:
     case Op::potrs:
@@ -20,10 +21,17 @@ const Operation& operation_of(Op op) {
   return solve_operation();
 }
 
+bool has_kernels_for(Op op, Type type) {
+  if (is_complex(type)) return op != Op::syrk && op != Op::logdet;
+  return op == Op::gemm || (op != Op::herk && arithmetic_of(type) == type);
+}
+
 void require_kernels_for(Op op, Type type) {
-  require_kernels_for(type);
-  if (op != Op::gemm && arithmetic_of(type) != type) {
-    fail(Fault::unsupported, "there is no {} in {}; use f32 or f64", name_of(op), name_of(type));
+  if (!has_kernels_for(op, type)) {
+    fail(Fault::unsupported, "there is no {} in {}; use {}", name_of(op), name_of(type),
+         op == Op::herk                   ? "c32 or c64"
+         : has_kernels_for(op, Type::c32) ? "f32, f64, c32 or c64"
+                                          : "f32 or f64");
   }
 }
 

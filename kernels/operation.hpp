@@ -38,6 +38,7 @@ struct Operation {
 
 const Operation& operation_of(Op op);
 
+bool has_kernels_for(Op op, Type type);
 // Throws Fault::unsupported, with the reason, if no device could serve the operation in this type.
 void require_kernels_for(Op op, Type type);
 // The same if no kernel could serve the problem on this device.

@@ -17,7 +17,7 @@ template <>
 struct Names<Op> {
   static constexpr std::string_view what = "operation";
   static constexpr auto values =
-      std::to_array<std::string_view>({"gemm", "potrf", "syrk", "trsm", "potrs", "posv", "logdet"});
+      std::to_array<std::string_view>({"gemm", "potrf", "syrk", "trsm", "potrs", "posv", "logdet", "herk"});
 };
 template <>
 struct Names<Type> {
@@ -62,7 +62,8 @@ Fields fields_of(Op op) {
   switch (op) {
     case Op::gemm: return {.m = true, .k = true, .transa = true, .transb = true};
     case Op::potrf: return {.uplo = true};
-    case Op::syrk: return {.k = true, .transa = true, .uplo = true};
+    case Op::syrk:
+    case Op::herk: return {.k = true, .transa = true, .uplo = true};
     case Op::trsm: return {.m = true, .transa = true, .uplo = true, .side = true, .diagonal = true};
     case Op::potrs:
     case Op::posv: return {.k = true, .uplo = true, .side = true};

@@ -9,7 +9,7 @@
 
 namespace tilefit {
 
-enum class Op { gemm, potrf, syrk, trsm, potrs, posv, logdet };
+enum class Op { gemm, potrf, syrk, trsm, potrs, posv, logdet, herk };
 enum class Type { f32, f64, c32, c64, f16, bf16 };
 enum class Math { native, split, tf32 };
 enum class Trans { none, transpose, conjugate };
@@ -30,7 +30,8 @@ struct Problem {
   Size batch = 1;
   Trans transa = Trans::none;
   Trans transb = Trans::none;
-  Uplo uplo = Uplo::full;  // The part of the output that is written; in a solve, the part of A that is used.
+  Uplo uplo = Uplo::full;  // The part of the output that is written, whose diagonal is real; in a solve, the part of A
+                           // that is used.
   int align = max_align;   // Bytes that divide the address of every column of every operand.
   Side side = Side::left;  // Where A stands in a solve.
   Diagonal diagonal = Diagonal::stored;

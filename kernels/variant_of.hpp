@@ -54,6 +54,7 @@ class VariantOf : public Variant {
     std::vector<std::string_view> files;
     std::vector<std::string_view> helper_files;  // Of the other programs that its plans may run.
     std::vector<Parameter<Params>> parameters;
+    bool takes_complex = false;
   };
 
   explicit VariantOf(Description description) : description_(std::move(description)) {
@@ -72,6 +73,7 @@ class VariantOf : public Variant {
 
   Verdict check(const Config& config, Setting setting) const final {
     if (setting.problem.op != op()) return reject("the kernel is for another operation");
+    if (!takes(setting.problem.type)) return reject("the kernel is for real types");
     for (size_t i = 0; i < axes_.size(); ++i) {
       if (!axes_[i].has(config.at(i))) return reject("a value is outside the space");
     }
@@ -91,6 +93,7 @@ class VariantOf : public Variant {
 
   std::vector<Config> suggestions(Setting setting) const final {
     std::vector<Config> configs;
+    if (!takes(setting.problem.type)) return configs;
     for (const Params& params : suggest(setting)) {
       if (!check(config_of(params), setting)) continue;
       Config config = config_of(simplify(params, setting));
@@ -142,6 +145,8 @@ class VariantOf : public Variant {
   }
 
  private:
+  bool takes(Type type) const { return description_.takes_complex || !is_complex(type); }
+
   Params params_of(const Config& config) const {
     Params params;
     for (size_t i = 0; i < axes_.size(); ++i) params.*description_.parameters[i].member = config[i];

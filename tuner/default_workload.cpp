@@ -4,6 +4,7 @@
 
 #include "kernels/element.hpp"
 #include "kernels/layout.hpp"
+#include "kernels/operation.hpp"
 
 namespace tilefit {
 namespace {
@@ -16,8 +17,8 @@ Size largest_square(const DeviceInfo& device, const Ceilings& ceilings, Type typ
   const double rate = flops_per_second(ceilings, type).value_or(guess);
   const auto fits = [&](Size n) {
     const Size bytes = n * n * bytes_of(type);  // The largest operand below is four such squares.
-    return 2 * static_cast<double>(n * n * n) <= rate * longest_seconds && 4 * bytes <= device.max_allocation &&
-           32 * bytes <= device.memory_bytes;
+    return 2 * static_cast<double>(operations_in(type) * n * n * n) <= rate * longest_seconds &&
+           4 * bytes <= device.max_allocation && 32 * bytes <= device.memory_bytes;
   };
   Size n = 4096;
   while (n > 256 && !fits(n)) n /= 2;
@@ -39,13 +40,14 @@ std::vector<Problem> default_workload(const DeviceInfo& device, const Ceilings& 
     if (std::ranges::count(problems, problem) == 0) problems.push_back(problem);
   };
   constexpr Trans n = Trans::none;
-  constexpr Trans t = Trans::transpose;
+  const Trans t = adjoint_in(type);
   const auto gemm = [&](Size rows, Size columns, Size depth, Trans transa = Trans::none, Trans transb = Trans::none,
                         Size batch = 1) {
     add({Op::gemm, type, Math::native, rows, columns, depth, batch, transa, transb});
   };
   const auto potrf = [&](Size order, Uplo uplo, Size batch = 1) {
-    if (arithmetic_of(type) == type) add({.op = Op::potrf, .type = type, .n = order, .batch = batch, .uplo = uplo});
+    if (has_kernels_for(Op::potrf, type))
+      add({.op = Op::potrf, .type = type, .n = order, .batch = batch, .uplo = uplo});
   };
 
   const Size s = largest_square(device, ceilings, type);
@@ -62,7 +64,8 @@ std::vector<Problem> default_workload(const DeviceInfo& device, const Ceilings& 
   potrf(s / 2, Uplo::upper);
   potrf(32, Uplo::lower, s);
   // A CPU compiles and measures on the same cores, so it gets through far fewer trials. Its winners also vary less.
-  if (device.kind == DeviceKind::cpu) return problems;
+  // Complex products are real ones, which have their own winners.
+  if (device.kind == DeviceKind::cpu || is_complex(type)) return problems;
 
   for (const Size size : {s / 2, s / 8, s / 16}) gemm(size, size, size);
   gemm(s / 4, s / 4, s / 4, n, t);
@@ -87,7 +90,7 @@ std::vector<Problem> default_workload(const DeviceInfo& device, const Ceilings& 
 }
 
 std::vector<Problem> workload_on_request(const DeviceInfo& device, const Ceilings& ceilings, Type type, Op op) {
-  if (op == Op::gemm || op == Op::potrf || arithmetic_of(type) != type || (needs_f64(type) && !device.has_f64))
+  if (op == Op::gemm || op == Op::potrf || !has_kernels_for(op, type) || (needs_f64(type) && !device.has_f64))
     return {};
   const Size s = largest_square(device, ceilings, type);
   const Fields has = fields_of(op);

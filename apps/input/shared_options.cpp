@@ -57,11 +57,11 @@ std::vector<OptionSpec> shared_options(std::vector<OptionSpec> own) {
 
 std::vector<OptionSpec> problem_options(std::vector<OptionSpec> own) {
   own.insert(own.begin(),
-             {{"op", "NAME", "The operations: gemm, potrf, syrk, trsm, potrs, posv or logdet", true},
-              {"type", "f32,f64", "The element types; for GEMM also f16 and bf16", true},
+             {{"op", "NAME", "The operations: gemm, potrf, syrk, herk, trsm, potrs, posv or logdet", true},
+              {"type", "f32,f64", "The element types, of f32, f64, c32 and c64; for GEMM also f16 and bf16", true},
               {"shape", "MxNxK", "Those of the three that the operation has, or one number for all; repeatable", true},
               {"batch", "COUNT", "Matrices in each call"},
-              {"trans", "NN,NT", "The transposes of A and B; one letter for syrk and trsm", true},
+              {"trans", "NN,NT", "The transposes of A and B; one letter for syrk, herk and trsm", true},
               {"uplo", "L|U", "The triangle", true},
               {"side", "L|R", "Where A stands in a solve"},
               {"diag", "N|U", "Whether trsm takes the diagonal as ones"},
@@ -158,8 +158,8 @@ ProblemSelection::ProblemSelection(const Arguments& arguments)
   for (const char* option : {"batch", "trans", "uplo", "side", "diag"}) {
     require(!arguments.has(option) || arguments.has("shape"), "--{} describes a --shape, and none is given", option);
   }
-  require(!arguments.has("trans") || wants(&Fields::transa), "--trans is for gemm, syrk and trsm");
-  require(!arguments.has("uplo") || wants(&Fields::uplo), "--uplo is for --op potrf, syrk and the solves");
+  require(!arguments.has("trans") || wants(&Fields::transa), "--trans is for gemm, syrk, herk and trsm");
+  require(!arguments.has("uplo") || wants(&Fields::uplo), "--uplo is for --op potrf, syrk, herk and the solves");
   require(!arguments.has("side") || wants(&Fields::side), "--side is for --op trsm, potrs and posv");
   require(!arguments.has("diag") || wants(&Fields::diagonal), "--diag is for --op trsm");
   require(math_ == Math::native || types_.empty() || std::ranges::count(types_, Type::f32) > 0, "--math {} is for f32",

@@ -4,6 +4,7 @@
 
 #include "device/error.hpp"
 #include "device/text.hpp"
+#include "kernels/element.hpp"
 #include "kernels/layout.hpp"
 
 namespace tilefit {
@@ -57,7 +58,7 @@ WeightedProblem problem_in(const RowReader& row) {
 
 Trans parse_transpose(std::string_view text, Type type) {
   const auto trans = parse_name<Trans>(text);
-  return trans == Trans::conjugate && type != Type::c32 && type != Type::c64 ? Trans::transpose : trans;
+  return trans == Trans::conjugate && !is_complex(type) ? Trans::transpose : trans;
 }
 
 void add_to(Workload& workload, const WeightedProblem& wanted) {

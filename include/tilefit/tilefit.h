@@ -46,8 +46,10 @@ typedef TILEFIT_ENUM{TILEFIT_UPPER = 121, TILEFIT_LOWER = 122} tilefit_uplo;
 typedef TILEFIT_ENUM{TILEFIT_NON_UNIT = 131, TILEFIT_UNIT = 132} tilefit_diagonal;
 typedef TILEFIT_ENUM{TILEFIT_LEFT = 141, TILEFIT_RIGHT = 142} tilefit_side;
 
-/* The 16-bit types are for GEMM. Their sums, alpha and beta are f32. */
-typedef TILEFIT_ENUM{TILEFIT_F32 = 1, TILEFIT_F64 = 2, TILEFIT_F16 = 3, TILEFIT_BF16 = 4} tilefit_type;
+/* The 16-bit types are for GEMM. Their sums, alpha and beta are f32. A complex element is its real part and
+ * then its imaginary part, both f32 or both f64. */
+typedef TILEFIT_ENUM{TILEFIT_F32 = 1,  TILEFIT_F64 = 2, TILEFIT_F16 = 3,
+                     TILEFIT_BF16 = 4, TILEFIT_C32 = 5, TILEFIT_C64 = 6} tilefit_type;
 
 /* What f32 calls may trade for speed. Where no kernel makes use of a mode, it means native arithmetic. */
 typedef TILEFIT_ENUM{TILEFIT_MATH_NATIVE = 0, TILEFIT_MATH_SPLIT = 1, TILEFIT_MATH_TF32 = 2} tilefit_math;
@@ -160,7 +162,8 @@ TILEFIT_API tilefit_status tilefit_gemm(tilefit_handle handle, tilefit_type type
                                         const void* beta, tilefit_matrix c, int64_t batch,
                                         const tilefit_events* events);
 
-/* Replaces the named triangle of each n x n matrix with its Cholesky factor, and leaves the other alone.
+/* Replaces the named triangle of each n x n matrix with its Cholesky factor, and leaves the other alone. A complex
+ * matrix is Hermitian, and the imaginary parts of its diagonal are not used.
  *
  * `info` is `batch` consecutive int32_t, in the same kind of memory as A; its ld and stride are not used. Each becomes
  * 0, or the number, from 1, of the matrix's first pivot that is not positive. That is no failure of the call. Such a
@@ -169,8 +172,15 @@ TILEFIT_API tilefit_status tilefit_potrf(tilefit_handle handle, tilefit_type typ
                                          tilefit_uplo uplo, int64_t n, tilefit_matrix a, tilefit_matrix info,
                                          int64_t batch, const tilefit_events* events);
 
-/* C = alpha op(A) op(A)^T + beta C on the named triangle of C, which is n x n; op(A) is n x k. */
+/* C = alpha op(A) op(A)^T + beta C on the named triangle of C, which is n x n; op(A) is n x k. For real types. */
 TILEFIT_API tilefit_status tilefit_syrk(tilefit_handle handle, tilefit_type type, tilefit_layout layout,
+                                        tilefit_uplo uplo, tilefit_transpose trans, int64_t n, int64_t k,
+                                        const void* alpha, tilefit_matrix a, const void* beta, tilefit_matrix c,
+                                        int64_t batch, const tilefit_events* events);
+
+/* The same with op(A) op(A)^H, for complex types. alpha and beta are real, and so the diagonal becomes. `trans` is
+ * TILEFIT_NO_TRANS or TILEFIT_CONJ_TRANS. */
+TILEFIT_API tilefit_status tilefit_herk(tilefit_handle handle, tilefit_type type, tilefit_layout layout,
                                         tilefit_uplo uplo, tilefit_transpose trans, int64_t n, int64_t k,
                                         const void* alpha, tilefit_matrix a, const void* beta, tilefit_matrix c,
                                         int64_t batch, const tilefit_events* events);
@@ -209,6 +219,9 @@ TILEFIT_API tilefit_status tilefit_prepare_gemm(tilefit_handle handle, tilefit_t
 TILEFIT_API tilefit_status tilefit_prepare_potrf(tilefit_handle handle, tilefit_type type, tilefit_layout layout,
                                                  tilefit_uplo uplo, int64_t n, tilefit_matrix a, int64_t batch);
 TILEFIT_API tilefit_status tilefit_prepare_syrk(tilefit_handle handle, tilefit_type type, tilefit_layout layout,
+                                                tilefit_uplo uplo, tilefit_transpose trans, int64_t n, int64_t k,
+                                                tilefit_matrix a, tilefit_matrix c, int64_t batch);
+TILEFIT_API tilefit_status tilefit_prepare_herk(tilefit_handle handle, tilefit_type type, tilefit_layout layout,
                                                 tilefit_uplo uplo, tilefit_transpose trans, int64_t n, int64_t k,
                                                 tilefit_matrix a, tilefit_matrix c, int64_t batch);
 TILEFIT_API tilefit_status tilefit_prepare_trsm(tilefit_handle handle, tilefit_type type, tilefit_layout layout,

@@ -3,6 +3,7 @@
 
 #include <tilefit/tilefit.h>
 
+#include <complex>
 #include <cstdint>
 #include <memory>
 #include <stdexcept>
@@ -40,10 +41,14 @@ inline void expect(bool condition, const char* message) {
 }
 
 template <class T>
+constexpr bool is_complex = std::is_same_v<T, std::complex<float>> || std::is_same_v<T, std::complex<double>>;
+
+template <class T>
 constexpr tilefit_type type_of() {
   constexpr bool is_narrow = std::is_same_v<T, Float16> || std::is_same_v<T, Bfloat16>;
-  static_assert(std::is_same_v<T, float> || std::is_same_v<T, double> || is_narrow,
-                "elements are float, double, Float16 or Bfloat16");
+  static_assert(std::is_same_v<T, float> || std::is_same_v<T, double> || is_complex<T> || is_narrow,
+                "elements are float, double, std::complex of those, Float16 or Bfloat16");
+  if (is_complex<T>) return sizeof(T) == 8 ? TILEFIT_C32 : TILEFIT_C64;
   if (is_narrow) return std::is_same_v<T, Float16> ? TILEFIT_F16 : TILEFIT_BF16;
   return std::is_same_v<T, float> ? TILEFIT_F32 : TILEFIT_F64;
 }
@@ -66,8 +71,14 @@ struct MatrixView {
   std::int64_t columns = 0;
   std::int64_t batch = 1;
   bool is_transposed = false;
+  bool is_conjugated = false;
 
-  MatrixView transposed() const { return {storage, columns, rows, batch, !is_transposed}; }
+  MatrixView transposed() const { return {storage, columns, rows, batch, !is_transposed, is_conjugated}; }
+  // The conjugate transpose, for an input of gemm, herk or trsm that lies in the same layout as the output.
+  MatrixView adjoint() const {
+    return {storage, columns,        rows,
+            batch,   !is_transposed, detail::is_complex<std::remove_const_t<T>> && !is_conjugated};
+  }
 
   // A stride of 0 shares one input among the batch.
   MatrixView batched(std::int64_t count, std::int64_t stride) const {
@@ -84,7 +95,7 @@ struct MatrixView {
     return view;
   }
 
-  operator MatrixView<const T>() const { return {storage, rows, columns, batch, is_transposed}; }
+  operator MatrixView<const T>() const { return {storage, rows, columns, batch, is_transposed, is_conjugated}; }
 };
 
 // In all four, an ld of 0 means tightly packed.
@@ -225,6 +236,15 @@ class Handle {
                                &alpha, a.storage, &beta, c.storage, c.batch, events));
   }
 
+  // c = alpha a a^H + beta c, on one triangle of c.
+  template <class T>
+  void herk(tilefit_uplo uplo, typename T::value_type alpha, MatrixView<const detail::Given<T>> a,
+            typename T::value_type beta, MatrixView<T> c, const tilefit_events* events = nullptr) {
+    detail::expect(c.rows == c.columns && a.rows == c.rows && serves(a, c), "herk: A does not match C");
+    detail::check(tilefit_herk(get(), detail::type_of<T>(), layout_of(c), uplo, relative(a, c), c.rows, a.columns,
+                               &alpha, a.storage, &beta, c.storage, c.batch, events));
+  }
+
   // Replaces b with the x of a x = alpha b, or of x a = alpha b. `uplo` is the triangle of the view, transposed or not.
   template <class T>
   void trsm(tilefit_side side, tilefit_uplo uplo, tilefit_diagonal diagonal, detail::Given<T> alpha,
@@ -241,8 +261,8 @@ class Handle {
              const tilefit_events* events = nullptr) {
     detail::expect(factor.rows == factor.columns && factor.rows == b.rows && serves(factor, b),
                    "potrs: A does not match B");
-    detail::check(tilefit_potrs(get(), detail::type_of<T>(), layout_of(b), relative(uplo, factor, b), b.rows, b.columns,
-                                factor.storage, b.storage, b.batch, events));
+    detail::check(tilefit_potrs(get(), detail::type_of<T>(), layout_of(b), hermitian(uplo, factor, b), b.rows,
+                                b.columns, factor.storage, b.storage, b.batch, events));
   }
 
   template <class T>
@@ -250,7 +270,7 @@ class Handle {
             const tilefit_events* events = nullptr) {
     detail::expect(a.rows == a.columns && a.rows == b.rows && a.batch == b.batch, "posv: A does not match B");
     detail::expect(info.rows >= a.batch && !info.is_transposed, "posv: info needs one row for each matrix");
-    detail::check(tilefit_posv(get(), detail::type_of<T>(), layout_of(b), relative<T>(uplo, a, b), b.rows, b.columns,
+    detail::check(tilefit_posv(get(), detail::type_of<T>(), layout_of(b), hermitian<T>(uplo, a, b), b.rows, b.columns,
                                a.storage, b.storage, info.storage, b.batch, events));
   }
 
@@ -286,12 +306,23 @@ class Handle {
 
   template <class T>
   static tilefit_layout layout_of(const MatrixView<T>& view) {
+    detail::expect(!view.is_conjugated, "an output cannot be conjugated");
     return view.is_transposed ? TILEFIT_ROW_MAJOR : TILEFIT_COLUMN_MAJOR;
   }
 
   template <class T>
   static tilefit_transpose relative(const MatrixView<const T>& input, const MatrixView<T>& output) {
-    return input.is_transposed == output.is_transposed ? TILEFIT_NO_TRANS : TILEFIT_TRANS;
+    const bool is_turned = input.is_transposed != output.is_transposed;
+    detail::expect(is_turned || !input.is_conjugated, "an adjoint input must lie in the layout of the output");
+    return !is_turned ? TILEFIT_NO_TRANS : input.is_conjugated ? TILEFIT_CONJ_TRANS : TILEFIT_TRANS;
+  }
+
+  // The transpose of a Hermitian matrix is another matrix.
+  template <class T>
+  static tilefit_uplo hermitian(tilefit_uplo uplo, const MatrixView<const T>& a, const MatrixView<T>& b) {
+    detail::expect(!detail::is_complex<T> || (a.is_transposed == b.is_transposed && !a.is_conjugated),
+                   "a complex A must lie in the layout of B");
+    return relative(uplo, a, b);
   }
 
   template <class T>

@@ -9,7 +9,7 @@ FUNCTION unsigned at(unsigned i, unsigned j) { return LOCAL_TRANSPOSE ? i * LINE
 
 // Copies the lower triangle of a block of `size` to local memory, or back. Neighbouring work-items touch neighbouring
 // words of global memory.
-FUNCTION void move_block(LOCAL Scalar* block, GLOBAL Element* corner, Size ld, int upper, unsigned size, bool back) {
+FUNCTION void move_block(LOCAL Number* block, GLOBAL Element* corner, Size ld, int upper, unsigned size, bool back) {
   for (unsigned index = thread_index(); index < size * BLOCK; index += GROUP_SIZE) {
     const unsigned row = index % BLOCK;
     const unsigned column = index / BLOCK;
@@ -30,7 +30,7 @@ FUNCTION void move_block(LOCAL Scalar* block, GLOBAL Element* corner, Size ld, i
 KERNEL(GROUP_SIZE)
 cholesky_diagonal(Size first_group, Size first, unsigned size, MATRIX(a), int upper, GLOBAL int* info,
                   Size info_offset) {
-  LOCAL_ARRAY Scalar block[BLOCK * LINE];
+  LOCAL_ARRAY Number block[BLOCK * LINE];
   LOCAL_ARRAY Scalar roots[BLOCK];
   const Size matrix = first_group + group_index();
   move_block(block, MATRIX_OF(a, matrix), a_ld, upper, size, false);
@@ -40,15 +40,16 @@ cholesky_diagonal(Size first_group, Size first, unsigned size, MATRIX(a), int up
   for (unsigned j = 0; j < size; ++j) {
     for (unsigned i = j + thread_index(); i < size; i += GROUP_SIZE) {
       Scalar square = 0;
-      Scalar product = 0;
+      Number product = number(0);
       for (unsigned p = 0; p < j; ++p) {
-        square += block[at(j, p)] * block[at(j, p)];
-        product += block[at(i, p)] * block[at(j, p)];
+        const Number in_row = block[at(j, p)];
+        square += real_part(times(in_row, conjugate(in_row)));
+        product = plus(product, times(block[at(i, p)], conjugate(in_row)));
       }
-      const Scalar pivot = block[at(j, j)] - square;
+      const Scalar pivot = real_part(block[at(j, j)]) - square;
       const Scalar root = sqrt(pivot);
       if (i > j) {
-        block[at(i, j)] = (block[at(i, j)] - product) / root;
+        block[at(i, j)] = over_real(minus(block[at(i, j)], product), root);
       } else {
         roots[j] = root;  // Not into the block yet: others are reading the pivot there.
         if (bad == 0 && !(pivot > 0)) bad = j + 1;
@@ -57,7 +58,7 @@ cholesky_diagonal(Size first_group, Size first, unsigned size, MATRIX(a), int up
     group_barrier();
   }
 
-  for (unsigned j = thread_index(); j < size; j += GROUP_SIZE) block[at(j, j)] = roots[j];
+  for (unsigned j = thread_index(); j < size; j += GROUP_SIZE) block[at(j, j)] = number(roots[j]);
   group_barrier();
   move_block(block, MATRIX_OF(a, matrix), a_ld, upper, size, true);
   GLOBAL int* result = info + info_offset + matrix;
@@ -71,24 +72,25 @@ cholesky_diagonal(Size first_group, Size first, unsigned size, MATRIX(a), int up
 #define UNROLL_ROW NO_UNROLL
 #endif
 
-// x = x L^-T for one row, eight columns at a time. The block holds the reciprocals of L's diagonal.
-FUNCTION void substitute(Scalar x[BLOCK], const LOCAL Scalar* block) {
+// x = x L^-H for one row, eight columns at a time. The block holds the reciprocals of L's diagonal.
+FUNCTION void substitute(Number x[BLOCK], const LOCAL Number* block) {
   UNROLL_ROW
   for (int first = 0; first < BLOCK; first += 8) {
-    Scalar sums[8];
+    Number sums[8];
     UNROLL
-    for (int j = 0; j < 8; ++j) sums[j] = 0;
+    for (int j = 0; j < 8; ++j) sums[j] = number(0);
     UNROLL_ROW
     for (int p = 0; p < first; ++p) {
       UNROLL
-      for (int j = 0; j < 8; ++j) sums[j] += x[p] * block[at(first + j, p)];
+      for (int j = 0; j < 8; ++j) sums[j] = plus(sums[j], times(x[p], conjugate(block[at(first + j, p)])));
     }
     UNROLL
     for (int p = 0; p < 8; ++p) {
-      const Scalar solved = (x[first + p] - sums[p]) * block[at(first + p, first + p)];
+      const Number solved = times_real(minus(x[first + p], sums[p]), real_part(block[at(first + p, first + p)]));
       x[first + p] = solved;
       UNROLL
-      for (int j = p + 1; j < 8; ++j) sums[j] += solved * block[at(first + j, first + p)];
+      for (int j = p + 1; j < 8; ++j)
+        sums[j] = plus(sums[j], times(solved, conjugate(block[at(first + j, first + p)])));
     }
   }
 }
@@ -96,20 +98,21 @@ FUNCTION void substitute(Scalar x[BLOCK], const LOCAL Scalar* block) {
 // The `rows` rows under the whole, factored block at `a`. Each work-item takes one, and a work-group `group_rows`.
 KERNEL(GROUP_SIZE)
 cholesky_solve(Size first_group, Size rows, Size group_rows, MATRIX(a), int upper) {
-  LOCAL_ARRAY Scalar block[BLOCK * LINE];
+  LOCAL_ARRAY Number block[BLOCK * LINE];
   const Size groups = CEIL_DIV(rows, group_rows);
   const Size group = first_group + group_index();
   GLOBAL Element* corner = MATRIX_OF(a, group / groups);
   move_block(block, corner, a_ld, upper, BLOCK, false);
   group_barrier();
-  for (unsigned j = thread_index(); j < BLOCK; j += GROUP_SIZE) block[at(j, j)] = 1 / block[at(j, j)];
+  for (unsigned j = thread_index(); j < BLOCK; j += GROUP_SIZE)
+    block[at(j, j)] = number(1 / real_part(block[at(j, j)]));
   group_barrier();
 
   const Size row = group % groups * group_rows + thread_index();
   if (row >= rows) return;
   GLOBAL Element* own = corner + (BLOCK + row) * (upper ? a_ld : 1);
   const Size step = upper ? 1 : a_ld;
-  Scalar x[BLOCK];
+  Number x[BLOCK];
   UNROLL_ROW
   for (int j = 0; j < BLOCK; ++j) x[j] = own[j * step];
   substitute(x, block);

@@ -21,14 +21,16 @@ class BlockedVariant final : public VariantOf<Blocked> {
       : VariantOf({.name = "cholesky_blocked",
                    .op = Op::potrf,
                    .revision = 1,
-                   .files = {embedded::kernels_cholesky_blocked},
-                   .parameters = {
-                       axis("block", &Blocked::block, {8, 16, 32, 64}),
-                       launch_axis("outer_block", &Blocked::outer_block, {64, 128, 192, 256, 384, 512, 768, 1024}),
-                       axis("group_size", &Blocked::group_size, {1, 2, 4, 8, 16, 32, 64, 128, 256}),
-                       axis("local_pad", &Blocked::local_pad, {0, 1, 4}),
-                       axis("local_transpose", &Blocked::local_transpose, {0, 1}),
-                   }}) {}
+                   .files = {number_source(), embedded::kernels_cholesky_blocked},
+                   .parameters =
+                       {
+                           axis("block", &Blocked::block, {8, 16, 32, 64}),
+                           launch_axis("outer_block", &Blocked::outer_block, {64, 128, 192, 256, 384, 512, 768, 1024}),
+                           axis("group_size", &Blocked::group_size, {1, 2, 4, 8, 16, 32, 64, 128, 256}),
+                           axis("local_pad", &Blocked::local_pad, {0, 1, 4}),
+                           axis("local_transpose", &Blocked::local_transpose, {0, 1}),
+                       },
+                   .takes_complex = true}) {}
 
   bool suits(Setting /*setting*/) const override { return true; }
 
@@ -56,12 +58,14 @@ class BlockedVariant final : public VariantOf<Blocked> {
 
   Verdict prune(const Blocked& b, Setting setting) const override {
     const Size n = setting.problem.n;
-    if (on_cpu(setting)) return reject("it has no vectors");
-    if (has_tile_schedule(setting.device)) return reject("its launches take longer than a whole schedule of tiles");
+    const bool has_rivals = !is_complex(setting.problem.type);
+    if (has_rivals && on_cpu(setting)) return reject("it has no vectors");
+    if (has_rivals && has_tile_schedule(setting.device))
+      return reject("its launches take longer than a whole schedule of tiles");
     if (b.block > std::max<Size>(8, 2 * n - 1) || b.outer_block > std::max<Size>(64, 2 * n - 1)) {
       return reject("a smaller block already covers the matrix");
     }
-    if (b.group_size < 32) return reject("the work-group does not suit the device");
+    if (b.group_size < 32 && !on_cpu(setting)) return reject("the work-group does not suit the device");
     return accept();
   }
 

@@ -13,7 +13,7 @@ std::array<Shape, 3> shapes(const Problem& p) { return {Shape{}, Shape{}, Shape{
 
 double flops(const Problem& p) {
   const auto n = static_cast<double>(p.n);
-  return n * (n + 1) * (2 * n + 1) / 6 * static_cast<double>(p.batch);
+  return n * (n + 1) * (2 * n + 1) / 6 * operations_in(p.type) * static_cast<double>(p.batch);
 }
 
 double traffic(const Problem& p) {
@@ -42,7 +42,8 @@ Mistake check_known_answer(const Plan& plan, const Problem& p, Device& device, Q
   HostMatrix input(p.type, layouts_for(p).c);
   HostMatrix expected = input;
   Random random(2);
-  for (Size matrix = 0; matrix < p.batch; ++matrix) KnownFactor(p.n, random).store(p.uplo, matrix, expected, input);
+  for (Size matrix = 0; matrix < p.batch; ++matrix)
+    KnownFactor(p.type, p.n, random).store(p.uplo, matrix, expected, input);
   std::vector<std::int32_t> info(p.batch);
   const Size info_bytes = p.batch * Size{sizeof(std::int32_t)};
   const Buffer info_buffer = device.allocate(info_bytes);

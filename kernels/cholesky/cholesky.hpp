@@ -1,4 +1,4 @@
-// A = L L^T or U^T U in place, with LAPACK's info for each matrix.
+// A = L L^H or U^H U in place, with LAPACK's info for each matrix.
 #pragma once
 
 #include "kernels/operation.hpp"

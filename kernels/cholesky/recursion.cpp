@@ -71,7 +71,7 @@ Problem update_problem(const Problem& potrf, Size height, Size width, Size depth
   update.m = lower ? height : width;
   update.n = lower ? width : height;
   update.k = depth;
-  (lower ? update.transb : update.transa) = Trans::transpose;
+  (lower ? update.transb : update.transa) = adjoint_in(potrf.type);
   return update;
 }
 

@@ -23,7 +23,7 @@ double written_elements(const Problem& p) {
 }
 
 double flops(const Problem& p) {
-  return 2 * written_elements(p) * static_cast<double>(p.k) * static_cast<double>(p.batch);
+  return 2 * operations_in(p.type) * written_elements(p) * static_cast<double>(p.k) * static_cast<double>(p.batch);
 }
 
 double traffic(const Problem& p) {
@@ -53,15 +53,40 @@ Problem fraction(const Problem& problem) {
   return part;
 }
 
-// Fills an operand with small integers, and gives them again as rows of k for each outer index.
-std::vector<int> fill_operand(HostMatrix& operand, bool along_k, Random& random) {
+// The parts of op(A) or op(B), as rows of k for each outer index. A real type has no imaginary ones.
+struct Integers {
+  std::vector<int> real;
+  std::vector<int> imaginary;
+
+  Integers conjugated() const {
+    Integers other = *this;
+    for (int& value : other.imaginary) value = -value;
+    return other;
+  }
+
+  Scalar dot(Size line, const Integers& other, Size other_line, Size k) const {
+    const auto sum = [&](const std::vector<int>& x, const std::vector<int>& y) {
+      return static_cast<double>(
+          std::inner_product(x.begin() + line * k, x.begin() + (line + 1) * k, y.begin() + other_line * k, 0));
+    };
+    if (imaginary.empty()) return sum(real, other.real);
+    return {sum(real, other.real) - sum(imaginary, other.imaginary),
+            sum(real, other.imaginary) + sum(imaginary, other.real)};
+  }
+};
+
+Integers fill_operand(HostMatrix& operand, Type type, Trans trans, bool along_k, Random& random) {
   const Layout& layout = operand.layout();
-  std::vector<int> values(layout.rows * layout.columns * layout.batch);
+  const Size count = layout.rows * layout.columns;
+  Integers values{std::vector<int>(count * layout.batch),
+                  std::vector<int>(is_complex(type) ? count * layout.batch : 0)};
   operand.for_each(Uplo::full, [&](Size row, Size column, Size matrix) {
-    const Size index = along_k ? column * layout.rows + row : row * layout.columns + column;
-    operand.set(row, column, matrix, values[matrix * layout.rows * layout.columns + index] = random.integer(3));
+    const Size index = matrix * count + (along_k ? column * layout.rows + row : row * layout.columns + column);
+    Scalar value = values.real[index] = random.integer(3);
+    if (is_complex(type)) value.imag(values.imaginary[index] = random.integer(3));
+    operand.set(row, column, matrix, value);
   });
-  return values;
+  return trans == Trans::conjugate ? values.conjugated() : values;
 }
 
 Mistake check_known_answer(const Plan& plan, const Problem& p, Device& device, Queue& queue) {
@@ -75,19 +100,24 @@ Mistake check_product(const Plan& plan, const Problem& p, Inputs inputs, Device&
   Random random(1);
   HostMatrix a(p.type, layouts.a);
   HostMatrix b(p.type, layouts.b);
-  const std::vector<int> a_values = fill_operand(a, a_is_along_k(p), random);
-  const std::vector<int> b_values = inputs == Inputs::one ? a_values : fill_operand(b, b_is_along_k(p), random);
-  Operands operands{.a = a.upload(device, queue), .b = b.upload(device, queue), .alpha = 2};
+  const Integers a_values = fill_operand(a, p.type, p.transa, a_is_along_k(p), random);
+  const Integers b_values =
+      inputs == Inputs::one ? a_values.conjugated() : fill_operand(b, p.type, p.transb, b_is_along_k(p), random);
+  const bool has_complex_factors = is_complex(p.type) && inputs == Inputs::two;
+  Operands operands{
+      .a = a.upload(device, queue), .b = b.upload(device, queue), .alpha = {2, has_complex_factors ? 1.0 : 0}};
+  std::vector<Scalar> betas{0, -3};
+  if (has_complex_factors) betas.emplace_back(1, -2);
 
-  for (const double beta : {0.0, -3.0}) {
+  for (const Scalar beta : betas) {
     HostMatrix c(p.type, layouts.c);
     HostMatrix expected(p.type, layouts.c);
     c.for_each(p.uplo, [&](Size i, Size j, Size matrix) {
-      const auto row = a_values.begin() + (matrix * p.m + i) * p.k;
-      const int sum = std::inner_product(row, row + p.k, b_values.begin() + (matrix * p.n + j) * p.k, 0);
-      const int old = random.integer(9);
-      if (beta != 0) c.set(i, j, matrix, old);
-      expected.set(i, j, matrix, 2 * sum + beta * old);
+      Scalar old = random.integer(9);
+      if (is_complex(p.type)) old.imag(random.integer(9));
+      if (beta != 0.0) c.set(i, j, matrix, old);
+      const Scalar sum = operands.alpha * a_values.dot(matrix * p.m + i, b_values, matrix * p.n + j, p.k) + beta * old;
+      expected.set(i, j, matrix, p.uplo != Uplo::full && i == j ? sum.real() : sum);
     });
     operands.c = c.upload(device, queue);
     operands.beta = beta;

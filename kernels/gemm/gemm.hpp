@@ -1,4 +1,4 @@
-// C = alpha op(A) op(B) + beta C, on all of C or on one triangle of it.
+// C = alpha op(A) op(B) + beta C, on all of C or on one triangle of it. A triangle's diagonal becomes real.
 #pragma once
 
 #include "kernels/operation.hpp"
@@ -7,6 +7,7 @@
 namespace tilefit {
 
 const Operation& gemm_operation();
+// For herk too.
 const Operation& syrk_operation();
 
 Problem product_of_syrk(const Problem& syrk);
@@ -16,6 +17,7 @@ enum class Inputs { two, one };
 // GEMM's check of a known answer.
 Mistake check_product(const Plan& plan, const Problem& p, Inputs inputs, Device& device, Queue& queue);
 
+const Variant& gemm_by_reals();
 const Variant& gemm_plain();
 const Variant& gemm_tiled();
 const Variant& gemm_direct();
@@ -23,6 +25,7 @@ const Variant& gemm_packed();
 const Variant& gemm_mma();
 const Variant& gemm_wgmma();
 const Variant& syrk_by_gemm();
+const Variant& herk_by_gemm();
 
 // Kernels treat A and B alike, as an outer index (A's row, B's column) against k. This says whether consecutive
 // elements in memory follow k.

@@ -1,8 +1,8 @@
 // GEMM with one work-item for each element of C. It needs nothing of a device, and with k = 0 it only scales C.
 
 KERNEL(GROUP_SIZE)
-gemm_plain(Size first_group, Size m, Size n, Size k, Size batch, Scalar alpha, MATRIX(a), int a_along_k, MATRIX(b),
-           int b_along_k, Scalar beta, MATRIX(c), int uplo) {
+gemm_plain(Size first_group, Size m, Size n, Size k, Size batch, Number alpha, MATRIX(a), int a_along_k,
+           int conjugates_a, MATRIX(b), int b_along_k, int conjugates_b, Number beta, MATRIX(c), int uplo) {
   const Size index = (first_group + group_index()) * GROUP_SIZE + thread_index();
   const Size row = index % m;
   const Size column = index / m % n;
@@ -13,7 +13,10 @@ gemm_plain(Size first_group, Size m, Size n, Size k, Size batch, Scalar alpha, M
   const Size b_first = b_offset + matrix * b_stride + (b_along_k ? column * b_ld : column);
   const Size a_step = a_along_k ? 1 : a_ld;
   const Size b_step = b_along_k ? 1 : b_ld;
-  Scalar sum = 0;
-  for (Size p = 0; p < k; ++p) sum += widen(a[a_first + p * a_step]) * widen(b[b_first + p * b_step]);
-  update(MATRIX_OF(c, matrix) + row + column * c_ld, alpha, sum, beta);
+  Number sum = number(0);
+  for (Size p = 0; p < k; ++p) {
+    sum = plus(sum, times(conjugate_if(conjugates_a, widen(a[a_first + p * a_step])),
+                          conjugate_if(conjugates_b, widen(b[b_first + p * b_step]))));
+  }
+  add_scaled(MATRIX_OF(c, matrix) + row + column * c_ld, scaled_by(alpha, sum), beta, uplo != FULL && row == column);
 }

@@ -15,8 +15,9 @@ class PlainVariant final : public VariantOf<Plain> {
       : VariantOf({.name = "gemm_plain",
                    .op = Op::gemm,
                    .revision = 1,
-                   .files = {embedded::kernels_gemm_plain},
-                   .parameters = {axis("group_size", &Plain::group_size, {1, 16, 32, 64, 128, 256})}}) {}
+                   .files = {number_source(), embedded::kernels_gemm_plain},
+                   .parameters = {axis("group_size", &Plain::group_size, {1, 16, 32, 64, 128, 256})},
+                   .takes_complex = true}) {}
 
   bool suits(Setting /*setting*/) const override { return true; }
 
@@ -38,8 +39,9 @@ class PlainVariant final : public VariantOf<Plain> {
     const Launcher multiply = parts.launcher("gemm_plain", parts.params.group_size);
     return plan_of([multiply, p = parts.setting.problem](Queue& queue, const Operands& x) {
       multiply(queue, ceil_div(p.m * p.n * p.batch, multiply.group_size()), p.m, p.n, p.k, p.batch,
-               scalar_argument(p.type, x.alpha), x.a, int{a_is_along_k(p)}, x.b, int{b_is_along_k(p)},
-               scalar_argument(p.type, x.beta), x.c, static_cast<int>(p.uplo));
+               scalar_argument(p.type, x.alpha), x.a, int{a_is_along_k(p)}, int{p.transa == Trans::conjugate}, x.b,
+               int{b_is_along_k(p)}, int{p.transb == Trans::conjugate}, scalar_argument(p.type, x.beta), x.c,
+               static_cast<int>(p.uplo));
     });
   }
 };

@@ -1,4 +1,4 @@
-// C = alpha op(A) op(A)^T + beta C on one triangle: a GEMM whose two inputs are one.
+// C = alpha op(A) op(A)^H + beta C on one triangle: a GEMM whose two inputs are one.
 #include "kernels/composite.hpp"
 #include "kernels/gemm/gemm.hpp"
 
@@ -44,7 +44,7 @@ Problem product_of_syrk(const Problem& syrk) {
   Problem product = syrk;
   product.op = Op::gemm;
   product.m = syrk.n;
-  product.transb = syrk.transa == Trans::none ? Trans::transpose : Trans::none;
+  product.transb = syrk.transa == Trans::none ? adjoint_in(syrk.type) : Trans::none;
   return product;
 }
 
@@ -55,6 +55,11 @@ const Operation& syrk_operation() {
 
 const Variant& syrk_by_gemm() {
   static const Composite variant("syrk_by_gemm", Op::syrk, {{"product", product_of_syrk, with_a_twice}});
+  return variant;
+}
+
+const Variant& herk_by_gemm() {
+  static const Composite variant("herk_by_gemm", Op::herk, {{"product", product_of_syrk, with_a_twice}});
   return variant;
 }
 

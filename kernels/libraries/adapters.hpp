@@ -33,7 +33,16 @@ T* pointer_to(const Matrix& matrix, Size index = 0) {
   return static_cast<T*>(matrix.memory) + matrix.offset + index * matrix.stride;
 }
 
-inline bool is_f32_or_f64(const Problem& p) { return p.type == Type::f32 || p.type == Type::f64; }
+// Gives `make(T{}, letter)` for the four types of BLAS, whose letters are s, d, c and z; and no plan for another.
+template <class Make>
+std::vector<std::unique_ptr<Plan>> for_blas_type(Type type, Make make) {
+  if (type == Type::f32) return make(float{}, 's');
+  if (type == Type::f64) return make(double{}, 'd');
+  if (type == Type::c32) return make(std::complex<float>{}, 'c');
+  if (type == Type::c64) return make(std::complex<double>{}, 'z');
+  return {};
+}
+
 inline bool is_whole_gemm(const Problem& p) { return p.op == Op::gemm && p.uplo == Uplo::full; }
 
 // Leading dimensions exceed the sizes by a few elements at most.

@@ -8,8 +8,7 @@ namespace tilefit {
 namespace {
 
 constexpr int column_major = 102;
-constexpr int no_transpose = 111;
-constexpr int transpose = 112;
+constexpr int no_transpose = 111;  // The other two follow it.
 
 template <class T>
 using Gemm = int(int, int, int, size_t, size_t, size_t, T, Memory, size_t, size_t, Memory, size_t, size_t, T, Memory,
@@ -37,8 +36,10 @@ class Clblast final : public Library {
   std::string version() const override { return library_.file_name() + (tuned_ ? ", with its tuner's result" : ""); }
 
   std::vector<std::unique_ptr<Plan>> plans(const Problem& p) override {
-    if (!is_whole_gemm(p) || !is_f32_or_f64(p)) return {};
-    return p.type == Type::f32 ? gemm<float>(p, "CLBlastS") : gemm<double>(p, "CLBlastD");
+    if (!is_whole_gemm(p)) return {};
+    return for_blas_type(p.type, [&]<class T>(T, char letter) {
+      return gemm<T>(p, std::string("CLBlast") + static_cast<char>(letter - 'a' + 'A'));
+    });
   }
 
  private:
@@ -58,16 +59,15 @@ class Clblast final : public Library {
 
   template <class T>
   std::vector<std::unique_ptr<Plan>> gemm(const Problem& p, const std::string& prefix) {
-    const int transa = p.transa == Trans::none ? no_transpose : transpose;
-    const int transb = p.transb == Trans::none ? no_transpose : transpose;
-    const auto real = [](Scalar value) { return static_cast<T>(value.real()); };
+    const int transa = no_transpose + static_cast<int>(p.transa);
+    const int transb = no_transpose + static_cast<int>(p.transb);
     if (p.batch > 1) {
       auto* call = library_.find<GemmBatched<T>>((prefix + "gemmStridedBatched").c_str());
       return one_plan([=](Queue& queue, const Operands& x) {
         cl_command_queue target = native(queue);
-        check(call(column_major, transa, transb, p.m, p.n, p.k, real(x.alpha), x.a.memory, x.a.offset, x.a.ld,
-                   x.a.stride, x.b.memory, x.b.offset, x.b.ld, x.b.stride, real(x.beta), x.c.memory, x.c.offset, x.c.ld,
-                   x.c.stride, p.batch, &target, nullptr));
+        check(call(column_major, transa, transb, p.m, p.n, p.k, element_from<T>(x.alpha), x.a.memory, x.a.offset,
+                   x.a.ld, x.a.stride, x.b.memory, x.b.offset, x.b.ld, x.b.stride, element_from<T>(x.beta), x.c.memory,
+                   x.c.offset, x.c.ld, x.c.stride, p.batch, &target, nullptr));
       });
     }
     // It is given its scratch buffer, or it would allocate one in every call.
@@ -81,9 +81,9 @@ class Clblast final : public Library {
     return one_plan(
         [=](Queue& queue, const Operands& x) {
           cl_command_queue target = native(queue);
-          check(call(column_major, transa, transb, p.m, p.n, p.k, real(x.alpha), x.a.memory, x.a.offset, x.a.ld,
-                     x.b.memory, x.b.offset, x.b.ld, real(x.beta), x.c.memory, x.c.offset, x.c.ld, &target, nullptr,
-                     bytes > 0 ? x.workspace : nullptr));
+          check(call(column_major, transa, transb, p.m, p.n, p.k, element_from<T>(x.alpha), x.a.memory, x.a.offset,
+                     x.a.ld, x.b.memory, x.b.offset, x.b.ld, element_from<T>(x.beta), x.c.memory, x.c.offset, x.c.ld,
+                     &target, nullptr, bytes > 0 ? x.workspace : nullptr));
         },
         static_cast<Size>(bytes));
   }

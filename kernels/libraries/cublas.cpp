@@ -59,7 +59,9 @@ class Cublas final : public Library {
 
  private:
   void gemm(const Problem& p, const Operands& x) const {
-    const auto op = [](Trans trans) { return trans == Trans::none ? CUBLAS_OP_N : CUBLAS_OP_T; };
+    const auto op = [](Trans trans) {
+      return trans == Trans::none ? CUBLAS_OP_N : trans == Trans::transpose ? CUBLAS_OP_T : CUBLAS_OP_C;
+    };
     const auto i = [](Size size) { return static_cast<int>(size); };
     const auto at = [&](const Matrix& matrix) {
       return static_cast<std::byte*>(matrix.memory) + matrix.offset * bytes_of(p.type);

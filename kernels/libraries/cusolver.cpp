@@ -21,6 +21,12 @@ struct Api {
   TILEFIT_SYMBOL(cusolverDnDpotrf);
   TILEFIT_SYMBOL(cusolverDnSpotrfBatched);
   TILEFIT_SYMBOL(cusolverDnDpotrfBatched);
+  TILEFIT_SYMBOL(cusolverDnCpotrf_bufferSize);
+  TILEFIT_SYMBOL(cusolverDnCpotrf);
+  TILEFIT_SYMBOL(cusolverDnCpotrfBatched);
+  TILEFIT_SYMBOL(cusolverDnZpotrf_bufferSize);
+  TILEFIT_SYMBOL(cusolverDnZpotrf);
+  TILEFIT_SYMBOL(cusolverDnZpotrfBatched);
 };
 
 void check(cusolverStatus_t status) {
@@ -48,6 +54,14 @@ class Cusolver final : public Library {
     const cuda::Current current(context_);
     if (p.type == Type::f32) {
       return plans_for<float>(p, api_.cusolverDnSpotrf_bufferSize, api_.cusolverDnSpotrf, api_.cusolverDnSpotrfBatched);
+    }
+    if (p.type == Type::c32) {
+      return plans_for<cuComplex>(p, api_.cusolverDnCpotrf_bufferSize, api_.cusolverDnCpotrf,
+                                  api_.cusolverDnCpotrfBatched);
+    }
+    if (p.type == Type::c64) {
+      return plans_for<cuDoubleComplex>(p, api_.cusolverDnZpotrf_bufferSize, api_.cusolverDnZpotrf,
+                                        api_.cusolverDnZpotrfBatched);
     }
     return plans_for<double>(p, api_.cusolverDnDpotrf_bufferSize, api_.cusolverDnDpotrf, api_.cusolverDnDpotrfBatched);
   }

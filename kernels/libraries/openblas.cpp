@@ -21,11 +21,11 @@ class Openblas final : public Library {
   }
 
   std::vector<std::unique_ptr<Plan>> plans(const Problem& p) override {
-    if (!fits_int(p) || !is_f32_or_f64(p)) return {};
-    const bool single = p.type == Type::f32;
-    if (p.op == Op::potrf) return single ? potrf<float>(p, "spotrf_") : potrf<double>(p, "dpotrf_");
-    if (is_whole_gemm(p)) return single ? gemm<float>(p, "sgemm_") : gemm<double>(p, "dgemm_");
-    return {};
+    if (!fits_int(p) || (p.op != Op::potrf && !is_whole_gemm(p))) return {};
+    return for_blas_type(p.type, [&]<class T>(T, char letter) {
+      const std::string symbol = fmt::format("{}{}_", letter, name_of(p.op));
+      return p.op == Op::potrf ? potrf<T>(p, symbol.c_str()) : gemm<T>(p, symbol.c_str());
+    });
   }
 
  private:
@@ -38,8 +38,8 @@ class Openblas final : public Library {
   std::vector<std::unique_ptr<Plan>> gemm(const Problem& p, const char* symbol) const {
     return one_plan([p, call = library_.find<Gemm<T>>(symbol)](Queue&, const Operands& x) {
       const auto [m, n, k, lda, ldb, ldc] = narrow(p.m, p.n, p.k, x.a.ld, x.b.ld, x.c.ld);
-      const auto alpha = static_cast<T>(x.alpha.real());
-      const auto beta = static_cast<T>(x.beta.real());
+      const auto alpha = element_from<T>(x.alpha);
+      const auto beta = element_from<T>(x.beta);
       for (Size i = 0; i < p.batch; ++i) {
         call(name_of(p.transa).data(), name_of(p.transb).data(), &m, &n, &k, &alpha, pointer_to<T>(x.a, i), &lda,
              pointer_to<T>(x.b, i), &ldb, &beta, pointer_to<T>(x.c, i), &ldc);

@@ -15,7 +15,8 @@ std::array<Shape, 3> shapes(const Problem& p) {
 double flops(const Problem& p) {
   const auto order = static_cast<double>(order_of(p));
   const double solving = order * order * static_cast<double>(count_of_sides(p)) * (p.op == Op::trsm ? 1 : 2);
-  return solving * static_cast<double>(p.batch) + (p.op == Op::posv ? operation_of(Op::potrf).flops(p) : 0);
+  return solving * operations_in(p.type) * static_cast<double>(p.batch) +
+         (p.op == Op::posv ? operation_of(Op::potrf).flops(p) : 0);
 }
 
 double traffic(const Problem& p) {
@@ -49,14 +50,14 @@ Problem fraction(const Problem& problem) {
 
 Mistake check_known_answer(const Plan& plan, const Problem& p, Device& device, Queue& queue) {
   const Layouts layouts = layouts_for(p);
-  const double alpha = p.op == Op::trsm ? -2 : 1;
+  const Scalar alpha = p.op != Op::trsm ? 1 : is_complex(p.type) ? Scalar(1, -1) : -2;
   HostMatrix product(p.type, layouts.a);
   HostMatrix factors = product;
   HostMatrix c(p.type, layouts.c);
   HostMatrix expected = c;
   Random random(6);
   for (Size matrix = 0; matrix < p.batch; ++matrix) {
-    const KnownFactor factor(order_of(p), random, p.diagonal);
+    const KnownFactor factor(p.type, order_of(p), random, p.diagonal);
     factor.store(p.uplo, matrix, factors, product);
     for (Size side = 0; side < count_of_sides(p); ++side) {
       std::vector<double> solution(order_of(p));
@@ -66,8 +67,9 @@ Mistake check_known_answer(const Plan& plan, const Problem& p, Device& device, Q
       if (p.op != Op::trsm || runs_forward(p)) given = factor.times(given, Trans::none);
       for (Size i = 0; i < order_of(p); ++i) {
         const auto [row, column] = p.side == Side::left ? std::pair(i, side) : std::pair(side, i);
-        c.set(row, column, matrix, given[i] / alpha);
-        expected.set(row, column, matrix, solution[i]);
+        const Scalar phase = takes_conjugate_phases(p) ? std::conj(factor.phase(i)) : factor.phase(i);
+        c.set(row, column, matrix, phase * given[i] / alpha);
+        expected.set(row, column, matrix, phase * solution[i]);
       }
     }
   }

@@ -23,5 +23,10 @@ inline Size count_of_sides(const Problem& p) { return p.op != Op::trsm ? p.k : p
 inline bool runs_forward(const Problem& p) {
   return ((p.uplo == Uplo::lower) == (p.transa == Trans::none)) == (p.side == Side::left);
 }
+// Where A is D M D^H, with a real M and a unitary, diagonal D: a real system's sides and solutions serve A's when they
+// are multiplied by D, or else by its conjugate.
+inline bool takes_conjugate_phases(const Problem& p) {
+  return (p.side == Side::right) != (p.transa == Trans::transpose);
+}
 
 }  // namespace tilefit

@@ -11,7 +11,7 @@ Problem substitution(const Problem& p, bool forward) {
   trsm.uplo = p.uplo;
   trsm.align = p.align;
   trsm.side = p.side;
-  if (runs_forward(trsm) != forward) trsm.transa = Trans::transpose;
+  if (runs_forward(trsm) != forward) trsm.transa = adjoint_in(p.type);
   return trsm;
 }
 

@@ -11,9 +11,9 @@
 #endif
 
 KERNEL(GROUP_SIZE)
-trsm_block(Size first_group, Size sides, unsigned size, Scalar alpha, MATRIX(a), Size down, Size across, int is_unit,
-           MATRIX(c), Size along, Size apart) {
-  LOCAL_ARRAY Scalar block[BLOCK * BLOCK];
+trsm_block(Size first_group, Size sides, unsigned size, Number alpha, MATRIX(a), Size down, Size across, int is_unit,
+           int conjugates, MATRIX(c), Size along, Size apart) {
+  LOCAL_ARRAY Number block[BLOCK * BLOCK];
   const Size groups = CEIL_DIV(sides, GROUP_SIZE);
   const Size matrix = (first_group + group_index()) / groups;
   const Size side = (first_group + group_index()) % groups * GROUP_SIZE + thread_index();
@@ -21,23 +21,23 @@ trsm_block(Size first_group, Size sides, unsigned size, Scalar alpha, MATRIX(a),
     const unsigned i = index % BLOCK;
     const unsigned j = index / BLOCK;
     const bool is_stored = i < size && (j < i || (j == i && !is_unit));
-    block[index] = is_stored ? MATRIX_OF(a, matrix)[i * down + j * across] : i == j;
+    block[index] = is_stored ? conjugate_if(conjugates, MATRIX_OF(a, matrix)[i * down + j * across]) : number(i == j);
   }
   group_barrier();
 
   GLOBAL Element* own = MATRIX_OF(c, matrix) + side * apart;
   const unsigned count = side < sides ? size : 0;
-  Scalar x[BLOCK];
+  Number x[BLOCK];
   EACH_COLUMN
-  for (int i = 0; i < BLOCK; ++i) x[i] = i < count ? alpha * own[i * along] : 0;
+  for (int i = 0; i < BLOCK; ++i) x[i] = i < count ? scaled_by(alpha, own[i * along]) : number(0);
   EACH_COLUMN
   for (int j = 0; j < BLOCK; ++j) {
     if (j >= count) break;
-    x[j] /= block[j * BLOCK + j];
+    x[j] = over(x[j], block[j * BLOCK + j]);
     own[j * along] = x[j];
 #if UNROLLED
     UNROLL
 #endif
-    for (int i = j + 1; i < BLOCK; ++i) x[i] -= block[j * BLOCK + i] * x[j];
+    for (int i = j + 1; i < BLOCK; ++i) x[i] = minus(x[i], times(block[j * BLOCK + i], x[j]));
   }
 }

@@ -88,8 +88,9 @@ class TrsmPlan final : public Plan {
     const Size sides = count_of_sides(p);
     substitute_(queue, ceil_div(sides, substitute_.group_size()) * p.batch, sides, static_cast<unsigned>(range.size),
                 scalar_argument(p.type, alpha), x.a.from(first, first), sign * (equations_are_rows() ? 1 : x.a.ld),
-                sign * (equations_are_rows() ? x.a.ld : 1), int{p.diagonal == Diagonal::unit}, unknowns(x.c, first),
-                sign * (is_left() ? 1 : x.c.ld), is_left() ? x.c.ld : Size{1});
+                sign * (equations_are_rows() ? x.a.ld : 1), int{p.diagonal == Diagonal::unit},
+                int{p.transa == Trans::conjugate}, unknowns(x.c, first), sign * (is_left() ? 1 : x.c.ld),
+                is_left() ? x.c.ld : Size{1});
   }
 
   Problem problem_;
@@ -104,9 +105,10 @@ class TrsmVariant final : public VariantOf<Trsm> {
       : VariantOf({.name = "trsm_blocked",
                    .op = Op::trsm,
                    .revision = 1,
-                   .files = {embedded::kernels_solve_trsm},
+                   .files = {number_source(), embedded::kernels_solve_trsm},
                    .parameters = {axis("block", &Trsm::block, {8, 16, 32, 64}),
-                                  axis("group_size", &Trsm::group_size, {1, 16, 32, 64, 128, 256})}}) {}
+                                  axis("group_size", &Trsm::group_size, {1, 16, 32, 64, 128, 256})},
+                   .takes_complex = true}) {}
 
   bool suits(Setting /*setting*/) const override { return true; }
 

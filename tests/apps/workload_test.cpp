@@ -49,7 +49,7 @@ TEST_CASE("a mistake in a workload file is named with its line") {
   CHECK(error_in("m,n,k\n1,-2,1\n") == "w.csv:2: n is '-2'; write a whole number from 1, in plain digits");
   CHECK(error_in("m,n,k,M\n1,1,1,2\n") == "w.csv:2: w.csv: two columns are named 'm'");
   CHECK(error_in("op,n\nlu\x1b,4\n") ==
-        "w.csv:2: unknown operation 'lu\\x1b'; use one of gemm, potrf, syrk, trsm, potrs, posv, logdet");
+        "w.csv:2: unknown operation 'lu\\x1b'; use one of gemm, potrf, syrk, trsm, potrs, posv, logdet, herk");
   CHECK(error_in("op,m,n\npotrf,3,4\n") == "w.csv:2: m and n differ, and potrf takes square matrices");
   CHECK(error_in("m,n,k\n1,\"2,3\n") == "w.csv:2: a quote is never closed");
   CHECK(error_in("m,n,k\n9999999999,9999999999,1\n") == "w.csv:2: the sizes are beyond any device's memory");

@@ -21,7 +21,7 @@ std::string rate_name(Type type) { return needs_f64(type) ? "f64_gflops" : "f32_
 // Split arithmetic uses the units for halves, and bf16 runs at their speed.
 std::string matrix_rate_name(Type type, Math math) {
   if (needs_f64(type)) return "f64_matrix_gflops";
-  if (type != Type::f32 || math == Math::split) return "f16_matrix_gflops";
+  if (real_of(type) != Type::f32 || math == Math::split) return "f16_matrix_gflops";
   return math == Math::tf32 ? "tf32_matrix_gflops" : "";
 }
 

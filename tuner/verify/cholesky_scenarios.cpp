@@ -18,8 +18,9 @@ Buffer upload_sides(const Problem& p, const std::vector<std::vector<double>>& pa
     return generate<T>(layout, device, queue, [&](T* column, Size j, Size matrix) {
       for (Size i = 0; i < layout.rows; ++i) {
         const auto [unknown, side] = p.side == Side::left ? std::pair(i, j) : std::pair(j, i);
-        column[i] = with_sign(static_cast<T>(patterns[(side + matrix) % patterns.size()][unknown]),
-                              row_signs(unknown, matrix) * side_signs(side, matrix));
+        column[i] = with_phase<T>(patterns[(side + matrix) % patterns.size()][unknown],
+                                  row_signs(unknown, matrix) * side_signs(side, matrix),
+                                  side + (takes_conjugate_phases(p) ? -unknown : unknown));
       }
     });
   });
@@ -75,7 +76,7 @@ Scenario logdet_scenario(const Problem& p, Device& device, Queue& queue) {
           .expected = with_element(p.type,
                                    [&]<class T>(T) {
                                      return generate<T>(layouts.c, device, queue,
-                                                        [&](T* result, Size, Size) { *result = static_cast<T>(sum); });
+                                                        [&](T* result, Size, Size) { *result = element_from<T>(sum); });
                                    }),
           .unit = unit_for(p.type, p.n)};
 }

@@ -15,7 +15,7 @@ constexpr Size group_elements = 16384;
 Launcher make_compare(Type type, Compiler& compiler) {
   const DeviceInfo& device = compiler.device().info();
   const int group_size = device.kind == DeviceKind::cpu ? 1 : std::min(64, device.max_group_size);
-  Source source = source_for("compare", type, std::array{embedded::tuner_verify_compare});
+  Source source = source_for("compare", real_of(type), std::array{embedded::tuner_verify_compare});
   source.define("group_size", group_size);
   source.define("group_elements", group_elements);
   return {compiler.program(source), "compare", group_size, device};
@@ -24,7 +24,8 @@ Launcher make_compare(Type type, Compiler& compiler) {
 std::vector<Scenario> scenarios_for(const Problem& problem, Fixture::Use use, Device& device, Queue& queue) {
   switch (problem.op) {
     case Op::gemm:
-    case Op::syrk: return gemm_scenarios(problem, use == Fixture::Use::time_only, device, queue);
+    case Op::syrk:
+    case Op::herk: return gemm_scenarios(problem, use == Fixture::Use::time_only, device, queue);
     case Op::potrf: return {cholesky_scenario(problem, device, queue)};
     case Op::logdet: return {logdet_scenario(problem, device, queue)};
     case Op::trsm:
@@ -82,11 +83,12 @@ void Fixture::reset_output(size_t scenario) {
 double Fixture::error(size_t scenario) {
   constexpr double infinite = std::numeric_limits<double>::infinity();
   const Scenario& s = scenarios_.at(scenario);
-  const Size count = layouts_.c.stride * problem_.batch;
+  const Size count = layouts_.c.stride * problem_.batch * parts_of(problem_.type);
+  const Type type = real_of(problem_.type);
   float worst = 0;
   queue_.fill(worst_.get(), 0, sizeof(worst));
   compare_(queue_, ceil_div(count, group_elements), count, output_.get(), s.expected.get(),
-           scalar_argument(problem_.type, s.factor), scalar_argument(problem_.type, s.least_scale), worst_.get());
+           scalar_argument(type, s.factor), scalar_argument(type, s.least_scale), worst_.get());
   queue_.read(&worst, worst_.get(), 0, sizeof(worst));
   if (info_) {
     std::vector<std::int32_t> info(problem_.batch);

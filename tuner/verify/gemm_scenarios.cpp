@@ -15,7 +15,16 @@ struct Pattern {
 
   Pattern(Size outer, Size prime, const Problem& p, bool integers, Random& random)
       : period(std::min(prime, outer + p.batch - 1)), table(period * p.k), signs(random) {
-    for (T& value : table) value = static_cast<T>(integers ? random.integer(2) : random.real(digits_of(p.type)));
+    const auto draw = [&] { return integers ? random.integer(2) : random.real(digits_of(p.type)); };
+    for (T& value : table) value = element_from<T>(Scalar{draw(), ComplexElement<T> ? draw() : 0});
+  }
+
+  Pattern conjugated_if(bool condition) const {
+    Pattern other = *this;
+    if constexpr (ComplexElement<T>) {
+      for (T& value : other.table) value = condition ? std::conj(value) : value;
+    }
+    return other;
   }
 
   // column[i] = scale * line[i's place in the period] * i's sign, for i from `first` to `end`.
@@ -37,27 +46,32 @@ struct Pattern {
 
 template <class T>
 Scenario make(const Problem& problem, bool integers, Device& device, Queue& queue) {
-  const bool is_syrk = problem.op == Op::syrk;
+  const bool is_syrk = problem.op != Op::gemm;
   const Problem p = is_syrk ? product_of_syrk(problem) : problem;
   Random random(integers ? 3 : 4);
   const Pattern<T> a(p.m, 29, p, integers, random);
-  const Pattern<T> b = is_syrk ? a : Pattern<T>(p.n, 31, p, integers, random);
-  std::vector<double> sums(a.period * b.period);
-  std::vector<double> a_line(a.period);
+  const Pattern<T> b = is_syrk ? a.conjugated_if(true) : Pattern<T>(p.n, 31, p, integers, random);
+  std::vector<Wide<T>> sums(a.period * b.period);
+  std::vector<Wide<T>> a_line(a.period);
   for (Size k = 0; k < p.k; ++k) {
-    for (Size i = 0; i < a.period; ++i) a_line[i] = static_cast<double>(a.table[k * a.period + i]);
+    for (Size i = 0; i < a.period; ++i) a_line[i] = static_cast<Wide<T>>(a.table[k * a.period + i]);
     for (Size j = 0; j < b.period; ++j) {
-      const auto factor = static_cast<double>(b.table[k * b.period + j]);
+      const auto factor = static_cast<Wide<T>>(b.table[k * b.period + j]);
       for (Size i = 0; i < a.period; ++i) sums[j * a.period + i] += a_line[i] * factor;
     }
   }
   const std::vector<T> product(sums.begin(), sums.end());
   const Layouts layouts = layouts_for(p);
-  return {.a = a.upload(layouts.a, a_is_along_k(p), device, queue),
-          .b = is_syrk ? nullptr : b.upload(layouts.b, b_is_along_k(p), device, queue),
+  return {.a = a.conjugated_if(p.transa == Trans::conjugate).upload(layouts.a, a_is_along_k(p), device, queue),
+          .b = is_syrk
+                   ? nullptr
+                   : b.conjugated_if(p.transb == Trans::conjugate).upload(layouts.b, b_is_along_k(p), device, queue),
           .expected = generate<T>(layouts.c, device, queue, [&](T* column, Size j, Size matrix) {
             const auto [first, end] = rows_of(p.uplo, p.m, j);
             a.spread(column, &product[(j + matrix) % b.period * a.period], b.signs(j, matrix), first, end, matrix);
+            if constexpr (ComplexElement<T>) {
+              if (p.uplo != Uplo::full && j < p.m) column[j].imag(0);
+            }
           })};
 }
 
@@ -68,7 +82,7 @@ std::vector<Scenario> gemm_scenarios(const Problem& p, bool only_first, Device& 
     // Partial sums of random signs stay near sqrt(k), and k roundings of them add up to about epsilon k. The bound for
     // the worst case, epsilon k^2, would accept zeros at a large k.
     Scenario reals = make<T>(p, false, device, queue);
-    reals.least_scale = std::sqrt(static_cast<double>(p.k + 4));
+    reals.least_scale = std::sqrt(static_cast<double>(p.k * parts_of(p.type) + 4));
     reals.unit = epsilon_of(arithmetic_of(p.type)) * reals.least_scale / 2;
     if (p.math == Math::tf32) reals.unit += 0x1p-11;
     if (arithmetic_of(p.type) != p.type) reals.unit += epsilon_of(p.type) / 2;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstring>
+#include <numbers>
 #include <vector>
 
 #include "kernels/layout.hpp"
@@ -27,7 +28,7 @@ struct Scenario {
   bool has_info = false;
 };
 
-// For syrk too. The first is for timing, and has random reals. `only_first` saves the others' memory.
+// For syrk and herk too. The first is for timing, and has random reals. `only_first` saves the others' memory.
 std::vector<Scenario> gemm_scenarios(const Problem& problem, bool only_first, Device& device, Queue& queue);
 Scenario cholesky_scenario(const Problem& problem, Device& device, Queue& queue);
 Scenario solve_scenario(const Problem& problem, Device& device, Queue& queue);
@@ -48,9 +49,32 @@ class Signs {
 
 template <class T>
 T with_sign(T value, float sign) {
-  if constexpr (std::is_floating_point_v<T>) return value * sign;
-  if constexpr (!std::is_floating_point_v<T>) value.bits ^= sign < 0 ? T::sign : 0;
-  return value;
+  if constexpr (requires { value.bits; }) {
+    value.bits ^= sign < 0 ? T::sign : 0;
+    return value;
+  } else {
+    return value * static_cast<decltype(std::real(value))>(sign);
+  }
+}
+
+// So many of these make a whole turn.
+constexpr Size phases = 23;
+
+inline Scalar unit_phase(Size steps) {
+  static const auto table = [] {
+    std::array<Scalar, phases> values;
+    for (Size i = 0; i < phases; ++i)
+      values[i] = std::polar(1.0, 2 * std::numbers::pi * static_cast<double>(i) / phases);
+    return values;
+  }();
+  return table[(steps % phases + phases) % phases];
+}
+
+// The value times a sign, and in a complex type also turned by so many steps.
+template <class T>
+T with_phase(double value, float sign, Size steps) {
+  if constexpr (ComplexElement<T>) return static_cast<T>(value * sign * unit_phase(steps));
+  if constexpr (!ComplexElement<T>) return with_sign(static_cast<T>(value), sign);
 }
 
 // The rows of a column that belong to that part of a matrix, as first and end.
@@ -68,7 +92,7 @@ Buffer generate(const Layout& layout, Device& device, Queue& queue, Fill fill) {
   std::vector<T> staging(chunk * layout.ld);
   for (Size start = 0; start < columns; start += chunk) {
     const Size count = std::min(chunk, columns - start);
-    std::memset(staging.data(), poison_byte, staging.size() * element);
+    std::memset(static_cast<void*>(staging.data()), poison_byte, staging.size() * element);
     for (Size i = 0; i < count; ++i)
       fill(&staging[i * layout.ld], (start + i) % layout.columns, (start + i) / layout.columns);
     queue.write(buffer.get(), start * layout.ld * element, staging.data(), count * layout.ld * element);

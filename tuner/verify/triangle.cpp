@@ -56,10 +56,10 @@ Buffer Triangle::upload(Type type, const Layout& layout, Uplo uplo, Device& devi
       const Size j_place = j % period;
       const float j_sign = signs(j, matrix);
       for (Size i = first, place = first % period; i < end; ++i, place = place + 1 == period ? 0 : place + 1) {
-        column[i] = with_sign(static_cast<T>(lines[i > j ? j * period + place : i * period + j_place]),
-                              signs(i, matrix) * j_sign);
+        column[i] =
+            with_phase<T>(lines[i > j ? j * period + place : i * period + j_place], signs(i, matrix) * j_sign, i - j);
       }
-      column[j] = static_cast<T>(diagonal[j]);
+      column[j] = element_from<T>(diagonal[j]);
     });
   });
 }

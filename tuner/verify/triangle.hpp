@@ -5,7 +5,8 @@
 
 namespace tilefit {
 
-// Element (i, j), with i > j, is line j at place i mod `period`, times the signs of i and j.
+// Element (i, j), with i > j, is line j at place i mod `period`, times the signs of i and j. In a complex type
+// it is also turned by i - j steps, which makes the matrix D L D^H for a unitary, diagonal D.
 struct Triangle {
   Triangle(Size order, Random& random);
 
