@@ -3,6 +3,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -19,6 +20,11 @@ struct DeviceRow {
   std::string driver;
   std::string compiler;
   std::string name;  // For people; no part of the key.
+};
+
+struct DeviceCeilings {
+  DeviceRow device;
+  std::map<std::string, double> ceilings;
 };
 
 struct ProblemRow {

@@ -120,6 +120,15 @@ std::map<std::string, double> Store::ceilings(const DeviceRow& device) {
   return ceilings;
 }
 
+std::vector<DeviceCeilings> Store::all_ceilings() {
+  std::vector<DeviceCeilings> all;
+  for (Statement rows = connection_.prepare(fmt::format("SELECT {}, name FROM devices", device_key)); rows.step();) {
+    read_row(rows, all.emplace_back().device);
+    all.back().ceilings = ceilings(all.back().device);
+  }
+  return all;
+}
+
 std::vector<TrialRow> Store::trials(const DeviceRow& device, const ProblemRow& problem) {
   return read_trials(
       query(connection_,

@@ -20,6 +20,7 @@ class Store {
   // The best that imports have brought for this model of device.
   std::vector<ChoiceRow> candidates(const DeviceRow& device, const ProblemRow& problem, std::int64_t most);
   std::map<std::string, double> ceilings(const DeviceRow& device);
+  std::vector<DeviceCeilings> all_ceilings();
 
   // The problem's trials that were run here, in the order in which they ended.
   std::vector<TrialRow> trials(const DeviceRow& device, const ProblemRow& problem);

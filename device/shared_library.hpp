@@ -27,6 +27,11 @@ class SharedLibrary {
   void* handle_ = nullptr;
 };
 
+// Among the libraries that the whole program sees: the first definition, and the one after this library's own. Null if
+// there is none.
+void* first_definition(const char* symbol);
+void* next_definition(const char* symbol);
+
 // Declares a member that points at a function of `library`, typed and named as the vendor's header has it. The second
 // macro sees the name after the header has renamed it to its current version.
 #define TILEFIT_SYMBOL(name) TILEFIT_SYMBOL_AS_EXPANDED(name)

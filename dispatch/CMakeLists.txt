@@ -1,5 +1,5 @@
 tilefit_layer(dispatch
-  call.cpp catalog.cpp cuda_handle.cpp dispatcher.cpp handle.cpp host_handle.cpp ladder.cpp opencl_handle.cpp
+  call.cpp catalog.cpp crossover.cpp cuda_handle.cpp dispatcher.cpp handle.cpp host_handle.cpp ladder.cpp opencl_handle.cpp
   options.cpp recorder.cpp stored.cpp verdict_file.cpp)
 target_include_directories(tilefit_dispatch PUBLIC "${PROJECT_SOURCE_DIR}/include")
 target_link_libraries(tilefit_dispatch PUBLIC tilefit_kernels tilefit_db)
@@ -16,3 +16,14 @@ target_link_options(tilefit PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOU
 set_target_properties(tilefit PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
                       CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
                       LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+
+# The drop-in BLAS. It holds the layers too, so that preloading takes one file. It stays loaded, for its fork handler.
+add_library(tilefit_blas SHARED blas/cblas.cpp blas/fortran.cpp blas/host.cpp blas/offload.cpp)
+add_library(tilefit::blas ALIAS tilefit_blas)
+tilefit_strict(tilefit_blas)
+target_link_libraries(tilefit_blas PRIVATE tilefit_dispatch)
+target_link_options(tilefit_blas PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/blas/exports.map"
+                    "LINKER:-z,nodelete")
+set_target_properties(tilefit_blas PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+                      EXPORT_NAME blas CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
+                      LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/blas/exports.map")

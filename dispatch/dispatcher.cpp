@@ -11,12 +11,18 @@ namespace {
 constexpr size_t most_plans = 16384;
 
 std::string log_line(const Problem& p, const Selection& selection) {
-  return fmt::format("tilefit: op={} type={} m={} n={} k={} batch={} {} math={} kernel={} origin={} match={}",
-                     name_of(p.op), name_of(p.type), p.m, p.n, p.k, p.batch, attributes_of(p), name_of(p.math),
-                     selection.text.kernel, name_of(selection.candidate.origin), name_of(selection.candidate.match));
+  return fmt::format("tilefit: {} kernel={} origin={} match={}", log_words(p), selection.text.kernel,
+                     name_of(selection.candidate.origin), name_of(selection.candidate.match));
 }
 
 }  // namespace
+
+bool wants_log(const std::string& value) { return !value.empty() && value != "0"; }
+
+std::string log_words(const Problem& p) {
+  return fmt::format("op={} type={} m={} n={} k={} batch={} {} math={}", name_of(p.op), name_of(p.type), p.m, p.n, p.k,
+                     p.batch, attributes_of(p), name_of(p.math));
+}
 
 Dispatcher::Dispatcher(ProgrammableDevice& device, Settings settings)
     : settings_(std::move(settings)), compiler_(device, BinaryCache(settings_.cache)) {}

@@ -16,6 +16,10 @@ struct Selection {
   std::string reason;
 };
 
+// What TILEFIT_LOG's value says, and how its lines name a problem.
+bool wants_log(const std::string& value);
+std::string log_words(const Problem& problem);
+
 class Dispatcher {
  public:
   struct Settings {

@@ -9,6 +9,11 @@
 
 namespace tilefit {
 
+// A call on host memory failed when it may have changed a part of its output.
+struct ResultLost : Error {
+  explicit ResultLost(const Error& cause) : Error(cause) {}
+};
+
 // Device memory that is kept from call to call, and replaced when a call needs more.
 class GrowingBuffer {
  public:
@@ -42,6 +47,7 @@ struct tilefit_handle_s {
   void set_math(tilefit::Math math);
   const char* query(tilefit_query_key key);
   tilefit::Size workspace_needed();
+  const tilefit::DeviceInfo& device_info() const { return device_->info(); }
 
  protected:
   tilefit_handle_s(std::unique_ptr<tilefit::ProgrammableDevice> device, const tilefit_options_s& options,

@@ -53,9 +53,14 @@ class HostHandle final : public tilefit_handle_s {
       if (call.operands[i].is_read) transfer(call.operands[i], matrices_[i].memory, Uplo::full, Direction::to_device);
     }
     plan->enqueue(*queue_, {matrices_[0], matrices_[1], matrices_[2], matrices_[3], call.alpha, call.beta, workspace});
-    for (size_t i = 0; i < matrices_.size(); ++i) {
-      if (call.operands[i].is_written)
-        transfer(call.operands[i], matrices_[i].memory, call.operands[i].written_part, Direction::to_host);
+    queue_->finish();
+    try {
+      for (size_t i = 0; i < matrices_.size(); ++i) {
+        if (call.operands[i].is_written)
+          transfer(call.operands[i], matrices_[i].memory, call.operands[i].written_part, Direction::to_host);
+      }
+    } catch (const Error& error) {
+      throw ResultLost(error);
     }
   }
 

@@ -44,7 +44,7 @@ tilefit::Dispatcher::Settings tilefit_options_s::dispatcher_settings() const {
       .registry = registry};
   if (log != nullptr) {
     settings.log = [callback = log, data = log_data](const std::string& line) { callback(data, line.c_str()); };
-  } else if (const std::string wanted = variable("TILEFIT_LOG"); !wanted.empty() && wanted != "0") {
+  } else if (tilefit::wants_log(variable("TILEFIT_LOG"))) {
     settings.log = [](const std::string& line) { std::fputs((line + '\n').c_str(), stderr); };
   }
   return settings;

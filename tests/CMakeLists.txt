@@ -20,6 +20,7 @@ add_executable(tilefit-tests
   support/fake_variant.cpp support/gemm_case.cpp support/rig.cpp support/shell.cpp
   apps/cluster_test.cpp apps/command_test.cpp apps/durability_test.cpp
   apps/sharing_test.cpp apps/workload_test.cpp
+  blas/drop_in_test.cpp
   db/exchange_test.cpp db/store_test.cpp
   device/device_test.cpp
   dispatch/api_test.cpp dispatch/application_test.cpp dispatch/ladder_test.cpp dispatch/library_test.cpp
@@ -37,7 +38,7 @@ target_compile_definitions(tilefit-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSER
                            TILEFIT_OCLGRIND_DRIVER="${TILEFIT_OCLGRIND_DRIVER}"
                            TILEFIT_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 target_link_libraries(tilefit-tests PRIVATE tilefit_apps doctest::doctest)
-add_dependencies(tilefit-tests tilefit_command tilefit-logdet tilefit-test-application empty_platform)
+add_dependencies(tilefit-tests tilefit_command tilefit_blas tilefit-logdet tilefit-test-application empty_platform)
 
 file(GENERATE OUTPUT test_cases.cmake
      CONTENT "set(program [[$<TARGET_FILE:tilefit-tests>]])\ninclude([[${CMAKE_CURRENT_SOURCE_DIR}/discover.cmake]])\n")
@@ -47,6 +48,12 @@ add_test(NAME "includes follow the layers" COMMAND "${PROJECT_SOURCE_DIR}/script
 set(packages "${CMAKE_CURRENT_SOURCE_DIR}/packages")
 add_test(NAME "the library exports the listed symbols"
          COMMAND bash "${packages}/symbols_test.sh" $<TARGET_FILE:tilefit> "${packages}/libtilefit.symbols")
+add_test(NAME "the drop-in BLAS exports the listed symbols"
+         COMMAND bash "${packages}/symbols_test.sh" $<TARGET_FILE:tilefit_blas> "${packages}/libtilefit_blas.symbols")
+foreach(letter s d c z)
+  add_test(NAME "the drop-in BLAS passes Netlib's tests in type ${letter}"
+           COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/blas/netlib_test.sh" $<TARGET_FILE:tilefit_blas> ${letter})
+endforeach()
 function(add_package_test way name)
   add_test(NAME "${name}" COMMAND bash "${packages}/package_test.sh" ${way} "${PROJECT_BINARY_DIR}" "${PROJECT_SOURCE_DIR}")
   set_tests_properties("${name}" PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL ON)  # Each of them tunes.

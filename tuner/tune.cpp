@@ -3,6 +3,7 @@
 #include <map>
 #include <thread>
 
+#include "tuner/crossover.hpp"
 #include "tuner/schedule.hpp"
 
 namespace tilefit {
@@ -27,8 +28,11 @@ void TuneReport::add(TuneReport more) {
 TuneReport tune(const std::vector<DeviceInfo>& devices, TuneSettings settings) {
   if (!settings.archive) settings.archive = open_archive(settings.database);
   const std::atomic<double> not_interrupted = never;
-  const std::atomic<double>& interrupted_at =
-      settings.interrupted_at != nullptr ? *settings.interrupted_at : not_interrupted;
+  if (settings.interrupted_at == nullptr) settings.interrupted_at = &not_interrupted;
+  const std::atomic<double>& interrupted_at = *settings.interrupted_at;
+  const double kept_seconds = settings.measures_crossovers ? seconds_for_crossovers(settings.budget_seconds) : 0;
+  const double end =
+      settings.started + (settings.budget_seconds ? *settings.budget_seconds - kept_seconds : longest_run_seconds);
 
   std::map<std::string, std::vector<size_t>> units;
   for (size_t i = 0; i < devices.size(); ++i) units[devices[i].unit].push_back(i);
@@ -36,7 +40,6 @@ TuneReport tune(const std::vector<DeviceInfo>& devices, TuneSettings settings) {
 
   // Back ends that reach one physical device take turns, and share the budget.
   const auto tune_unit = [&](const std::vector<size_t>& indices) {
-    const double end = settings.started + settings.budget_seconds.value_or(longest_run_seconds);
     for (size_t turn = 0; turn < indices.size(); ++turn) {
       const DeviceInfo& device = devices[indices[turn]];
       const double share = (end - now()) / static_cast<double>(indices.size() - turn);
@@ -52,6 +55,7 @@ TuneReport tune(const std::vector<DeviceInfo>& devices, TuneSettings settings) {
 
   TuneReport all;
   for (TuneReport& report : reports) all.add(std::move(report));
+  if (kept_seconds > 0) measure_crossovers(all, settings, Budget(std::min(now(), end) + kept_seconds, interrupted_at));
   return all;
 }
 

@@ -42,7 +42,8 @@ struct TuneSettings {
   std::uint64_t seed = 0;
   Kernels kernels = Kernels::any;
   bool retry_failures = false;
-  int jobs = 0;  // Processes that compile; 0 suits the machine.
+  bool measures_crossovers = false;  // At the end, and not through the archive.
+  int jobs = 0;                      // Processes that compile; 0 suits the machine.
   WorkerSettings worker;
   const Registry* registry = &built_in_variants();
   // Both are called from each device's thread.

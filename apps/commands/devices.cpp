@@ -50,7 +50,8 @@ void print_device(const DeviceInfo& device, const Json& row, const Ceilings& cei
     std::string line;
     for (const auto& [name, value] : ceilings) {
       const size_t end = name.rfind('_');
-      const std::string amount = name.ends_with("_seconds")
+      const std::string amount = name.ends_with("_order") ? (value > 0 ? fmt::format("from order {}", value) : "never")
+                                 : name.ends_with("_seconds")
                                      ? format_seconds(value)
                                      : format_rate(value) + (name.ends_with("_gbps") ? " GB/s" : " GFLOP/s");
       line += fmt::format("{}{} {}", line.empty() ? "" : ", ", printable(name.substr(0, end)), amount);

@@ -110,6 +110,7 @@ ExitStatus run(const Arguments& arguments) {
   const ProblemSelection problems(arguments);
   const Shard shard = selected_shard(arguments);
   TuneSettings settings = tune_settings(arguments);
+  settings.measures_crossovers = !arguments.has("shard");  // An export does not carry them.
   settings.workload = [&](const DeviceInfo& device, const Ceilings& ceilings) {
     return share_of(problems.workload_for(device, ceilings), shard);
   };

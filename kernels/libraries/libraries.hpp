@@ -46,4 +46,7 @@ const std::vector<LibraryEntry>& known_libraries();
 // For a device of the library's own back end.
 std::unique_ptr<Library> load_library(std::string_view name, Device& device);
 
+// What a program on this host gets for BLAS and LAPACK. It may have no version.
+std::unique_ptr<Library> load_system_lapack();
+
 }  // namespace tilefit

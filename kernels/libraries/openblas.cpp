@@ -1,4 +1,4 @@
-// OpenBLAS through its Fortran symbols, which every build of it has.
+// OpenBLAS, or the system's LAPACK and BLAS, through their Fortran symbols.
 #include "device/error.hpp"
 #include "device/shared_library.hpp"
 #include "kernels/libraries/adapters.hpp"
@@ -14,6 +14,8 @@ using Potrf = void(const char*, const int*, T*, const int*, int*);
 
 class Openblas final : public Library {
  public:
+  explicit Openblas(SharedLibrary library) : library_(library) {}
+
   std::string version() const override {
     return fmt::format("{}, core {}, {} threads", library_.find<const char*()>("openblas_get_config")(),
                        library_.find<const char*()>("openblas_get_corename")(),
@@ -57,13 +59,17 @@ class Openblas final : public Library {
     });
   }
 
-  SharedLibrary library_{"libopenblas.so.0", "libopenblas.so"};
+  SharedLibrary library_;
 };
 
 }  // namespace
 
 std::unique_ptr<Library> load_openblas(Device& /*device*/, const LibraryOptions& /*options*/) {
-  return std::make_unique<Openblas>();
+  return std::make_unique<Openblas>(SharedLibrary{"libopenblas.so.0", "libopenblas.so"});
+}
+
+std::unique_ptr<Library> load_system_lapack() {
+  return std::make_unique<Openblas>(SharedLibrary{"liblapack.so.3", "libopenblas.so.0"});
 }
 
 }  // namespace tilefit

@@ -1,0 +1,67 @@
+// The drop-in BLAS under Debian's NumPy and SciPy, and where it sends their calls.
+#include <doctest/doctest.h>
+
+#include "device/text.hpp"
+#include "dispatch/crossover.hpp"
+#include "tests/support/shell.hpp"
+#include "tests/support/winners.hpp"
+
+namespace tilefit::test {
+namespace {
+
+Finished run_numpy(const User& user, Words variables, Words more = {}) {
+  variables.insert(variables.end(), {"LD_PRELOAD=" + built("../lib/libtilefit_blas.so"), "TILEFIT_LOG=1"});
+  more.insert(more.begin(), {"/usr/bin/python3", TILEFIT_SOURCE_FOLDER "/tests/blas/numpy_user.py"});
+  Finished finished = Running(more, user.variables(std::move(variables))).wait();
+  REQUIRE_MESSAGE(finished.status == 0, finished.err);
+  return finished;
+}
+
+// "host" or "device", by the log's first line for that problem.
+std::string place_of(const Finished& finished, const std::string& problem) {
+  for (const std::string_view line : split(finished.err, '\n')) {
+    if (contains(line, problem)) return line.ends_with("kernel=host") ? "host" : "device";
+  }
+  return "nowhere";
+}
+
+TEST_CASE("the drop-in BLAS serves NumPy from the device in threads and leaves a forked child to the host") {
+  const Finished finished = run_numpy(User(), {"TILEFIT_OFFLOAD=always"}, {"threads", "fork"});
+  CHECK(finished.out == "driver\n");
+  for (const char* problem : {"op=gemm type=f64 m=16 ", "op=potrf type=f64 m=0 n=160 ", "op=potrs type=c32 m=0 n=160 "})
+    CHECK(place_of(finished, problem) == "device");
+  CHECK(place_of(finished, "op=gemm type=f64 m=200 ") == "host");
+}
+
+TEST_CASE("the drop-in BLAS offloads from the stored crossover on and loads no driver before") {
+  const User user;
+  CHECK(!contains(run_numpy(user, {}).err, "origin="));
+  db::Store::open_for_writing(user.database())
+      .set_ceilings(plain_cpu_winner().device, {{"offload_gemm_f64_order", 128}, {"offload_potrf_f64_order", 256}});
+  const Finished finished = run_numpy(user, {"TILEFIT_OFFLOAD=auto"});
+  CHECK(finished.out == "no driver\n");
+  CHECK(place_of(finished, "op=gemm type=f64 m=16 ") == "host");
+  CHECK(place_of(finished, "op=gemm type=f64 m=160 ") == "device");
+  CHECK(place_of(finished, "op=potrf type=f64 m=0 n=160 ") == "host");
+  CHECK(place_of(finished, "op=gemm type=c32 m=160 ") == "host");
+}
+
+TEST_CASE("the drop-in BLAS falls back to the host without a device and names a bad mode") {
+  const User user;
+  const Finished without = run_numpy(user, {"TILEFIT_OFFLOAD=always", "TILEFIT_DEVICE=abacus"});
+  CHECK(contains(without.err, "all calls stay on the host"));
+  CHECK(place_of(without, "op=gemm type=f64 m=160 ") == "host");
+  CHECK(contains(run_numpy(user, {"TILEFIT_OFFLOAD=yes"}).err, "give auto, always or never"));
+}
+
+TEST_CASE("a product is past the crossover only with enough work for each byte") {
+  const std::map<std::string, double> ceilings{{"offload_gemm_f32_order", 256}, {"offload_potrf_f32_order", 0}};
+  CHECK(is_past_crossover({.m = 256, .n = 256, .k = 256}, ceilings));
+  CHECK(is_past_crossover({.type = Type::c32, .m = 256, .n = 256, .k = 256}, ceilings));
+  CHECK(!is_past_crossover({.m = 255, .n = 256, .k = 256}, ceilings));
+  CHECK(!is_past_crossover({.m = 100000, .n = 2, .k = 100000}, ceilings));
+  CHECK(!is_past_crossover({.op = Op::potrf, .n = 100000, .uplo = Uplo::lower}, ceilings));
+}
+
+}  // namespace
+}  // namespace tilefit::test
