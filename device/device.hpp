@@ -23,6 +23,9 @@ using Size = std::int64_t;
 constexpr Size ceil_div(Size a, Size b) { return (a + b - 1) / b; }
 constexpr Size round_up(Size a, Size b) { return ceil_div(a, b) * b; }
 
+// No system has smaller pages.
+constexpr Size page_bytes = 4096;
+
 enum class DeviceKind { gpu, cpu, accelerator };
 
 struct DeviceInfo {
@@ -114,6 +117,13 @@ class Program {
   virtual Size spill_bytes() const = 0;
 };
 
+// Runs of bytes that lie `host_step` apart on the host, and side by side on the device.
+struct Columns {
+  Size bytes;
+  Size count;
+  Size host_step;
+};
+
 // Runs work in the order in which it was given. Offsets and sizes are in bytes.
 class Queue {
  public:
@@ -127,6 +137,16 @@ class Queue {
   virtual void write(Memory to, Size offset, const void* from, Size bytes) = 0;
   virtual void read(void* to, Memory from, Size offset, Size bytes) = 0;
   virtual void finish() = 0;
+
+  // These wait too, and start at the memory's first byte.
+  virtual void write_columns(Memory to, const std::byte* from, Columns columns) {
+    for (Size i = 0; i < columns.count; ++i) write(to, i * columns.bytes, from + i * columns.host_step, columns.bytes);
+  }
+  virtual void read_columns(std::byte* to, Memory from, Columns columns) {
+    for (Size i = 0; i < columns.count; ++i) read(to + i * columns.host_step, from, i * columns.bytes, columns.bytes);
+  }
+  // Lets the host see what earlier work wrote to shared memory, once the queue has finished.
+  virtual void hand_back(Memory /*shared*/, Size /*bytes*/) {}
 
   // Runs what `work` enqueues, and gives its duration by the device's own clock, if there is one.
   virtual std::optional<double> time_on_device(const std::function<void()>& work) {
@@ -159,6 +179,20 @@ class ProgrammableDevice : public Device {
   // Both throw Fault::build.
   virtual std::unique_ptr<Program> compile(const std::string& source, const std::string& options) = 0;
   virtual std::unique_ptr<Program> load(const std::string& binary, const std::string& options) = 0;
+
+  // Host memory that transfers reach at the bus's speed.
+  virtual std::shared_ptr<std::byte> allocate_pinned(Size bytes) {
+    return {new std::byte[bytes], [](const std::byte* first) { delete[] first; }};
+  }
+  // Whether the driver knows the application's memory to be such.
+  virtual bool is_pinned(const std::byte* /*first*/, Size /*bytes*/) const { return false; }
+  // Whether kernels can work on the host's memory where it lies.
+  virtual bool shares_host_memory() { return false; }
+  // Only then: a buffer that is these whole pages. It must not overlap another.
+  virtual Buffer share(std::byte* /*first*/, Size /*bytes*/, bool /*is_written*/) {
+    fail(Fault::unsupported, "{} has memory of its own", info().name);
+  }
+
   // Only on a device that has warp groups.
   virtual TensorMap map_tensor(const TensorLayout& /*layout*/) const {
     fail(Fault::unsupported, "{} has no tensor maps", info().name);

@@ -1,6 +1,7 @@
 tilefit_layer(dispatch
-  call.cpp catalog.cpp crossover.cpp cuda_handle.cpp dispatcher.cpp handle.cpp host_handle.cpp ladder.cpp opencl_handle.cpp
-  options.cpp recorder.cpp stored.cpp verdict_file.cpp)
+  call.cpp catalog.cpp crossover.cpp cuda_handle.cpp dispatcher.cpp handle.cpp ladder.cpp opencl_handle.cpp
+  options.cpp recorder.cpp stored.cpp verdict_file.cpp
+  host/blocking.cpp host/host_handle.cpp host/in_place.cpp host/mover.cpp host/relay.cpp host/walk.cpp)
 target_include_directories(tilefit_dispatch PUBLIC "${PROJECT_SOURCE_DIR}/include")
 target_link_libraries(tilefit_dispatch PUBLIC tilefit_kernels tilefit_db)
 

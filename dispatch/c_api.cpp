@@ -5,7 +5,7 @@
 #include <array>
 
 #include "device/error.hpp"
-#include "dispatch/handle.hpp"
+#include "dispatch/host/host_handle.hpp"
 
 namespace {
 
@@ -124,6 +124,13 @@ tilefit_status tilefit_options_set_workspace_limit(tilefit_options options, int6
   return guarded([&] {
     require(bytes >= 0, "the workspace limit is {}, and must not be negative", bytes);
     present(options, "options")->workspace_limit = bytes;
+  });
+}
+
+tilefit_status tilefit_options_set_memory_limit(tilefit_options options, int64_t bytes) {
+  return guarded([&] {
+    require(bytes >= 0, "the memory limit is {}, and must not be negative", bytes);
+    present(options, "options")->memory_limit = bytes;
   });
 }
 
@@ -305,4 +312,22 @@ tilefit_status tilefit_query(tilefit_handle handle, tilefit_query_key key, const
 
 tilefit_status tilefit_query_workspace(tilefit_handle handle, int64_t* bytes) {
   return guarded([&] { *present(bytes, "query: bytes") = present(handle, "query: handle")->workspace_needed(); });
+}
+
+tilefit_status tilefit_query_memory(tilefit_handle handle, int64_t* bytes) {
+  return guarded([&] { *present(bytes, "query: bytes") = present(handle, "query: handle")->memory_held(); });
+}
+
+tilefit_status tilefit_allocate_pinned(tilefit_handle handle, int64_t bytes, void** memory) {
+  return guarded([&] {
+    *present(memory, "allocate_pinned: memory") = nullptr;
+    require(bytes >= 0, "allocate_pinned: bytes is {}, and must not be negative", bytes);
+    *memory = present(handle, "allocate_pinned: handle")->allocate_pinned(bytes);
+  });
+}
+
+tilefit_status tilefit_free_pinned(tilefit_handle handle, void* memory) {
+  return guarded([&] {
+    if (memory != nullptr) present(handle, "free_pinned: handle")->free_pinned(memory);
+  });
 }

@@ -24,6 +24,8 @@ struct CallOperand {
 
   bool is_used() const { return layout.extent() > 0; }
   Size bytes_needed() const { return (given.offset + layout.extent()) * element_bytes; }
+  // Of its first element, in host memory.
+  Size address() const { return reinterpret_cast<std::intptr_t>(given.memory) + given.offset * element_bytes; }
   // Where it lies in device memory.
   Matrix matrix() const {
     return is_used() ? Matrix{given.memory, given.offset, layout.ld, layout.stride, misalignment} : Matrix{};

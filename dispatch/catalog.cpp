@@ -14,6 +14,7 @@ namespace {
 std::string add_database(Catalog& catalog, const Path& path, int precedence) {
   try {
     db::Store store = db::Store::open_for_reading(path);
+    std::ranges::move(store.all_ceilings(), std::back_inserter(catalog.ceilings));
     return catalog.add(store.winners(), store.quarantined(), precedence);
   } catch (const db::Error& error) {
     std::error_code ignored;
@@ -39,6 +40,15 @@ std::string Catalog::add(std::vector<db::WinnerRow> rows, std::vector<db::Quaran
   const size_t known = kept.size() - unknown;
   return fmt::format("{} winner{}", known, known == 1 ? "" : "s") +
          (unknown > 0 ? fmt::format(", and {} for problems that this release does not know", unknown) : "");
+}
+
+std::map<std::string, double> Catalog::ceilings_of(const DeviceInfo& device) const {
+  for (const db::DeviceCeilings& entry : ceilings) {
+    if (hardware_of(entry.device) == device.hardware && software_of(entry.device) == device.software &&
+        !entry.ceilings.empty())
+      return entry.ceilings;
+  }
+  return {};
 }
 
 const db::QuarantineRow* Catalog::quarantine_of(const Winner& winner, const DeviceInfo& device) const {

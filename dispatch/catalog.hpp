@@ -28,13 +28,17 @@ struct Winner {
 struct Catalog {
   std::vector<Winner> winners;
   std::vector<db::QuarantineRow> quarantine;
-  std::string status;    // For each database, how many winners it gave or why it gave none.
-  bool damaged = false;  // Whether a database exists and could not be read.
+  std::vector<db::DeviceCeilings> ceilings;  // In order of precedence.
+  std::string status;                        // For each database, how many winners it gave or why it gave none.
+  bool damaged = false;                      // Whether a database exists and could not be read.
   // Rows are large, and every new handle would wait for a copy of them.
   std::vector<std::shared_ptr<const std::vector<db::WinnerRow>>> kept_rows;
 
   // Gives a status, such as "3 winners".
   std::string add(std::vector<db::WinnerRow> rows, std::vector<db::QuarantineRow> failed, int precedence);
+
+  // Those that were measured on this hardware under this driver; empty if there are none.
+  std::map<std::string, double> ceilings_of(const DeviceInfo& device) const;
 
   // Null unless the winner has failed a check on this hardware, through this back end.
   const db::QuarantineRow* quarantine_of(const Winner& winner, const DeviceInfo& device) const;

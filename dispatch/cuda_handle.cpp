@@ -22,7 +22,7 @@ class CudaHandle final : public tilefit_handle_s {
  private:
   const CudaDevice& cuda_device() const { return static_cast<CudaDevice&>(device()); }
 
-  int inspect(Call& call) override {
+  void arrange(Call& call) override {
     for (CallOperand& operand : call.operands) {
       if (!operand.is_used() || operand.given.memory == nullptr) continue;
       operand.misalignment = static_cast<Size>(cuda::address_of(operand.given.memory) % max_align);
@@ -31,7 +31,8 @@ class CudaHandle final : public tilefit_handle_s {
       const Size bytes = cuda_device().bytes_from(operand.given.memory, operand.name).value_or(needed);
       require(bytes >= needed, "{} needs a buffer of {} bytes, and has one of {}", operand.name, needed, bytes);
     }
-    return call.align();
+    call.problem.align = call.align();
+    select(call.problem, call.counts_in_32_bits());
   }
 
   void before_setup() override {

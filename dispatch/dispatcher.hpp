@@ -10,7 +10,7 @@
 namespace tilefit {
 
 struct Selection {
-  std::unique_ptr<Plan> plan;
+  std::shared_ptr<const Plan> plan;
   Candidate candidate;
   ChoiceText text;
   std::string reason;
@@ -39,6 +39,9 @@ class Dispatcher {
     return selections_[static_cast<size_t>(kernels)].contains(problem);
   }
   const Catalog& catalog() const { return settings_.catalog; }
+  Size workspace_limit() const {
+    return settings_.workspace_limit.value_or(default_workspace_limit(compiler_.device().info()));
+  }
   const Compiler& compiler() const { return compiler_; }
 
  private:
@@ -47,9 +50,7 @@ class Dispatcher {
   std::unique_ptr<Plan> build_checked(const Candidate& candidate, const Problem& problem);
   bool passes_once(const std::string& key, const Candidate& candidate, const Problem& problem);
   bool passes_check(const Choice& choice, const Problem& problem);
-  BuildContext context() {
-    return {compiler_, settings_.workspace_limit.value_or(default_workspace_limit(compiler_.device().info()))};
-  }
+  BuildContext context() { return {compiler_, workspace_limit()}; }
 
   Settings settings_;
   Compiler compiler_;

@@ -3,7 +3,6 @@
 #include "device/error.hpp"
 
 using tilefit::Call;
-using tilefit::Memory;
 
 tilefit_handle_s::tilefit_handle_s(std::unique_ptr<tilefit::ProgrammableDevice> device,
                                    const tilefit_options_s& options, tilefit_location location,
@@ -11,28 +10,31 @@ tilefit_handle_s::tilefit_handle_s(std::unique_ptr<tilefit::ProgrammableDevice> 
     : device_(std::move(device)),
       location_(location),
       kernels_(options.allowed_kernels()),
-      dispatcher_(*device_, options.dispatcher_settings()),
+      dispatcher_(*device_, options.capped_for(device_->info(), location).dispatcher_settings()),
       workspace_(std::move(workspace)),
       recorder_(options.variable("TILEFIT_RECORD")) {}
 
-// Completes the problem, selects its plan, and gives the workspace.
-Memory tilefit_handle_s::make_ready(Call& call) {
+void tilefit_handle_s::make_ready(Call& call) {
   latest_ = nullptr;
-  if (!call.has_work) return nullptr;
+  if (!call.has_work) return;
   for (const tilefit::CallOperand& operand : call.operands) {
     tilefit::require(!operand.is_used() || operand.given.memory == nullptr || operand.given.location == location_,
                      "{} is not in {} memory, which this handle works on", operand.name, tilefit::name_of(location_));
   }
-  call.problem.align = inspect(call);
   if (call.problem.type == tilefit::Type::f32) call.problem.math = math_;
-  const bool admits_libraries = kernels_ == tilefit::Kernels::any && call.counts_in_32_bits();  // As they do.
+  arrange(call);
+}
+
+std::shared_ptr<const tilefit::Plan> tilefit_handle_s::select(const tilefit::Problem& problem, bool counts_in_32_bits) {
+  const bool admits_libraries = kernels_ == tilefit::Kernels::any && counts_in_32_bits;  // As they do.
   const tilefit::Kernels kernels = admits_libraries ? tilefit::Kernels::any : tilefit::Kernels::own;
-  if (!dispatcher_.has_selected(call.problem, kernels)) before_setup();
-  const tilefit::Selection& selection = dispatcher_.select(call.problem, kernels);
+  if (!dispatcher_.has_selected(problem, kernels)) before_setup();
+  latest_ = nullptr;
+  const tilefit::Selection& selection = dispatcher_.select(problem, kernels);
   if (selection.plan->workspace_bytes() > workspace_.bytes()) before_setup();
   latest_ = &selection;
-  reserve(call);
-  return workspace_.at_least(latest_->plan->workspace_bytes(), *device_);
+  workspace_.at_least(selection.plan->workspace_bytes(), *device_);
+  return selection.plan;
 }
 
 void tilefit_handle_s::run(Call call, const tilefit_events* events) {
@@ -41,8 +43,8 @@ void tilefit_handle_s::run(Call call, const tilefit_events* events) {
                      operand.name);
   }
   const std::scoped_lock lock(mutex_);
-  Memory workspace = make_ready(call);
-  execute(call, latest_ != nullptr ? latest_->plan.get() : nullptr, workspace, events);
+  make_ready(call);
+  execute(call, latest_ != nullptr ? latest_->plan.get() : nullptr, workspace_.buffer().get(), events);
   if (call.has_work) recorder_.count(call.problem);
 }
 
@@ -81,4 +83,17 @@ const char* tilefit_handle_s::query(tilefit_query_key key) {
 tilefit::Size tilefit_handle_s::workspace_needed() {
   const std::scoped_lock lock(mutex_);
   return latest_ != nullptr ? latest_->plan->workspace_bytes() : 0;
+}
+
+tilefit::Size tilefit_handle_s::memory_held() {
+  const std::scoped_lock lock(mutex_);
+  return workspace_.bytes() + operand_bytes_held();
+}
+
+void* tilefit_handle_s::allocate_pinned(tilefit::Size /*bytes*/) {
+  tilefit::fail(tilefit::Fault::invalid_argument, "pinned memory is for handles on host memory");
+}
+
+void tilefit_handle_s::free_pinned(void* /*memory*/) {
+  tilefit::fail(tilefit::Fault::invalid_argument, "free_pinned: the memory is not from this handle");
 }

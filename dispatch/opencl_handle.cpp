@@ -17,11 +17,12 @@ class OpenclHandle final : public tilefit_handle_s {
       : tilefit_handle_s(std::move(device), options, TILEFIT_OPENCL_MEMORY, std::move(workspace)), queue_(queue) {}
 
  private:
-  int inspect(Call& call) override {
+  void arrange(Call& call) override {
     for (CallOperand& operand : call.operands) {
       if (operand.is_used() && operand.given.memory != nullptr) operand.misalignment = check_buffer(operand);
     }
-    return call.align();
+    call.problem.align = call.align();
+    select(call.problem, call.counts_in_32_bits());
   }
 
   Size check_buffer(const CallOperand& operand) const {

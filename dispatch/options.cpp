@@ -13,7 +13,7 @@ std::string tilefit_options_s::variable(const char* name) const {
 
 tilefit::Kernels tilefit_options_s::allowed_kernels() const {
   using tilefit::Kernels;
-  if (workspace_limit) return Kernels::own;
+  if (workspace_limit || memory_limit) return Kernels::own;
   if (kernels) return *kernels;
   const std::string wanted = variable("TILEFIT_KERNELS");
   tilefit::require(wanted.empty() || wanted == "own" || wanted == "any", "TILEFIT_KERNELS is '{}'; give own or any",
@@ -31,6 +31,12 @@ tilefit_options_s tilefit_options_s::within(tilefit::Size workspace_bytes) const
   tilefit_options_s limited = *this;
   limited.workspace_limit = std::min(workspace_bytes, workspace_limit.value_or(workspace_bytes));
   return limited;
+}
+
+tilefit_options_s tilefit_options_s::capped_for(const tilefit::DeviceInfo& device, tilefit_location location) const {
+  if (!memory_limit) return *this;
+  const tilefit::Size share = location == TILEFIT_HOST_MEMORY ? *memory_limit / 8 : *memory_limit;
+  return within(std::min(share, workspace_limit.value_or(tilefit::default_workspace_limit(device))));
 }
 
 tilefit::Dispatcher::Settings tilefit_options_s::dispatcher_settings() const {

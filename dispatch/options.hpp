@@ -17,6 +17,7 @@ struct tilefit_options_s {
   std::optional<bool> builtin;
   std::optional<tilefit::Kernels> kernels;
   std::optional<tilefit::Size> workspace_limit;
+  std::optional<tilefit::Size> memory_limit;
   struct {
     tilefit_location location = TILEFIT_HOST_MEMORY;
     tilefit::Memory memory = nullptr;
@@ -27,12 +28,14 @@ struct tilefit_options_s {
   // Empty if the environment is ignored.
   std::string variable(const char* name) const;
 
-  // Libraries keep memory of their own, so a limit on the workspace rules them out.
+  // Libraries keep memory of their own, so either limit rules them out.
   tilefit::Kernels allowed_kernels() const;
   // Throws if a workspace of another kind is set.
   void require_workspace_in(tilefit_location location) const;
   // With a workspace limit of at most this.
   tilefit_options_s within(tilefit::Size workspace_bytes) const;
+  // With the workspace limit that the memory limit leaves.
+  tilefit_options_s capped_for(const tilefit::DeviceInfo& device, tilefit_location location) const;
   // Reads the databases.
   tilefit::Dispatcher::Settings dispatcher_settings() const;
 };

@@ -3,7 +3,7 @@
 #include "db/store.hpp"
 #include "device/host/host_device.hpp"
 #include "dispatch/crossover.hpp"
-#include "dispatch/handle.hpp"
+#include "dispatch/host/host_handle.hpp"
 #include "dispatch/stored.hpp"
 #include "kernels/host_matrix.hpp"
 #include "kernels/libraries/libraries.hpp"

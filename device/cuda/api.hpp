@@ -30,6 +30,9 @@ struct Api {
   TILEFIT_SYMBOL(cuCtxSynchronize);
   TILEFIT_SYMBOL(cuMemAlloc);
   TILEFIT_SYMBOL(cuMemFree);
+  TILEFIT_SYMBOL(cuMemHostAlloc);
+  TILEFIT_SYMBOL(cuMemFreeHost);
+  TILEFIT_SYMBOL(cuMemcpy2DAsync);
   TILEFIT_SYMBOL(cuPointerGetAttributes);
   TILEFIT_SYMBOL(cuMemcpyHtoDAsync);
   TILEFIT_SYMBOL(cuMemcpyDtoHAsync);

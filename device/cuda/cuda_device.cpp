@@ -26,6 +26,26 @@ Buffer CudaDevice::allocate(Size bytes) {
   });
 }
 
+std::shared_ptr<std::byte> CudaDevice::allocate_pinned(Size bytes) {
+  const Current current(context_);
+  void* first = nullptr;
+  check(api().cuMemHostAlloc(&first, std::max<Size>(bytes, 1), CU_MEMHOSTALLOC_PORTABLE), "cuMemHostAlloc");
+  return own_within(context_, static_cast<std::byte*>(first), api().cuMemFreeHost);
+}
+
+bool CudaDevice::is_pinned(const std::byte* first, Size bytes) const {
+  CUdeviceptr start = 0;
+  size_t size = 0;
+  unsigned type = 0;
+  std::array asked{CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE,
+                   CU_POINTER_ATTRIBUTE_MEMORY_TYPE};
+  std::array<void*, 3> answers{&start, &size, &type};
+  const auto address = std::bit_cast<CUdeviceptr>(first);
+  const Current current(context_);
+  check(api().cuPointerGetAttributes(3, asked.data(), answers.data(), address), "cuPointerGetAttributes");
+  return type == CU_MEMORYTYPE_HOST && address >= start && address + bytes <= start + size;
+}
+
 std::unique_ptr<Queue> CudaDevice::make_queue() { return std::make_unique<CudaQueue>(context_); }
 
 std::string_view CudaDevice::prelude() const { return compiler_prelude(); }

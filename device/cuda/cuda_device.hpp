@@ -18,6 +18,8 @@ class CudaDevice final : public ProgrammableDevice {
   std::string build_options(int register_cap) const override;
   std::unique_ptr<Program> compile(const std::string& source, const std::string& options) override;
   std::unique_ptr<Program> load(const std::string& binary, const std::string& options) override;
+  std::shared_ptr<std::byte> allocate_pinned(Size bytes) override;
+  bool is_pinned(const std::byte* first, Size bytes) const override;
   TensorMap map_tensor(const TensorLayout& layout) const override;
 
   // From the pointer to the end of its allocation, where the driver knows it. Throws Fault::invalid_argument, with

@@ -50,6 +50,34 @@ void CudaQueue::read(void* to, Memory from, Size offset, Size bytes) {
   finish();
 }
 
+void CudaQueue::write_columns(Memory to, const std::byte* from, Columns columns) {
+  move_columns({.srcMemoryType = CU_MEMORYTYPE_HOST,
+                .srcHost = from,
+                .srcPitch = static_cast<size_t>(columns.host_step),
+                .dstMemoryType = CU_MEMORYTYPE_DEVICE,
+                .dstDevice = address_of(to),
+                .dstPitch = static_cast<size_t>(columns.bytes)},
+               columns);
+}
+
+void CudaQueue::read_columns(std::byte* to, Memory from, Columns columns) {
+  move_columns({.srcMemoryType = CU_MEMORYTYPE_DEVICE,
+                .srcDevice = address_of(from),
+                .srcPitch = static_cast<size_t>(columns.bytes),
+                .dstMemoryType = CU_MEMORYTYPE_HOST,
+                .dstHost = to,
+                .dstPitch = static_cast<size_t>(columns.host_step)},
+               columns);
+}
+
+void CudaQueue::move_columns(CUDA_MEMCPY2D ends, Columns columns) {
+  ends.WidthInBytes = columns.bytes;
+  ends.Height = columns.count;
+  const Current current(context_);
+  check(api().cuMemcpy2DAsync(&ends, stream_), "cuMemcpy2DAsync");
+  finish();
+}
+
 void CudaQueue::finish() {
   const Current current(context_);
   check(api().cuStreamSynchronize(stream_), "cuStreamSynchronize");

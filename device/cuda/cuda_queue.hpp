@@ -17,6 +17,8 @@ class CudaQueue final : public Queue {
   void write(Memory to, Size offset, const void* from, Size bytes) override;
   void read(void* to, Memory from, Size offset, Size bytes) override;
   void finish() override;
+  void write_columns(Memory to, const std::byte* from, Columns columns) override;
+  void read_columns(std::byte* to, Memory from, Columns columns) override;
   std::optional<double> time_on_device(const std::function<void()>& work) override;
   void call_natively(const std::function<void()>& call) override;
   void* native() const override { return stream_; }
@@ -26,6 +28,8 @@ class CudaQueue final : public Queue {
   const Context& context() const { return context_; }
 
  private:
+  void move_columns(CUDA_MEMCPY2D ends, Columns columns);
+
   Context context_;
   CUstream stream_ = nullptr;
   std::shared_ptr<CUstream_st> owned_;

@@ -44,6 +44,10 @@ struct Api {
   TILEFIT_SYMBOL(clEnqueueFillBuffer);
   TILEFIT_SYMBOL(clEnqueueWriteBuffer);
   TILEFIT_SYMBOL(clEnqueueReadBuffer);
+  TILEFIT_SYMBOL(clEnqueueWriteBufferRect);
+  TILEFIT_SYMBOL(clEnqueueReadBufferRect);
+  TILEFIT_SYMBOL(clEnqueueMapBuffer);
+  TILEFIT_SYMBOL(clEnqueueUnmapMemObject);
   TILEFIT_SYMBOL(clEnqueueBarrierWithWaitList);
   TILEFIT_SYMBOL(clEnqueueMarkerWithWaitList);
   TILEFIT_SYMBOL(clFinish);

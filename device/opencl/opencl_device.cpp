@@ -34,15 +34,51 @@ std::unique_ptr<OpenclDevice> OpenclDevice::behind(cl_command_queue queue) {
   return std::make_unique<OpenclDevice>(std::move(owned), device, describe(device));
 }
 
-Buffer OpenclDevice::allocate(Size bytes) {
+Buffer OpenclDevice::make_buffer(cl_mem_flags flags, Size bytes, void* host_memory) {
   if (bytes > info_.max_allocation) {
     fail(Fault::out_of_memory, "{} bytes are more than {} gives in one buffer ({})", bytes, info_.name,
          info_.max_allocation);
   }
   cl_int status = CL_SUCCESS;
-  cl_mem memory = api().clCreateBuffer(context_.get(), CL_MEM_READ_WRITE, std::max<Size>(bytes, 1), nullptr, &status);
+  cl_mem memory = api().clCreateBuffer(context_.get(), flags, std::max<Size>(bytes, 1), host_memory, &status);
   check(status, "clCreateBuffer");
   return own(memory);
+}
+
+Buffer OpenclDevice::allocate(Size bytes) { return make_buffer(CL_MEM_READ_WRITE, bytes, nullptr); }
+
+std::shared_ptr<std::byte> OpenclDevice::allocate_pinned(Size bytes) {
+  Buffer buffer = make_buffer(CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, nullptr);
+  const std::shared_ptr<OpenclQueue> queue = std::static_pointer_cast<OpenclQueue>(std::shared_ptr(make_queue()));
+  std::byte* const first = queue->map(buffer.get(), std::max<Size>(bytes, 1), CL_MAP_READ | CL_MAP_WRITE);
+  return {first, [buffer, queue](std::byte* mapped) {
+            try {
+              queue->unmap(buffer.get(), mapped);
+              queue->finish();
+            } catch (const Error&) {
+              // A lost device takes its mappings with it.
+            }
+          }};
+}
+
+// A driver may say so and still work on a copy. Writing that back would cover the gaps between a matrix's columns.
+bool OpenclDevice::shares_host_memory() {
+  cl_bool unified = CL_FALSE;  // OpenCL 2 and later need not answer.
+  api().clGetDeviceInfo(device_, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof(unified), &unified, nullptr);
+  if (unified == CL_FALSE) return false;
+  struct alignas(page_bytes) Page {
+    std::array<std::byte, page_bytes> bytes{};
+  };
+  const auto page = std::make_unique<Page>();
+  const Buffer buffer = share(page->bytes.data(), page_bytes, true);
+  const std::unique_ptr<Queue> queue = make_queue();
+  queue->fill(buffer.get(), 1, page_bytes);
+  queue->finish();
+  return page->bytes.back() == std::byte{1};
+}
+
+Buffer OpenclDevice::share(std::byte* first, Size bytes, bool is_written) {
+  return make_buffer(CL_MEM_USE_HOST_PTR | (is_written ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY), bytes, first);
 }
 
 Buffer OpenclDevice::retain(Memory memory) {

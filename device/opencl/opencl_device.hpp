@@ -30,6 +30,10 @@ class OpenclDevice final : public ProgrammableDevice {
   std::unique_ptr<Program> compile(const std::string& source, const std::string& options) override;
   std::unique_ptr<Program> load(const std::string& binary, const std::string& options) override;
 
+  std::shared_ptr<std::byte> allocate_pinned(Size bytes) override;
+  bool shares_host_memory() override;
+  Buffer share(std::byte* first, Size bytes, bool is_written) override;
+
   // Throws Fault::invalid_argument, with `name`, unless the memory is a buffer of this context.
   BufferFacts inspect(Memory memory, std::string_view name) const;
 
@@ -37,6 +41,8 @@ class OpenclDevice final : public ProgrammableDevice {
   static Buffer retain(Memory memory);
 
  private:
+  Buffer make_buffer(cl_mem_flags flags, Size bytes, void* host_memory);
+
   Owned<cl_context> context_;
   cl_device_id device_;
   DeviceInfo info_;

@@ -15,6 +15,12 @@ Owned<cl_command_queue> share(cl_command_queue queue) {
 
 cl_mem as_buffer(Memory memory) { return static_cast<cl_mem>(memory); }
 
+constexpr std::array<size_t, 3> corner{};
+
+std::array<size_t, 3> region_of(Columns columns) {
+  return {static_cast<size_t>(columns.bytes), static_cast<size_t>(columns.count), 1};
+}
+
 }  // namespace
 
 OpenclQueue::OpenclQueue(cl_command_queue queue)
@@ -102,6 +108,40 @@ void OpenclQueue::read(void* to, Memory from, Size offset, Size bytes) {
     return api().clEnqueueReadBuffer(queue_.get(), as_buffer(from), CL_TRUE, offset, bytes, to, events...);
   });
 }
+
+void OpenclQueue::write_columns(Memory to, const std::byte* from, Columns columns) {
+  submit("clEnqueueWriteBufferRect", [&](auto... events) {
+    return api().clEnqueueWriteBufferRect(queue_.get(), as_buffer(to), CL_TRUE, corner.data(), corner.data(),
+                                          region_of(columns).data(), columns.bytes, 0, columns.host_step, 0, from,
+                                          events...);
+  });
+}
+
+void OpenclQueue::read_columns(std::byte* to, Memory from, Columns columns) {
+  submit("clEnqueueReadBufferRect", [&](auto... events) {
+    return api().clEnqueueReadBufferRect(queue_.get(), as_buffer(from), CL_TRUE, corner.data(), corner.data(),
+                                         region_of(columns).data(), columns.bytes, 0, columns.host_step, 0, to,
+                                         events...);
+  });
+}
+
+std::byte* OpenclQueue::map(Memory memory, Size bytes, cl_map_flags use) {
+  void* mapped = nullptr;
+  submit("clEnqueueMapBuffer", [&](auto... events) {
+    cl_int status = CL_SUCCESS;
+    mapped = api().clEnqueueMapBuffer(queue_.get(), as_buffer(memory), CL_TRUE, use, 0, bytes, events..., &status);
+    return status;
+  });
+  return static_cast<std::byte*>(mapped);
+}
+
+void OpenclQueue::unmap(Memory memory, std::byte* mapped) {
+  submit("clEnqueueUnmapMemObject", [&](auto... events) {
+    return api().clEnqueueUnmapMemObject(queue_.get(), as_buffer(memory), mapped, events...);
+  });
+}
+
+void OpenclQueue::hand_back(Memory shared, Size bytes) { unmap(shared, map(shared, bytes, CL_MAP_READ)); }
 
 void OpenclQueue::finish() { check(api().clFinish(queue_.get()), "clFinish"); }
 

@@ -19,9 +19,16 @@ class OpenclQueue final : public Queue {
   void write(Memory to, Size offset, const void* from, Size bytes) override;
   void read(void* to, Memory from, Size offset, Size bytes) override;
   void finish() override;
+  void write_columns(Memory to, const std::byte* from, Columns columns) override;
+  void read_columns(std::byte* to, Memory from, Columns columns) override;
+  void hand_back(Memory shared, Size bytes) override;
   std::optional<double> time_on_device(const std::function<void()>& work) override;
   void call_natively(const std::function<void()>& call) override;
   void* native() const override { return queue_.get(); }
+
+  // Waits, and gives the buffer's address on the host.
+  std::byte* map(Memory memory, Size bytes, cl_map_flags use);
+  void unmap(Memory memory, std::byte* mapped);
 
   // Runs `work` as one unit that starts after `wait`. If `done` is given, it receives one event that covers it all.
   // On an out-of-order queue, units that share the workspace run one after another; others are independent.

@@ -9,7 +9,7 @@
 #include "db/store.hpp"
 #include "device/text.hpp"
 #include "dispatch/crossover.hpp"
-#include "dispatch/handle.hpp"
+#include "dispatch/host/host_handle.hpp"
 #include "dispatch/stored.hpp"
 
 namespace tilefit::blas {

@@ -83,12 +83,15 @@ TILEFIT_API tilefit_status tilefit_options_set_log(tilefit_options options, tile
 TILEFIT_API tilefit_status tilefit_options_ignore_environment(tilefit_options options, int ignore);
 
 /* With ANY, the default, cuBLAS or CLBlast runs a problem on which tuning found it faster, if it is installed. A handle
- * with a workspace limit or a workspace of the caller's runs only our own kernels. */
+ * with a workspace limit, a memory limit or a workspace of the caller's runs only our own kernels. */
 typedef TILEFIT_ENUM{TILEFIT_KERNELS_OWN = 0, TILEFIT_KERNELS_ANY = 1} tilefit_kernels;
 TILEFIT_API tilefit_status tilefit_options_set_kernels(tilefit_options options, tilefit_kernels kernels);
 /* The most device memory that the handle keeps as workspace. Any limit works, 0 too. The default is 64 MiB on a CPU;
  * on a GPU, 1/32 of its memory, from 64 MiB to 1 GiB. A handle allocates only what its calls use. */
 TILEFIT_API tilefit_status tilefit_options_set_workspace_limit(tilefit_options options, int64_t bytes);
+/* The most device memory that the handle keeps, its workspace included. On host memory, an eighth of it is for the
+ * workspace; a GEMM or a batch that does not fit the rest runs in blocks, and any other call fails. */
+TILEFIT_API tilefit_status tilefit_options_set_memory_limit(tilefit_options options, int64_t bytes);
 
 /* Makes an OpenCL handle use this buffer as its workspace, and allocate none. The handle retains it. */
 TILEFIT_API tilefit_status tilefit_options_set_opencl_workspace(tilefit_options options, struct _cl_mem* buffer);
@@ -116,6 +119,11 @@ TILEFIT_API tilefit_status tilefit_create_host(tilefit_handle* handle, const cha
 TILEFIT_API void tilefit_destroy(tilefit_handle handle);
 
 TILEFIT_API tilefit_status tilefit_set_math(tilefit_handle handle, tilefit_math math);
+
+/* Host memory that a handle on host memory transfers fastest. It lasts until it is freed, or the handle is destroyed.
+ * Through CUDA, memory from cudaMallocHost or cudaHostRegister is as fast. */
+TILEFIT_API tilefit_status tilefit_allocate_pinned(tilefit_handle handle, int64_t bytes, void** memory);
+TILEFIT_API tilefit_status tilefit_free_pinned(tilefit_handle handle, void* memory);
 
 /* ---- Operands. All counts are in elements. ---- */
 
@@ -256,6 +264,8 @@ TILEFIT_API tilefit_status tilefit_query(tilefit_handle handle, tilefit_query_ke
 
 /* The workspace that the latest call or preparation needs. */
 TILEFIT_API tilefit_status tilefit_query_workspace(tilefit_handle handle, int64_t* bytes);
+/* The device memory that the handle keeps now, for its workspace and for copies of host memory. */
+TILEFIT_API tilefit_status tilefit_query_memory(tilefit_handle handle, int64_t* bytes);
 
 #ifdef __cplusplus
 }

@@ -139,6 +139,7 @@ class Options {
   Options& ignore_environment() { return set(tilefit_options_ignore_environment, 1); }
   Options& kernels(tilefit_kernels which) { return set(tilefit_options_set_kernels, which); }
   Options& workspace_limit(std::int64_t bytes) { return set(tilefit_options_set_workspace_limit, bytes); }
+  Options& memory_limit(std::int64_t bytes) { return set(tilefit_options_set_memory_limit, bytes); }
   Options& workspace(_cl_mem* buffer) { return set(tilefit_options_set_opencl_workspace, buffer); }
   Options& cuda_workspace(void* memory, std::int64_t bytes) {
     return set(tilefit_options_set_cuda_workspace, memory, bytes);
@@ -285,6 +286,22 @@ class Handle {
   }
 
   void set_math(tilefit_math math) const { detail::check(tilefit_set_math(get(), math)); }
+
+  // Room for so many elements. It must not outlive the handle.
+  template <class T>
+  std::shared_ptr<T> allocate_pinned(std::int64_t count) const {
+    constexpr std::int64_t element = sizeof(T);
+    detail::expect(count >= 0 && count <= INT64_MAX / element, "allocate_pinned: the count is out of range");
+    void* memory = nullptr;
+    detail::check(tilefit_allocate_pinned(get(), count * element, &memory));
+    return {static_cast<T*>(memory), [handle = get()](T* first) { tilefit_free_pinned(handle, first); }};
+  }
+
+  std::int64_t memory_held() const {
+    std::int64_t bytes = 0;
+    detail::check(tilefit_query_memory(get(), &bytes));
+    return bytes;
+  }
 
   std::string query(tilefit_query_key key) const {
     const char* text = nullptr;

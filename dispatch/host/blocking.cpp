@@ -1,0 +1,177 @@
+#include "dispatch/host/blocking.hpp"
+
+#include <algorithm>
+
+#include "device/error.hpp"
+
+namespace tilefit {
+namespace {
+
+// With more blocks along a side, the first one's wait is no longer what counts.
+constexpr Size most_cuts = 8;
+// Less than this is moved before a thread has started.
+constexpr double least_step_bytes = 8 << 20;
+// C's slots let the uploads run ahead of the work.
+constexpr Size most_output_slots = 16;
+
+// Into blocks of at most about this size, which are whole tiles where they can be.
+Cut cut_into(Size whole, Size block) {
+  if (block >= whole) return {whole, whole};
+  const Size even = ceil_div(whole, ceil_div(whole, block));
+  return {whole, std::min(whole, round_up(even, even > 512 ? 128 : even > 32 ? 8 : 1))};
+}
+
+double bytes_of_part(const Call& call, const Blocking& blocking, size_t operand) {
+  const Layout packed = on_device(blocking.part_at(call, operand, {}).second);
+  return static_cast<double>(packed.rows * packed.columns) * static_cast<double>(packed.batch) *
+         call.operands[operand].element_bytes;
+}
+
+Size blocks_of(const Call& call, const Blocking& b, size_t operand) {
+  if (!call.operands[operand].is_used()) return 0;
+  const Size in_matrix = (operand == 1 ? b.k : b.m).count() * (operand == 0 ? b.k : b.n).count();
+  return in_matrix * (call.operands[operand].layout.stride == 0 ? 1 : b.batch.count());
+}
+
+double bytes_with(const Call& call, const Blocking& blocking, Size slots) {
+  double sum = 0;
+  for (size_t i = 0; i < call.operands.size(); ++i)
+    sum += bytes_of_part(call, blocking, i) * static_cast<double>(std::min(slots, blocks_of(call, blocking, i)));
+  return sum;
+}
+
+double largest_part(const Call& call, const Blocking& blocking) {
+  double largest = 0;
+  for (size_t i = 0; i < call.operands.size(); ++i) largest = std::max(largest, bytes_of_part(call, blocking, i));
+  return largest;
+}
+
+// A 16-bit C would round its sums between blocks of k.
+bool may_cut_k(const Problem& p) { return p.op == Op::gemm && arithmetic_of(p.type) == p.type; }
+
+void cut_for_overlap(const Call& call, Size edge, Blocking& b) {
+  const Problem& p = call.problem;
+  if (p.batch > 1) {
+    const auto steps = static_cast<Size>(std::clamp<double>(bytes_with(call, b, 1) / least_step_bytes, 1, most_cuts));
+    b.batch = cut_into(p.batch, ceil_div(p.batch, steps));
+  } else if (p.op == Op::gemm) {
+    const auto cut = [](Size whole, Size least) {
+      return cut_into(whole, std::max(least, ceil_div(whole, most_cuts)));
+    };
+    Blocking finer = b;
+    finer.m = cut(p.m, edge);
+    finer.n = cut(p.n, edge);
+    if (finer.is_whole() && may_cut_k(p)) finer.k = cut(p.k, most_cuts * edge);
+    if (bytes_with(call, finer, 1) >= least_step_bytes) b = finer;
+  }
+}
+
+bool halve_a_side(const Problem& p, Blocking& b) {
+  Cut* longest = &b.batch;
+  if (b.batch.block == 1 && p.op == Op::gemm) {
+    longest = b.m.block >= b.n.block ? &b.m : &b.n;
+    if (may_cut_k(p) && b.k.block > longest->block) longest = &b.k;
+  }
+  if (longest->block <= 1) return false;
+  *longest = cut_into(longest->whole, ceil_div(longest->block, 2));
+  return true;
+}
+
+// What is left keeps the blocks that later steps need again: rows of A's blocks first, then all of B.
+void hand_out_slots(const Call& call, Size least, Size room, Blocking& b) {
+  for (size_t i = 0; i < b.slots.size(); ++i) {
+    b.slot_bytes[i] = static_cast<Size>(bytes_of_part(call, b, i));
+    b.slots[i] = std::min(least, blocks_of(call, b, i));
+    room -= b.slots[i] * b.slot_bytes[i];
+  }
+  const auto grow = [&](size_t i, Size wanted, Size multiple) {
+    if (b.slots[i] == 0) return;
+    const Size slots = std::min(wanted, b.slots[i] + room / b.slot_bytes[i]) / multiple * multiple;
+    room -= std::max<Size>(0, slots - b.slots[i]) * b.slot_bytes[i];
+    b.slots[i] = std::max(b.slots[i], slots);
+  };
+  if (b.n.count() > 1) grow(0, b.m.count() * b.k.count(), b.k.count());
+  if (b.m.count() > 1) grow(1, b.k.count() * b.n.count(), b.k.count() * b.n.count());
+  grow(2, std::min(most_output_slots, blocks_of(call, b, 2)), 1);
+}
+
+bool may_overlap(const CallOperand& x, const CallOperand& y) {
+  const CallOperand& low = x.address() <= y.address() ? x : y;
+  const CallOperand& high = &low == &x ? y : x;
+  const Size apart = high.address() - low.address();
+  if (x.given.memory == nullptr || y.given.memory == nullptr || !high.is_used() ||
+      apart >= low.layout.extent() * low.element_bytes)
+    return false;
+  if (x.layout.ld != y.layout.ld || x.layout.batch > 1 || x.element_bytes != y.element_bytes ||
+      apart % x.element_bytes != 0)
+    return true;
+  // They are two rectangles of one matrix. The rows of the second may wrap into the next column.
+  const auto [column, row] = std::div(apart / x.element_bytes, x.layout.ld);
+  return row < low.layout.rows || (row + high.layout.rows > x.layout.ld && column + 1 < low.layout.columns);
+}
+
+}  // namespace
+
+Problem Blocking::problem_at(const Call& call, const BlockIndex& index) const {
+  Problem p = call.problem;
+  p.m = m.size_of(index[0]);
+  p.n = n.size_of(index[1]);
+  p.k = k.size_of(index[2]);
+  p.batch = batch.size_of(index[3]);
+  p.align = packed_align(p);
+  return p;
+}
+
+std::pair<Size, Layout> Blocking::part_at(const Call& call, size_t operand, const BlockIndex& index) const {
+  Layout layout = call.operands[operand].layout;
+  if (!call.operands[operand].is_used()) return {};
+  layout.batch = batch.size_of(index[3]);
+  const Size matrix = index[3] * batch.block;
+  if (call.problem.op != Op::gemm) return {layout.index(0, 0, matrix), layout};
+
+  const std::array cuts{m, n, k};
+  size_t down = operand == 1 ? 2 : 0;
+  size_t across = operand == 0 ? 2 : 1;
+  if (operand < 2 && (operand == 0 ? call.problem.transa : call.problem.transb) != Trans::none) std::swap(down, across);
+  layout.rows = cuts[down].size_of(index[down]);
+  layout.columns = cuts[across].size_of(index[across]);
+  return {layout.index(index[down] * cuts[down].block, index[across] * cuts[across].block, matrix), layout};
+}
+
+bool overwrites_an_input(const Call& call) {
+  for (const CallOperand& output : call.operands) {
+    for (const CallOperand& other : call.operands) {
+      if (output.is_written && &other != &output && may_overlap(output, other)) return true;
+    }
+  }
+  return false;
+}
+
+Blocking blocking_for(const Call& call, const BlockLimits& limits) {
+  const Problem& p = call.problem;
+  Blocking b{{p.m, p.m}, {p.n, p.n}, {p.k, p.k}, {p.batch, p.batch}};
+  const bool may_cut = !overwrites_an_input(call);
+  if (may_cut) cut_for_overlap(call, limits.edge, b);
+  const auto fits = [&](Size slots) {
+    return bytes_with(call, b, slots) <= static_cast<double>(limits.room) &&
+           largest_part(call, b) <= static_cast<double>(limits.largest_slot);
+  };
+  while (!fits(2) && may_cut && halve_a_side(p, b)) continue;
+  if (!fits(1)) {
+    fail(Fault::out_of_memory,
+         "{} needs {:.0f} bytes on the device at once, {:.0f} of them in one buffer; there is room for {}, and for {} "
+         "in one",
+         describe(p), bytes_with(call, b, 1), largest_part(call, b), limits.room, limits.largest_slot);
+  }
+  hand_out_slots(call, fits(2) ? 2 : 1, limits.room, b);
+  return b;
+}
+
+std::string block_edge_name(Type type) { return fmt::format("host_blocks_{}_edge", name_of(type)); }
+
+Size block_edge_for(Type type, const std::map<std::string, double>& ceilings) {
+  const auto found = ceilings.find(block_edge_name(type));
+  return found != ceilings.end() && found->second >= 1 && found->second < 1e6 ? static_cast<Size>(found->second) : 2048;
+}
+
+}  // namespace tilefit

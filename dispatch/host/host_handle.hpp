@@ -1,0 +1,49 @@
+// A handle on host memory. It works in place where the device shares that memory, and else on copies, block by block.
+#pragma once
+
+#include "dispatch/handle.hpp"
+#include "dispatch/host/blocking.hpp"
+#include "dispatch/host/mover.hpp"
+
+namespace tilefit {
+
+class HostHandle final : public tilefit_handle_s {
+ public:
+  HostHandle(std::unique_ptr<ProgrammableDevice> opened, const tilefit_options_s& options);
+
+  void* allocate_pinned(Size bytes) override;
+  void free_pinned(void* memory) override;
+
+  bool works_in_place() const { return shares_memory_; }
+  // Overrides the tuned one. No call may be running.
+  void set_block_edge(Type type, Size edge) { ceilings_[block_edge_name(type)] = static_cast<double>(edge); }
+
+ private:
+  void arrange(Call& call) override;
+  void execute(const Call& call, const Plan* plan, Memory workspace, const tilefit_events* events) override;
+  Size operand_bytes_held() const override;
+
+  void arrange_blocks(const Call& call, Size room);
+  void allocate_slots(Size room);
+  void run_blocks(const Call& call, Memory workspace);
+  bool is_pinned(const CallOperand& operand);
+
+  std::unique_ptr<Queue> queue_;
+  bool shares_memory_;
+  Size room_;  // For slots.
+  std::map<std::string, double> ceilings_;
+  Mover uploads_;
+  Mover downloads_;
+  std::array<std::vector<GrowingBuffer>, 4> slots_;  // By operand.
+
+  // Of the latest call, unless it works in place.
+  std::optional<Blocking> blocking_;
+  std::unordered_map<Problem, std::shared_ptr<const Plan>, ProblemHash> plans_;
+
+  std::mutex pinned_mutex_;
+  std::map<Size, std::pair<std::shared_ptr<std::byte>, Size>> pinned_;  // With their sizes, by address.
+};
+
+std::unique_ptr<HostHandle> make_host_handle(const std::string& selector, const tilefit_options_s& options);
+
+}  // namespace tilefit
