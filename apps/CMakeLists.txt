@@ -42,7 +42,7 @@ if(TILEFIT_MPI AND MPI_CXX_FOUND)
 endif()
 
 if(TILEFIT_HAS_CUDA)
-  foreach(measure accuracy residual)
+  foreach(measure accuracy residual transfers)
     add_executable(tilefit-${measure} bench/${measure}.cpp)
     tilefit_strict(tilefit-${measure})
     target_link_libraries(tilefit-${measure} PRIVATE tilefit_apps)

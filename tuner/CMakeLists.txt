@@ -1,5 +1,5 @@
 tilefit_layer(tuner
-  archive.cpp audit.cpp crossover.cpp
+  archive.cpp audit.cpp block_edge.cpp crossover.cpp
   default_workload.cpp judge.cpp ledger.cpp outcome.cpp pipeline.cpp problem_search.cpp schedule.cpp timing_lock.cpp
   tune.cpp
   measure/ceilings.cpp measure/race.cpp measure/stopwatch.cpp

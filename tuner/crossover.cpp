@@ -8,6 +8,7 @@
 #include "kernels/host_matrix.hpp"
 #include "kernels/libraries/libraries.hpp"
 #include "kernels/random.hpp"
+#include "tuner/block_edge.hpp"
 #include "tuner/measure/race.hpp"
 #include "tuner/timing_lock.hpp"
 
@@ -33,11 +34,7 @@ HostMatrix dominant_square(Type type, Size order) {
 
 class Contest {
  public:
-  Contest(const DeviceInfo& device, const Path& database) : unit_(device.unit), host_(host::open_twin_of(device)) {
-    tilefit_options_s options;
-    options.database = database;
-    handle_ = make_host_handle(device.id, options);
-  }
+  explicit Contest(HostHandle& handle) : handle_(handle), host_(host::open_twin_of(handle.device_info())) {}
 
   // Nothing if the budget ends first.
   std::optional<Size> crossover(const Problem& kind, const Budget& budget) {
@@ -82,19 +79,19 @@ class Contest {
       }
       return summarise(samples).median;
     };
-    handle_->prepare(call);
+    handle_.prepare(call);
     const TimingLock processor = TimingLock::for_measuring("cpu", [] {});
-    const auto device = unit_ != "cpu" ? std::optional(TimingLock::for_measuring(unit_, [] {})) : std::nullopt;
-    const double on_device = time_of([&] { handle_->run(call, nullptr); });
+    const std::string& unit = handle_.device_info().unit;
+    const auto device = unit != "cpu" ? std::optional(TimingLock::for_measuring(unit, [] {})) : std::nullopt;
+    const double on_device = time_of([&] { handle_.run(call, nullptr); });
     const Operands on_host{{a.data(), 0, p.n}, {a.data(), 0, p.n}, {c.data(), 0, p.n}, {&info}};
     return {on_device, time_of([&] { hosts->enqueue(*host_queue_, on_host); })};
   }
 
-  std::string unit_;
+  HostHandle& handle_;
   std::unique_ptr<Library> blas_ = load_system_lapack();
   std::unique_ptr<Device> host_;
   std::unique_ptr<Queue> host_queue_ = host_->make_queue();
-  std::unique_ptr<tilefit_handle_s> handle_;
 };
 
 void measure_on(const DeviceInfo& device, std::vector<Problem> kinds, const Path& database, const Budget& budget) {
@@ -102,10 +99,15 @@ void measure_on(const DeviceInfo& device, std::vector<Problem> kinds, const Path
   const Ceilings stored = store.ceilings(row_of(device));
   if (stored.empty()) return;  // The next run would take these for the device's ceilings.
   std::ranges::stable_partition(kinds, [&](const Problem& kind) { return !stored.contains(crossover_name(kind)); });
-  Contest contest(device, database);
+  const auto keep = [&](const std::string& name, std::optional<Size> value) {
+    if (value) store.set_ceilings(row_of(device), {{name, static_cast<double>(*value)}});
+  };
+  tilefit_options_s options;
+  options.database = database;
+  const std::unique_ptr<HostHandle> handle = make_host_handle(device.id, options);
   for (const Problem& kind : kinds) {
-    if (const std::optional<Size> order = contest.crossover(kind, budget))
-      store.set_ceilings(row_of(device), {{crossover_name(kind), static_cast<double>(*order)}});
+    if (kind.op == Op::gemm) keep(block_edge_name(kind.type), tune_block_edge(*handle, kind.type, budget));
+    keep(crossover_name(kind), Contest(*handle).crossover(kind, budget));
   }
 }
 

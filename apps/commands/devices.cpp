@@ -40,6 +40,14 @@ Json describe_device(const DeviceInfo& device, const Catalog& catalog, const Cei
           {"ceilings", ceilings.empty() ? Json() : Json(ceilings)}};
 }
 
+// A name ends with its unit.
+std::string format_ceiling(const std::string& name, double value) {
+  if (name.ends_with("_order")) return value > 0 ? fmt::format("from order {}", value) : "never";
+  if (name.ends_with("_edge")) return fmt::format("of order {}", value);
+  if (name.ends_with("_seconds")) return format_seconds(value);
+  return format_rate(value) + (name.ends_with("_gbps") ? " GB/s" : " GFLOP/s");
+}
+
 void print_device(const DeviceInfo& device, const Json& row, const Ceilings& ceilings) {
   fmt::print("{}  {} ({})\n  driver    {} {}\n", device.id, printable(device.name), name_of(device.kind),
              printable(device.platform), printable(device.software.driver));
@@ -49,12 +57,8 @@ void print_device(const DeviceInfo& device, const Json& row, const Ceilings& cei
   if (!ceilings.empty()) {
     std::string line;
     for (const auto& [name, value] : ceilings) {
-      const size_t end = name.rfind('_');
-      const std::string amount = name.ends_with("_order") ? (value > 0 ? fmt::format("from order {}", value) : "never")
-                                 : name.ends_with("_seconds")
-                                     ? format_seconds(value)
-                                     : format_rate(value) + (name.ends_with("_gbps") ? " GB/s" : " GFLOP/s");
-      line += fmt::format("{}{} {}", line.empty() ? "" : ", ", printable(name.substr(0, end)), amount);
+      line += fmt::format("{}{} {}", line.empty() ? "" : ", ", printable(name.substr(0, name.rfind('_'))),
+                          format_ceiling(name, value));
     }
     fmt::print("  ceilings  {}\n", line);
   }
@@ -74,7 +78,7 @@ ExitStatus run(const Arguments& arguments) {
 
   Json json{{"devices", Json::array()}, {"unusable", Json::array()}};
   for (const DeviceInfo& device : inventory.devices) {
-    const Ceilings ceilings = stored_ceilings(arguments, device);
+    const Ceilings ceilings = catalog.ceilings_of(device);
     json["devices"].push_back(describe_device(device, catalog, ceilings));
     if (!arguments.has("json")) print_device(device, json["devices"].back(), ceilings);
   }

@@ -30,6 +30,12 @@ endif()
 foreach(example IN LISTS examples)
   target_link_libraries(${example} PRIVATE tilefit::tilefit)
   target_compile_features(${example} PRIVATE cxx_std_17)
+endforeach()
+
+add_executable(tilefit-drop-in drop_in.c)
+target_link_libraries(tilefit-drop-in PRIVATE tilefit::blas)
+
+foreach(example IN LISTS examples ITEMS tilefit-drop-in)
   if(COMMAND tilefit_strict)
     tilefit_strict(${example})
   endif()

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "apps/input/workload.hpp"
-#include "db/store.hpp"
 #include "device/backends.hpp"
 #include "device/error.hpp"
 #include "device/text.hpp"
+#include "dispatch/catalog.hpp"
 #include "dispatch/stored.hpp"
 #include "kernels/layout.hpp"
 #include "tuner/default_workload.hpp"
@@ -99,15 +99,7 @@ std::vector<Path> database_paths(const Arguments& arguments) {
 }
 
 Ceilings stored_ceilings(const Arguments& arguments, const DeviceInfo& device) {
-  for (const Path& path : database_paths(arguments)) {
-    try {
-      if (Ceilings ceilings = db::Store::open_for_reading(path).ceilings(row_of(device)); !ceilings.empty())
-        return ceilings;
-    } catch (const db::Error&) {
-      // The catalog reports a database that cannot be read.
-    }
-  }
-  return {};
+  return load_catalog(database_paths(arguments)).ceilings_of(device);
 }
 
 std::vector<DeviceInfo> selected_devices(const Arguments& arguments) {

@@ -1,10 +1,12 @@
 // The drop-in BLAS under Debian's NumPy and SciPy, and where it sends their calls.
 #include <doctest/doctest.h>
 
+#include "device/backends.hpp"
 #include "device/text.hpp"
 #include "dispatch/crossover.hpp"
 #include "tests/support/shell.hpp"
 #include "tests/support/winners.hpp"
+#include "tuner/crossover.hpp"
 
 namespace tilefit::test {
 namespace {
@@ -52,6 +54,33 @@ TEST_CASE("the drop-in BLAS falls back to the host without a device and names a 
   CHECK(contains(without.err, "all calls stay on the host"));
   CHECK(place_of(without, "op=gemm type=f64 m=160 ") == "host");
   CHECK(contains(run_numpy(user, {"TILEFIT_OFFLOAD=yes"}).err, "give auto, always or never"));
+}
+
+TEST_CASE("the drop-in BLAS leaves a factorisation to the host when the device has no buffer for it") {
+  const User user;
+  const Finished finished =
+      run_numpy(user, {"TILEFIT_OFFLOAD=always", "TILEFIT_DEVICE=cpu", "POCL_MEMORY_LIMIT=1"}, {"large"});
+  CHECK(place_of(finished, "op=potrf type=f64 m=0 n=160 ") == "device");
+  CHECK(place_of(finished, "op=potrf type=f64 m=0 n=6000 ") == "host");
+}
+
+TEST_CASE("tune measures the crossover with the host's BLAS") {
+  const User user;
+  const DeviceInfo device = select_devices(list_devices(), "cpu").front();
+  db::Store::open_for_writing(user.database()).set_ceilings(row_of(device), {{"memory_gbps", 1}});
+  TuneSettings settings;
+  settings.database = user.database();
+  settings.warn = [](const std::string& warning) { FAIL_CHECK(warning); };
+  const std::atomic<double> interrupted_at = never;
+  settings.interrupted_at = &interrupted_at;
+  TuneReport report;
+  TuneResult& result = report.results.emplace_back();
+  result.device = device;
+  result.problem = {.m = 64, .n = 64, .k = 64};
+  result.winner.emplace();
+  measure_crossovers(report, settings, Budget(now() + 600, interrupted_at));
+  CHECK(user.query("SELECT name FROM ceilings WHERE name LIKE 'offload%'") == Words{"offload_gemm_f32_order"});
+  CHECK(contains(user.tilefit({"devices"}).out, "offload_gemm_f32 "));
 }
 
 TEST_CASE("a product is past the crossover only with enough work for each byte") {

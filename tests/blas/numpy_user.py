@@ -1,6 +1,6 @@
 """What a NumPy and SciPy user does, checked against products that use no BLAS.
 
-Arguments name further things to do: "threads", and "fork".
+Arguments name further things to do: "threads", "fork" and "large".
 """
 
 import os
@@ -53,3 +53,5 @@ if "threads" in sys.argv:
         list(pool.map(lambda n: work(np.float64, n), range(128, 192, 8)))
 if "fork" in sys.argv:
     in_child(np.float64, 200)
+if "large" in sys.argv:
+    check("cholesky", np.diag(scipy.linalg.cholesky(4 * np.eye(6000), lower=True)), np.full(6000, 2.0))

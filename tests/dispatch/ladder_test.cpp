@@ -5,6 +5,7 @@
 #include "dispatch/dispatcher.hpp"
 #include "kernels/gemm/gemm.hpp"
 #include "tests/support/fake_variant.hpp"
+#include "tests/support/forwarding_device.hpp"
 #include "tests/support/gemm_case.hpp"
 #include "tests/support/nvidia_device.hpp"
 #include "tests/support/shell.hpp"
@@ -240,23 +241,14 @@ TEST_CASE("a second process builds nothing from source and a truncated binary is
 }
 
 // A GPU whose kernels turn out to allow smaller work-groups than the device does.
-class CrampedDevice final : public ProgrammableDevice {
+class CrampedDevice final : public ForwardingDevice {
  public:
-  CrampedDevice(ProgrammableDevice& inner, int kernel_limit)
-      : inner_(inner), info_(inner.info()), kernel_limit_(kernel_limit) {
-    info_.kind = DeviceKind::gpu;
-    info_.max_group_size = 256;
-  }
-  const DeviceInfo& info() const override { return info_; }
-  Buffer allocate(Size bytes) override { return inner_.allocate(bytes); }
-  std::unique_ptr<Queue> make_queue() override { return inner_.make_queue(); }
-  std::string_view prelude() const override { return inner_.prelude(); }
-  std::string build_options(int cap) const override { return inner_.build_options(cap); }
-  std::unique_ptr<Program> load(const std::string& binary, const std::string& options) override {
-    return inner_.load(binary, options);
+  CrampedDevice(ProgrammableDevice& inner, int kernel_limit) : ForwardingDevice(inner), kernel_limit_(kernel_limit) {
+    claims().kind = DeviceKind::gpu;
+    claims().max_group_size = 256;
   }
   std::unique_ptr<Program> compile(const std::string& source, const std::string& options) override {
-    return std::make_unique<CrampedProgram>(inner_.compile(source, options), kernel_limit_);
+    return std::make_unique<CrampedProgram>(ForwardingDevice::compile(source, options), kernel_limit_);
   }
 
  private:
@@ -275,8 +267,6 @@ class CrampedDevice final : public ProgrammableDevice {
     std::map<std::string, Kernel> kernels_;
   };
 
-  ProgrammableDevice& inner_;
-  DeviceInfo info_;
   int kernel_limit_;
 };
 

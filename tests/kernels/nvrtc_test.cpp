@@ -48,7 +48,7 @@ class AbsentDevice final : public ProgrammableDevice {
   DeviceInfo info_;
 };
 
-// The plain run takes the portable variants through two of the problems.
+// The plain run takes the portable variants through three of the problems.
 void compile_all(int capability, const std::vector<std::string_view>& expected) {
   try {
     cuda::compiler_version();
@@ -60,6 +60,7 @@ void compile_all(int capability, const std::vector<std::string_view>& expected) 
   const std::vector<Problem> problems{
       {.m = 1001, .n = 1000, .k = 999, .transa = t, .align = 4},
       {.type = Type::f16, .m = 120, .n = 120, .k = 4096, .transb = t},
+      {.type = Type::c32, .m = 300, .n = 200, .k = 100, .transa = Trans::conjugate},
       {.type = Type::f64, .m = 512, .n = 512, .k = 512, .uplo = Uplo::lower},
       {.type = Type::bf16, .m = 1001, .n = 1000, .k = 999, .transa = t, .align = 2},
       {.math = Math::tf32, .m = 2048, .n = 2048, .k = 2048, .transb = t},
@@ -67,6 +68,8 @@ void compile_all(int capability, const std::vector<std::string_view>& expected) 
       {.op = Op::potrf, .n = 16, .uplo = Uplo::upper},
       {.op = Op::trsm, .m = 16, .n = 16, .uplo = Uplo::lower},
       {.op = Op::logdet, .n = 16, .align = 4},
+      {.op = Op::potrf, .type = Type::c64, .n = 200, .uplo = Uplo::lower},
+      {.op = Op::trsm, .type = Type::c32, .m = 16, .n = 16, .uplo = Uplo::upper},
   };
   AbsentDevice device(capability);
   Compiler compiler(device, BinaryCache());
@@ -74,7 +77,7 @@ void compile_all(int capability, const std::vector<std::string_view>& expected) 
   for (size_t i = 0; i < problems.size(); ++i) {
     const Setting setting{problems[i], device.info()};
     for (const Variant* variant : built_in_variants()) {
-      if (i >= 2 && !is_full_run() && problems[i].op == Op::gemm && !contains(variant->name(), "mma")) continue;
+      if (i >= 3 && !is_full_run() && problems[i].op == Op::gemm && !contains(variant->name(), "mma")) continue;
       for (const Config& config : sample_configs(*variant, setting, is_full_run() ? 3 : 1)) {
         const Choice choice =
             with_children(*variant, config, problems[i], first_defaults(built_in_variants(), device.info()));
@@ -93,18 +96,19 @@ void compile_all(int capability, const std::vector<std::string_view>& expected) 
 }
 
 TEST_CASE("NVRTC compiles each variant for sm_80") {
-  compile_all(80, {"cholesky_blocked", "cholesky_panels", "cholesky_team", "cholesky_tiles", "gemm_direct", "gemm_mma",
-                   "gemm_plain", "gemm_tiled", "logdet_plain", "trsm_blocked"});
+  compile_all(80, {"cholesky_blocked", "cholesky_panels", "cholesky_team", "cholesky_tiles", "gemm_by_reals",
+                   "gemm_direct", "gemm_mma", "gemm_plain", "gemm_tiled", "logdet_plain", "trsm_blocked"});
 }
 
 TEST_CASE("NVRTC compiles each variant for sm_90a") {
-  compile_all(90, {"cholesky_blocked", "cholesky_panels", "cholesky_team", "cholesky_tiles", "gemm_direct", "gemm_mma",
-                   "gemm_plain", "gemm_tiled", "gemm_wgmma", "logdet_plain", "trsm_blocked"});
+  compile_all(90,
+              {"cholesky_blocked", "cholesky_panels", "cholesky_team", "cholesky_tiles", "gemm_by_reals", "gemm_direct",
+               "gemm_mma", "gemm_plain", "gemm_tiled", "gemm_wgmma", "logdet_plain", "trsm_blocked"});
 }
 
 TEST_CASE("NVRTC compiles each variant for sm_120") {
-  compile_all(120, {"cholesky_blocked", "cholesky_panels", "cholesky_team", "cholesky_tiles", "gemm_direct", "gemm_mma",
-                    "gemm_plain", "gemm_tiled", "logdet_plain", "trsm_blocked"});
+  compile_all(120, {"cholesky_blocked", "cholesky_panels", "cholesky_team", "cholesky_tiles", "gemm_by_reals",
+                    "gemm_direct", "gemm_mma", "gemm_plain", "gemm_tiled", "logdet_plain", "trsm_blocked"});
 }
 
 }  // namespace

@@ -26,6 +26,9 @@ serves_examples() {
   cmake --build built >/dev/null
   runs_tuned "$prefix/bin/tilefit" built/tilefit-minimal
 
+  test "$(TILEFIT_OFFLOAD=always TILEFIT_LOG=1 built/tilefit-drop-in 2>log)" = $'7 15\n10 22'
+  grep 'op=gemm type=f64 .* origin=' log
+
   if "$prefix/bin/tilefit" devices | grep '^cuda:0'; then
     test "$(built/tilefit-cuda-solve)" = "1 2"
   elif [ -e built/tilefit-cuda-solve ]; then

@@ -71,9 +71,9 @@ void GemmCall::prepare(const Handle& handle) const {
                                g.m, g.n, g.k, operands_[0], operands_[1], operands_[2], g.batch) == TILEFIT_SUCCESS);
 }
 
-tilefit_status GemmCall::enqueue(const Handle& handle, const tilefit_events* events) {
+tilefit_status GemmCall::enqueue(tilefit_handle handle, const tilefit_events* events) {
   const GemmCase& g = case_;
-  return tilefit_gemm(handle.get(), public_type(g.type), g.row_major ? TILEFIT_ROW_MAJOR : TILEFIT_COLUMN_MAJOR,
+  return tilefit_gemm(handle, public_type(g.type), g.row_major ? TILEFIT_ROW_MAJOR : TILEFIT_COLUMN_MAJOR,
                       g.transa ? TILEFIT_TRANS : TILEFIT_NO_TRANS, g.transb ? TILEFIT_CONJ_TRANS : TILEFIT_NO_TRANS,
                       g.m, g.n, g.k, scalar_argument(g.type, g.alpha).data(), operands_[0], operands_[1],
                       scalar_argument(g.type, g.beta).data(), operands_[2], g.batch, events);
@@ -84,7 +84,7 @@ std::string GemmCall::mistake() {
   return matrices_[2].compare(matrices_[3], 0).value_or("");
 }
 
-void check_gemm(const Rig* rig, const Handle& handle, const GemmCase& gemm) {
+void check_gemm(const Rig* rig, tilefit_handle handle, const GemmCase& gemm) {
   INFO(describe(gemm));
   GemmCall call(gemm, rig);
   REQUIRE_MESSAGE(call.enqueue(handle) == TILEFIT_SUCCESS, std::string(tilefit_last_error()));

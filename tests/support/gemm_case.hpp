@@ -42,7 +42,10 @@ class GemmCall {
   void upload();
 
   void prepare(const Handle& handle) const;
-  tilefit_status enqueue(const Handle& handle, const tilefit_events* events = nullptr);
+  tilefit_status enqueue(tilefit_handle handle, const tilefit_events* events = nullptr);
+  tilefit_status enqueue(const Handle& handle, const tilefit_events* events = nullptr) {
+    return enqueue(handle.get(), events);
+  }
 
   // Empty if C is exactly right, and all around it untouched.
   std::string mistake();
@@ -56,7 +59,10 @@ class GemmCall {
   std::array<tilefit_matrix, 3> operands_{};
 };
 
-void check_gemm(const Rig* rig, const Handle& handle, const GemmCase& gemm);
+void check_gemm(const Rig* rig, tilefit_handle handle, const GemmCase& gemm);
+inline void check_gemm(const Rig* rig, const Handle& handle, const GemmCase& gemm) {
+  check_gemm(rig, handle.get(), gemm);
+}
 // With all operands in one buffer, so that the host waits for the device only once.
 void check_gemms(const Rig& rig, const Handle& handle, const std::vector<GemmCase>& cases);
 
