@@ -2,11 +2,14 @@ find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS program_options)
 
 tilefit_layer(apps
   command_line.cpp public_calls.cpp sharing.cpp cluster/division.cpp
-  bench/contest.cpp bench/peers.cpp
+  bench/contest.cpp bench/device_bench.cpp bench/guests.cpp bench/peers.cpp
   commands/bench.cpp commands/devices.cpp commands/explain.cpp commands/replay.cpp commands/show.cpp commands/tune.cpp
-  commands/export.cpp commands/import.cpp commands/verify.cpp
+  commands/export.cpp commands/import.cpp commands/report.cpp commands/verify.cpp
   input/arguments.cpp input/csv.cpp input/shared_options.cpp input/workload.cpp
-  output/json_output.cpp output/progress.cpp output/text_output.cpp)
+  output/json_output.cpp output/progress.cpp output/text_output.cpp
+  report/charts.cpp report/comparisons.cpp report/device_section.cpp report/findings.cpp report/markup.cpp
+  report/page.cpp report/search_record.cpp)
+tilefit_embed(tilefit_apps report/chart.css report/page.css)
 # Public calls go to the shared library, as an application's do.
 target_link_libraries(tilefit_apps PUBLIC tilefit_tuner tilefit PRIVATE Boost::program_options)
 

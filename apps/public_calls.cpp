@@ -84,6 +84,10 @@ PublicCalls::PublicCalls(const DeviceInfo& device, Queue& queue, const Path& dat
   if (const Catalog catalog = load_catalog({database}); catalog.damaged) warn(catalog.status);
 }
 
+PublicCalls::PublicCalls(const DeviceInfo& device, Queue& queue)
+    : location_(location_of(device)),
+      handle_(handle_on(device, queue.native(), Options().database("").site_database("").builtin(false))) {}
+
 void PublicCalls::prepare(const Problem& p, Json& row) {
   const auto [a, b, c] = layouts_for(p);
   const auto without_memory = [](const Layout& layout) { return Matrix{nullptr, 0, layout.ld, layout.stride}; };

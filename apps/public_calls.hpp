@@ -21,6 +21,8 @@ class PublicCalls {
  public:
   // Warns if the database exists and cannot be read.
   PublicCalls(const DeviceInfo& device, Queue& queue, const Path& database, Kernels kernels);
+  // With no winners at all, so that defaults run.
+  PublicCalls(const DeviceInfo& device, Queue& queue);
 
   // Adds the choice, its match and its reason to a result row.
   void prepare(const Problem& problem, nlohmann::ordered_json& row);

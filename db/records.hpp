@@ -93,4 +93,14 @@ struct QuarantineRow {
   std::string reason;
 };
 
+// One side of a comparison by `bench`; see schema_4.sql.
+struct BenchmarkRow {
+  ProblemRow problem;
+  std::string role;
+  std::string name;
+  std::optional<double> seconds;
+  std::optional<double> ratio;
+  std::string detail;
+};
+
 }  // namespace tilefit::db

@@ -14,14 +14,26 @@ namespace {
 constexpr std::string_view trial_columns =
     "kernel, config, children, source_hash, stage, outcome, seconds, spread, detail";
 
+void read_trial(Statement& row, TrialRow& trial) {
+  read_row(row, trial.choice);
+  row.read(trial.stage, trial.outcome, trial.seconds, trial.spread, trial.detail);
+}
+
 std::vector<TrialRow> read_trials(Statement rows) {
   std::vector<TrialRow> trials;
-  while (rows.step()) {
-    TrialRow& trial = trials.emplace_back();
-    read_row(rows, trial.choice);
-    rows.read(trial.stage, trial.outcome, trial.seconds, trial.spread, trial.detail);
-  }
+  while (rows.step()) read_trial(rows, trials.emplace_back());
   return trials;
+}
+
+// Follows each cycle of the permutation, so that a row is swapped once and no second list is needed.
+void rearrange(std::vector<WinnerRow>& winners, std::vector<std::pair<Id, size_t>> order) {
+  for (size_t start = 0; start < order.size(); ++start) {
+    size_t place = start;
+    for (; order[place].second != start; place = std::exchange(order[place].second, place)) {
+      std::swap(winners[place], winners[order[place].second]);
+    }
+    order[place].second = place;
+  }
 }
 
 }  // namespace
@@ -69,14 +81,7 @@ std::vector<WinnerRow> Store::winners() {
     const ProblemRow& p = winners[entry.second].problem;
     return std::tie(entry.first, p.op, p.type, p.math, p.batch, p.n, p.m, p.k, p.attributes);
   });
-  // Follows each cycle of the permutation, so that a row is swapped once and no second list is needed.
-  for (size_t start = 0; start < order.size(); ++start) {
-    size_t place = start;
-    for (; order[place].second != start; place = std::exchange(order[place].second, place)) {
-      std::swap(winners[place], winners[order[place].second]);
-    }
-    order[place].second = place;
-  }
+  rearrange(winners, std::move(order));
   return winners;
 }
 
@@ -149,6 +154,67 @@ std::vector<TrialRow> Store::best_trials_elsewhere(const DeviceRow& device, cons
                         " WHERE place <= ? ORDER BY place, seconds",
                         trial_columns, select_problem, select_device),
             problem, device, each));
+}
+
+void Store::visit_trials(const DeviceRow& device,
+                         const std::function<void(const ProblemRow&, const TrialRow&, double)>& visit) {
+  Statement rows = connection_.prepare(
+      fmt::format("SELECT trials.id, run, (julianday(ended) - julianday(started)) * 86400, {}, {} FROM trials"
+                  " CROSS JOIN runs ON runs.id = run CROSS JOIN problems ON problems.id = problem"
+                  " WHERE trials.id > ? AND device = ({}) ORDER BY trials.id LIMIT 4096",
+                  problem_key, trial_columns, select_device));
+  std::map<Id, double> run_seconds;
+  double total = 0;
+  // Between the pages, the file is not locked.
+  for (Id last = 0, first = -1; last > first;) {
+    for (with(rows, first = last, device); rows.step();) {
+      Id run = 0;
+      double seconds = 0;
+      ProblemRow problem;
+      TrialRow trial;
+      rows.read(last, run, seconds);
+      read_row(rows, problem);
+      read_trial(rows, trial);
+      if (seconds > run_seconds[run]) total += seconds - std::exchange(run_seconds[run], seconds);
+      visit(problem, trial, total);
+    }
+  }
+}
+
+std::vector<BenchmarkRow> Store::benchmarks(const DeviceRow& device) {
+  std::vector<BenchmarkRow> sides;
+  if (version_ < 4) return sides;
+  Statement rows = query(connection_,
+                         fmt::format("SELECT {}, role, name, seconds, ratio, detail FROM benchmarks"
+                                     " JOIN problems ON problems.id = problem WHERE device = ({})",
+                                     problem_key, select_device),
+                         device);
+  while (rows.step()) {
+    BenchmarkRow& side = sides.emplace_back();
+    read_row(rows, side.problem);
+    rows.read(side.role, side.name, side.seconds, side.ratio, side.detail);
+  }
+  return sides;
+}
+
+void Store::add_benchmarks(const DeviceRow& device, const std::vector<BenchmarkRow>& sides) {
+  const BenchmarkRow& ours = sides.at(0);
+  connection_.transaction([&] {
+    const Id device_id = id_of(connection_, device);
+    const Id problem = id_of(connection_, ours.problem);
+    query(connection_,
+          "DELETE FROM benchmarks WHERE (device, problem) = (?1, ?2) AND NOT EXISTS"
+          " (SELECT 1 FROM benchmarks WHERE (device, problem, role, name, detail) = (?1, ?2, ?3, ?4, ?5))",
+          device_id, problem, ours.role, ours.name, ours.detail)
+        .step();
+    for (const BenchmarkRow& side : sides) {
+      query(connection_,
+            "INSERT OR REPLACE INTO benchmarks (device, problem, role, name, seconds, ratio, detail)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?)",
+            device_id, problem, side.role, side.name, side.seconds, side.ratio, side.detail)
+          .step();
+    }
+  });
 }
 
 Id Store::begin_run(const DeviceRow& device, const RunRow& run) {

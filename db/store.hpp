@@ -26,6 +26,14 @@ class Store {
   std::vector<TrialRow> trials(const DeviceRow& device, const ProblemRow& problem);
   // The fastest measured trials of the problem on each other device or driver, and from imports.
   std::vector<TrialRow> best_trials_elsewhere(const DeviceRow& device, const ProblemRow& problem, std::int64_t each);
+  // All of the device's trials, imported ones too, in order, each with the seconds that its runs had taken by then. A
+  // tuner may write meanwhile.
+  void visit_trials(const DeviceRow& device,
+                    const std::function<void(const ProblemRow&, const TrialRow&, double)>& visit);
+
+  std::vector<BenchmarkRow> benchmarks(const DeviceRow& device);
+  // One problem's, with ours first. Its earlier rows are dropped if they compare with another kernel of ours.
+  void add_benchmarks(const DeviceRow& device, const std::vector<BenchmarkRow>& sides);
 
   Id begin_run(const DeviceRow& device, const RunRow& run);
   void add_trial(Id run, const ProblemRow& problem, const TrialRow& trial);

@@ -1,5 +1,6 @@
 find_package(doctest REQUIRED)
 find_library(TILEFIT_OCLGRIND_DRIVER oclgrind-rt-icd PATH_SUFFIXES oclgrind REQUIRED)
+set(TILEFIT_ROCM_LIBRARIES "/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/amdgcn/bitcode" CACHE PATH "AMD's device libraries")
 
 add_library(empty_platform MODULE support/empty_platform.c)
 target_include_directories(empty_platform SYSTEM PRIVATE "${TILEFIT_OPENCL_INCLUDE}")
@@ -19,7 +20,7 @@ add_executable(tilefit-tests
   main.cpp fuzz/readers.cpp
   support/fake_variant.cpp support/gemm_case.cpp support/rig.cpp support/shell.cpp
   apps/cluster_test.cpp apps/command_test.cpp apps/durability_test.cpp
-  apps/sharing_test.cpp apps/workload_test.cpp
+  apps/report_test.cpp apps/sharing_test.cpp apps/workload_test.cpp
   blas/drop_in_test.cpp
   db/exchange_test.cpp db/store_test.cpp
   device/device_test.cpp
@@ -27,7 +28,7 @@ add_executable(tilefit-tests
   dispatch/library_test.cpp
   kernels/cholesky_test.cpp kernels/description_test.cpp kernels/gemm_test.cpp kernels/simulator_test.cpp
   kernels/element_test.cpp kernels/gemm_math_test.cpp kernels/gemm_plan_test.cpp kernels/solve_test.cpp
-  kernels/cholesky_plan_test.cpp kernels/complex_test.cpp
+  kernels/cholesky_plan_test.cpp kernels/complex_test.cpp kernels/amd_test.cpp
   tuner/measure_test.cpp tuner/search_test.cpp tuner/tune_test.cpp)
 if(TILEFIT_HAS_CUDA)
   target_sources(tilefit-tests PRIVATE dispatch/cuda_test.cpp kernels/nvrtc_test.cpp)
@@ -37,6 +38,7 @@ tilefit_strict(tilefit-tests)
 target_compile_options(tilefit-tests PRIVATE -O1)  # Builds sooner.
 target_compile_definitions(tilefit-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS DOCTEST_CONFIG_USE_STD_HEADERS
                            TILEFIT_OCLGRIND_DRIVER="${TILEFIT_OCLGRIND_DRIVER}"
+                           TILEFIT_ROCM_LIBRARIES="${TILEFIT_ROCM_LIBRARIES}"
                            TILEFIT_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 target_link_libraries(tilefit-tests PRIVATE tilefit_apps doctest::doctest)
 add_dependencies(tilefit-tests tilefit_command tilefit_blas tilefit-logdet tilefit-test-application empty_platform)

@@ -6,7 +6,6 @@
 #include "tuner/timing_lock.hpp"
 
 namespace tilefit {
-namespace {
 
 Outcome examine(const Winner& winner, const DeviceInfo& device, const Registry& registry, Worker& worker) {
   try {
@@ -22,8 +21,6 @@ Outcome examine(const Winner& winner, const DeviceInfo& device, const Registry& 
     return {Outcome::Kind::rejected, error.what()};
   }
 }
-
-}  // namespace
 
 void audit(const DeviceInfo& device, const std::vector<const Winner*>& winners, const AuditSettings& settings,
            const std::function<void(const Audited&)>& report) {

@@ -20,7 +20,10 @@ struct AuditSettings {
   const Registry* registry = &built_in_variants();
 };
 
-// Each is checked on ragged sizes and at its own size. One that passes leaves the quarantine. One that this device
+// Checks a winner on ragged sizes and at its own size. It is rejected if this device would not run it.
+Outcome examine(const Winner& winner, const DeviceInfo& device, const Registry& registry, Worker& worker);
+
+// Examines each. One that passes leaves the quarantine. One that this device
 // would not run anyway is skipped. Throws db::Error, before any work, if the database cannot be written.
 void audit(const DeviceInfo& device, const std::vector<const Winner*>& winners, const AuditSettings& settings,
            const std::function<void(const Audited&)>& report);

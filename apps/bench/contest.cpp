@@ -37,6 +37,18 @@ std::function<double()> runner_for(const Contender& contender, bool in_place, bo
 
 }  // namespace
 
+Contender contender_on(Fixture& fixture, std::string name, Queue& queue, std::function<void()> call) {
+  return {std::move(name), &queue, std::move(call), [&] { fixture.reset_output(); }, [&] { return fixture.error(); }};
+}
+
+Contender contender_on(Fixture& fixture, std::string name, Queue& queue, Device& device,
+                       const std::shared_ptr<Plan>& plan) {
+  const Buffer workspace = device.allocate(plan->workspace_bytes());
+  return contender_on(
+      fixture, std::move(name), queue,
+      [&queue, plan, workspace, x = fixture.operands().with(workspace.get())] { plan->enqueue(queue, x); });
+}
+
 std::vector<Standing> hold_contest(const std::vector<Contender>& contenders, bool in_place, const DeviceInfo& device) {
   std::vector<Standing> standings(contenders.size());
   std::vector<Standing*> running;

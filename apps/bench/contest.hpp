@@ -1,10 +1,24 @@
 // Checks and times contenders in turns, all by the host's clock and the same loop.
 #pragma once
 
-#include "apps/bench/peers.hpp"
 #include "tuner/measure/race.hpp"
+#include "tuner/verify/fixture.hpp"
 
 namespace tilefit {
+
+// One way of running a problem.
+struct Contender {
+  std::string name;
+  Queue* queue;
+  std::function<void()> call;
+  std::function<void()> reset;    // Makes the output what it must be before a call.
+  std::function<double()> error;  // Of the output, by the fixture's measure.
+};
+
+// One that works on the fixture's own operands.
+Contender contender_on(Fixture& fixture, std::string name, Queue& queue, std::function<void()> call);
+Contender contender_on(Fixture& fixture, std::string name, Queue& queue, Device& device,
+                       const std::shared_ptr<Plan>& plan);
 
 struct Standing {
   Summary time;

@@ -89,14 +89,11 @@ std::vector<Contender> Peers::contenders(Fixture& fixture) {
     std::shared_ptr<Mirror> mirror;
     for (std::unique_ptr<Plan>& owned : peer.library->plans(fixture.problem())) {
       const std::shared_ptr<Plan> plan = std::move(owned);
-      const Buffer workspace = (peer.device ? *peer.device : device_).allocate(plan->workspace_bytes());
       if (!peer.device) {
-        contenders.push_back(
-            {peer.name, &queue_,
-             [this, plan, workspace, x = fixture.operands().with(workspace.get())] { plan->enqueue(queue_, x); },
-             [&] { fixture.reset_output(); }, [&] { return fixture.error(); }});
+        contenders.push_back(contender_on(fixture, peer.name, queue_, device_, plan));
         continue;
       }
+      const Buffer workspace = peer.device->allocate(plan->workspace_bytes());
       if (!mirror) mirror = std::make_shared<Mirror>(fixture, queue_, *peer.device, *peer.queue);
       contenders.push_back(
           {peer.name, peer.queue.get(),

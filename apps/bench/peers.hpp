@@ -1,22 +1,11 @@
 // The libraries that `bench` compares with, each on its own view of the device and with a copy of the operands.
 #pragma once
 
-#include <functional>
-
+#include "apps/bench/contest.hpp"
 #include "device/files.hpp"
 #include "kernels/libraries/libraries.hpp"
-#include "tuner/verify/fixture.hpp"
 
 namespace tilefit {
-
-// One way of running a problem.
-struct Contender {
-  std::string name;
-  Queue* queue;
-  std::function<void()> call;
-  std::function<void()> reset;    // Makes the output what it must be before a call.
-  std::function<double()> error;  // Of the output, by the fixture's measure.
-};
 
 class Peers {
  public:

@@ -1,93 +1,27 @@
 #include <algorithm>
-#include <cmath>
 
-#include "apps/bench/contest.hpp"
+#include "apps/bench/device_bench.hpp"
 #include "apps/commands/commands.hpp"
 #include "apps/input/shared_options.hpp"
-#include "apps/output/json_output.hpp"
 #include "apps/output/text_output.hpp"
-#include "apps/public_calls.hpp"
-#include "device/backends.hpp"
-#include "device/error.hpp"
-#include "tuner/timing_lock.hpp"
+#include "db/store.hpp"
+#include "device/text.hpp"
+#include "dispatch/stored.hpp"
 
 namespace tilefit {
 namespace {
 
-// JSON has no infinity, and a failed check must not read as null.
-double finite(double error) { return std::isfinite(error) ? error : 1e300; }
-
-class DeviceBench {
- public:
-  DeviceBench(const Arguments& arguments, const DeviceInfo& info, const LibraryOptions& options, Kernels kernels)
-      : device_(open_device(info.id)),
-        queue_(device_->make_queue()),
-        compiler_(*device_, BinaryCache()),
-        calls_(info, *queue_, database_path(arguments), kernels),
-        peers_(*device_, *queue_, arguments.list("peers"), options),
-        ceilings_(stored_ceilings(arguments, info)) {
-    if (!ceilings_.empty()) return;
-    const TimingLock lock = TimingLock::for_measuring(info.unit, [] {});
-    ceilings_ = measure_ceilings(compiler_, *queue_, Stopwatch::by_host_clock(*queue_));
-  }
-
-  const Ceilings& ceilings() const { return ceilings_; }
-
-  Json measure(const Problem& problem) {
-    const DeviceInfo& info = device_->info();
-    Json row = problem_row(info.id, info.name, problem);
-    Fixture fixture(problem, Fixture::Use::time_only, compiler_, *queue_);
-    calls_.prepare(problem, row);
-    std::vector<Contender> contenders = peers_.contenders(fixture);
-    contenders.insert(contenders.begin(), {"tilefit", queue_.get(), [&] { calls_.run(problem, fixture.operands()); },
-                                           [&] { fixture.reset_output(); }, [&] { return fixture.error(); }});
-    const std::vector<Standing> standings = hold_contest(contenders, fixture.is_in_place(), info);
-
-    const Standing& ours = standings.front();
-    if (!ours.failure.empty()) throw Error(Fault::device, ours.failure);
-    add_time(row, problem, ours.time.median, ours.time.spread);
-    row["error"] = finite(ours.error);
-    row["error_limit"] = Fixture::error_limit;
-    const std::optional<Roofline> roofline = roofline_of(problem, ceilings_);
-    row["roofline"] = roofline ? Json(roofline->seconds / ours.time.median) : Json();
-    row["bound"] = roofline ? Json(roofline->bound) : Json();
-    row["peers"] = Json::object();
-    for (size_t i = 1; i < contenders.size(); ++i) add_peer(row, problem, contenders[i].name, standings[i]);
-    return row;
-  }
-
- private:
-  // Of a peer's ways to run the problem, the fastest counts.
-  void add_peer(Json& row, const Problem& problem, const std::string& name, const Standing& standing) const {
-    if (!standing.failure.empty())
-      return warn(fmt::format("{} cannot run {}: {}", name, describe(problem), standing.failure));
-    if (!(standing.error <= Fixture::error_limit)) {
-      warn(fmt::format("{} has a scaled error of {:.3g} on {}", name, standing.error, describe(problem)));
-    }
-    const double seconds = standing.time.median;
-    if (row["peers"].contains(name) && row["peers"][name]["seconds"] < seconds) return;
-    row["peers"][name] = {{"seconds", seconds},
-                          {"ratio", seconds / row["seconds"].get<double>()},
-                          {"spread", standing.time.spread},
-                          {"error", finite(standing.error)},
-                          {"version", peers_.version_of(name)}};
-  }
-
-  std::unique_ptr<ProgrammableDevice> device_;
-  std::unique_ptr<Queue> queue_;
-  Compiler compiler_;
-  PublicCalls calls_;
-  Peers peers_;
-  Ceilings ceilings_;
-};
-
 void print_table(const Json& rows, const std::vector<Problem>& problems) {
-  std::vector<std::string> headings{"device",  "problem",  "origin",    "kernel", ">time",
-                                    ">spread", ">GFLOP/s", ">roofline", "bound",  ">error"};
-  std::vector<std::string> peers;
-  for (const LibraryEntry& entry : known_libraries()) {
-    if (std::ranges::none_of(rows, [&](const Json& row) { return row["peers"].contains(entry.name); })) continue;
-    headings.push_back(">" + peers.emplace_back(entry.name));
+  std::vector<std::string> headings{"device",   "problem",   "origin", "kernel", ">time",   ">spread",
+                                    ">GFLOP/s", ">roofline", "bound",  ">error", ">default"};
+  std::vector<std::pair<std::string, std::string>> others;  // Where a row has each, and its name.
+  for (const char* key : {"peers", "winners_of"}) {
+    for (const Json& row : rows) {
+      for (const auto& [name, side] : row[key].items()) {
+        if (std::ranges::count(others, std::pair<std::string, std::string>(key, name)) > 0) continue;
+        headings.push_back(">" + others.emplace_back(key, name).second);
+      }
+    }
   }
   Table table(headings);
   for (size_t i = 0; i < rows.size(); ++i) {
@@ -95,52 +29,98 @@ void print_table(const Json& rows, const std::vector<Problem>& problems) {
     const auto percent = [&](const char* key) {
       return row[key].is_null() ? "-" : format_rate(100 * row[key].get<double>()) + "%";
     };
-    std::vector<std::string> cells{row["device"],
-                                   describe(problems[i]),
-                                   row["match"] == "nearest" ? Json("nearest") : row["origin"],
-                                   row["kernel"],
-                                   format_seconds(row["seconds"]),
-                                   percent("spread"),
-                                   format_rate(row["gflops"]),
-                                   percent("roofline"),
-                                   row["bound"].is_null() ? Json("-") : row["bound"],
-                                   fmt::format("{:.2g}", row["error"].get<double>())};
-    for (const std::string& peer : peers) {
-      cells.push_back(row["peers"].contains(peer) ? format_rate(row["peers"][peer]["ratio"]) + "x" : "-");
+    std::vector<std::string> cells{
+        row["device"],
+        describe(problems[i]),
+        row["match"] == "nearest" ? Json("nearest") : row["origin"],
+        row["kernel"],
+        format_seconds(row["seconds"]),
+        percent("spread"),
+        format_rate(row["gflops"]),
+        percent("roofline"),
+        row["bound"].is_null() ? Json("-") : row["bound"],
+        fmt::format("{:.2g}", row["error"].get<double>()),
+        row["default_seconds"].is_null()
+            ? "failed"
+            : format_rate(row["default_seconds"].get<double>() / row["seconds"].get<double>()) + "x"};
+    for (const auto& [key, name] : others) {
+      const Json side = row[key].value(name, Json());
+      cells.push_back(side.is_null() ? "-" : side["ratio"].is_null() ? "failed" : format_rate(side["ratio"]) + "x");
     }
     table.add(std::move(cells));
   }
   table.print();
-  if (!peers.empty()) fmt::print("A peer's column is its time over ours: above 1, tilefit is faster.\n");
+  if (!rows.empty()) fmt::print("From `default` on, a column is that time over ours: above 1, tilefit is faster.\n");
+}
+
+DeviceBench::Settings settings_of(const Arguments& arguments) {
+  DeviceBench::Settings settings{database_path(arguments), selected_kernels(arguments, Kernels::own),
+                                 arguments.list("peers")};
+  for (const std::string& file : arguments.all("clblast-tuning"))
+    settings.options.clblast.push_back(read_clblast_tuning(file));
+  for (const std::string& name : settings.peers) {
+    require(name == "none" || std::ranges::count(known_libraries(), name, &LibraryEntry::name) > 0,
+            "this build knows no peer '{}'", name);
+  }
+  return settings;
+}
+
+// The results are printed anyway, so a database that cannot be written is no failure.
+void store(Path& database, const DeviceInfo& device, const std::vector<db::BenchmarkRow>& sides) {
+  if (database.empty() || sides.empty()) return;
+  try {
+    db::Store::open_for_writing(database).add_benchmarks(row_of(device), sides);
+  } catch (const db::Error& error) {
+    warn(fmt::format("the results are not stored in {}: {}", database.string(), error.what()));
+    database.clear();
+  }
 }
 
 ExitStatus run(const Arguments& arguments) {
   const ProblemSelection selection(arguments);
-  const Kernels kernels = selected_kernels(arguments, Kernels::own);
-  LibraryOptions options;
-  for (const std::string& file : arguments.all("clblast-tuning")) options.clblast.push_back(read_clblast_tuning(file));
-  for (const std::string& name : arguments.list("peers")) {
-    require(name == "none" || std::ranges::count(known_libraries(), name, &LibraryEntry::name) > 0,
-            "this build knows no peer '{}'", name);
+  const DeviceBench::Settings settings = settings_of(arguments);
+  const std::vector<std::string> others = arguments.all("winners-of");
+  const Catalog catalog =
+      load_catalog(database_paths(arguments), !others.empty() && wants_builtin(environment("TILEFIT_BUILTIN")));
+  for (const std::string& selector : others) {
+    require(std::ranges::any_of(catalog.winners, stored_device_filter({selector}),
+                                [](const Winner& winner) { return winner.row.device; }),
+            "no stored winner is of a device like '{}'; `tilefit show --builtin` lists them", printable(selector));
   }
+  Path results = arguments.has("no-store") ? Path() : settings.database;
 
   ExitStatus status = exit_done;
   Json rows = Json::array();
   std::vector<Problem> problems;
   for (const DeviceInfo& info : selected_devices(arguments)) {
-    DeviceBench bench(arguments, info, options, kernels);
-    for (const auto& [problem, calls] : selection.workload_for(info, bench.ceilings())) {
+    std::optional<Guests> guests;
+    if (!others.empty() && guests.emplace(catalog, others, info).empty()) continue;
+    DeviceBench bench(info, settings, catalog.ceilings_of(info));
+    const bool takes_common = guests && !selection.names_problems();
+    for (const auto& [problem, calls] :
+         takes_common ? guests->common_problems() : selection.workload_for(info, bench.ceilings())) {
+      if (takes_common && !selection.includes(problem)) continue;
       try {
-        rows.push_back(bench.measure(problem));
+        const auto [row, sides] = bench.measure(problem, guests ? guests->examined_for(problem) : std::vector<Guest>{});
+        rows.push_back(row);
         problems.push_back(problem);
-        fmt::print(stderr, "{} {}: {}\n", info.id, describe(problem), format_seconds(rows.back()["seconds"]));
-        const double error = rows.back()["error"];
+        fmt::print(stderr, "{} {}: {}\n", info.id, describe(problem), format_seconds(row["seconds"]));
+        for (const auto& [name, guest] : row["winners_of"].items()) {
+          if (guest["failure"].is_string())
+            warn(fmt::format("the winner of {} is out: {}", name, guest["failure"].get<std::string>()));
+        }
+        store(results, info, sides);
+        const double error = row["error"];
         require(error <= Fixture::error_limit, "the result is wrong: its scaled error is {:.3g}", error);
       } catch (const std::runtime_error& error) {
         warn(fmt::format("{} {}: {}", info.id, describe(problem), error.what()));
         status = exit_failed;
       }
     }
+  }
+  if (!others.empty() && rows.empty() && status == exit_done) {
+    fail(Fault::invalid_argument,
+         "no other device here has tuned a problem that --winners-of has; tune one, or name problems with --shape");
   }
   arguments.has("json") ? print_json({{"results", rows}}) : print_table(rows, problems);
   return status;
@@ -152,11 +132,14 @@ Command bench_command() {
   return {
       "bench",
       "Times the library's calls beside every peer that it finds, and checks the results\n"
-      "It never tunes, and changes no database.",
+      "It never tunes. The results are stored in the database, for `report`.",
       "tilefit bench --device gpu --shape 4096 --trans NN,NT",
       problem_options(
           {{"peers", "LIST", "Of cublas, cusolver, clblast and openblas, or none; by default all that are found", true},
-           {"clblast-tuning", "FILE", "A result of CLBlast's own tuner, for CLBlast to use; repeatable", true}}),
+           {"clblast-tuning", "FILE", "A result of CLBlast's own tuner, for CLBlast to use; repeatable", true},
+           {"winners-of", "DEVICE", "Also time the winners of this other device, which need not be present; repeatable",
+            true},
+           {"no-store", "", "Leave the database as it is"}}),
       run};
 }
 

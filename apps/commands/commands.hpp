@@ -14,11 +14,12 @@ Command prepare_command();
 Command verify_command();
 Command export_command();
 Command import_command();
+Command report_command();
 Command replay_command();
 
 inline std::vector<Command> all_commands() {
-  return {devices_command(), tune_command(),   bench_command(),  show_command(),   explain_command(),
-          prepare_command(), verify_command(), export_command(), import_command(), replay_command()};
+  return {devices_command(), tune_command(),   bench_command(),  show_command(),   explain_command(), prepare_command(),
+          verify_command(),  export_command(), import_command(), report_command(), replay_command()};
 }
 
 // What `tune` starts this program with to get a worker.

@@ -17,7 +17,7 @@ db::Filter filter_for(const Arguments& arguments) {
     return names.empty() ||
            std::ranges::any_of(names, [&](const std::string& given) { return lower_case(given) == name; });
   };
-  return {stored_device_filter(arguments),
+  return {stored_device_filter(arguments.all("device")),
           [among, ops = arguments.list("op"), types = arguments.list("type")](const db::ProblemRow& problem) {
             return among(ops, problem.op) && among(types, problem.type);
           },

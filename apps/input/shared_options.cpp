@@ -117,8 +117,7 @@ std::vector<DeviceInfo> selected_devices(const Arguments& arguments) {
   return devices;
 }
 
-std::function<bool(const db::DeviceRow&)> stored_device_filter(const Arguments& arguments) {
-  std::vector<std::string> selectors = arguments.all("device");
+std::function<bool(const db::DeviceRow&)> stored_device_filter(std::vector<std::string> selectors) {
   std::vector<DeviceInfo> present;
   const Inventory inventory = selectors.empty() ? Inventory{} : list_devices();
   for (std::string& selector : selectors) {

@@ -36,9 +36,9 @@ Ceilings stored_ceilings(const Arguments& arguments, const DeviceInfo& device);
 // All usable devices if none is named.
 std::vector<DeviceInfo> selected_devices(const Arguments& arguments);
 
-// Whether --device leaves a stored device in. That need not be present, so a selector may also be its back end, or a
-// part of its stored name.
-std::function<bool(const db::DeviceRow&)> stored_device_filter(const Arguments& arguments);
+// Whether the selectors, if there are any, name a stored device. That need not be present, so a selector may also be
+// its back end, or a part of its stored name.
+std::function<bool(const db::DeviceRow&)> stored_device_filter(std::vector<std::string> selectors);
 
 class ProblemSelection {
  public:
@@ -47,6 +47,8 @@ class ProblemSelection {
 
   // The problems that were named; else the device's default workload.
   Workload workload_for(const DeviceInfo& device, const Ceilings& ceilings) const;
+
+  bool names_problems() const { return !named_.empty(); }
 
   // Whether the options leave a stored problem in.
   bool includes(const Problem& problem) const;

@@ -3,15 +3,12 @@
 #include <fmt/core.h>
 
 namespace tilefit {
-namespace {
 
 // Stored text may be anything. Its length bounds how deep it can nest.
 Json object_in(const std::string& text) {
   const Json json = text.size() <= 8192 ? Json::parse(text, nullptr, false) : Json();
   return json.is_object() ? json : Json::object();
 }
-
-}  // namespace
 
 Json problem_row(const std::string& device, const std::string& device_name, const Problem& p) {
   const Fields has = fields_of(p.op);

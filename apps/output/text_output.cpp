@@ -43,6 +43,8 @@ std::string format_seconds(double seconds) {
   return seconds < 1 ? format_rate(seconds * 1e3) + " ms" : format_rate(seconds) + " s";
 }
 
+std::string label_of(const db::DeviceRow& device) { return fmt::format("{} ({})", device.name, device.backend); }
+
 void warn(const std::string& text) { fmt::print(stderr, "tilefit: {}\n", printable(text)); }
 
 std::string library_remark(const db::LibraryRow& library) {

@@ -25,6 +25,9 @@ std::string format_seconds(double seconds);
 // Three or more significant digits, and never an exponent.
 std::string format_rate(double value);
 
+// "NVIDIA H200 (cuda)".
+std::string label_of(const db::DeviceRow& device);
+
 void warn(const std::string& text);
 
 // " (cublas is faster: 1.20 ms)"; empty if no library is.

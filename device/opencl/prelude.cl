@@ -6,6 +6,9 @@
 #endif
 
 #define KERNEL(threads) __kernel __attribute__((reqd_work_group_size(threads, 1, 1))) void
+// For CPUs: one work-item with vectors of its own. The hint keeps Intel's compiler from vectorising across work-items,
+// which would take most of the build's time.
+#define SERIAL_KERNEL __kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(float4))) void
 #define FUNCTION static inline __attribute__((always_inline))
 #define GLOBAL __global
 #define LOCAL __local

@@ -23,6 +23,7 @@ HostHandle::HostHandle(std::unique_ptr<ProgrammableDevice> opened, const tilefit
     : tilefit_handle_s(std::move(opened), options, TILEFIT_HOST_MEMORY),
       queue_(device().make_queue()),
       shares_memory_(device().shares_host_memory()),
+      has_limit_(options.memory_limit.has_value()),
       room_(std::min(usable_memory(device_info()), options.memory_limit.value_or(device_info().memory_bytes))),
       ceilings_(dispatcher().catalog().ceilings_of(device_info())),
       uploads_(device(), Mover::Direction::to_device),
@@ -55,6 +56,11 @@ void HostHandle::arrange(Call& call) {
       if (error.fault() != Fault::out_of_memory || room < least_retried_room) throw;
     }
   }
+}
+
+// A kernel's first check has operands of its own, which must not come on top of the slots.
+void HostHandle::before_setup() {
+  if (has_limit_) slots_ = {};
 }
 
 // A block is whole or a rest along each side. The whole one is selected last, as queries describe the latest.

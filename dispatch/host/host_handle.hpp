@@ -20,6 +20,7 @@ class HostHandle final : public tilefit_handle_s {
 
  private:
   void arrange(Call& call) override;
+  void before_setup() override;
   void execute(const Call& call, const Plan* plan, Memory workspace, const tilefit_events* events) override;
   Size operand_bytes_held() const override;
 
@@ -30,6 +31,7 @@ class HostHandle final : public tilefit_handle_s {
 
   std::unique_ptr<Queue> queue_;
   bool shares_memory_;
+  bool has_limit_;
   Size room_;  // For slots.
   std::map<std::string, double> ceilings_;
   Mover uploads_;

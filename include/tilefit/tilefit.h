@@ -90,7 +90,8 @@ TILEFIT_API tilefit_status tilefit_options_set_kernels(tilefit_options options, 
  * on a GPU, 1/32 of its memory, from 64 MiB to 1 GiB. A handle allocates only what its calls use. */
 TILEFIT_API tilefit_status tilefit_options_set_workspace_limit(tilefit_options options, int64_t bytes);
 /* The most device memory that the handle keeps, its workspace included. On host memory, an eighth of it is for the
- * workspace; a GEMM or a batch that does not fit the rest runs in blocks, and any other call fails. */
+ * workspace; a GEMM or a batch that does not fit the rest runs in blocks, and any other call fails. The check
+ * before a kernel's first use briefly takes a few MiB, also under a limit that is smaller. */
 TILEFIT_API tilefit_status tilefit_options_set_memory_limit(tilefit_options options, int64_t bytes);
 
 /* Makes an OpenCL handle use this buffer as its workspace, and allocate none. The handle retains it. */

@@ -112,7 +112,7 @@ FUNCTION int factor_columns(Lanes* strip, LOCAL Scalar* packed, int first, int o
 }
 
 // One work-group for each matrix, whose diagonal block of `size` starts at `a` and is the one at column `first`.
-KERNEL(1)
+SERIAL_KERNEL
 cholesky_diagonal(Size first_group, Size first, int size, MATRIX(a), int upper, GLOBAL int* info, Size info_offset) {
   LOCAL_ARRAY Scalar packed[PACKED_SCALARS];
   const Size matrix = first_group + group_index();
@@ -137,7 +137,7 @@ cholesky_diagonal(Size first_group, Size first, int size, MATRIX(a), int upper, 
 }
 
 // The `rows` rows under the whole, factored block at `a`. Each work-group takes `group_rows` of them.
-KERNEL(1)
+SERIAL_KERNEL
 cholesky_solve(Size first_group, Size rows, Size group_rows, MATRIX(a), int upper) {
   LOCAL_ARRAY Scalar packed[PACKED_SCALARS];
   const Size groups = CEIL_DIV(rows, group_rows);

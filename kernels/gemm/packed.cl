@@ -67,7 +67,7 @@ FUNCTION void pack_task(int width, Size task, Slab slab, GLOBAL Scalar* packed, 
 }
 
 // The workspace holds the counter of gemm_packed, and the two slabs at `a_packed` and `b_packed`.
-KERNEL(1)
+SERIAL_KERNEL
 gemm_pack(Size first_group, Size m, Size n, Size k, Size block_k, Size a_tasks, MATRIX(a), int a_along_k, MATRIX(b),
           int b_along_k, GLOBAL Scalar* workspace, Size a_packed, Size b_packed) {
   const Size task = first_group + group_index();
@@ -159,7 +159,7 @@ FUNCTION void multiply_tile(const GLOBAL Lanes* a, const GLOBAL Scalar* b, Size 
 
 // A task is a block of C, `block_m` by `block_n` panels. Work-groups claim tasks from a counter, because drivers hand
 // out groups in large runs, and a triangle's tasks differ in size. Which one runs a task does not change its result.
-KERNEL(1)
+SERIAL_KERNEL
 gemm_packed(Size first_group, Size m, Size n, Size k, Size batch, Size block_m, Size block_n, Size block_k,
             Scalar alpha, GLOBAL Scalar* workspace, Size a_packed, Size b_packed, Size kept, Scalar beta, MATRIX(c),
             int uplo, Size diagonal, int is_first_slab, int is_last_slab) {

@@ -30,7 +30,7 @@ bool has_processes(const User& user) {
 TEST_CASE("every command has help with an example") {
   const User user;
   for (const char* command :
-       {"devices", "tune", "bench", "show", "explain", "prepare", "verify", "export", "import", "replay"}) {
+       {"devices", "tune", "bench", "show", "explain", "prepare", "verify", "export", "import", "report", "replay"}) {
     const Finished help = user.tilefit({command, "--help"});
     CHECK(help.status == 0);
     CHECK(contains(help.out, std::string("Example:\n  tilefit ") + command));

@@ -54,8 +54,51 @@ TEST_CASE("a file of version 2 is read as it is and brought forward by a writer"
   check_content(Store::open_for_reading(user.database()));
   CHECK((read_file(user.database()) == original));
   check_content(Store::open_for_writing(user.database()));
-  CHECK(user.query("PRAGMA user_version") == Words{"3"});
+  CHECK(user.query("PRAGMA user_version") == Words{"4"});
   CHECK(user.query("SELECT DISTINCT origin FROM runs") == Words{"tuned"});
+}
+
+TEST_CASE("a file of version 3 is read as it is and brought forward by a writer") {
+  const User user;
+  const std::string original = read_file(TILEFIT_SOURCE_FOLDER "/tests/db/files/version-3.db").value();
+  user.write("tuning.db", original);
+  const db::WinnerRow winner = Store::open_for_reading(user.database()).winners().at(0);
+  CHECK(Store::open_for_reading(user.database()).benchmarks(winner.device).empty());
+  CHECK((read_file(user.database()) == original));
+  const Words trials = user.query("SELECT config || seconds FROM trials");
+  Store::open_for_writing(user.database()).add_benchmarks(winner.device, {{winner.problem, "ours", "tuned", 1, 1}});
+  CHECK(Store::open_for_reading(user.database()).benchmarks(winner.device).size() == 1);
+  CHECK(user.query("SELECT config || seconds FROM trials") == trials);
+}
+
+TEST_CASE("benchmarks add up while our kernel stays the same") {
+  const User user;
+  Store store = Store::open_for_writing(user.database());
+  const db::WinnerRow winner = some_winner();
+  const auto add = [&](const std::string& kernel, const std::string& peer) {
+    store.add_benchmarks(winner.device,
+                         {{winner.problem, "ours", "tuned", 1, 1, kernel}, {winner.problem, "peer", peer, 2, 2}});
+    return user.query("SELECT name FROM benchmarks WHERE role = 'peer' ORDER BY name");
+  };
+  CHECK(add("first", "a") == Words{"a"});
+  CHECK(add("first", "b") == Words{"a", "b"});
+  CHECK(add("second", "b") == Words{"b"});
+}
+
+TEST_CASE("a device's trials are visited in order with the time that its runs have taken") {
+  const User user;
+  Store store = Store::open_for_writing(user.database());
+  const db::WinnerRow winner = some_winner();
+  for (const db::DeviceRow& device : {winner.device, db::DeviceRow{}, winner.device})
+    store.promote(store.begin_run(device, {}), winner, std::vector<db::TrialRow>(3000, {winner.choice}));
+  user.query("UPDATE runs SET started = date('2020-01-01', id || ' days')");
+  user.query("UPDATE trials SET ended = datetime('2020-01-01', run || ' days', ((id - 1) % 3000 + 1) || ' seconds')");
+  double count = 0;
+  double worst = 0;
+  store.visit_trials(winner.device, [&](const db::ProblemRow& /*problem*/, const db::TrialRow& /*trial*/,
+                                        double seconds) { worst = std::max(worst, std::abs(seconds - ++count)); });
+  CHECK(count == 6000);
+  CHECK(worst < 0.01);
 }
 
 TEST_CASE("the store keeps text as text and one winner for each device and problem") {

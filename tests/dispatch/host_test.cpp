@@ -44,7 +44,8 @@ struct Remote {
   std::unique_ptr<HostHandle> handle;
 };
 
-Options limited_to(Size bytes) { return std::move(plain_options().memory_limit(bytes)); }
+// Without a cache, a default is not checked before its first use.
+Options limited_to(Size bytes) { return std::move(plain_options().cache("").memory_limit(bytes)); }
 
 // Lower triangles of MIN(n), whose factors are all ones, with -1 elsewhere.
 std::vector<float> minimum_matrices(Size n, Size batch) {
@@ -78,8 +79,18 @@ TEST_ON_EACH_DEVICE("a product on host memory is right and stays under a limit f
   CHECK(remote.handle->memory_held() == remote.device->held);
 }
 
+TEST_ON_EACH_DEVICE("the first check of a kernel on host memory stays under the limit too") {
+  constexpr Size limit = 1 << 20;
+  const TemporaryFolder cache;
+  const Remote remote(rig, limited_to(limit).cache(cache.path()));
+  for (const Type type : {Type::f32, Type::f16})
+    check_gemm(nullptr, remote.handle.get(), {.type = type, .m = 700, .n = 700, .k = 16});
+  CHECK(!std::filesystem::is_empty(cache.path()));
+  CHECK(remote.device->peak <= limit);
+}
+
 TEST_ON_EACH_DEVICE("a product on host memory may be larger than a buffer or than the memory that is free") {
-  const Remote small_buffers(rig, plain_options().workspace_limit(0), 20000);
+  const Remote small_buffers(rig, plain_options().cache("").workspace_limit(0), 20000);
   check_gemm(nullptr, small_buffers.handle.get(), {.m = 200, .n = 152, .k = 168, .beta = 1});
   CHECK(small_buffers.device->largest <= 20000);
 

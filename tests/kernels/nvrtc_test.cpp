@@ -5,47 +5,22 @@
 
 #include "device/text.hpp"
 #include "kernels/matrix_peak.hpp"
+#include "tests/support/absent_device.hpp"
 #include "tests/support/nvidia_device.hpp"
 #include "tests/support/rig.hpp"
 
 namespace tilefit::test {
 namespace {
 
-class CompiledProgram final : public Program {
+class NvidiaTarget final : public AbsentDevice {
  public:
-  explicit CompiledProgram(std::string binary) : binary_(std::move(binary)) {}
+  explicit NvidiaTarget(int capability) : AbsentDevice(nvidia_device(capability, "cuda")) {}
 
-  const Kernel& kernel(const std::string& name, KernelTraits /*traits*/) override {
-    CHECK_MESSAGE(contains(binary_, ".text." + name + '\0'), "there is no kernel ", name);
-    return kernel_;
-  }
-  std::string binary() const override { return binary_; }
-  Size spill_bytes() const override { return 0; }
-
- private:
-  std::string binary_;
-  Kernel kernel_{.max_group_size = 1024};
-};
-
-// Builds plans, and runs nothing.
-class AbsentDevice final : public ProgrammableDevice {
- public:
-  explicit AbsentDevice(int capability) : info_(nvidia_device(capability, "cuda")) {}
-
-  const DeviceInfo& info() const override { return info_; }
-  Buffer allocate(Size /*bytes*/) override { fail(Fault::no_device, "it has no memory"); }
-  std::unique_ptr<Queue> make_queue() override { fail(Fault::no_device, "it has no queue"); }
   std::string_view prelude() const override { return cuda::compiler_prelude(); }
-  std::string build_options(int cap) const override { return cuda::compiler_options(info_.ptx_level, cap); }
+  std::string build_options(int cap) const override { return cuda::compiler_options(info().ptx_level, cap); }
   std::unique_ptr<Program> compile(const std::string& source, const std::string& options) override {
     return load(cuda::compile_to_binary(source, options), options);
   }
-  std::unique_ptr<Program> load(const std::string& binary, const std::string& /*options*/) override {
-    return std::make_unique<CompiledProgram>(binary);
-  }
-
- private:
-  DeviceInfo info_;
 };
 
 // The plain run takes the portable variants through three of the problems.
@@ -71,7 +46,7 @@ void compile_all(int capability, const std::vector<std::string_view>& expected) 
       {.op = Op::potrf, .type = Type::c64, .n = 200, .uplo = Uplo::lower},
       {.op = Op::trsm, .type = Type::c32, .m = 16, .n = 16, .uplo = Uplo::upper},
   };
-  AbsentDevice device(capability);
+  NvidiaTarget device(capability);
   Compiler compiler(device, BinaryCache());
   std::vector<std::string_view> compiled;
   for (size_t i = 0; i < problems.size(); ++i) {

@@ -1,74 +1,108 @@
-// Runs the GPU-style kernels under Oclgrind, which sees the races and stray accesses that a real device may hide.
+// Runs the portable kernels under Oclgrind, which sees the races, stray accesses and uninitialised values that a real
+// device may hide. Its work-items take turns, so nothing can lean on a sub-group.
 #include <doctest/doctest.h>
 
 #include "device/text.hpp"
-#include "kernels/layout.hpp"
+#include "tests/support/forwarding_device.hpp"
 #include "tests/support/rig.hpp"
 #include "tests/support/shell.hpp"
+#include "tests/support/small_problems.hpp"
 
 namespace tilefit::test {
 namespace {
 
 // Oclgrind exits with 0 whatever it finds, so its log is the result.
-std::string simulator_log(const std::string& test) {
+std::string simulator_log(const std::string& test, Words variables = {"OCLGRIND_UNINITIALIZED=1"}) {
   const User user;
   const Path log = user.path("oclgrind.log");
-  const Finished finished = run_test_alone(
-      test, {std::string("OCL_ICD_VENDORS=") + TILEFIT_OCLGRIND_DRIVER, "OCL_ICD_FILENAMES=", "OCLGRIND_DATA_RACES=1",
-             "OCLGRIND_UNIFORM_WRITES=1", "OCLGRIND_CHECK_API=1", "OCLGRIND_LOG=" + log.string(),
-             "TILEFIT_TEST_FULL=" + environment("TILEFIT_TEST_FULL")});
+  // It cannot follow uninitialised values through optimised code.
+  if (variables.front() == "OCLGRIND_UNINITIALIZED=1") variables.emplace_back("OCLGRIND_BUILD_OPTIONS=-cl-opt-disable");
+  variables.insert(variables.end(),
+                   {std::string("OCL_ICD_VENDORS=") + TILEFIT_OCLGRIND_DRIVER,
+                    "OCL_ICD_FILENAMES=", "OCLGRIND_DATA_RACES=1", "OCLGRIND_UNIFORM_WRITES=1", "OCLGRIND_CHECK_API=1",
+                    "OCLGRIND_LOG=" + log.string(), "TILEFIT_TEST_FULL=" + environment("TILEFIT_TEST_FULL"),
+                    "TILEFIT_TEST_SEED=" + environment("TILEFIT_TEST_SEED")});
+  const Finished finished = run_test_alone(test, variables);
   CHECK_MESSAGE(finished.status == 0, finished.out, finished.err);
   return read_file(log).value_or("no log was written").substr(0, 3000);
 }
 
-void simulate(const std::vector<Problem>& problems) {
+// Oclgrind does not count a fill as a write.
+class WritingQueue final : public Queue {
+ public:
+  explicit WritingQueue(Queue& inner) : inner_(inner) {}
+
+  void launch(const Kernel& kernel, Size groups, int group_size, std::span<const Argument> arguments) override {
+    inner_.launch(kernel, groups, group_size, arguments);
+  }
+  void copy(Memory to, Memory from, Size bytes) override { inner_.copy(to, from, bytes); }
+  void fill(Memory to, std::uint8_t value, Size bytes) override {
+    write(to, 0, std::vector<std::uint8_t>(bytes, value).data(), bytes);
+  }
+  void write(Memory to, Size offset, const void* from, Size bytes) override { inner_.write(to, offset, from, bytes); }
+  void read(void* to, Memory from, Size offset, Size bytes) override { inner_.read(to, from, offset, bytes); }
+  void finish() override { inner_.finish(); }
+  void* native() const override { return inner_.native(); }
+
+ private:
+  Queue& inner_;
+};
+
+void simulate(const std::vector<Problem>& problems, DeviceKind kind) {
   const Rig rig("oclgrind");
-  Compiler compiler(rig.device(), BinaryCache());
+  ForwardingDevice device(rig.device());
+  device.claims().kind = kind;
+  if (kind == DeviceKind::cpu) device.claims().vector_bytes = 32;
+  if (!environment("OCLGRIND_MAX_WGSIZE").empty())
+    REQUIRE((device.info().max_group_size == 64 && device.info().local_bytes == 16 << 10));
+  WritingQueue queue(rig.queue());
+  Compiler compiler(device, BinaryCache());
   for (const Problem& problem : problems) {
-    const Setting setting{problem, rig.device().info()};
-    const Resolver first_default = first_defaults(built_in_variants(), setting.device);
-    for (const Variant* variant : built_in_variants()) {
-      if (variant->op() != problem.op) continue;
-      for (const Config& config : sample_configs(*variant, setting, is_full_run() ? 8 : 2)) {
-        const Choice choice = with_children(*variant, config, problem, first_default);
-        INFO(describe(problem), " ", variant->name(), " ", describe_config(choice));
-        const std::unique_ptr<Plan> plan = build_plan(choice, problem, {compiler});
-        CHECK(operation_of(problem.op).check_known_answer(*plan, problem, rig.device(), rig.queue()).value_or("") ==
-              "");
-      }
-    }
+    for_each_sample({problem, device.info()}, is_full_run() ? 3 : 1, [&](const Choice& choice) {
+      const std::unique_ptr<Plan> plan = build_plan(choice, problem, {compiler});
+      CHECK(operation_of(problem.op).check_known_answer(*plan, problem, device, queue).value_or("") == "");
+    });
   }
 }
 
-TEST_CASE("simulated GEMM" * doctest::skip()) {
-  constexpr Trans t = Trans::transpose;
-  simulate({{.m = 36, .n = 20, .k = 70},
-            {.m = 21, .n = 35, .k = 37, .batch = 2, .transa = t, .transb = t, .align = 4},
-            {.type = Type::bf16, .m = 20, .n = 7, .k = 72, .align = 8},
-            {.type = Type::f64, .m = 34, .n = 18, .k = 35, .transb = t, .uplo = Uplo::lower},
-            {.type = Type::f64, .m = 17, .n = 33, .k = 66, .transa = t, .uplo = Uplo::upper, .align = 8}});
+TEST_CASE("simulated products" * doctest::skip()) { simulate(small_products(), DeviceKind::gpu); }
+TEST_CASE("simulated factors" * doctest::skip()) { simulate(small_factors(), DeviceKind::gpu); }
+
+TEST_CASE("simulated CPU" * doctest::skip()) {
+  simulate(small_products(), DeviceKind::cpu);
+  simulate(small_factors(), DeviceKind::cpu);
 }
 
-TEST_CASE("simulated Cholesky" * doctest::skip()) {
-  simulate({{.op = Op::potrf, .n = 70, .uplo = Uplo::lower},
-            {.op = Op::trsm, .m = 20, .n = 3, .uplo = Uplo::upper},
-            {.op = Op::logdet, .n = 40, .batch = 2, .align = 4},
-            {.op = Op::potrf, .type = Type::f64, .n = 37, .batch = 2, .uplo = Uplo::upper, .align = 8}});
-}
-
-TEST_CASE("simulated race" * doctest::skip()) {
+TEST_CASE("simulated faults" * doctest::skip()) {
   const Rig rig("oclgrind");
   Compiler compiler(rig.device(), BinaryCache());
-  const Source source{.name = "race",
-                      .files = {"KERNEL(8) race(Size first_group, GLOBAL unsigned* x) { *x = thread_index(); }"}};
-  const Buffer buffer = rig.device().allocate(4);
-  Launcher(compiler.program(source), "race", 8, rig.device().info())(rig.queue(), 1, buffer.get());
+  const Source source{.name = "faults", .files = {R"(KERNEL(8) faults(Size first_group, GLOBAL unsigned* x) {
+                                                      LOCAL_ARRAY unsigned unset[8];
+                                                      x[0] = thread_index();
+                                                      x[2 + thread_index()] = unset[thread_index()];
+                                                    })"}};
+  const Buffer buffer = rig.device().allocate(Size{9} * 4);
+  Launcher(compiler.program(source), "faults", 8, rig.device().info())(rig.queue(), 1, buffer.get());
   rig.queue().finish();
 }
 
-TEST_CASE("Oclgrind finds a planted race") { CHECK(contains(simulator_log("simulated race"), "data race")); }
-TEST_CASE("Oclgrind finds no race or stray access in GEMM") { CHECK(simulator_log("simulated GEMM") == ""); }
-TEST_CASE("Oclgrind finds no race or stray access in Cholesky") { CHECK(simulator_log("simulated Cholesky") == ""); }
+TEST_CASE("Oclgrind finds planted faults") {
+  const std::string log = simulator_log("simulated faults");
+  for (const char* fault : {"data race", "Invalid write", "Uninitialized value"})
+    CHECK_MESSAGE(contains(log, fault), log);
+}
+
+TEST_CASE("Oclgrind finds no fault in the products") { CHECK(simulator_log("simulated products") == ""); }
+TEST_CASE("Oclgrind finds no fault in the factorisations and solves") {
+  CHECK(simulator_log("simulated factors") == "");
+}
+TEST_CASE("Oclgrind finds no fault in the kernels for CPUs") { CHECK(simulator_log("simulated CPU") == ""); }
+
+TEST_CASE("Oclgrind finds no fault with 16 KB of local memory and work-groups of 64") {
+  for (const char* test : {"simulated products", "simulated factors"})
+    CHECK(simulator_log(test,
+                        {"OCLGRIND_UNINITIALIZED=1", "OCLGRIND_LOCAL_MEM_SIZE=16384", "OCLGRIND_MAX_WGSIZE=64"}) == "");
+}
 
 }  // namespace
 }  // namespace tilefit::test

@@ -97,6 +97,21 @@ std::vector<Config> sample_configs(const Variant& variant, Setting setting, size
   return configs;
 }
 
+void for_each_sample(Setting setting, size_t samples, const std::function<void(const Choice&)>& visit) {
+  const Resolver first_default = first_defaults(built_in_variants(), setting.device);
+  int visits = 0;
+  for (const Variant* variant : built_in_variants()) {
+    if (variant->op() != setting.problem.op) continue;
+    for (const Config& config : sample_configs(*variant, setting, samples)) {
+      const Choice choice = with_children(*variant, config, setting.problem, first_default);
+      INFO(describe(setting.problem), " ", variant->name(), " ", describe_config(choice));
+      visit(choice);
+      ++visits;
+    }
+  }
+  CHECK_MESSAGE(visits > 0, "no variant runs ", describe(setting.problem));
+}
+
 void on_each_device(const std::function<void(const Rig&)>& test) {
   for (const std::string& id : test_devices()) {
     SUBCASE(id.c_str()) test(Rig(id));

@@ -18,6 +18,9 @@ Options plain_options();
 // The variant's default, then a seeded sample of the configs that a search could try for the problem.
 std::vector<Config> sample_configs(const Variant& variant, Setting setting, size_t samples);
 
+// Visits those configs of each variant of the problem's operation, with default children.
+void for_each_sample(Setting setting, size_t samples, const std::function<void(const Choice&)>& visit);
+
 struct Precision {
   Type type;
   Math math = Math::native;

@@ -1,0 +1,46 @@
+// Measures problems on one device: the library's public call, beside its default, the peers and any guests.
+#pragma once
+
+#include "apps/bench/guests.hpp"
+#include "apps/bench/peers.hpp"
+#include "apps/output/json_output.hpp"
+#include "apps/public_calls.hpp"
+#include "tuner/measure/ceilings.hpp"
+
+namespace tilefit {
+
+class DeviceBench {
+ public:
+  struct Settings {
+    Path database;
+    Kernels kernels;
+    std::vector<std::string> peers;
+    LibraryOptions options;
+  };
+
+  struct Result {
+    Json row;
+    std::vector<db::BenchmarkRow> sides;  // As they are stored. Empty unless our own kernel ran, and was right.
+  };
+
+  // Measures the ceilings if none are given.
+  DeviceBench(const DeviceInfo& info, const Settings& settings, Ceilings ceilings);
+
+  const Ceilings& ceilings() const { return ceilings_; }
+
+  // Throws if the library's own call fails.
+  Result measure(const Problem& problem, const std::vector<Guest>& guests);
+
+ private:
+  void add_peer(Json& row, const Problem& problem, const std::string& name, const Standing& standing) const;
+
+  std::unique_ptr<ProgrammableDevice> device_;
+  std::unique_ptr<Queue> queue_;
+  Compiler compiler_;
+  PublicCalls calls_;
+  PublicCalls defaults_;
+  Peers peers_;
+  Ceilings ceilings_;
+};
+
+}  // namespace tilefit

@@ -1,0 +1,43 @@
+#include "apps/bench/guests.hpp"
+
+#include <algorithm>
+
+#include "apps/commands/commands.hpp"
+#include "apps/input/shared_options.hpp"
+#include "apps/output/text_output.hpp"
+#include "dispatch/stored.hpp"
+#include "tuner/audit.hpp"
+
+namespace tilefit {
+
+Guests::Guests(const Catalog& catalog, const std::vector<std::string>& selectors, const DeviceInfo& host)
+    : host_(host), worker_({.command = {own_program(), worker_command}}, host, exchange_.path(), [] { return false; }) {
+  const auto is_named = stored_device_filter(selectors);
+  std::vector<Problem> tuned_here;
+  for (const Winner& winner : catalog.winners) {
+    if (hardware_of(winner.row.device) == host.hardware && winner.row.device.backend == host.software.backend) {
+      tuned_here.push_back(winner.problem);
+    } else if (is_named(winner.row.device)) {
+      winners_.push_back(&winner);
+    }
+  }
+  for (const Winner* winner : winners_) {
+    const Problem& problem = winner->problem;
+    const bool is_public = fields_of(problem.op).uplo || problem.uplo == Uplo::full;
+    if (is_public && std::erase(tuned_here, problem) > 0) common_.push_back({problem});
+  }
+}
+
+std::vector<Guest> Guests::examined_for(const Problem& problem) {
+  std::vector<Guest> guests;
+  for (const Winner* winner : winners_) {
+    const std::string name = label_of(winner->row.device);
+    if (winner->problem != problem || std::ranges::count(guests, name, &Guest::name) > 0) continue;
+    const Outcome outcome = examine(*winner, host_, built_in_variants(), worker_);
+    guests.push_back(
+        {name, winner, outcome.is_measured() ? "" : fmt::format("{}: {}", name_of(outcome.kind), outcome.detail)});
+  }
+  return guests;
+}
+
+}  // namespace tilefit

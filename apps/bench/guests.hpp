@@ -1,0 +1,37 @@
+// Other devices' winners, as they would run on this one.
+#pragma once
+
+#include "dispatch/catalog.hpp"
+#include "tuner/weighted_problem.hpp"
+#include "tuner/worker/worker.hpp"
+
+namespace tilefit {
+
+struct Guest {
+  std::string name;  // Of its own device.
+  const Winner* winner;
+  std::string failure;  // Why it cannot run here; empty if it can.
+};
+
+class Guests {
+ public:
+  // Takes the winners of the devices that the selectors name, other than `host`. The catalog must outlive it.
+  Guests(const Catalog& catalog, const std::vector<std::string>& selectors, const DeviceInfo& host);
+
+  bool empty() const { return winners_.empty(); }
+
+  // The problems that the host has a winner for too, without those that only other operations ask for.
+  const Workload& common_problems() const { return common_; }
+
+  // Each has been checked in a worker process, where a crash or a hang costs nothing more.
+  std::vector<Guest> examined_for(const Problem& problem);
+
+ private:
+  DeviceInfo host_;
+  std::vector<const Winner*> winners_;
+  Workload common_;
+  TemporaryFolder exchange_;
+  Worker worker_;
+};
+
+}  // namespace tilefit

@@ -1,0 +1,83 @@
+#include "apps/report/comparisons.hpp"
+
+#include "dispatch/stored.hpp"
+
+namespace tilefit::report {
+namespace {
+
+using Ratios = std::map<std::string, std::vector<Point>>;
+
+void add_ratio(Ratios& ratios, const std::string& name, const Problem& problem, double ratio) {
+  if (is_plausible(ratio)) ratios[name].push_back({.x = ratio, .note = describe(problem)});
+}
+
+void add_group(std::vector<Strip>& strips, const std::string& group, const Ratios& ratios) {
+  for (const auto& [name, points] : ratios) strips.push_back({group, name, points});
+}
+
+std::vector<Strip> by_device(const std::vector<DeviceFindings>& devices,
+                             const std::function<void(Ratios&, const ProblemFindings&)>& add) {
+  std::vector<Strip> strips;
+  for (const DeviceFindings& device : devices) {
+    Ratios ratios;
+    for (const auto& [row, found] : device.problems) add(ratios, found);
+    add_group(strips, device.label, ratios);
+  }
+  return strips;
+}
+
+// "gemm split", of any type.
+std::string kind_of(const Problem& problem) {
+  return fmt::format("{}{}", name_of(problem.op),
+                     problem.math == Math::native ? "" : fmt::format(" {}", name_of(problem.math)));
+}
+
+}  // namespace
+
+std::vector<Strip> against_peers(const std::vector<DeviceFindings>& devices) {
+  return by_device(devices, [](Ratios& ratios, const ProblemFindings& found) {
+    for (const auto& [peer, timing] : found.peers)
+      add_ratio(ratios, fmt::format("{}: {}", peer, family_of(found.problem)), found.problem, timing.ratio);
+  });
+}
+
+std::vector<Strip> against_defaults(const std::vector<DeviceFindings>& devices) {
+  return by_device(devices, [](Ratios& ratios, const ProblemFindings& found) {
+    if (found.is_tuned && found.untuned) add_ratio(ratios, kind_of(found.problem), found.problem, found.untuned->ratio);
+  });
+}
+
+std::vector<Strip> guests_against_hosts(const std::vector<DeviceFindings>& devices) {
+  std::vector<Strip> strips;
+  for (const DeviceFindings& device : devices) {
+    std::map<std::string, Ratios> by_guest;
+    for (const auto& [row, found] : device.problems) {
+      for (const auto& [guest, timing] : found.guests) {
+        if (timing.ratio > 0) add_ratio(by_guest[guest], kind_of(found.problem), found.problem, 1 / timing.ratio);
+      }
+    }
+    for (const auto& [guest, ratios] : by_guest)
+      add_group(strips, fmt::format("Winners of {} on {}", guest, device.label), ratios);
+  }
+  return strips;
+}
+
+std::vector<Strip> opencl_against_cuda(const std::vector<DeviceFindings>& devices) {
+  std::vector<Strip> strips;
+  for (const DeviceFindings& opencl : devices) {
+    for (const DeviceFindings& cuda : devices) {
+      if (opencl.row.backend != "opencl" || cuda.row.backend != "cuda" ||
+          hardware_of(opencl.row) != hardware_of(cuda.row))
+        continue;
+      Ratios ratios;
+      for (const auto& [row, found] : opencl.problems) {
+        if (const auto twin = cuda.problems.find(row); twin != cuda.problems.end())
+          add_ratio(ratios, family_of(found.problem), found.problem, twin->second.seconds / found.seconds);
+      }
+      add_group(strips, fmt::format("{} against {}", opencl.label, cuda.label), ratios);
+    }
+  }
+  return strips;
+}
+
+}  // namespace tilefit::report

@@ -1,0 +1,18 @@
+// The ratios that a report sets side by side, problem by problem.
+#pragma once
+
+#include "apps/report/charts.hpp"
+#include "apps/report/findings.hpp"
+
+namespace tilefit::report {
+
+// Each peer's time over ours.
+std::vector<Strip> against_peers(const std::vector<DeviceFindings>& devices);
+// The default's time over the winner's.
+std::vector<Strip> against_defaults(const std::vector<DeviceFindings>& devices);
+// The speed of another device's winners over that of the device's own choice.
+std::vector<Strip> guests_against_hosts(const std::vector<DeviceFindings>& devices);
+// The speed through OpenCL over that through CUDA, on the same hardware.
+std::vector<Strip> opencl_against_cuda(const std::vector<DeviceFindings>& devices);
+
+}  // namespace tilefit::report

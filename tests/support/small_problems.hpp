@@ -1,0 +1,32 @@
+// Small, ragged problems that reach every portable variant in every type.
+#pragma once
+
+#include <vector>
+
+#include "kernels/problem.hpp"
+
+namespace tilefit::test {
+
+inline std::vector<Problem> small_products() {
+  constexpr Trans t = Trans::transpose;
+  return {{.m = 36, .n = 20, .k = 70},
+          {.m = 21, .n = 35, .k = 37, .batch = 2, .transa = t, .transb = t, .align = 4},
+          {.type = Type::bf16, .m = 20, .n = 7, .k = 72, .align = 8},
+          {.type = Type::f16, .m = 9, .n = 18, .k = 21, .transb = t, .align = 2},
+          {.type = Type::f64, .m = 34, .n = 18, .k = 35, .transb = t, .uplo = Uplo::lower},
+          {.type = Type::f64, .m = 17, .n = 33, .k = 66, .transa = t, .uplo = Uplo::upper, .align = 8},
+          {.type = Type::c32, .m = 9, .n = 7, .k = 11, .transa = Trans::conjugate, .align = 8},
+          {.op = Op::herk, .type = Type::c64, .n = 9, .k = 5, .uplo = Uplo::lower},
+          {.op = Op::syrk, .n = 9, .k = 5, .uplo = Uplo::upper, .align = 4}};
+}
+
+inline std::vector<Problem> small_factors() {
+  return {{.op = Op::potrf, .n = 70, .uplo = Uplo::lower},
+          {.op = Op::potrf, .type = Type::f64, .n = 37, .batch = 2, .uplo = Uplo::upper, .align = 8},
+          {.op = Op::potrf, .type = Type::c32, .n = 19, .uplo = Uplo::lower, .align = 8},
+          {.op = Op::trsm, .m = 20, .n = 3, .uplo = Uplo::upper},
+          {.op = Op::posv, .type = Type::c64, .n = 11, .k = 2, .uplo = Uplo::upper},
+          {.op = Op::logdet, .n = 40, .batch = 2, .align = 4}};
+}
+
+}  // namespace tilefit::test
