@@ -16,6 +16,8 @@
 #define LOCAL_ARRAY __shared__ __align__(16)
 #define LOCAL_POOL(name, bytes) extern __shared__ __align__(1024) char name[]
 #define UNROLL _Pragma("unroll")
+#define SKIP_THE_REST break
+#define settle(value)
 #define NO_UNROLL _Pragma("unroll 1")
 #define restrict __restrict__
 

@@ -14,7 +14,6 @@
 #define LOCAL __local
 #define LOCAL_ARRAY __local __attribute__((aligned(16)))
 #define LOCAL_POOL(name, bytes) __local __attribute__((aligned(128))) char name[bytes]
-#define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
 #define asm __asm__
 
@@ -31,6 +30,19 @@ typedef long Size;
 #define local_address(pointer) ((unsigned)(size_t)(pointer))
 #define await_earlier_work()
 #define let_later_work_start()
+
+// SKIP_THE_REST leaves an unrolled loop on a condition that holds for all later rounds too. `settle` has a value
+// computed by this point. AMD's compiler needs all three to keep arrays in registers: it spends a plain `unroll` before
+// inlining makes the bounds constant, leaves a loop with two exits rolled, and puts arithmetic off behind many loads.
+#ifdef __AMDGCN__
+#define UNROLL _Pragma("clang loop unroll(full)")
+#define SKIP_THE_REST continue
+#define settle(value) asm volatile("" : "+v"(value))
+#else
+#define UNROLL _Pragma("unroll")
+#define SKIP_THE_REST break
+#define settle(value)
+#endif
 
 // OpenCL's own prefetch does nothing on the CPU drivers that compile straight to the host's instructions.
 #if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))

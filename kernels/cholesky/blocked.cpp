@@ -79,11 +79,12 @@ class BlockedVariant final : public VariantOf<Blocked> {
 
   std::vector<Blocked> suggest(Setting setting) const override {
     const Size n = setting.problem.n;
-    Blocked first{.block = n <= 8 ? 8 : n <= 16 ? 16 : 32, .outer_block = n >= 8192 ? 512 : 256};
+    const bool is_bulky = bytes_of(setting.problem.type) > 8;  // A row of 32 would not stay in registers.
+    Blocked first{.block = n <= 8 ? 8 : n <= 16 || is_bulky ? 16 : 32, .outer_block = n >= 8192 ? 512 : 256};
     first.group_size = n <= 32 ? 32 : 128;
     first.local_pad = 4;
     Blocked wider = first;
-    if (n > 32) wider.block = 64;
+    if (n > 32) wider.block *= 2;
     return {first, wider, {.block = 16, .group_size = 16}, {.block = 8, .group_size = 1}};
   }
 

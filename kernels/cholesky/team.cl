@@ -117,15 +117,15 @@ FUNCTION int kept_at(int panel, int j) {
   return panel * (2 * KEPT - BLOCK - panel) / 2 + j * kept_height(panel) - panel - BLOCK;
 }
 
-// The same from local memory, for rows that are all kept or outside the matrix.
-FUNCTION void subtract_kept(Scalar values[ROWS][BLOCK], int panel, int row, const LOCAL Scalar* kept) {
+// The same from local memory, for rows that are all kept or outside the matrix. Those read the last row instead.
+FUNCTION void subtract_kept(Scalar values[ROWS][BLOCK], int n, int panel, int row, const LOCAL Scalar* kept) {
   for (int first = 0; first < panel; first += DEPTH) {
     UNROLL
     for (int p = 0; p < DEPTH; ++p) {
       const int column = kept_at(first / BLOCK * BLOCK, first % BLOCK + p);
       Scalar factors[ROWS];
       UNROLL
-      for (int r = 0; r < ROWS; ++r) factors[r] = kept[column + SMALLER(row + r * TEAM, KEPT - 1)];
+      for (int r = 0; r < ROWS; ++r) factors[r] = kept[column + SMALLER(row + r * TEAM, n - 1)];
       subtract_line(values, factors, kept + column + panel, 0);
     }
   }
@@ -162,6 +162,8 @@ FUNCTION int eliminate(Scalar values[ROWS][BLOCK], bool holds_diagonal, LOCAL Sc
       factors[r] = values[r][j] * inverse;
     }
     subtract_line(values, factors, column, j + 1);
+    UNROLL
+    for (int s = 0; s < ROWS * BLOCK; ++s) settle(values[s / BLOCK][s % BLOCK]);
   }
   return good;
 }
@@ -183,7 +185,7 @@ cholesky_team(Size first_group, int n, Size batch, MATRIX(a), GLOBAL int* info, 
       UNROLL
       for (int r = 0; r < ROWS; ++r) read_row(values[r], row_at(origin, a_ld, order, row + r * TEAM, panel), BLOCK);
       const bool is_kept = KEPT > 0 && SMALLER(pass + PASS, n) <= KEPT;
-      subtract_kept(values, is_kept ? panel : 0, row, kept);
+      subtract_kept(values, n, is_kept ? panel : 0, row, kept);
       subtract_staged(values, origin, a_ld, order, is_kept ? 0 : panel, row, staged);
       const int good_here = eliminate(values, pass == panel, columns);
       if (good_here < BLOCK) good = SMALLER(good, panel + good_here);

@@ -87,7 +87,7 @@ FUNCTION void write_part(Scalar sums[SUMS_N][SUMS_M], Output to) {
   GLOBAL Scalar* line = to.part;
   UNROLL
   for (int j = 0; j < SUMS_N; line += (column_offset(j + 1) - column_offset(j)) * to.part_ld, ++j) {
-    if (column_offset(j) >= to.columns) break;
+    if (column_offset(j) >= to.columns) SKIP_THE_REST;
     UNROLL
     for (int i = 0; i < SUMS_M; i += ROW_RUN) {
       if (row_offset(i) < to.rows && !is_shared(to, row_offset(i), column_offset(j)))
@@ -127,7 +127,7 @@ FUNCTION void write_result(Scalar sums[SUMS_N][SUMS_M], Output to, Scalar alpha,
   UNROLL
   for (int j = 0; j < SUMS_N; line += (column_offset(j + 1) - column_offset(j)) * to.ld, ++j) {
     const int column = column_offset(j);
-    if (column >= to.columns) break;
+    if (column >= to.columns) SKIP_THE_REST;
     UNROLL
     for (int i = 0; i < SUMS_M; i += C_WIDTH) {
       const int row = row_offset(i);

@@ -32,7 +32,7 @@ trsm_block(Size first_group, Size sides, unsigned size, Number alpha, MATRIX(a),
   for (int i = 0; i < BLOCK; ++i) x[i] = i < count ? scaled_by(alpha, own[i * along]) : number(0);
   EACH_COLUMN
   for (int j = 0; j < BLOCK; ++j) {
-    if (j >= count) break;
+    if (j >= count) SKIP_THE_REST;
     x[j] = over(x[j], block[j * BLOCK + j]);
     own[j * along] = x[j];
 #if UNROLLED

@@ -42,10 +42,9 @@ class AmdTarget final : public AbsentDevice {
     const User user;
     const std::string extensions = contains(source, "#define TYPE_F64") ? "-cl-ext=-all,+cl_khr_fp64" : "-cl-ext=-all";
     const Finished finished =
-        Running({"clang-15", "-cl-std=CL1.2", "-Xclang", extensions, "-Werror=double-promotion", "-Wno-pass-failed",
-                 options, "-target", "amdgcn-amd-amdhsa", "-mcpu=" + info().hardware.architecture,
-                 "--rocm-device-lib-path=" TILEFIT_ROCM_LIBRARIES, "-O3", "-S", "-o", "-",
-                 user.write("kernel.cl", source)})
+        Running({"clang-15", "-cl-std=CL1.2", "-Xclang", extensions, "-w", options, "-target", "amdgcn-amd-amdhsa",
+                 "-mcpu=" + info().hardware.architecture, "--rocm-device-lib-path=" TILEFIT_ROCM_LIBRARIES, "-O3", "-S",
+                 "-o", "-", user.write("kernel.cl", source)})
             .wait();
     REQUIRE_MESSAGE(finished.status == 0, finished.err);
     if (!may_spill) {

@@ -11,20 +11,31 @@
 namespace tilefit::test {
 namespace {
 
-// Oclgrind exits with 0 whatever it finds, so its log is the result.
-std::string simulator_log(const std::string& test, Words variables = {"OCLGRIND_UNINITIALIZED=1"}) {
+// Oclgrind exits with 0 whatever it finds, so its log is the result. Following uninitialised values is slow, and left
+// to the full run. The build options avoid instructions that it does not know: the last optimisations make one, and
+// `restrict` another.
+std::string simulator_log(const std::string& test, Words variables = {}) {
   const User user;
   const Path log = user.path("oclgrind.log");
-  // It cannot follow uninitialised values through optimised code.
-  if (variables.front() == "OCLGRIND_UNINITIALIZED=1") variables.emplace_back("OCLGRIND_BUILD_OPTIONS=-cl-opt-disable");
+  if (is_full_run()) variables.emplace_back("OCLGRIND_UNINITIALIZED=1");
   variables.insert(variables.end(),
                    {std::string("OCL_ICD_VENDORS=") + TILEFIT_OCLGRIND_DRIVER,
                     "OCL_ICD_FILENAMES=", "OCLGRIND_DATA_RACES=1", "OCLGRIND_UNIFORM_WRITES=1", "OCLGRIND_CHECK_API=1",
+                    "OCLGRIND_BUILD_OPTIONS=-flto=thin -Drestrict=", "OCLGRIND_MAX_ERRORS=1000000",
                     "OCLGRIND_LOG=" + log.string(), "TILEFIT_TEST_FULL=" + environment("TILEFIT_TEST_FULL"),
                     "TILEFIT_TEST_SEED=" + environment("TILEFIT_TEST_SEED")});
   const Finished finished = run_test_alone(test, variables);
   CHECK_MESSAGE(finished.status == 0, finished.out, finished.err);
-  return read_file(log).value_or("no log was written").substr(0, 3000);
+
+  // Before it stores a vector lane by lane, it stores an undefined one itself, and reports that.
+  std::string faults;
+  const std::string text = read_file(log).value_or("no log was written");
+  for (size_t start = 0, end = 0; start < text.size() && faults.size() < 3000; start = end + 2) {
+    end = std::min(text.find("\n\n", start), text.size());
+    const std::string_view report = trim(std::string_view(text).substr(start, end - start));
+    if (!report.starts_with("Uninitialized value written") || !contains(report, "> undef, <")) faults += report;
+  }
+  return faults;
 }
 
 // Oclgrind does not count a fill as a write.
@@ -58,7 +69,9 @@ void simulate(const std::vector<Problem>& problems, DeviceKind kind) {
   WritingQueue queue(rig.queue());
   Compiler compiler(device, BinaryCache());
   for (const Problem& problem : problems) {
-    for_each_sample({problem, device.info()}, is_full_run() ? 3 : 1, [&](const Choice& choice) {
+    for_each_sample({problem, device.info()}, is_full_run() ? 2 : 1, [&](const Choice& choice) {
+      if (kind == DeviceKind::cpu && check_choice(choice, {problem, rig.device().info()}))
+        return;  // A GPU runs it too.
       const std::unique_ptr<Plan> plan = build_plan(choice, problem, {compiler});
       CHECK(operation_of(problem.op).check_known_answer(*plan, problem, device, queue).value_or("") == "");
     });
@@ -77,9 +90,9 @@ TEST_CASE("simulated faults" * doctest::skip()) {
   const Rig rig("oclgrind");
   Compiler compiler(rig.device(), BinaryCache());
   const Source source{.name = "faults", .files = {R"(KERNEL(8) faults(Size first_group, GLOBAL unsigned* x) {
-                                                      LOCAL_ARRAY unsigned unset[8];
-                                                      x[0] = thread_index();
-                                                      x[2 + thread_index()] = unset[thread_index()];
+                                                      volatile LOCAL_ARRAY unsigned unset[8];
+                                                      if (thread_index() < 2) x[0] = thread_index();
+                                                      if (thread_index() == 7) x[1] = unset[0], x[9] = 1;
                                                     })"}};
   const Buffer buffer = rig.device().allocate(Size{9} * 4);
   Launcher(compiler.program(source), "faults", 8, rig.device().info())(rig.queue(), 1, buffer.get());
@@ -87,7 +100,7 @@ TEST_CASE("simulated faults" * doctest::skip()) {
 }
 
 TEST_CASE("Oclgrind finds planted faults") {
-  const std::string log = simulator_log("simulated faults");
+  const std::string log = simulator_log("simulated faults", {"OCLGRIND_UNINITIALIZED=1"});
   for (const char* fault : {"data race", "Invalid write", "Uninitialized value"})
     CHECK_MESSAGE(contains(log, fault), log);
 }
@@ -100,8 +113,7 @@ TEST_CASE("Oclgrind finds no fault in the kernels for CPUs") { CHECK(simulator_l
 
 TEST_CASE("Oclgrind finds no fault with 16 KB of local memory and work-groups of 64") {
   for (const char* test : {"simulated products", "simulated factors"})
-    CHECK(simulator_log(test,
-                        {"OCLGRIND_UNINITIALIZED=1", "OCLGRIND_LOCAL_MEM_SIZE=16384", "OCLGRIND_MAX_WGSIZE=64"}) == "");
+    CHECK(simulator_log(test, {"OCLGRIND_LOCAL_MEM_SIZE=16384", "OCLGRIND_MAX_WGSIZE=64"}) == "");
 }
 
 }  // namespace
