@@ -34,7 +34,7 @@ HostMatrix dominant_square(Type type, Size order) {
 
 class Contest {
  public:
-  explicit Contest(HostHandle& handle) : handle_(handle), host_(host::open_twin_of(handle.device_info())) {}
+  explicit Contest(HostHandle& handle) : handle_(handle) {}
 
   // Nothing if the budget ends first.
   std::optional<Size> crossover(const Problem& kind, const Budget& budget) {
@@ -90,8 +90,7 @@ class Contest {
 
   HostHandle& handle_;
   std::unique_ptr<Library> blas_ = load_system_lapack();
-  std::unique_ptr<Device> host_;
-  std::unique_ptr<Queue> host_queue_ = host_->make_queue();
+  std::unique_ptr<Queue> host_queue_ = host::make_queue();
 };
 
 void measure_on(const DeviceInfo& device, std::vector<Problem> kinds, const Path& database, const Budget& budget) {

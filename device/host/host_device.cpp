@@ -34,13 +34,15 @@ class HostDevice final : public Device {
   Buffer allocate(Size bytes) override {
     return {::operator new(bytes, alignment), [](Memory memory) { ::operator delete(memory, alignment); }};
   }
-  std::unique_ptr<Queue> make_queue() override { return std::make_unique<HostQueue>(); }
+  std::unique_ptr<Queue> make_queue() override { return host::make_queue(); }
 
  private:
   DeviceInfo info_;
 };
 
 }  // namespace
+
+std::unique_ptr<Queue> make_queue() { return std::make_unique<HostQueue>(); }
 
 std::unique_ptr<Device> open_twin_of(const DeviceInfo& same) {
   if (same.kind != DeviceKind::cpu) fail(Fault::no_device, "{} is not the host's processor", same.name);

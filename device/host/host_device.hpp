@@ -7,6 +7,9 @@
 
 namespace tilefit::host {
 
+// Operands in ordinary memory, beside any device.
+std::unique_ptr<Queue> make_queue();
+
 // Throws Fault::no_device unless `same` describes a CPU.
 std::unique_ptr<Device> open_twin_of(const DeviceInfo& same);
 

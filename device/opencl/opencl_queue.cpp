@@ -97,10 +97,12 @@ void OpenclQueue::fill(Memory to, std::uint8_t value, Size bytes) {
   });
 }
 
+// A blocking write promises only that the source is free again. Other queues need the data to have arrived.
 void OpenclQueue::write(Memory to, Size offset, const void* from, Size bytes) {
   submit("clEnqueueWriteBuffer", [&](auto... events) {
     return api().clEnqueueWriteBuffer(queue_.get(), as_buffer(to), CL_TRUE, offset, bytes, from, events...);
   });
+  finish();
 }
 
 void OpenclQueue::read(void* to, Memory from, Size offset, Size bytes) {
@@ -115,6 +117,7 @@ void OpenclQueue::write_columns(Memory to, const std::byte* from, Columns column
                                           region_of(columns).data(), columns.bytes, 0, columns.host_step, 0, from,
                                           events...);
   });
+  finish();
 }
 
 void OpenclQueue::read_columns(std::byte* to, Memory from, Columns columns) {

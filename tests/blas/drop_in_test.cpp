@@ -4,6 +4,7 @@
 #include "device/backends.hpp"
 #include "device/text.hpp"
 #include "dispatch/crossover.hpp"
+#include "tests/support/rig.hpp"
 #include "tests/support/shell.hpp"
 #include "tests/support/winners.hpp"
 #include "tuner/crossover.hpp"
@@ -64,9 +65,9 @@ TEST_CASE("the drop-in BLAS leaves a factorisation to the host when the device h
   CHECK(place_of(finished, "op=potrf type=f64 m=0 n=6000 ") == "host");
 }
 
-TEST_CASE("tune measures the crossover with the host's BLAS") {
+TEST_ON_EACH_DEVICE("tune measures the crossover with the host's BLAS") {
   const User user;
-  const DeviceInfo device = select_devices(list_devices(), "cpu").front();
+  const DeviceInfo device = rig.device().info();
   db::Store::open_for_writing(user.database()).set_ceilings(row_of(device), {{"memory_gbps", 1}});
   TuneSettings settings;
   settings.database = user.database();

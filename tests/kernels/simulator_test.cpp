@@ -70,8 +70,10 @@ void simulate(const std::vector<Problem>& problems, DeviceKind kind) {
   Compiler compiler(device, BinaryCache());
   for (const Problem& problem : problems) {
     for_each_sample({problem, device.info()}, is_full_run() ? 2 : 1, [&](const Choice& choice) {
-      if (kind == DeviceKind::cpu && check_choice(choice, {problem, rig.device().info()}))
-        return;  // A GPU runs it too.
+      // What only a CPU runs, and not just for the tests' sake.
+      if (kind == DeviceKind::cpu && (check_choice(choice, {problem, rig.device().info()}) ||
+                                      !is_contender(*choice.variant, built_in_variants(), {problem, device.info()})))
+        return;
       const std::unique_ptr<Plan> plan = build_plan(choice, problem, {compiler});
       CHECK(operation_of(problem.op).check_known_answer(*plan, problem, device, queue).value_or("") == "");
     });
