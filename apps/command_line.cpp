@@ -18,7 +18,7 @@ std::string overview(const std::vector<Command>& commands) {
       "Usage: tilefit COMMAND [options]\n\nTunes GEMM and Cholesky for each device, and keeps the winners for "
       "libtilefit.\n\n";
   for (const Command& command : commands) {
-    text += fmt::format("  {:<9}{}\n", command.name, command.summary.substr(0, command.summary.find('\n')));
+    text += fmt::format("  {:<9}{}\n", command.name, command.first_line());
   }
   return text + "\n'tilefit COMMAND --help' says more.\n\nExample:\n  tilefit tune --budget 2m\n";
 }

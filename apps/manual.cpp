@@ -19,11 +19,9 @@ std::string roff(std::string_view text) {
 }
 
 std::string section_for(const Command& command) {
-  const std::string_view summary = command.summary;
-  const size_t end = std::min(summary.find('\n'), summary.size());
-  std::string text =
-      fmt::format(".SS tilefit {} {}\n{}.\n", command.name, command.operand, roff(summary.substr(0, end)));
-  if (end < summary.size()) text += roff(summary.substr(end + 1)) + '\n';
+  const std::string first_line = command.first_line();
+  std::string text = fmt::format(".SS tilefit {} {}\n{}.\n", command.name, command.operand, roff(first_line));
+  if (first_line != command.summary) text += roff(command.summary.substr(first_line.size() + 1)) + '\n';
   for (const OptionSpec& option : command.options) {
     text += fmt::format(".TP\n\\fB{}\\fR \\fI{}\\fR\n{}\n", roff("--" + option.name), roff(option.value),
                         roff(option.help));

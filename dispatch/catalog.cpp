@@ -44,9 +44,7 @@ std::string Catalog::add(std::vector<db::WinnerRow> rows, std::vector<db::Quaran
 
 std::map<std::string, double> Catalog::ceilings_of(const DeviceInfo& device) const {
   for (const db::DeviceCeilings& entry : ceilings) {
-    if (hardware_of(entry.device) == device.hardware && software_of(entry.device) == device.software &&
-        !entry.ceilings.empty())
-      return entry.ceilings;
+    if (has_identity_of(entry.device, device) && !entry.ceilings.empty()) return entry.ceilings;
   }
   return {};
 }
@@ -54,7 +52,7 @@ std::map<std::string, double> Catalog::ceilings_of(const DeviceInfo& device) con
 const db::QuarantineRow* Catalog::quarantine_of(const Winner& winner, const DeviceInfo& device) const {
   const auto found = std::ranges::find_if(quarantine, [&](const db::QuarantineRow& entry) {
     return entry.choice == winner.row.choice && entry.problem == winner.row.problem &&
-           hardware_of(entry.device) == device.hardware && entry.device.backend == device.software.backend;
+           has_backend_of(entry.device, device);
   });
   return found != quarantine.end() ? &*found : nullptr;
 }

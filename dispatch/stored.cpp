@@ -33,6 +33,14 @@ Hardware hardware_of(const db::DeviceRow& row) {
 
 Software software_of(const db::DeviceRow& row) { return {row.backend, row.driver, row.compiler}; }
 
+bool has_identity_of(const db::DeviceRow& row, const DeviceInfo& device) {
+  return hardware_of(row) == device.hardware && software_of(row) == device.software;
+}
+
+bool has_backend_of(const db::DeviceRow& row, const DeviceInfo& device) {
+  return hardware_of(row) == device.hardware && row.backend == device.software.backend;
+}
+
 Problem problem_of(const db::ProblemRow& row) {
   Problem problem{
       parse_name<Op>(row.op), parse_name<Type>(row.type), parse_name<Math>(row.math), row.m, row.n, row.k, row.batch};

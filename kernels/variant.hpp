@@ -53,6 +53,8 @@ constexpr Verdict reject(std::string_view reason) { return {reason}; }
 struct Setting {
   const Problem& problem;
   const DeviceInfo& device;
+
+  bool on_cpu() const { return device.kind == DeviceKind::cpu; }
 };
 
 // A cap, of which a handle allocates only what its plans use. Repacked operands are what needs much.

@@ -48,6 +48,7 @@ file(GENERATE OUTPUT test_cases.cmake
 set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${CMAKE_CURRENT_BINARY_DIR}/test_cases.cmake")
 
 add_test(NAME "includes follow the layers" COMMAND "${PROJECT_SOURCE_DIR}/scripts/check-layers")
+add_test(NAME "the manual's samples are built" COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/docs/samples_test.sh" "${PROJECT_SOURCE_DIR}")
 set(packages "${CMAKE_CURRENT_SOURCE_DIR}/packages")
 add_test(NAME "the library exports the listed symbols"
          COMMAND bash "${packages}/symbols_test.sh" $<TARGET_FILE:tilefit> "${packages}/libtilefit.symbols")

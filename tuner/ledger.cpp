@@ -62,7 +62,7 @@ void Ledger::recall(Task& task) {
   const db::ProblemRow problem = row_of(task.problem);
   for (const Winner& winner : catalog_.winners) {
     if (winner.precedence == own_precedence && winner.problem == task.problem &&
-        hardware_of(winner.row.device) == device_.hardware && software_of(winner.row.device) == device_.software) {
+        has_identity_of(winner.row.device, device_)) {
       task.incumbent = usable(winner.row.choice, task.problem);
       task.stored_library = winner.row.library;
     }

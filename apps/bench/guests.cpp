@@ -15,7 +15,7 @@ Guests::Guests(const Catalog& catalog, const std::vector<std::string>& selectors
   const auto is_named = stored_device_filter(selectors);
   std::vector<Problem> tuned_here;
   for (const Winner& winner : catalog.winners) {
-    if (hardware_of(winner.row.device) == host.hardware && winner.row.device.backend == host.software.backend) {
+    if (has_backend_of(winner.row.device, host)) {
       tuned_here.push_back(winner.problem);
     } else if (is_named(winner.row.device)) {
       winners_.push_back(&winner);

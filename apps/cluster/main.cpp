@@ -7,6 +7,7 @@
 #include "apps/command_line.hpp"
 #include "apps/commands/commands.hpp"
 #include "apps/commands/tune.hpp"
+#include "apps/input/problem_selection.hpp"
 #include "apps/output/text_output.hpp"
 #include "device/error.hpp"
 

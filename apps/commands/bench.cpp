@@ -2,7 +2,7 @@
 
 #include "apps/bench/device_bench.hpp"
 #include "apps/commands/commands.hpp"
-#include "apps/input/shared_options.hpp"
+#include "apps/input/problem_selection.hpp"
 #include "apps/output/text_output.hpp"
 #include "db/store.hpp"
 #include "device/text.hpp"
@@ -59,8 +59,7 @@ DeviceBench::Settings settings_of(const Arguments& arguments) {
   for (const std::string& file : arguments.all("clblast-tuning"))
     settings.options.clblast.push_back(read_clblast_tuning(file));
   for (const std::string& name : settings.peers) {
-    require(name == "none" || std::ranges::count(known_libraries(), name, &LibraryEntry::name) > 0,
-            "this build knows no peer '{}'", name);
+    require(name == "none" || find_library(name) != nullptr, "this build knows no peer '{}'", name);
   }
   return settings;
 }

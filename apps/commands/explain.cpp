@@ -1,6 +1,6 @@
 // `explain`, and `prepare`, which makes the same calls for the sake of what they leave in the cache.
 #include "apps/commands/commands.hpp"
-#include "apps/input/shared_options.hpp"
+#include "apps/input/problem_selection.hpp"
 #include "apps/output/json_output.hpp"
 #include "apps/output/text_output.hpp"
 #include "apps/public_calls.hpp"

@@ -1,7 +1,7 @@
 #include <set>
 
 #include "apps/commands/commands.hpp"
-#include "apps/input/shared_options.hpp"
+#include "apps/input/problem_selection.hpp"
 #include "apps/output/json_output.hpp"
 #include "apps/output/text_output.hpp"
 #include "device/backends.hpp"

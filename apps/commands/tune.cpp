@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "apps/commands/commands.hpp"
+#include "apps/input/problem_selection.hpp"
 #include "apps/output/json_output.hpp"
 #include "apps/output/progress.hpp"
 #include "apps/output/text_output.hpp"

@@ -1,5 +1,5 @@
 #include "apps/commands/commands.hpp"
-#include "apps/input/shared_options.hpp"
+#include "apps/input/problem_selection.hpp"
 #include "apps/output/json_output.hpp"
 #include "apps/output/text_output.hpp"
 #include "db/connection.hpp"

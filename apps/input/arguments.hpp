@@ -28,6 +28,8 @@ struct Command {
   std::vector<OptionSpec> options;
   ExitStatus (*run)(const Arguments&);
   std::string operand;  // The name of the argument that is no option, if there is one. With "...", it repeats.
+
+  std::string first_line() const { return summary.substr(0, summary.find('\n')); }
 };
 
 // Throws Fault::invalid_argument for what the user got wrong, here and in every getter.

@@ -54,17 +54,17 @@ WeightedProblem problem_in(const RowReader& row) {
   return {p, static_cast<double>(row.count("calls", "1"))};
 }
 
+void add_to(Workload& workload, const WeightedProblem& wanted) {
+  const auto same = std::ranges::find(workload, wanted.problem, &WeightedProblem::problem);
+  if (same == workload.end()) return workload.push_back(wanted);
+  same->calls += wanted.calls;
+}
+
 }  // namespace
 
 Trans parse_transpose(std::string_view text, Type type) {
   const auto trans = parse_name<Trans>(text);
   return trans == Trans::conjugate && !is_complex(type) ? Trans::transpose : trans;
-}
-
-void add_to(Workload& workload, const WeightedProblem& wanted) {
-  const auto same = std::ranges::find(workload, wanted.problem, &WeightedProblem::problem);
-  if (same == workload.end()) return workload.push_back(wanted);
-  same->calls += wanted.calls;
 }
 
 Workload workload_of(const CsvTable& table) {

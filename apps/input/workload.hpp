@@ -10,9 +10,6 @@ namespace tilefit {
 Workload workload_of(const CsvTable& table);
 Workload read_workload(const Path& path);
 
-// Adds a problem, or its calls to the same problem.
-void add_to(Workload& workload, const WeightedProblem& wanted);
-
 // As parse_name, but conjugating a real matrix changes nothing.
 Trans parse_transpose(std::string_view text, Type type);
 

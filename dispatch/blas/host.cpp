@@ -7,6 +7,7 @@
 
 #include "device/error.hpp"
 #include "device/shared_library.hpp"
+#include "device/text.hpp"
 
 namespace tilefit::blas {
 
@@ -24,8 +25,7 @@ void* find_on_host(const std::string& symbol) noexcept {
 }
 
 void report_argument(std::string_view routine, int position) noexcept {
-  std::string name = fmt::format("{:<6}", routine);
-  std::ranges::transform(name, name.begin(), [](char c) { return c >= 'a' && c <= 'z' ? char(c - 'a' + 'A') : c; });
+  const std::string name = upper_case(fmt::format("{:<6}", routine));
   void* found = first_definition("xerbla_");
   if (found == nullptr) found = find_on_host("xerbla_");
   if (found != nullptr) {

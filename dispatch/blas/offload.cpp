@@ -55,8 +55,7 @@ class Offloader {
     std::call_once(has_read_, [&] { stored_ = stored_ceilings(); });
     return std::ranges::any_of(stored_, [&](const db::DeviceCeilings& entry) {
       return is_past_crossover(p, entry.ceilings) && handle() != nullptr &&
-             hardware_of(entry.device) == handle()->device_info().hardware &&
-             entry.device.backend == handle()->device_info().software.backend;
+             has_backend_of(entry.device, handle()->device_info());
     });
   }
 

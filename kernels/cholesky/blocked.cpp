@@ -43,8 +43,6 @@ class BlockedVariant final : public VariantOf<Blocked> {
   }
 
  private:
-  static bool on_cpu(Setting setting) { return setting.device.kind == DeviceKind::cpu; }
-
   Verdict rules(const Blocked& b, Setting setting) const override {
     if (b.group_size > setting.device.max_group_size) return reject("the work-group is too large");
     if (setting.problem.math == Math::split && b.outer_block < least_split_depth) {
@@ -59,13 +57,13 @@ class BlockedVariant final : public VariantOf<Blocked> {
   Verdict prune(const Blocked& b, Setting setting) const override {
     const Size n = setting.problem.n;
     const bool has_rivals = !is_complex(setting.problem.type);
-    if (has_rivals && on_cpu(setting)) return reject("it has no vectors");
+    if (has_rivals && setting.on_cpu()) return reject("it has no vectors");
     if (has_rivals && has_tile_schedule(setting.device))
       return reject("its launches take longer than a whole schedule of tiles");
     if (b.block > std::max<Size>(8, 2 * n - 1) || b.outer_block > std::max<Size>(64, 2 * n - 1)) {
       return reject("a smaller block already covers the matrix");
     }
-    if (b.group_size < 32 && !on_cpu(setting)) return reject("the work-group does not suit the device");
+    if (b.group_size < 32 && !setting.on_cpu()) return reject("the work-group does not suit the device");
     return accept();
   }
 
@@ -89,7 +87,7 @@ class BlockedVariant final : public VariantOf<Blocked> {
   }
 
   void define_derived(Source& source, const Blocked& /*blocked*/, Setting setting) const override {
-    source.define("unrolled", on_cpu(setting) ? 0 : 1);
+    source.define("unrolled", setting.on_cpu() ? 0 : 1);
   }
 
   std::unique_ptr<Plan> plan(const Parts& parts) const override {

@@ -42,7 +42,7 @@ class TeamVariant final : public VariantOf<Team> {
   bool suits(Setting setting) const override {
     const Problem& p = setting.problem;
     const bool fills_device = p.batch >= setting.device.hardware.compute_units && !has_tile_schedule(setting.device);
-    return setting.device.kind != DeviceKind::cpu && p.n <= (fills_device ? 256 : 64);
+    return !setting.on_cpu() && p.n <= (fills_device ? 256 : 64);
   }
 
  private:
@@ -69,7 +69,7 @@ class TeamVariant final : public VariantOf<Team> {
 
   Verdict prune(const Team& t, Setting setting) const override {
     const Problem& p = setting.problem;
-    if (setting.device.kind == DeviceKind::cpu) return reject("it is made for work-items that run in lockstep");
+    if (setting.on_cpu()) return reject("it is made for work-items that run in lockstep");
     if (p.n > (p.batch < 8 ? 256 : 1024)) return reject("one work-group is too slow for so large a matrix");
     if (t.block >= std::max<Size>(16, 2 * p.n) || t.team * t.rows >= std::max<Size>(16, 2 * p.n)) {
       return reject("most of the team lies outside the matrix");
@@ -106,7 +106,7 @@ class TeamVariant final : public VariantOf<Team> {
     source.define("uplo", static_cast<int>(p.uplo));
     source.define("run", p.uplo == Uplo::upper ? p.align / bytes_of(p.type) : 1);
     source.define("local_run", max_align / bytes_of(p.type));
-    source.define("unrolled", setting.device.kind == DeviceKind::cpu ? 0 : 1);
+    source.define("unrolled", setting.on_cpu() ? 0 : 1);
     source.define("team_scalars", t.team_scalars());
     source.define("ptx_level", setting.device.ptx_level);
   }

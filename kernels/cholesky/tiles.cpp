@@ -55,12 +55,10 @@ class TilesVariant : public VariantOf<Tiles> {
                    .parameters = with_schedule_axes(std::move(more))}) {}
 
  protected:
-  static bool on_cpu(Setting setting) { return setting.device.kind == DeviceKind::cpu; }
-
   // Throughput wants few warps for each tile, and the chain of pivots many.
   static Tiles fitting(Setting setting) {
     const Problem& p = setting.problem;
-    if (on_cpu(setting)) return {.warps = 1, .phase = 32, .resident = 1};
+    if (setting.on_cpu()) return {.warps = 1, .phase = 32, .resident = 1};
     const Size tasks = tasks_in(p.n, p.n) * p.batch;
     if (tasks < 16 * Size{setting.device.hardware.compute_units}) return {.resident = 1};
     return p.batch == 1 && p.n > largest_whole(p) ? Tiles{} : Tiles{.warps = 2, .resident = 8};
@@ -84,10 +82,10 @@ class TilesVariant : public VariantOf<Tiles> {
 
   Verdict rules(const Tiles& t, Setting setting) const override {
     const Problem& p = setting.problem;
-    if (!has_tile_schedule(setting.device) && !on_cpu(setting)) {
+    if (!has_tile_schedule(setting.device) && !setting.on_cpu()) {
       return reject("the device does not promise that work-groups see each other's progress");
     }
-    if (on_cpu(setting) && (t.warps > 1 || t.resident > 1 || t.phase < 16)) {
+    if (setting.on_cpu() && (t.warps > 1 || t.resident > 1 || t.phase < 16)) {
       return reject("a CPU runs one warp at a time, and compiles many barriers slowly");
     }
     if (32 * t.warps > setting.device.max_group_size) return reject("the work-group is too large");
@@ -150,7 +148,7 @@ class WholeVariant final : public TilesVariant {
   }
 
   Verdict prune(const Tiles& /*tiles*/, Setting setting) const override {
-    if (on_cpu(setting)) return reject("it is made for work-items that run in lockstep");
+    if (setting.on_cpu()) return reject("it is made for work-items that run in lockstep");
     if (setting.problem.n <= tile) return reject("one tile needs no schedule");
     return setting.problem.n <= 6144 ? accept() : reject("so large a matrix needs the reuse of a GEMM");
   }
@@ -187,7 +185,7 @@ class PanelsVariant final : public TilesVariant {
 
  private:
   Verdict prune(const Tiles& t, Setting setting) const override {
-    if (on_cpu(setting)) return reject("it is made for work-items that run in lockstep");
+    if (setting.on_cpu()) return reject("it is made for work-items that run in lockstep");
     if (setting.problem.n <= std::max({2048, t.outer_block, t.tail})) return reject("one launch does as well");
     return t.panel <= t.outer_block ? accept() : reject("the panel is wider than the outer block");
   }

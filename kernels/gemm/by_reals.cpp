@@ -200,7 +200,7 @@ class ByRealsVariant final : public VariantOf<ByReals> {
   double estimate(const ByReals& /*by_reals*/, Setting /*setting*/) const override { return 1; }
 
   std::vector<ByReals> suggest(Setting setting) const override {
-    if (setting.device.kind == DeviceKind::cpu) return {{1}};
+    if (setting.on_cpu()) return {{1}};
     return {{128}, {16}, {1}};
   }
 

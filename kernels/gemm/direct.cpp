@@ -62,7 +62,7 @@ class DirectVariant final : public VariantOf<Direct> {
 
   bool suits(Setting setting) const override {
     const Problem& p = setting.problem;
-    return setting.device.kind != DeviceKind::cpu && (std::min(p.m, p.n) <= 8 || std::max(p.m, p.n) <= 16);
+    return !setting.on_cpu() && (std::min(p.m, p.n) <= 8 || std::max(p.m, p.n) <= 16);
   }
 
  private:
@@ -90,7 +90,7 @@ class DirectVariant final : public VariantOf<Direct> {
   Verdict prune(const Direct& t, Setting setting) const override {
     const Problem& p = setting.problem;
     const Tiling tiling = t.tiling(p.type);
-    if (setting.device.kind == DeviceKind::cpu) return reject("it is made for work-items that run in lockstep");
+    if (setting.on_cpu()) return reject("it is made for work-items that run in lockstep");
     if (std::min(p.m, p.n) > 32 && (std::max({p.m, p.n, p.k}) > 256 || p.batch > 1)) {
       return reject("large products need local memory");
     }

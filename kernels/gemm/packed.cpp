@@ -153,7 +153,7 @@ class PackedVariant final : public VariantOf<Packed> {
 
  private:
   Verdict rules(const Packed& t, Setting setting) const override {
-    if (setting.device.kind != DeviceKind::cpu) return reject("work-groups of one need a CPU");
+    if (!setting.on_cpu()) return reject("work-groups of one need a CPU");
     if (setting.problem.k == 0) return reject("there is nothing to multiply");
     if (t.vectors * t.columns > 28) return reject("the sums exceed any processor's registers");
     return accept();

@@ -111,9 +111,7 @@ class TiledVariant final : public VariantOf<Tiled> {
                        launch_axis("split_k", &Tiled::split_k, {0, 1, 2, 3, 4, 6, 8, 16}),
                    }}) {}
 
-  bool suits(Setting setting) const override {
-    return setting.device.kind != DeviceKind::cpu && setting.problem.m * setting.problem.n > 16;
-  }
+  bool suits(Setting setting) const override { return !setting.on_cpu() && setting.problem.m * setting.problem.n > 16; }
 
   std::unique_ptr<Plan> plan_for_unsplit_lines(const Problem& problem, Compiler& compiler) const {
     const Setting setting{problem, compiler.device().info()};
@@ -220,7 +218,7 @@ class TiledVariant final : public VariantOf<Tiled> {
     std::vector<Tiled> configs(shapes.size());
     for (size_t i = 0; i < shapes.size(); ++i) {
       configs[i] = shaped(p.type, shapes[i]);
-      const bool is_large = repacking_cost(p) < 0.1 && p.k >= 256 && setting.device.kind != DeviceKind::cpu;
+      const bool is_large = repacking_cost(p) < 0.1 && p.k >= 256 && !setting.on_cpu();
       const bool gains = p.align < max_align || (can_copy_async(setting) && repacking_cost(p) < 0.06);
       if (is_large && gains) configs[i].repack = 2;
       if (can_copy_async(setting)) {

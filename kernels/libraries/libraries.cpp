@@ -18,9 +18,14 @@ const std::vector<LibraryEntry>& known_libraries() {
   return libraries;
 }
 
+const LibraryEntry* find_library(std::string_view name) {
+  const auto found = std::ranges::find(known_libraries(), name, &LibraryEntry::name);
+  return found != known_libraries().end() ? &*found : nullptr;
+}
+
 std::unique_ptr<Library> load_library(std::string_view name, Device& device) {
-  const auto entry = std::ranges::find(known_libraries(), name, &LibraryEntry::name);
-  if (entry == known_libraries().end()) fail(Fault::no_device, "this build has no adapter for {}", name);
+  const LibraryEntry* entry = find_library(name);
+  if (entry == nullptr) fail(Fault::no_device, "this build has no adapter for {}", name);
   return entry->load(device, {});
 }
 

@@ -43,6 +43,8 @@ struct LibraryEntry {
 // Both functions of an entry throw Fault::no_device where the library or its device is missing.
 const std::vector<LibraryEntry>& known_libraries();
 
+// Null in a build without that adapter.
+const LibraryEntry* find_library(std::string_view name);
 // For a device of the library's own back end.
 std::unique_ptr<Library> load_library(std::string_view name, Device& device);
 

@@ -42,7 +42,7 @@ class LibraryVariant final : public FixedVariant {
   }
 
   Verdict worth_trying(const Config& /*config*/, Setting setting) const override {
-    if (setting.device.kind == DeviceKind::cpu) return reject("it is made for GPUs, and compiles slowly on a CPU");
+    if (setting.on_cpu()) return reject("it is made for GPUs, and compiles slowly on a CPU");
     return accept();
   }
 
@@ -56,11 +56,7 @@ class LibraryVariant final : public FixedVariant {
   }
 
  private:
-  // Null in a build without the library's adapter.
-  const LibraryEntry* entry() const {
-    const auto found = std::ranges::find(known_libraries(), name(), &LibraryEntry::name);
-    return found != known_libraries().end() ? &*found : nullptr;
-  }
+  const LibraryEntry* entry() const { return find_library(name()); }
 
   std::shared_ptr<Library> load(Device& device) const {
     try {

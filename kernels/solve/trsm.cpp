@@ -144,7 +144,7 @@ class TrsmVariant final : public VariantOf<Trsm> {
   }
 
   void define_derived(Source& source, const Trsm& /*trsm*/, Setting setting) const override {
-    source.define("unrolled", setting.device.kind == DeviceKind::cpu ? 0 : 1);
+    source.define("unrolled", setting.on_cpu() ? 0 : 1);
   }
 
   std::unique_ptr<Plan> plan(const Parts& parts) const override {

@@ -1,0 +1,35 @@
+// The options that name problems, and the problems that they name.
+#pragma once
+
+#include "apps/input/shared_options.hpp"
+#include "tuner/weighted_problem.hpp"
+
+namespace tilefit {
+
+// The shared options, these, and then `own`.
+std::vector<OptionSpec> problem_options(std::vector<OptionSpec> own = {});
+
+class ProblemSelection {
+ public:
+  // Reads and checks all that the options say, so that a mistake shows before any work.
+  explicit ProblemSelection(const Arguments& arguments);
+
+  // The problems that were named; else the device's default workload.
+  Workload workload_for(const DeviceInfo& device, const Ceilings& ceilings) const;
+
+  bool names_problems() const { return !named_.empty(); }
+
+  // Whether the options leave a stored problem in.
+  bool includes(const Problem& problem) const;
+
+ private:
+  bool passes_filters(const Problem& problem) const;
+  void add_shape(const Arguments& arguments, const std::string& shape, Op op, Type type);
+
+  std::vector<Op> ops_;
+  std::vector<Type> types_;
+  Math math_ = Math::native;
+  Workload named_;
+};
+
+}  // namespace tilefit
