@@ -80,8 +80,8 @@ Markup rule(double x1, double y1, double x2, double y2, const char* style) {
 
 // Neighbouring colours also differ in shape.
 Markup mark(double x, double y, int colour, const std::string& note) {
-  const char* shape =
-      std::array{"m-3.5 0a3.5 3.5 0 1 0 7 0a3.5 3.5 0 1 0-7 0", "m-3-3h6v6h-6z", "m0-4 4 7h-8z"}.at(colour % 3);
+  const char* shape = std::array{"m-3.5 0a3.5 3.5 0 1 0 7 0a3.5 3.5 0 1 0-7 0", "m-3-3h6v6h-6z", "m0-4 4 7h-8z"}.at(
+      (colour + colour / 3) % 3);
   return Markup("<path d=\"M{} {}{}\" class=\"mark c{}\"><title>{}</title></path>\n", x, y, shape, colour % colours,
                 note);
 }

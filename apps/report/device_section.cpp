@@ -1,6 +1,7 @@
 #include "apps/report/device_section.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <set>
 
@@ -43,8 +44,10 @@ Markup roofline(const DeviceFindings& device) {
     const double intensity = operation_of(p.op).flops(p) / operation_of(p.op).traffic(p);
     if (!is_plausible(intensity)) continue;
     const std::string name(p.math == Math::native ? name_of(p.type) : name_of(p.math));
-    series_named(plot, name, static_cast<int>(plot.series.size()))
-        .dots.push_back(speed_at(intensity, p, found.seconds));
+    const int colour = p.math == Math::native  ? std::array{0, 2, 6, 7, 3, 4}.at(static_cast<size_t>(p.type))
+                       : p.math == Math::split ? 1
+                                               : 5;
+    series_named(plot, name, colour).dots.push_back(speed_at(intensity, p, found.seconds));
   }
   return plot_chart(plot);
 }
@@ -143,10 +146,11 @@ Markup influences(const SearchRecord& search) {
 
 Markup failures(const SearchRecord& search) {
   std::map<std::string, std::int64_t> by_outcome;
-  std::multimap<std::int64_t, std::pair<std::string, std::string>, std::greater<>> by_count;
+  // Rejections are routine, so they come last.
+  std::multimap<std::pair<bool, std::int64_t>, std::pair<std::string, std::string>, std::greater<>> by_count;
   for (const auto& [cause, count] : search.failures()) {
     by_outcome[cause.first] += count;
-    by_count.emplace(count, cause);
+    by_count.emplace(std::pair(cause.first != "rejected", count), cause);
   }
   std::vector<Bar> bars;
   double longest = 1;
@@ -154,9 +158,8 @@ Markup failures(const SearchRecord& search) {
     longest =
         std::max(longest, bars.emplace_back(Bar{outcome, static_cast<double>(count), std::to_string(count)}).value);
   std::vector<std::vector<std::string>> rows{{"Trials", "Outcome", "Most frequent causes"}};
-  for (const auto& [count, cause] : by_count) {
-    if (rows.size() <= most_causes && !cause.second.empty())
-      rows.push_back({std::to_string(count), cause.first, cause.second});
+  for (const auto& [rank, cause] : by_count) {
+    if (rows.size() <= most_causes) rows.push_back({std::to_string(rank.second), cause.first, cause.second});
   }
   return Markup("{}{}", bar_chart(fmt::format("Of {} trials", search.trials()), bars, longest), table_of(rows));
 }

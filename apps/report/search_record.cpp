@@ -30,7 +30,7 @@ void SearchRecord::add(const db::ProblemRow& problem, const db::TrialRow& trial,
   seconds_ = seconds;
   if (trial.outcome != "measured") {
     ++trials_;
-    ++failures_[{trial.outcome, cause_in(trial.detail)}];
+    ++failures_[{trial.outcome, trial.choice.kernel + (trial.detail.empty() ? "" : ": ") + cause_in(trial.detail)}];
     return;
   }
   if (trial.stage != "screen") return;

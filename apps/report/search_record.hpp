@@ -30,7 +30,7 @@ class SearchRecord {
   std::map<db::ProblemRow, std::vector<Gain>> gains() const;
   // By kernel. Trials are only compared within a problem, and only where it has enough of them.
   std::map<std::string, Influence> influences() const;
-  // Counts by outcome and cause. Causes that differ only in their numbers are one.
+  // Counts by outcome, and by kernel and cause. Causes that differ only in their numbers are one.
   const std::map<std::pair<std::string, std::string>, std::int64_t>& failures() const { return failures_; }
 
  private:

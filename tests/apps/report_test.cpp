@@ -65,7 +65,7 @@ TEST_CASE("a report's ratios and gains and shares are those of the database") {
   CHECK(search.gains().begin()->second.back().speed == doctest::Approx(4));
   CHECK(search.influences().at("kernel").shares.at("size") == doctest::Approx(1));
   CHECK(search.influences().at("kernel").shares.at("other") == 0);
-  CHECK(search.failures().at({"crashed", "signal # in card"}) == 2);
+  CHECK(search.failures().at({"crashed", "card: signal # in card"}) == 2);
 }
 
 TEST_CASE("names stay text in a report and it refers to nothing outside") {

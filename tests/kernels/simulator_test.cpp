@@ -17,9 +17,9 @@ namespace {
 std::string simulator_log(const std::string& test, Words variables = {}) {
   const User user;
   const Path log = user.path("oclgrind.log");
-  if (is_full_run()) variables.emplace_back("OCLGRIND_UNINITIALIZED=1");
-  variables.insert(variables.end(),
-                   {std::string("OCL_ICD_VENDORS=") + TILEFIT_OCLGRIND_DRIVER,
+  variables.insert(variables.begin(),
+                   {is_full_run() ? "OCLGRIND_UNINITIALIZED=1" : "OCLGRIND_UNINITIALIZED=0",
+                    std::string("OCL_ICD_VENDORS=") + TILEFIT_OCLGRIND_DRIVER,
                     "OCL_ICD_FILENAMES=", "OCLGRIND_DATA_RACES=1", "OCLGRIND_UNIFORM_WRITES=1", "OCLGRIND_CHECK_API=1",
                     "OCLGRIND_BUILD_OPTIONS=-flto=thin -Drestrict=", "OCLGRIND_MAX_ERRORS=1000000",
                     "OCLGRIND_LOG=" + log.string(), "TILEFIT_TEST_FULL=" + environment("TILEFIT_TEST_FULL"),
@@ -116,6 +116,21 @@ TEST_CASE("Oclgrind finds no fault in the kernels for CPUs") { CHECK(simulator_l
 TEST_CASE("Oclgrind finds no fault with 16 KB of local memory and work-groups of 64") {
   for (const char* test : {"simulated products", "simulated factors"})
     CHECK(simulator_log(test, {"OCLGRIND_LOCAL_MEM_SIZE=16384", "OCLGRIND_MAX_WGSIZE=64"}) == "");
+}
+
+// These go through the application's own queue, whose fills Oclgrind would take for uninitialised. The other tests of
+// the public calls are too large for it.
+TEST_CASE("Oclgrind passes the small tests of the public calls") {
+  if (!is_full_run()) {
+    MESSAGE("skipped: it belongs to the full run");
+    return;
+  }
+  for (const char* test :
+       {"GEMM with beta = 0*", "GEMM with k = 0*", "GEMM in native f32*", "GEMM keeps a NaN*", "GEMM takes a buffer*",
+        "Cholesky gives each matrix*", "posv names a bad pivot*", "syrk updates*", "a 16-bit result*"}) {
+    INFO(std::string(test));
+    CHECK(simulator_log(test, {"OCLGRIND_UNINITIALIZED=0", "TILEFIT_TEST_FULL=0"}) == "");
+  }
 }
 
 }  // namespace
