@@ -97,7 +97,8 @@ void measure_on(const DeviceInfo& device, std::vector<Problem> kinds, const Path
   db::Store store = db::Store::open_for_writing(database);
   const Ceilings stored = store.ceilings(row_of(device));
   if (stored.empty()) return;  // The next run would take these for the device's ceilings.
-  std::ranges::stable_partition(kinds, [&](const Problem& kind) { return !stored.contains(crossover_name(kind)); });
+  std::stable_partition(kinds.begin(), kinds.end(),
+                        [&](const Problem& kind) { return !stored.contains(crossover_name(kind)); });
   const auto keep = [&](const std::string& name, std::optional<Size> value) {
     if (value) store.set_ceilings(row_of(device), {{name, static_cast<double>(*value)}});
   };

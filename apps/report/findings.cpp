@@ -30,7 +30,7 @@ void add_winner(DeviceFindings& device, const db::WinnerRow& winner) {
 }
 
 void add_benchmarks(DeviceFindings& device, std::vector<db::BenchmarkRow> sides) {
-  std::ranges::stable_partition(sides, [](const db::BenchmarkRow& side) { return side.role == "ours"; });
+  std::stable_partition(sides.begin(), sides.end(), [](const db::BenchmarkRow& side) { return side.role == "ours"; });
   for (const db::BenchmarkRow& side : sides) {
     const Timing timing = timing_of(side.seconds.value_or(0), side.ratio.value_or(0), side.detail);
     if (side.role == "ours") {

@@ -41,11 +41,11 @@ class AmdTarget final : public AbsentDevice {
   std::unique_ptr<Program> compile(const std::string& source, const std::string& options) override {
     const User user;
     const std::string extensions = contains(source, "#define TYPE_F64") ? "-cl-ext=-all,+cl_khr_fp64" : "-cl-ext=-all";
-    const Finished finished =
-        Running({"clang-15", "-cl-std=CL1.2", "-Xclang", extensions, "-w", options, "-target", "amdgcn-amd-amdhsa",
-                 "-mcpu=" + info().hardware.architecture, "--rocm-device-lib-path=" TILEFIT_ROCM_LIBRARIES, "-O3", "-S",
-                 "-o", "-", user.write("kernel.cl", source)})
-            .wait();
+    const Finished finished = Running({"clang-15", "-cl-std=CL1.2", "-Xclang", extensions, "-w", options, "-target",
+                                       "amdgcn-amd-amdhsa", "-mcpu=" + info().hardware.architecture,
+                                       std::string("--rocm-device-lib-path=") + TILEFIT_ROCM_LIBRARIES, "-O3", "-S",
+                                       "-o", "-", user.write("kernel.cl", source)})
+                                  .wait();
     REQUIRE_MESSAGE(finished.status == 0, finished.err);
     if (!may_spill) {
       CHECK(largest_in(finished.out, ".vgpr_spill_count:") == 0);
