@@ -44,8 +44,9 @@ typedef long Size;
 #define settle(value)
 #endif
 
-// OpenCL's own prefetch does nothing on the CPU drivers that compile straight to the host's instructions.
-#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+// For CPUs. OpenCL's own prefetch does nothing under PoCL; in Intel's runtime it is a call into a library, around which
+// all vector registers are spilled.
+#if defined(__INTEL_LLVM_COMPILER) || (defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__)))
 #define prefetch_line(address) __builtin_prefetch((const void*)(size_t)(address))
 #else
 #define prefetch_line(address) prefetch(address, 1)
