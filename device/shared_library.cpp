@@ -5,8 +5,6 @@
 
 #include <filesystem>
 
-#include "device/error.hpp"
-
 namespace tilefit {
 
 SharedLibrary::SharedLibrary(std::initializer_list<const char*> names) {

@@ -3,6 +3,9 @@
 
 #include <initializer_list>
 #include <string>
+#include <variant>
+
+#include "device/error.hpp"
 
 namespace tilefit {
 
@@ -26,6 +29,22 @@ class SharedLibrary {
 
   void* handle_ = nullptr;
 };
+
+// The process's one table of a library's functions. Loading is tried once, and each later call repeats its failure.
+template <class Api>
+const Api& loaded_once() {
+  using Attempt = std::variant<Api, std::string>;
+  // Never destroyed: an application may release its handles from a static destructor.
+  static const Attempt* const attempt = []() -> const Attempt* {
+    try {
+      return new Attempt(Api{});
+    } catch (const Error& error) {
+      return new Attempt(error.what());
+    }
+  }();
+  if (const Api* api = std::get_if<Api>(attempt)) return *api;
+  throw Error(Fault::no_device, std::get<std::string>(*attempt));
+}
 
 // Among the libraries that the whole program sees: the first definition, and the one after this library's own. Null if
 // there is none.

@@ -57,10 +57,7 @@ struct Api {
 };
 
 // Throws Fault::no_device where the driver is not installed.
-inline const Api& api() {
-  static const Api functions;
-  return functions;
-}
+inline const Api& api() { return loaded_once<Api>(); }
 
 inline void check(CUresult status, const char* call) {
   if (status == CUDA_SUCCESS) return;

@@ -1,7 +1,5 @@
 #include "device/cuda/discovery.hpp"
 
-#include <mutex>
-
 #include "device/cuda/cuda_device.hpp"
 #include "device/cuda/nvrtc.hpp"
 
@@ -62,9 +60,6 @@ CompilerVersion installed_compiler() {
 }  // namespace
 
 void start_driver() {
-  // Without a driver, each thread tries to load it in turn. TSan sees that order only through a lock of our own.
-  static std::mutex turn;
-  const std::scoped_lock lock(turn);
   try {
     check(api().cuInit(0), "cuInit");
   } catch (const Error& error) {

@@ -29,10 +29,7 @@ struct Nvrtc {
   TILEFIT_SYMBOL(nvrtcGetCUBIN);
 };
 
-const Nvrtc& nvrtc() {
-  static const Nvrtc functions;
-  return functions;
-}
+const Nvrtc& nvrtc() { return loaded_once<Nvrtc>(); }
 
 void check(nvrtcResult status) {
   if (status != NVRTC_SUCCESS) fail(Fault::build, "NVRTC failed with {}", nvrtc().nvrtcGetErrorString(status));

@@ -4,10 +4,7 @@
 
 namespace tilefit::opencl {
 
-const Api& api() {
-  static const Api functions;
-  return functions;
-}
+const Api& api() { return loaded_once<Api>(); }
 
 std::string status_name(cl_int status) {
 #define TILEFIT_STATUS(name) \
