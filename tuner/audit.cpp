@@ -7,15 +7,18 @@
 
 namespace tilefit {
 
-Outcome examine(const Winner& winner, const DeviceInfo& device, const Registry& registry, Worker& worker) {
+Auditor::Auditor(const DeviceInfo& device, const WorkerSettings& worker, const Registry& registry)
+    : device_(device), registry_(registry), worker_(worker, device, exchange_.path(), [] { return false; }) {}
+
+Outcome Auditor::examine(const Winner& winner) {
   try {
-    const Choice choice = choice_of(registry, winner.row.choice);
-    const Verdict verdict = check_choice(choice, {winner.problem, device});
+    const Choice choice = choice_of(registry_, winner.row.choice);
+    const Verdict verdict = check_choice(choice, {winner.problem, device_});
     require(static_cast<bool>(verdict), "{}", verdict.reason);
-    require_room_for(winner.problem, device);
-    const TimingLock lock = TimingLock::for_measuring(device.unit, [] {});  // It would disturb a tuner.
-    if (Failure failure = worker.check_ragged(winner.problem, choice)) return *failure;
-    return worker.screen(winner.problem, choice, {.is_baseline = true});
+    require_room_for(winner.problem, device_);
+    const TimingLock lock = TimingLock::for_measuring(device_.unit, [] {});  // It would disturb a tuner.
+    if (Failure failure = worker_.check_ragged(winner.problem, choice)) return *failure;
+    return worker_.screen(winner.problem, choice, {.is_baseline = true});
   } catch (const Error& error) {
     if (error.fault() == Fault::no_device) throw;
     return {Outcome::Kind::rejected, error.what()};
@@ -25,11 +28,10 @@ Outcome examine(const Winner& winner, const DeviceInfo& device, const Registry& 
 void audit(const DeviceInfo& device, const std::vector<const Winner*>& winners, const AuditSettings& settings,
            const std::function<void(const Audited&)>& report) {
   db::Store store = db::Store::open_for_writing(settings.database);
-  const TemporaryFolder exchange;
-  Worker worker(settings.worker, device, exchange.path(), [] { return false; });
+  Auditor auditor(device, settings.worker, *settings.registry);
   std::optional<db::Id> run;
   for (const Winner* winner : winners) {
-    const Outcome outcome = examine(*winner, device, *settings.registry, worker);
+    const Outcome outcome = auditor.examine(*winner);
     db::QuarantineRow entry{row_of(device), winner->row.problem, winner->row.choice};
     if (outcome.kind == Outcome::Kind::rejected) {
       report({*winner, Finding::skipped, outcome.detail});
@@ -37,7 +39,7 @@ void audit(const DeviceInfo& device, const std::vector<const Winner*>& winners, 
       store.release(entry);
       report({*winner, Finding::passed, ""});
     } else {
-      entry.reason = fmt::format("{}: {}", name_of(outcome.kind), outcome.detail);
+      entry.reason = describe(outcome);
       store.quarantine(entry);
       // The search must not take an earlier, good trial's word for it.
       if (!run) run = store.begin_run(entry.device, {TILEFIT_VERSION, "verify"});

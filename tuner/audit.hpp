@@ -20,11 +20,23 @@ struct AuditSettings {
   const Registry* registry = &built_in_variants();
 };
 
-// Checks a winner on ragged sizes and at its own size. It is rejected if this device would not run it.
-Outcome examine(const Winner& winner, const DeviceInfo& device, const Registry& registry, Worker& worker);
+// Checks winners on one device in a worker process, where a crash or a hang costs nothing more.
+class Auditor {
+ public:
+  Auditor(const DeviceInfo& device, const WorkerSettings& worker, const Registry& registry);
 
-// Examines each. One that passes leaves the quarantine. One that this device
-// would not run anyway is skipped. Throws db::Error, before any work, if the database cannot be written.
+  // On ragged sizes and at its own size. It is rejected if this device would not run it.
+  Outcome examine(const Winner& winner);
+
+ private:
+  DeviceInfo device_;
+  const Registry& registry_;
+  TemporaryFolder exchange_;
+  Worker worker_;
+};
+
+// Examines each. One that passes leaves the quarantine. One that this device would not run anyway is skipped.
+// Throws db::Error, before any work, if the database cannot be written.
 void audit(const DeviceInfo& device, const std::vector<const Winner*>& winners, const AuditSettings& settings,
            const std::function<void(const Audited&)>& report);
 

@@ -13,6 +13,8 @@ constexpr auto names =
 
 std::string_view name_of(Outcome::Kind kind) { return names.at(static_cast<size_t>(kind)); }
 
+std::string describe(const Outcome& failure) { return std::string(name_of(failure.kind)) + ": " + failure.detail; }
+
 Outcome::Kind outcome_kind(std::string_view name) {
   const auto* found = std::ranges::find(names, name);
   return found != names.end() ? static_cast<Outcome::Kind>(found - names.begin()) : Outcome::Kind::rejected;

@@ -22,6 +22,8 @@ struct Outcome {
 using Failure = std::optional<Outcome>;
 
 std::string_view name_of(Outcome::Kind kind);
+// "crashed: signal 11".
+std::string describe(const Outcome& failure);
 // A name from a later release counts as a rejection.
 Outcome::Kind outcome_kind(std::string_view name);
 

@@ -163,9 +163,7 @@ class Schedule {
     if (task.search.best_seconds() == never && task.has_baselines() && task.failure.empty()) {
       const Outcome* first = task.defaults.empty() ? nullptr : task.search.outcome_of(task.defaults.front());
       task.winner.reset();
-      task.failure =
-          "every candidate failed" +
-          (first != nullptr ? fmt::format("; the default is {}: {}", name_of(first->kind), first->detail) : "");
+      task.failure = "every candidate failed" + (first != nullptr ? "; the default is " + describe(*first) : "");
     }
   }
 

@@ -1,6 +1,7 @@
 #include "apps/bench/device_bench.hpp"
 
 #include <cmath>
+#include <span>
 
 #include "apps/output/text_output.hpp"
 #include "device/backends.hpp"
@@ -20,37 +21,75 @@ std::string fault_of(const Standing& standing) {
              : fmt::format("its scaled error is {:.3g}", standing.error);
 }
 
-void add_guest(Json& row, const Guest& guest, const Standing& standing) {
-  const db::WinnerRow& stored = guest.winner->row;
-  const std::string fault = fault_of(standing);
-  const auto unless_failed = [&](double value) { return fault.empty() ? Json(value) : Json(); };
-  Json& side = row["winners_of"][guest.name];
-  add_choice(side, {stored.choice.kernel, stored.choice.config, stored.choice.children}, stored.origin);
-  side["seconds"] = unless_failed(standing.time.median);
-  side["ratio"] = unless_failed(standing.time.median / row["seconds"].get<double>());
-  side["spread"] = unless_failed(standing.time.spread);
-  side["failure"] = fault.empty() ? Json() : Json(fault);
-}
-
-std::vector<db::BenchmarkRow> sides_of(const Problem& problem, const Json& row) {
-  const std::string kernel = row["kernel"];
-  if (find_variant(built_in_variants(), kernel)->is_library() || row["error"] > Fixture::error_limit) return {};
-  std::vector<db::BenchmarkRow> sides;
-  const auto add = [&](const char* role, const std::string& name, const Json& seconds, const std::string& detail) {
-    db::BenchmarkRow& side = sides.emplace_back(db::BenchmarkRow{row_of(problem), role, name, {}, {}, detail});
-    if (seconds.is_null()) return;
-    side.seconds = seconds.get<double>();
-    side.ratio = *side.seconds / row["seconds"].get<double>();
-  };
-  add("ours", row["origin"], row["seconds"], kernel + " " + row["config"].dump() + " " + row["children"].dump());
-  add("default", "", row["default_seconds"], "");
-  for (const auto& [name, peer] : row["peers"].items()) {
-    const bool is_right = peer["error"] <= Fixture::error_limit;
-    add("peer", name, is_right ? peer["seconds"] : Json(), is_right ? peer["version"] : Json("its result is wrong"));
+// A problem's result as the sides join it: the row that is printed, and the records that are stored.
+class Scorecard {
+ public:
+  Scorecard(const Problem& problem, Json row, const Standing& ours)
+      : problem_(problem), seconds_(ours.time.median), result_{std::move(row)} {
+    Json& own = result_.row;
+    is_stored_ =
+        fault_of(ours).empty() && !find_variant(built_in_variants(), own["kernel"].get<std::string>())->is_library();
+    record("ours", own["origin"], ours,
+           fmt::format("{} {} {}", own["kernel"].get<std::string>(), own["config"].dump(), own["children"].dump()));
   }
-  for (const auto& [name, guest] : row["winners_of"].items())
-    add("guest", name, guest["seconds"], guest["failure"].is_null() ? guest["kernel"] : guest["failure"]);
-  return sides;
+
+  void add_default(const Standing& standing) {
+    result_.row["default_seconds"] = fault_of(standing).empty() ? Json(standing.time.median) : Json();
+    record("default", "", standing, "");
+  }
+
+  void add_guest(const Guest& guest, const Standing& standing) {
+    const db::WinnerRow& stored = guest.winner->row;
+    const std::string fault = fault_of(standing);
+    const auto unless_failed = [&](double value) { return fault.empty() ? Json(value) : Json(); };
+    Json& side = result_.row["winners_of"][guest.name];
+    add_choice(side, {stored.choice.kernel, stored.choice.config, stored.choice.children}, stored.origin);
+    side["seconds"] = unless_failed(standing.time.median);
+    side["ratio"] = unless_failed(standing.time.median / seconds_);
+    side["spread"] = unless_failed(standing.time.spread);
+    side["failure"] = fault.empty() ? Json() : Json(fault);
+    record("guest", guest.name, standing, stored.choice.kernel);
+  }
+
+  void add_peer(const std::string& name, const std::string& version, const Standing& standing) {
+    result_.row["peers"][name] = {{"seconds", standing.time.median},
+                                  {"ratio", standing.time.median / seconds_},
+                                  {"spread", standing.time.spread},
+                                  {"error", finite(standing.error)},
+                                  {"version", version}};
+    record("peer", name, standing, version);
+  }
+
+  const DeviceBench::Result& result() const { return result_; }
+
+ private:
+  void record(const char* role, const std::string& name, const Standing& standing, const std::string& detail) {
+    if (!is_stored_) return;
+    const std::string fault = fault_of(standing);
+    const double seconds = standing.time.median;
+    result_.sides.push_back(fault.empty()
+                                ? db::BenchmarkRow{row_of(problem_), role, name, seconds, seconds / seconds_, detail}
+                                : db::BenchmarkRow{row_of(problem_), role, name, {}, {}, fault});
+  }
+
+  Problem problem_;
+  double seconds_;
+  DeviceBench::Result result_;
+  bool is_stored_ = false;
+};
+
+// Of a peer's ways to run the problem, the fastest counts, and a wrong one only if none is right.
+std::map<std::string, Standing> fastest_ways(const Problem& problem, std::span<const Contender> ways,
+                                             std::span<const Standing> standings) {
+  const auto rank = [](const Standing& way) { return std::pair(!fault_of(way).empty(), way.time.median); };
+  std::map<std::string, Standing> fastest;
+  for (size_t i = 0; i < ways.size(); ++i) {
+    const std::string& name = ways[i].name;
+    const Standing& way = standings[i];
+    if (!fault_of(way).empty()) warn(fmt::format("{} fails on {}: {}", name, describe(problem), fault_of(way)));
+    if (way.failure.empty() && (!fastest.contains(name) || rank(way) < rank(fastest[name]))) fastest[name] = way;
+  }
+  return fastest;
 }
 
 }  // namespace
@@ -100,34 +139,21 @@ DeviceBench::Result DeviceBench::measure(const Problem& problem, const std::vect
   const std::optional<Roofline> roofline = roofline_of(problem, ceilings_);
   row["roofline"] = roofline ? Json(roofline->seconds / ours.time.median) : Json();
   row["bound"] = roofline ? Json(roofline->bound) : Json();
-  const Standing& untuned = standings[first_guest - 1];
-  row["default_seconds"] = fault_of(untuned).empty() ? Json(untuned.time.median) : Json();
-  if (&untuned != &ours && !fault_of(untuned).empty())
-    warn(fmt::format("the default fails on {}: {}", describe(problem), fault_of(untuned)));
-
   row["peers"] = Json::object();
   row["winners_of"] = Json::object();
+
+  Scorecard card(problem, std::move(row), ours);
+  const Standing& untuned = standings[first_guest - 1];
+  card.add_default(untuned);
+  if (&untuned != &ours && !fault_of(untuned).empty())
+    warn(fmt::format("the default fails on {}: {}", describe(problem), fault_of(untuned)));
   size_t next = first_guest;
   for (const Guest& guest : guests)
-    add_guest(row, guest, guest.failure.empty() ? standings[next++] : Standing{.failure = guest.failure});
-  for (; next < contenders.size(); ++next) add_peer(row, problem, contenders[next].name, standings[next]);
-  return {row, sides_of(problem, row)};
-}
-
-// Of a peer's ways to run the problem, the fastest counts.
-void DeviceBench::add_peer(Json& row, const Problem& problem, const std::string& name, const Standing& standing) const {
-  if (!standing.failure.empty())
-    return warn(fmt::format("{} cannot run {}: {}", name, describe(problem), standing.failure));
-  if (!(standing.error <= Fixture::error_limit)) {
-    warn(fmt::format("{} has a scaled error of {:.3g} on {}", name, standing.error, describe(problem)));
-  }
-  const double seconds = standing.time.median;
-  if (row["peers"].contains(name) && row["peers"][name]["seconds"] < seconds) return;
-  row["peers"][name] = {{"seconds", seconds},
-                        {"ratio", seconds / row["seconds"].get<double>()},
-                        {"spread", standing.time.spread},
-                        {"error", finite(standing.error)},
-                        {"version", peers_.version_of(name)}};
+    card.add_guest(guest, guest.failure.empty() ? standings[next++] : Standing{.failure = guest.failure});
+  for (const auto& [name, standing] :
+       fastest_ways(problem, std::span(contenders).subspan(next), std::span(standings).subspan(next)))
+    card.add_peer(name, peers_.version_of(name), standing);
+  return card.result();
 }
 
 }  // namespace tilefit

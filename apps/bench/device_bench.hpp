@@ -32,8 +32,6 @@ class DeviceBench {
   Result measure(const Problem& problem, const std::vector<Guest>& guests);
 
  private:
-  void add_peer(Json& row, const Problem& problem, const std::string& name, const Standing& standing) const;
-
   std::unique_ptr<ProgrammableDevice> device_;
   std::unique_ptr<Queue> queue_;
   Compiler compiler_;

@@ -6,12 +6,11 @@
 #include "apps/input/shared_options.hpp"
 #include "apps/output/text_output.hpp"
 #include "dispatch/stored.hpp"
-#include "tuner/audit.hpp"
 
 namespace tilefit {
 
 Guests::Guests(const Catalog& catalog, const std::vector<std::string>& selectors, const DeviceInfo& host)
-    : host_(host), worker_({.command = {own_program(), worker_command}}, host, exchange_.path(), [] { return false; }) {
+    : auditor_(host, own_workers(), built_in_variants()) {
   const auto is_named = stored_device_filter(selectors);
   std::vector<Problem> tuned_here;
   for (const Winner& winner : catalog.winners) {
@@ -33,9 +32,8 @@ std::vector<Guest> Guests::examined_for(const Problem& problem) {
   for (const Winner* winner : winners_) {
     const std::string name = label_of(winner->row.device);
     if (winner->problem != problem || std::ranges::count(guests, name, &Guest::name) > 0) continue;
-    const Outcome outcome = examine(*winner, host_, built_in_variants(), worker_);
-    guests.push_back(
-        {name, winner, outcome.is_measured() ? "" : fmt::format("{}: {}", name_of(outcome.kind), outcome.detail)});
+    const Outcome outcome = auditor_.examine(*winner);
+    guests.push_back({name, winner, outcome.is_measured() ? "" : describe(outcome)});
   }
   return guests;
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "dispatch/catalog.hpp"
+#include "tuner/audit.hpp"
 #include "tuner/weighted_problem.hpp"
-#include "tuner/worker/worker.hpp"
 
 namespace tilefit {
 
@@ -23,15 +23,13 @@ class Guests {
   // The problems that the host has a winner for too, without those that only other operations ask for.
   const Workload& common_problems() const { return common_; }
 
-  // Each has been checked in a worker process, where a crash or a hang costs nothing more.
+  // Each has been checked on the host.
   std::vector<Guest> examined_for(const Problem& problem);
 
  private:
-  DeviceInfo host_;
   std::vector<const Winner*> winners_;
   Workload common_;
-  TemporaryFolder exchange_;
-  Worker worker_;
+  Auditor auditor_;
 };
 
 }  // namespace tilefit

@@ -65,15 +65,26 @@ DeviceBench::Settings settings_of(const Arguments& arguments) {
 }
 
 // The results are printed anyway, so a database that cannot be written is no failure.
-void store(Path& database, const DeviceInfo& device, const std::vector<db::BenchmarkRow>& sides) {
-  if (database.empty() || sides.empty()) return;
-  try {
-    db::Store::open_for_writing(database).add_benchmarks(row_of(device), sides);
-  } catch (const db::Error& error) {
-    warn(fmt::format("the results are not stored in {}: {}", database.string(), error.what()));
-    database.clear();
+class Results {
+ public:
+  // Stores nothing without a path. The file is opened, or made, for the first results.
+  explicit Results(Path database) : database_(std::move(database)) {}
+
+  void store(const DeviceInfo& device, const std::vector<db::BenchmarkRow>& sides) {
+    if (database_.empty() || sides.empty()) return;
+    try {
+      if (!store_) store_.emplace(db::Store::open_for_writing(database_));
+      store_->add_benchmarks(row_of(device), sides);
+    } catch (const db::Error& error) {
+      warn(fmt::format("the results are not stored in {}: {}", database_.string(), error.what()));
+      database_.clear();
+    }
   }
-}
+
+ private:
+  Path database_;
+  std::optional<db::Store> store_;
+};
 
 ExitStatus run(const Arguments& arguments) {
   const ProblemSelection selection(arguments);
@@ -86,7 +97,7 @@ ExitStatus run(const Arguments& arguments) {
                                 [](const Winner& winner) { return winner.row.device; }),
             "no stored winner is of a device like '{}'; `tilefit show --builtin` lists them", printable(selector));
   }
-  Path results = arguments.has("no-store") ? Path() : settings.database;
+  Results results(arguments.has("no-store") ? Path() : settings.database);
 
   ExitStatus status = exit_done;
   Json rows = Json::array();
@@ -108,7 +119,7 @@ ExitStatus run(const Arguments& arguments) {
           if (guest["failure"].is_string())
             warn(fmt::format("the winner of {} is out: {}", name, guest["failure"].get<std::string>()));
         }
-        store(results, info, sides);
+        results.store(info, sides);
         const double error = row["error"];
         require(error <= Fixture::error_limit, "the result is wrong: its scaled error is {:.3g}", error);
       } catch (const std::runtime_error& error) {

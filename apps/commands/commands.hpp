@@ -2,6 +2,7 @@
 #pragma once
 
 #include "apps/input/arguments.hpp"
+#include "tuner/worker/worker.hpp"
 
 namespace tilefit {
 
@@ -22,7 +23,8 @@ inline std::vector<Command> all_commands() {
           verify_command(),  export_command(), import_command(), report_command(), replay_command()};
 }
 
-// What `tune` starts this program with to get a worker.
+// This program is started again with that word to get a worker.
 constexpr const char* worker_command = "worker";
+inline WorkerSettings own_workers() { return {.command = {own_program(), worker_command}}; }
 
 }  // namespace tilefit

@@ -131,7 +131,7 @@ TuneSettings tune_settings(const Arguments& arguments) {
                         .kernels = selected_kernels(arguments),
                         .retry_failures = arguments.has("retry"),
                         .jobs = static_cast<int>(arguments.integer("jobs", 0, 1, 256)),
-                        .worker = {.command = {own_program(), worker_command}}};
+                        .worker = own_workers()};
   if (const std::optional<double> seconds = arguments.duration("compile-timeout"))
     settings.worker.compile_seconds = *seconds;
   return settings;

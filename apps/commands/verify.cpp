@@ -12,7 +12,7 @@ namespace {
 
 ExitStatus run(const Arguments& arguments) {
   const ProblemSelection problems(arguments);
-  const AuditSettings settings{writable_database_path(arguments), {.command = {own_program(), worker_command}}};
+  const AuditSettings settings{writable_database_path(arguments), own_workers()};
   const Catalog catalog = load_catalog(database_paths(arguments), arguments.has("builtin"));
   if (catalog.damaged) warn(catalog.status);
 
