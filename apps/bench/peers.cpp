@@ -45,7 +45,7 @@ class Mirror {
     const Operands ours = fixture_.operands();
     transfer(home_, ours.c.memory, queue_, operands_.c.memory, fixture_.bytes_of_matrix(ours.c));
     transfer(home_, ours.info.memory, queue_, operands_.info.memory, fixture_.info_bytes());
-    return fixture_.error();
+    return fixture_.error_of_result_alone();
   }
 
  private:
@@ -91,6 +91,7 @@ std::vector<Contender> Peers::contenders(Fixture& fixture) {
       const std::shared_ptr<Plan> plan = std::move(owned);
       if (!peer.device) {
         contenders.push_back(contender_on(fixture, peer.name, queue_, device_, plan));
+        contenders.back().error = [&fixture] { return fixture.error_of_result_alone(); };
         continue;
       }
       const Buffer workspace = peer.device->allocate(plan->workspace_bytes());

@@ -130,6 +130,11 @@ TEST_CASE("the full-size check passes a right result and sees one changed elemen
       CHECK(spoiling(index, [](float value) { return std::isnan(value) ? 0 : value + 1; }));
     }
     CHECK(spoiling(0, [](float) { return NAN; }));
+    CHECK_FALSE(fixture.error_of_result_alone() <= Fixture::error_limit);
+    if (problem.uplo == Uplo::upper) {
+      CHECK(spoiling(1, [](float) { return 0.0F; }));
+      CHECK(fixture.error_of_result_alone() <= Fixture::error_limit);
+    }
 
     Fixture reals(problem, Fixture::Use::time_only, compiler, rig.queue());
     reals.reset_output();

@@ -1,5 +1,5 @@
 // The largest relative difference between a result and `factor` times the expected one, as the bits of a float.
-// Where the expected value is poison, the result must be poison too, bit for bit.
+// Where the expected value is poison, anything else in the result counts as `stray_bits`.
 
 FUNCTION bool is_poison(const GLOBAL Element* element) {
 #if NARROW_ELEMENTS
@@ -12,7 +12,7 @@ FUNCTION bool is_poison(const GLOBAL Element* element) {
 
 KERNEL(GROUP_SIZE)
 compare(Size first_group, Size count, const GLOBAL Element* actual, const GLOBAL Element* expected, Scalar factor,
-        Scalar least_scale, GLOBAL unsigned* worst_bits) {
+        Scalar least_scale, unsigned stray_bits, GLOBAL unsigned* worst_bits) {
   const Size first = (first_group + group_index()) * GROUP_ELEMENTS;
   const Size end = SMALLER(first + GROUP_ELEMENTS, count);
   unsigned worst = 0;
@@ -21,7 +21,7 @@ compare(Size first_group, Size count, const GLOBAL Element* actual, const GLOBAL
     const float relative = (float)fabs(widen(actual[i]) - wanted) / (float)LARGER(fabs(wanted), least_scale);
     // As integers, the bits of floats without a sign are in order, and every NaN lies above infinity.
     const unsigned bits =
-        is_poison(expected + i) ? (is_poison(actual + i) ? 0 : 0x7f800000U) : bits_of(relative) & 0x7fffffffU;
+        is_poison(expected + i) ? (is_poison(actual + i) ? 0 : stray_bits) : bits_of(relative) & 0x7fffffffU;
     worst = LARGER(worst, bits);
   }
   if (worst != 0) raise_to(worst_bits, worst);

@@ -1,7 +1,7 @@
 #include "tuner/verify/fixture.hpp"
 
 #include <algorithm>
-#include <limits>
+#include <bit>
 
 #include "device/error.hpp"
 #include "embedded/tuner/verify/compare.cl.hpp"
@@ -80,7 +80,7 @@ void Fixture::reset_output(size_t scenario) {
   if (info_) queue_.fill(info_.get(), poison_byte, info_bytes());
 }
 
-double Fixture::error(size_t scenario) {
+double Fixture::error_with_strays_as(float stray, size_t scenario) {
   constexpr double infinite = std::numeric_limits<double>::infinity();
   const Scenario& s = scenarios_.at(scenario);
   const Size count = layouts_.c.stride * problem_.batch * parts_of(problem_.type);
@@ -88,7 +88,8 @@ double Fixture::error(size_t scenario) {
   float worst = 0;
   queue_.fill(worst_.get(), 0, sizeof(worst));
   compare_(queue_, ceil_div(count, group_elements), count, output_.get(), s.expected.get(),
-           scalar_argument(type, s.factor), scalar_argument(type, s.least_scale), worst_.get());
+           scalar_argument(type, s.factor), scalar_argument(type, s.least_scale), std::bit_cast<unsigned>(stray),
+           worst_.get());
   queue_.read(&worst, worst_.get(), 0, sizeof(worst));
   if (info_) {
     std::vector<std::int32_t> info(problem_.batch);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 
 #include "device/compiler.hpp"
 #include "kernels/operation.hpp"
@@ -25,7 +26,9 @@ class Fixture {
   Operands operands(size_t scenario = 0) const;
   void reset_output(size_t scenario = 0);
   // Scaled to the type and size. Infinite or NaN for NaN, a write outside the result, or an info that is not 0.
-  double error(size_t scenario = 0);
+  double error(size_t scenario = 0) { return error_with_strays_as(std::numeric_limits<float>::infinity(), scenario); }
+  // For a peer, which may promise less than we do: cuSOLVER writes to the triangle that was not named.
+  double error_of_result_alone() { return error_with_strays_as(0, 0); }
 
   // Whether the output is also an input, to be reset before each call.
   bool is_in_place() const { return scenarios_.front().initial != nullptr; }
@@ -34,6 +37,8 @@ class Fixture {
   Size info_bytes() const { return info_ ? problem_.batch * Size{sizeof(std::int32_t)} : 0; }
 
  private:
+  double error_with_strays_as(float stray, size_t scenario);
+
   Problem problem_;
   Layouts layouts_;
   Queue& queue_;
