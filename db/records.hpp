@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <tuple>
 
 namespace tilefit::db {
 
@@ -20,6 +21,8 @@ struct DeviceRow {
   std::string driver;
   std::string compiler;
   std::string name;  // For people; no part of the key.
+
+  auto key() const { return std::tie(vendor, model, architecture, compute_units, backend, driver, compiler); }
 };
 
 struct DeviceCeilings {

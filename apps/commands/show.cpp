@@ -1,12 +1,9 @@
-#include <set>
-
 #include "apps/commands/commands.hpp"
 #include "apps/input/problem_selection.hpp"
 #include "apps/output/json_output.hpp"
 #include "apps/output/text_output.hpp"
 #include "device/backends.hpp"
 #include "device/error.hpp"
-#include "device/text.hpp"
 #include "dispatch/catalog.hpp"
 #include "dispatch/stored.hpp"
 
@@ -36,36 +33,18 @@ std::string staleness_of(const Winner& winner, const DeviceInfo* device) {
   return device != nullptr && device->software != software_of(winner.row.device) ? "the driver has changed" : "";
 }
 
-// A stored device need not be present, so a selector may also be a part of its stored name.
-std::vector<const Winner*> winners_on(const std::string& selector, const Catalog& catalog, const Inventory& inventory) {
-  std::vector<const Winner*> winners;
-  for (const Winner& winner : catalog.winners) {
-    if (contains(lower_case(winner.row.device.name), lower_case(selector))) winners.push_back(&winner);
-  }
-  if (selector.empty()) return winners;
-  try {
-    const std::vector<DeviceInfo> devices = select_devices(inventory, selector);
-    winners.clear();
-    for (const Winner& winner : catalog.winners) {
-      if (device_of(winner, devices) != nullptr) winners.push_back(&winner);
-    }
-  } catch (const Error& error) {
-    require(!winners.empty(), "{}", error.what());
-  }
-  return winners;
-}
-
 ExitStatus run(const Arguments& arguments) {
   const ProblemSelection problems(arguments);
   const Kernels kernels = selected_kernels(arguments);
   const Catalog catalog = load_catalog(database_paths(arguments), arguments.has("builtin"));
   const Inventory inventory = list_devices();
-  std::set<const Winner*> winners;
-  for (const std::string& selector : arguments.has("device") ? arguments.all("device") : std::vector<std::string>{""}) {
-    for (const Winner* winner : winners_on(selector, catalog, inventory)) {
-      if (problems.includes(winner->problem)) winners.insert(winner);
-    }
+  const auto is_selected = stored_device_filter(arguments.all("device"));
+  std::vector<const Winner*> winners;
+  for (const Winner& winner : catalog.winners) {
+    if (is_selected(winner.row.device)) winners.push_back(&winner);
   }
+  if (winners.empty() && arguments.has("device")) selected_devices(arguments);  // Refuses a name that nothing has.
+  std::erase_if(winners, [&](const Winner* winner) { return !problems.includes(winner->problem); });
 
   Json rows = Json::array();
   Table table({"device", "problem", ">time", ">GFLOP/s", "origin", "kernel", "config"});

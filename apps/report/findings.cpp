@@ -57,8 +57,7 @@ std::vector<DeviceFindings> read_findings(const Path& database,
     std::erase_if(ceilings, [](const auto& ceiling) { return !is_plausible(ceiling.second); });
     DeviceFindings device{row, label_of(row), ceilings};
     for (const db::WinnerRow& winner : winners) {
-      if (hardware_of(winner.device) == hardware_of(row) && software_of(winner.device) == software_of(row))
-        add_winner(device, winner);
+      if (winner.device.key() == row.key()) add_winner(device, winner);
     }
     add_benchmarks(device, store.benchmarks(row));
     store.visit_trials(row, std::bind_front(&SearchRecord::add, &device.search));
