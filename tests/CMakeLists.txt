@@ -24,8 +24,8 @@ add_executable(tilefit-tests
   blas/drop_in_test.cpp
   db/exchange_test.cpp db/store_test.cpp
   device/device_test.cpp
-  dispatch/api_test.cpp dispatch/application_test.cpp dispatch/host_test.cpp dispatch/ladder_test.cpp
-  dispatch/library_test.cpp
+  dispatch/api_test.cpp dispatch/application_test.cpp dispatch/dispatcher_test.cpp dispatch/host_test.cpp
+  dispatch/ladder_test.cpp dispatch/library_test.cpp dispatch/recorder_test.cpp
   kernels/cholesky_test.cpp kernels/description_test.cpp kernels/gemm_test.cpp kernels/simulator_test.cpp
   kernels/element_test.cpp kernels/gemm_math_test.cpp kernels/gemm_plan_test.cpp kernels/solve_test.cpp
   kernels/cholesky_plan_test.cpp kernels/complex_test.cpp kernels/amd_test.cpp

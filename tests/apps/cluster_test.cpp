@@ -6,9 +6,8 @@
 #include <nlohmann/json.hpp>
 
 #include "apps/cluster/division.hpp"
-#include "device/text.hpp"
-#include "tests/support/rig.hpp"
 #include "tests/support/shell.hpp"
+#include "tests/support/skip.hpp"
 
 namespace tilefit::test {
 namespace {
@@ -31,24 +30,10 @@ TEST_CASE("ranks deal out a node's devices and divide the problems of each kind"
         Words{"", "0:0/2 ", "0:1/2 ", "0:0/1 "});
 }
 
-std::vector<pid_t> processes_with(const User& user, const std::string& variable) {
-  std::vector<pid_t> ids;
-  std::error_code ignored;
-  for (const auto& entry : std::filesystem::directory_iterator("/proc", ignored)) {
-    const std::string variables = read_file(entry.path() / "environ").value_or("");
-    if (contains(variables, user.database().string()) && contains(variables, variable + '\0')) {
-      ids.push_back(static_cast<pid_t>(parse_integer(entry.path().filename().string()).value_or(0)));
-    }
-  }
-  return ids;
-}
-
 TEST_SUITE("alone") {
   TEST_CASE("three ranks tune each problem once and a second run finishes after one is killed") {
-    if (!is_full_run() || !std::filesystem::exists(built("tilefit-mpi"))) {
-      MESSAGE("skipped: it is for the full run of a build with MPI");
-      return;
-    }
+    ONLY_IN_THE_FULL_RUN();
+    SKIP_UNLESS(std::filesystem::exists(built("tilefit-mpi")), "this build has no MPI");
     const User user;
     const Path workload = user.write("w.csv", "m,n,k\n32,32,32\n36,32,32\n40,32,32\n44,32,32\n48,32,32\n52,32,32\n");
     const auto command = [&](const char* budget) {
@@ -73,7 +58,7 @@ TEST_SUITE("alone") {
     Running first(command("10m"), user.variables());
     REQUIRE(eventually([&] { return user.count("SELECT count(*) FROM trials") >= 3; }));
     const std::int64_t finished = user.count("SELECT count(*) FROM trials");
-    const std::vector<pid_t> victims = processes_with(user, "OMPI_COMM_WORLD_RANK=1");
+    const std::vector<pid_t> victims = user.processes("OMPI_COMM_WORLD_RANK=1");
     REQUIRE(!victims.empty());
     for (const pid_t id : victims) ::kill(id, SIGKILL);
     CHECK(first.wait().status != 0);

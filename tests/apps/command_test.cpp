@@ -13,19 +13,7 @@ namespace {
 
 using Json = nlohmann::json;
 
-Json json_of(const Finished& finished) {
-  REQUIRE_MESSAGE(finished.status == 0, finished.err);
-  return Json::parse(finished.out);
-}
-
 Size screened_trials(const User& user) { return user.count("SELECT count(*) FROM trials WHERE stage = 'screen'"); }
-
-bool has_processes(const User& user) {
-  std::error_code ignored;
-  return std::ranges::any_of(std::filesystem::directory_iterator("/proc", ignored), [&](const auto& entry) {
-    return contains(read_file(entry.path() / "environ").value_or(""), user.database().string());
-  });
-}
 
 TEST_CASE("every command has help with an example") {
   const User user;
@@ -70,8 +58,7 @@ TEST_CASE("a broken platform is listed with its reason and hides no other") {
     user.write("vendors/" + entry.path().filename().string(), read_file(entry).value());
   }
   user.write("vendors/0-broken.icd", built("../lib/libempty_platform.so") + "\n");
-  const Json listing =
-      json_of(user.tilefit({"devices", "--json"}, {"OCL_ICD_VENDORS=" + user.path("vendors").string()}));
+  const Json listing = user.json({"devices"}, {"OCL_ICD_VENDORS=" + user.path("vendors").string()});
   CHECK(listing["devices"][0]["id"] == "opencl:0");
   CHECK(listing["devices"][0]["tuned"] == false);
   const Json broken{{"name", "Broken"}, {"reason", "OpenCL: clGetDeviceIDs failed with CL_OUT_OF_RESOURCES"}};
@@ -92,8 +79,7 @@ TEST_CASE("replay counts the evaluations of a landscape file") {
                    std::to_string(1 + std::abs(size - 7) + (layout[0] == 'r' ? 0 : 1)) + "\n";
     }
   }
-  const Json result =
-      json_of(user.tilefit({"replay", user.write("landscape.csv", landscape), "--seeds", "20", "--json"}));
+  const Json result = user.json({"replay", user.write("landscape.csv", landscape), "--seeds", "20"});
   CHECK(result["evaluations"].size() == 20);
   CHECK(result["median"] >= 1);
   CHECK(result["p90"] < 30);
@@ -121,10 +107,10 @@ TEST_CASE("the log-determinant example reads Matrix Market files and names their
 TEST_SUITE("alone") {
   TEST_CASE("the solver is tuned over the operations beneath it and bench checks them all") {
     const User user;
-    const Words posv{"--device", "cpu", "--op", "posv", "--shape", "96x8", "--json"};
+    const Words posv{"--device", "cpu", "--op", "posv", "--shape", "96x8"};
     const auto run = [&](Words words) {
       words.insert(words.end(), posv.begin(), posv.end());
-      return json_of(user.tilefit(words))["results"];
+      return user.json(words)["results"];
     };
     const Json tuned = run({"tune", "--budget", "45s"}).at(0);
     CHECK(tuned["children"]["solve"]["children"]["backward"]["kernel"] == "trsm_blocked");
@@ -139,8 +125,8 @@ TEST_SUITE("alone") {
     const User user;
     const Path workload = user.write("w.csv", "op,m,n,k\ngemm,96,80,64\npotrf,,96,\n");
     const auto results = [&](const User& who, Words arguments) {
-      arguments.insert(arguments.end(), {"--device", "cpu", "--workload", workload, "--json"});
-      return json_of(who.tilefit(arguments))["results"];
+      arguments.insert(arguments.end(), {"--device", "cpu", "--workload", workload});
+      return who.json(arguments)["results"];
     };
     const Json tuned = results(user, {"tune", "--budget", "40s"});
     REQUIRE(tuned.size() == 2);
@@ -168,9 +154,8 @@ TEST_SUITE("alone") {
       CHECK(other.tilefit({"import", other.path(name)}).status == 0);
       check_commands(other, "imported");
     }
-    CHECK(json_of(user.tilefit({"explain", "--device", "cpu", "--shape", "100", "--json"}))["results"][0]["match"] ==
-          "nearest");
-    const Json device = json_of(user.tilefit({"devices", "--device", "cpu", "--json"}))["devices"][0];
+    CHECK(user.json({"explain", "--device", "cpu", "--shape", "100"})["results"][0]["match"] == "nearest");
+    const Json device = user.json({"devices", "--device", "cpu"})["devices"][0];
     CHECK(device["tuned"] == true);
     CHECK(device["ceilings"]["memory_gbps"] > 0);
 
@@ -188,7 +173,7 @@ TEST_SUITE("alone") {
       const Size seen = screened_trials(user);
       tuner.signal(signal);
       CHECK(tuner.wait().status == (signal == SIGINT ? 130 : 128 + SIGKILL));
-      CHECK(eventually([&] { return !has_processes(user); }));
+      CHECK(eventually([&] { return user.processes().empty(); }));
       CHECK(screened_trials(user) >= seen);
       CHECK(user.query("SELECT count(*) FROM winners") == Words{"1"});
     }

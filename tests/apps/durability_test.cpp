@@ -7,8 +7,8 @@
 
 #include "device/text.hpp"
 #include "kernels/random.hpp"
-#include "tests/support/rig.hpp"
 #include "tests/support/shell.hpp"
+#include "tests/support/skip.hpp"
 #include "tests/support/winners.hpp"
 #include "tuner/budget.hpp"
 
@@ -65,10 +65,7 @@ TEST_SUITE("alone") {
   }
 
   TEST_CASE("a tuner that is killed at 50 random moments keeps every finished trial") {
-    if (!is_full_run()) {
-      MESSAGE("skipped: it is for the full run");
-      return;
-    }
+    ONLY_IN_THE_FULL_RUN();
     const User user;
     store_winner(user.database(), plain_cpu_winner());
     Random random(2);

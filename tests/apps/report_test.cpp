@@ -5,8 +5,8 @@
 
 #include "apps/report/comparisons.hpp"
 #include "device/text.hpp"
-#include "tests/support/rig.hpp"
 #include "tests/support/shell.hpp"
+#include "tests/support/skip.hpp"
 #include "tests/support/winners.hpp"
 
 namespace tilefit::test {
@@ -104,10 +104,7 @@ TEST_CASE("a report names what it lacks and replaces no file when it fails") {
 }
 
 TEST_CASE("Chromium shows a report with an imported name as text and in light and dark") {
-  if (!is_full_run()) {
-    MESSAGE("skipped: it belongs to the full run");
-    return;
-  }
+  ONLY_IN_THE_FULL_RUN();
   const User sender;
   const User user;
   db::WinnerRow winner = plain_cpu_winner();
@@ -160,10 +157,8 @@ TEST_SUITE("alone") {
     guest.choice.config = "{}";
     store_winner(user.database(), guest);
 
-    Words command{"bench", "--device", "cpu", "--winners-of", "abacus", "--peers", "openblas", "--json", "--no-store"};
-    const Finished finished = user.tilefit(command);
-    REQUIRE_MESSAGE(finished.status == 0, finished.err);
-    nlohmann::json rows = nlohmann::json::parse(finished.out)["results"];
+    Words command{"bench", "--device", "cpu", "--winners-of", "abacus", "--peers", "openblas", "--no-store"};
+    nlohmann::json rows = user.json(command)["results"];
     REQUIRE(rows.size() == 1);
     CHECK(rows[0]["default_seconds"] > 0);
     CHECK(rows[0]["winners_of"]["Abacus (opencl)"]["config"]["group_size"] == 16);
@@ -171,7 +166,7 @@ TEST_SUITE("alone") {
     CHECK(rows[0]["winners_of"]["Abacus Pro (opencl)"]["failure"].is_string());
     CHECK(user.count("SELECT count(*) FROM benchmarks") == 0);
 
-    command.resize(command.size() - 2);
+    command.pop_back();
     CHECK(contains(user.tilefit(command).out, "Abacus Pro (opencl)"));
     CHECK(user.query("SELECT role || ' ' || count(seconds) FROM benchmarks GROUP BY role") ==
           Words{"default 1", "guest 1", "ours 1", "peer 1"});

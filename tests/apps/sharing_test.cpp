@@ -14,10 +14,7 @@ namespace {
 using Json = nlohmann::json;
 
 Json results(const User& user, Words arguments, Words variables = {}) {
-  arguments.emplace_back("--json");
-  const Finished finished = user.tilefit(arguments, std::move(variables));
-  REQUIRE_MESSAGE(finished.status == 0, finished.err);
-  return Json::parse(finished.out)["results"];
+  return user.json(std::move(arguments), std::move(variables))["results"];
 }
 
 TEST_CASE("an export in either format gives another user the same kernel") {
@@ -83,6 +80,21 @@ TEST_CASE("the built-in winners are listed on request and TILEFIT_BUILTIN is che
   CHECK(results(user, {"show"}).empty());
   CHECK(results(user, {"show", "--builtin", "--device", "h200"}).at(0)["origin"] == "builtin");
   CHECK(contains(user.tilefit({"explain", "--shape", "8"}, {"TILEFIT_BUILTIN=no"}).err, "give 0 or 1"));
+}
+
+TEST_CASE("show and export select the same stored devices") {
+  const User user;
+  db::WinnerRow winner = plain_cpu_winner();
+  store_winner(user.database(), winner);
+  winner.device.backend = "other";
+  store_winner(user.database(), winner);
+  winner.device.model = winner.device.name = "Abacus";
+  store_winner(user.database(), winner);
+  for (const auto& [selector, count] : {std::pair("cpu", 1), {"other", 2}, {"ABACUS", 1}}) {
+    CHECK(std::ssize(results(user, {"show", "--device", selector})) == count);
+    CHECK(results(user, {"export", user.path("winners.db"), "--device", selector})[0]["count"] == count);
+  }
+  CHECK(contains(user.tilefit({"show", "--device", "slide rule"}).err, "no device matches 'slide rule'"));
 }
 
 TEST_CASE("shards hold each problem once and each has large ones") {

@@ -2,10 +2,8 @@
 #include <doctest/doctest.h>
 
 #include <cmath>
-#include <locale>
 #include <thread>
 
-#include "apps/input/workload.hpp"
 #include "device/opencl/api.hpp"
 #include "device/text.hpp"
 #include "tests/support/gemm_case.hpp"
@@ -16,6 +14,10 @@ namespace {
 
 Handle host_handle(const Options& options = plain_options()) {
   return Handle::on_host_memory(environment("TILEFIT_TEST_DEVICE"), options);
+}
+
+cl_context context_of(const Rig& rig) {
+  return opencl::query<cl_context>(opencl::api().clGetCommandQueueInfo, rig.native_queue(), CL_QUEUE_CONTEXT);
 }
 
 TEST_CASE("GEMM on host memory takes any layout and padding and batch") {
@@ -123,8 +125,8 @@ TEST_CASE("a buffer of another context or with the wrong access is refused") {
   Handle handle = rig.handle();
   const Buffer ours = rig.device().allocate(16);
   const Buffer foreign = other.device().allocate(16);
-  auto* context = opencl::query<cl_context>(opencl::api().clGetCommandQueueInfo, rig.native_queue(), CL_QUEUE_CONTEXT);
-  const opencl::Owned<cl_mem> read_only(opencl::api().clCreateBuffer(context, CL_MEM_READ_ONLY, 16, nullptr, nullptr));
+  const opencl::Owned<cl_mem> read_only(
+      opencl::api().clCreateBuffer(context_of(rig), CL_MEM_READ_ONLY, 16, nullptr, nullptr));
   const auto view = [](Memory memory) { return column_major<float>(static_cast<cl_mem>(memory), 2, 2); };
   CHECK_THROWS_WITH(handle.gemm(1, view(ours.get()), view(foreign.get()), 0, view(ours.get())),
                     "gemm: B belongs to another OpenCL context than the handle's queue");
@@ -174,10 +176,6 @@ TEST_CASE("eight threads on two contexts get right results from shared and from 
   for (GemmCall& call : calls) CHECK(call.mistake() == "");
 }
 
-cl_context context_of(const Rig& rig) {
-  return opencl::query<cl_context>(opencl::api().clGetCommandQueueInfo, rig.native_queue(), CL_QUEUE_CONTEXT);
-}
-
 cl_uint references_to(cl_context context) {
   return opencl::query<cl_uint>(opencl::api().library.find<decltype(clGetContextInfo)>("clGetContextInfo"), context,
                                 CL_CONTEXT_REFERENCE_COUNT);
@@ -209,48 +207,6 @@ TEST_CASE("nothing keeps a context alive that is made and destroyed 100 times") 
     REQUIRE(eventually([&] { return references_to(context) == 1; }));
     REQUIRE(opencl::api().clReleaseContext(context) == CL_SUCCESS);
   }
-}
-
-TEST_CASE("recorded calls" * doctest::skip()) {
-  struct Grouping : std::numpunct<char> {
-    char do_decimal_point() const override { return ','; }
-    char do_thousands_sep() const override { return '.'; }
-    std::string do_grouping() const override { return "\3"; }
-  };
-  std::locale::global(std::locale(std::locale::classic(), new Grouping));
-  Handle handle = Handle::on_host_memory();
-  for (int i = 0; i < 101; ++i) check_gemm(nullptr, handle, {.m = 12, .n = 33, .k = 1005, .transa = true});
-  float one = 1;
-  CHECK(handle.potrf(TILEFIT_UPPER, column_major(&one, 1, 1)) == 0);
-  if (environment("WITHOUT_CLEAN_UP") == "1") std::exit(0);
-}
-
-TEST_CASE("several processes record their calls into one workload file") {
-  const User user;
-  const Words variables =
-      user.variables({"TILEFIT_RECORD=" + user.path("calls.csv").string(), "TILEFIT_LOG=1", "TILEFIT_CACHE=/dev/null"});
-  Words careless = variables;
-  careless.emplace_back("WITHOUT_CLEAN_UP=1");
-  const Words command{built("tilefit-tests"), "--no-skip", "--test-case=recorded calls"};
-  Running first(command, careless);
-  Running second(command, careless);
-  const Finished third = run_test_alone("recorded calls", variables);
-  CHECK(first.wait().status == 0);
-  CHECK(second.wait().status == 0);
-  CHECK(third.status == 0);
-  CHECK(split(trim(third.err), '\n').size() == 2);
-  CHECK(third.err.starts_with("tilefit: op=gemm type=f32 m=12 n=33 k=1005 "));
-  const Workload expected{{{.m = 12, .n = 33, .k = 1005, .transa = Trans::transpose, .align = 4}, 303},
-                          {{.op = Op::potrf, .n = 1, .uplo = Uplo::upper, .align = 4}, 3}};
-  CHECK((read_workload(user.path("calls.csv")) == expected));
-}
-
-TEST_CASE("recording leaves a file of another form alone") {
-  const User user;
-  const Path file = user.write("mine.csv", "m,n,k\n1,2,3\n");
-  CHECK(run_test_alone("recorded calls", user.variables({"TILEFIT_RECORD=" + file.string(), "TILEFIT_CACHE=/dev/null"}))
-            .status == 0);
-  CHECK(read_file(file) == "m,n,k\n1,2,3\n");
 }
 
 }  // namespace

@@ -20,11 +20,7 @@ bool has_cuda() {
                              [](const DeviceInfo& device) { return device.software.backend == "cuda"; });
 }
 
-#define SKIP_WITHOUT_CUDA()                      \
-  if (!has_cuda()) {                             \
-    MESSAGE("skipped: there is no CUDA device"); \
-    return;                                      \
-  }
+#define SKIP_WITHOUT_CUDA() SKIP_UNLESS(has_cuda(), "there is no CUDA device")
 
 class Graph {
  public:
@@ -54,7 +50,7 @@ class Graph {
 };
 
 TEST_CASE("a prepared call replays in a CUDA graph also after the workspace has grown") {
-  SKIP_WITHOUT_CUDA()
+  SKIP_WITHOUT_CUDA();
   const Rig rig("cuda");
   const cuda::Current current(cuda::context_of(static_cast<CUstream>(rig.queue().native())));
   const auto [type, math] =
@@ -72,7 +68,7 @@ TEST_CASE("a prepared call replays in a CUDA graph also after the workspace has 
 }
 
 TEST_CASE("a prepared call that cuBLAS runs replays in a CUDA graph") {
-  SKIP_WITHOUT_CUDA()
+  SKIP_WITHOUT_CUDA();
   const User user;
   const Rig rig("cuda");
   const cuda::Current current(cuda::context_of(static_cast<CUstream>(rig.queue().native())));
@@ -81,10 +77,7 @@ TEST_CASE("a prepared call that cuBLAS runs replays in a CUDA graph") {
   const Handle handle = rig.handle(options.database(user.database()));
   GemmCall call({.m = 64, .n = 64, .k = 8192, .beta = 1, .repeats = 2}, &rig);
   call.prepare(handle);
-  if (handle.explain().kernel != "cublas") {
-    MESSAGE("skipped: ", handle.explain().reason);
-    return;
-  }
+  SKIP_UNLESS(handle.explain().kernel == "cublas", handle.explain().reason);
   const Graph graph(rig, [&] { CHECK(call.enqueue(handle) == TILEFIT_SUCCESS); });
   graph.replay();
   graph.replay();
@@ -92,7 +85,7 @@ TEST_CASE("a prepared call that cuBLAS runs replays in a CUDA graph") {
 }
 
 TEST_CASE("a prepared Cholesky replays in a CUDA graph with our kernel and with cuSOLVER") {
-  SKIP_WITHOUT_CUDA()
+  SKIP_WITHOUT_CUDA();
   const User user;
   const Rig rig("cuda");
   const DeviceInfo& device = rig.device().info();
@@ -105,10 +98,7 @@ TEST_CASE("a prepared Cholesky replays in a CUDA graph with our kernel and with 
     PublicCalls calls(device, rig.queue(), user.database(), kernels);
     Json row;
     calls.prepare(problem, row);
-    if (kernels == Kernels::any && row["kernel"] != "cusolver") {
-      MESSAGE("skipped: ", row["reason"].get<std::string>());
-      return;
-    }
+    SKIP_UNLESS(kernels == Kernels::own || row["kernel"] == "cusolver", row["reason"].get<std::string>());
     const Graph graph(rig, [&] { calls.run(problem, fixture.operands()); });
     for (int replay = 0; replay < 2; ++replay) {
       CHECK(fixture.verify([&](const Operands&) { graph.replay(); }).value_or("") == "");
@@ -117,7 +107,7 @@ TEST_CASE("a prepared Cholesky replays in a CUDA graph with our kernel and with 
 }
 
 TEST_CASE("a call that is not prepared is refused during a capture and the capture goes on") {
-  SKIP_WITHOUT_CUDA()
+  SKIP_WITHOUT_CUDA();
   const Rig rig("cuda");
   const cuda::Current current(cuda::context_of(static_cast<CUstream>(rig.queue().native())));
   const Handle handle = rig.handle();
@@ -134,7 +124,7 @@ TEST_CASE("a call that is not prepared is refused during a capture and the captu
 }
 
 TEST_CASE("a CUDA handle takes pointers into an allocation from any thread and leaves its context alone") {
-  SKIP_WITHOUT_CUDA()
+  SKIP_WITHOUT_CUDA();
   const Rig rig("cuda");
   Handle handle = rig.handle();
   constexpr Size count = Size{64} * 64;

@@ -42,14 +42,12 @@ TEST_ON_EACH_DEVICE("cuBLAS and CLBlast keep GEMM's promises as candidates") {
       fail(Fault::no_device, "it compiles slowly here");
     load_library(name, rig.device());
   } catch (const Error& error) {
-    MESSAGE("skipped: ", std::string(error.what()));
-    return;
+    return say_skipped(error.what());
   }
   const User user;
   const Type type = rig.is_cuda() ? Type::f16 : Type::f32;
-  const Values up_and_down = [](Size, Size p, Size) { return p == 0 ? 0x1p-6 : p <= 2000 ? 64 : p <= 4000 ? -64 : 0; };
   const std::vector<GemmCase> cases{
-      {.type = type, .m = 24, .n = 8, .k = 4096, .a = up_and_down, .b = all(1), .c = all(NAN)},
+      {.type = type, .m = 24, .n = 8, .k = 4096, .a = up_and_down(), .b = all(1), .c = all(NAN)},
       {.type = type,
        .m = 37,
        .n = 21,

@@ -59,10 +59,7 @@ class AmdTarget final : public AbsentDevice {
 };
 
 void compile_all(const std::string& architecture, int compute_units) {
-  if (!is_full_run()) {
-    MESSAGE("skipped: it belongs to the full run");
-    return;
-  }
+  ONLY_IN_THE_FULL_RUN();
   AmdTarget device(architecture, compute_units);
   Compiler compiler(device, BinaryCache());
   const Resolver first_default = first_defaults(built_in_variants(), device.info());

@@ -68,10 +68,7 @@ TEST_ON_EACH_DEVICE(
   const bool on_cpu = device.kind == DeviceKind::cpu;
   const Problem problem{
       .op = Op::potrf, .type = each_of({{Type::f32}, {Type::f64}}).type, .n = on_cpu ? 100 : 1000, .uplo = Uplo::lower};
-  if (cholesky_tiles().suggestions({problem, device}).empty()) {
-    MESSAGE("skipped: the device has no single launch");
-    return;
-  }
+  SKIP_UNLESS(!cholesky_tiles().suggestions({problem, device}).empty(), "the device has no single launch");
   Compiler compiler(rig.device(), BinaryCache());
   Factoring factoring(rig, compiler, cholesky_tiles(), problem);
   const std::string first = factoring.bits();
@@ -109,10 +106,7 @@ TEST_CASE("a large Cholesky's default takes the matrix units in each math mode a
 
 TEST_ON_EACH_DEVICE("Cholesky's trailing updates follow the math mode") {
   const DeviceInfo& device = rig.device().info();
-  if (device.ptx_level < 80) {
-    MESSAGE("skipped: there are no matrix units");
-    return;
-  }
+  SKIP_UNLESS(device.ptx_level >= 80, "there are no matrix units");
   Compiler compiler(rig.device(), BinaryCache());
   const Math math = each_of({{Type::f32, Math::tf32}, {Type::f32, Math::split}}).math;
   for (const Variant* variant : {&cholesky_panels(), &cholesky_blocked()}) {

@@ -1,8 +1,10 @@
 // What GEMM plans do that the public call does not show: triangles, small workspaces, and copies of the operands.
 #include <doctest/doctest.h>
 
+#include "device/text.hpp"
 #include "kernels/gemm/gemm.hpp"
 #include "tests/support/rig.hpp"
+#include "tests/support/shell.hpp"
 
 namespace tilefit::test {
 namespace {
@@ -77,16 +79,31 @@ TEST_ON_EACH_DEVICE("the tiled GEMM repacks and turns unaligned operands in bloc
 }
 
 TEST_ON_EACH_DEVICE("every GEMM variant for a GPU handles ragged sizes in each precision") {
-  if (rig.device().info().kind == DeviceKind::cpu) {
-    MESSAGE("skipped: there is no GPU");
-    return;
-  }
+  SKIP_UNLESS(rig.device().info().kind != DeviceKind::cpu, "there is no GPU");
   const auto [type, math] =
       each_of({{Type::f32}, {Type::f64}, {Type::f16}, {Type::bf16}, {Type::f32, Math::tf32}, {Type::f32, Math::split}});
   check_variants(rig,
                  {{.type = type, .math = math, .m = 4096, .n = 4096, .k = 4096},
                   unaligned_batch({type, math}, 1003, t, Uplo::full)},
                  {Size{8} << 20, Size{256} << 10});
+}
+
+// A call in the innermost loop would spill all sums. Intel's runtime writes its assembly out on request.
+TEST_ON_EACH_DEVICE("the packed GEMM calls no function under Intel's runtime") {
+  const DeviceInfo& device = rig.device().info();
+  SKIP_UNLESS(device.kind == DeviceKind::cpu && device.platform.starts_with("Intel"), "this is another runtime");
+  const User user;
+  const Finished finished =
+      user.tilefit({"prepare", "--device", device.id, "--shape", "1024"},
+                   {"CL_CONFIG_DUMP_ASM=true", "CL_CONFIG_DUMP_FILE_NAME_PREFIX=" + user.path("kernel").string()});
+  REQUIRE_MESSAGE(finished.status == 0, finished.err);
+  std::string assembly;
+  for (const auto& entry : std::filesystem::directory_iterator(user.path(""))) {
+    if (entry.path().extension() == ".s") assembly += read_file(entry).value();
+  }
+  CHECK(contains(assembly, "gemm_packed"));
+  CHECK(contains(assembly, "\tprefetcht0"));
+  CHECK_FALSE(contains(assembly, "\tcall"));
 }
 
 }  // namespace

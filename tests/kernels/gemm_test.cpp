@@ -137,11 +137,7 @@ TEST_ON_EACH_DEVICE("GEMM in 16 bits adds up in f32") {
                                   : Precision{Type::f16};
   for_each_kernel(rig, precision, [&](Type type, Handle& handle) {
     check_gemm(&rig, handle, {.type = type, .m = 24, .n = 8, .k = 4096, .a = all(1), .b = all(1)});
-    // The sum passes through values that the type cannot hold, wherever k is cut.
-    const Values up_and_down = [](Size, Size p, Size) {
-      return p == 0 ? 0x1p-6 : p <= 2000 ? 64 : p <= 4000 ? -64 : 0;
-    };
-    check_gemm(&rig, handle, {.type = type, .m = 24, .n = 8, .k = 4096, .a = up_and_down, .b = all(1)});
+    check_gemm(&rig, handle, {.type = type, .m = 24, .n = 8, .k = 4096, .a = up_and_down(), .b = all(1)});
   });
 }
 
@@ -190,10 +186,7 @@ TEST_ON_EACH_DEVICE("GEMM indexes beyond 32 bits") {
   const Type type = each_of({{Type::f32}, {Type::f16}}).type;
   const Size element = bytes_of(type);
   const Size ld = (Size{1} << 31) / element + 8;
-  if (rig.device().info().max_allocation < (2 * ld + 1) * element) {
-    MESSAGE("skipped: the device has no buffer of 4 GiB");
-    return;
-  }
+  SKIP_UNLESS(rig.device().info().max_allocation >= (2 * ld + 1) * element, "the device has no buffer of 4 GiB");
   const Buffer a = rig.device().allocate((2 * ld + 1) * element);
   HostMatrix b(type, {3, 1, 8}, 0, 0);
   for (const Size p : {0, 1, 2}) {

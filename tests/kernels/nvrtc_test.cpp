@@ -28,8 +28,7 @@ void compile_all(int capability, const std::vector<std::string_view>& expected) 
   try {
     cuda::compiler_version();
   } catch (const Error& error) {
-    MESSAGE("skipped: ", std::string(error.what()));
-    return;
+    return say_skipped(error.what());
   }
   constexpr Trans t = Trans::transpose;
   const std::vector<Problem> problems{

@@ -121,10 +121,7 @@ TEST_CASE("Oclgrind finds no fault with 16 KB of local memory and work-groups of
 // These go through the application's own queue, whose fills Oclgrind would take for uninitialised. The other tests of
 // the public calls are too large for it.
 TEST_CASE("Oclgrind passes the small tests of the public calls") {
-  if (!is_full_run()) {
-    MESSAGE("skipped: it belongs to the full run");
-    return;
-  }
+  ONLY_IN_THE_FULL_RUN();
   for (const char* test :
        {"GEMM with beta = 0*", "GEMM with k = 0*", "GEMM in native f32*", "GEMM keeps a NaN*", "GEMM takes a buffer*",
         "Cholesky gives each matrix*", "posv names a bad pivot*", "syrk updates*", "a 16-bit result*"}) {

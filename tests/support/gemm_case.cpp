@@ -29,6 +29,10 @@ Values small_integers(int seed) {
   };
 }
 
+Values up_and_down() {
+  return [](Size, Size p, Size) { return p == 0 ? 0x1p-6 : p <= 2000 ? 64 : p <= 4000 ? -64 : 0; };
+}
+
 GemmCall::GemmCall(const GemmCase& gemm, const Rig* rig) : case_(gemm), rig_(rig) {
   const auto add = [&](Size rows, Size columns, bool turned, Size batch, Size offset, const Values& values) {
     const Size length = turned ? columns : rows;

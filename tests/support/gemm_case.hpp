@@ -11,6 +11,8 @@ using Values = std::function<double(Size, Size, Size)>;
 
 Values all(double value);
 Values small_integers(int seed);
+// Along a k of 4096, sums pass through values that 16 bits cannot hold, wherever k is cut.
+Values up_and_down();
 
 struct GemmCase {
   Type type = Type::f32;

@@ -71,8 +71,6 @@ std::vector<std::string> test_devices() {
 
 }  // namespace
 
-bool is_full_run() { return environment("TILEFIT_TEST_FULL") == "1"; }
-
 Options plain_options() {
   Options options;
   options.ignore_environment().builtin(false).cache(environment("TILEFIT_TEST_CACHE"));

@@ -6,11 +6,9 @@
 
 #include "apps/public_calls.hpp"
 #include "kernels/choice.hpp"
+#include "tests/support/skip.hpp"
 
 namespace tilefit::test {
-
-// TILEFIT_TEST_FULL=1 asks for more configs and for exhaustive sweeps.
-bool is_full_run();
 
 // Has no database, and no cache unless TILEFIT_TEST_CACHE names one.
 Options plain_options();

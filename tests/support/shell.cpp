@@ -6,11 +6,12 @@
 #include <sys/wait.h>
 
 #include <csignal>
+#include <nlohmann/json.hpp>
+#include <thread>
 #include <utility>
 
-#include <thread>
-
 #include "db/connection.hpp"
+#include "device/text.hpp"
 #include "tuner/worker/process.hpp"
 
 namespace tilefit::test {
@@ -92,6 +93,25 @@ Words User::variables(Words more) const {
 Finished User::tilefit(Words arguments, Words more) const {
   arguments.insert(arguments.begin(), built("tilefit"));
   return Running(arguments, variables(std::move(more))).wait();
+}
+
+nlohmann::json User::json(Words arguments, Words more) const {
+  arguments.emplace_back("--json");
+  const Finished finished = tilefit(std::move(arguments), std::move(more));
+  REQUIRE_MESSAGE(finished.status == 0, finished.err);
+  return nlohmann::json::parse(finished.out);
+}
+
+std::vector<pid_t> User::processes(const std::string& variable) const {
+  std::vector<pid_t> ids;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc", ignored)) {
+    const std::optional<std::int64_t> id = parse_integer(entry.path().filename().string());
+    const std::string variables = read_file(entry.path() / "environ").value_or("");
+    if (id && contains(variables, database().string()) && contains(variables, variable + '\0'))
+      ids.push_back(static_cast<pid_t>(*id));
+  }
+  return ids;
 }
 
 Words User::query(const std::string& sql) const {

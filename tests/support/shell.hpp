@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include <functional>
+#include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <vector>
 
@@ -57,6 +58,10 @@ class User {
 
   Words variables(Words more = {}) const;
   Finished tilefit(Words arguments, Words more = {}) const;
+  // Of a command that must succeed; --json is added.
+  nlohmann::json json(Words arguments, Words more = {}) const;
+  // The running processes that have the user's variables, and this NAME=value if one is given.
+  std::vector<pid_t> processes(const std::string& variable = "") const;
 
   // The first column of each row.
   Words query(const std::string& sql) const;

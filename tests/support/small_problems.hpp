@@ -1,4 +1,4 @@
-// Small, ragged problems that reach every portable variant in every type.
+// Problems that several tests use.
 #pragma once
 
 #include <vector>
@@ -7,6 +7,9 @@
 
 namespace tilefit::test {
 
+constexpr Problem square(Size n) { return {.m = n, .n = n, .k = n}; }
+
+// These two are small and ragged, and reach every portable variant in every type.
 inline std::vector<Problem> small_products() {
   constexpr Trans t = Trans::transpose;
   return {{.m = 36, .n = 20, .k = 70},

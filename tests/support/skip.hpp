@@ -1,0 +1,20 @@
+// How a test steps aside. CTest reports a test as skipped when it has said so.
+#pragma once
+
+#include <doctest/doctest.h>
+
+#include "device/files.hpp"
+
+namespace tilefit::test {
+
+// TILEFIT_TEST_FULL=1 asks for more configs and for exhaustive sweeps.
+inline bool is_full_run() { return environment("TILEFIT_TEST_FULL") == "1"; }
+
+inline void say_skipped(const std::string& reason) { MESSAGE("skipped: ", reason); }
+
+#define SKIP_UNLESS(condition, reason) \
+  if (!(condition)) return say_skipped(reason)
+
+#define ONLY_IN_THE_FULL_RUN() SKIP_UNLESS(is_full_run(), "it belongs to the full run")
+
+}  // namespace tilefit::test
