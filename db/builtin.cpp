@@ -4,12 +4,13 @@
 #include <sstream>
 
 #include "db/exchange.hpp"
+#include "embedded/db/builtin/nvidia_h100.json.hpp"
 #include "embedded/db/builtin/nvidia_h200.json.hpp"
 
 namespace tilefit::db {
 namespace {
 
-constexpr std::array exports{embedded::db_builtin_nvidia_h200};
+constexpr std::array exports{embedded::db_builtin_nvidia_h100, embedded::db_builtin_nvidia_h200};
 
 // In JSON, a device closes after its winners.
 class Collector final : public Receiver {
