@@ -1,6 +1,11 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.22...3.25)
 project(tilefit VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Autotuned GEMM and Cholesky for any OpenCL or CUDA device")
+
+if((CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 11) OR
+   (CMAKE_CXX_COMPILER_ID STREQUAL Clang AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 14))
+  message(FATAL_ERROR "tilefit needs g++ 11 or Clang 14, or later, and this is ${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}.")
+endif()
 
 option(TILEFIT_BUILD_APPS "Build the tuner, the tilefit command and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(TILEFIT_BUILD_TESTS "Build the tests" OFF)

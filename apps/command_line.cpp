@@ -8,6 +8,7 @@
 #include "apps/output/text_output.hpp"
 #include "device/error.hpp"
 #include "device/files.hpp"
+#include "tuner/worker/process.hpp"
 #include "tuner/worker/server.hpp"
 
 namespace tilefit {
@@ -25,7 +26,7 @@ std::string overview(const std::vector<Command>& commands) {
 
 ExitStatus run(std::vector<std::string> words, const std::vector<Command>& commands, std::string& help_hint) {
   if (words.empty()) {
-    fmt::print(stderr, "{}", overview(commands));
+    std::fputs(overview(commands).c_str(), stderr);
     return exit_usage;
   }
   if (words.size() == 2 && words[0] == "help") words = {words[1], "--help"};
@@ -50,6 +51,7 @@ ExitStatus run(std::vector<std::string> words, const std::vector<Command>& comma
 }  // namespace
 
 ExitStatus run_command_line(std::vector<std::string> words, const std::vector<Command>& commands) {
+  undo_inherited_state();
   std::string help_hint = "tilefit --help";
   try {
     const ExitStatus status = run(std::move(words), commands, help_hint);

@@ -1,5 +1,5 @@
 // Writes the command's man page, from the descriptions that `--help` prints. The build runs it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <tilefit/tilefit.h>
 
 #include "apps/commands/commands.hpp"

@@ -14,6 +14,14 @@ void check_status(sqlite3* connection, int status) {
   if (status != SQLITE_OK) throw Error(sqlite3_errmsg(connection));
 }
 
+int wait_a_little(void* keep_waiting, int times) {
+  constexpr int pause_ms = 5;
+  if (times * pause_ms > writer_patience_ms || !(*static_cast<KeepWaiting*>(keep_waiting))(times * pause_ms / 1e3))
+    return 0;
+  sqlite3_sleep(pause_ms);
+  return 1;
+}
+
 }  // namespace
 
 void Statement::Finalize::operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
@@ -76,7 +84,7 @@ void require_file(const std::filesystem::path& path) {
   if (type != std::filesystem::file_type::regular) throw Error(error ? error.message() : "it is not a file");
 }
 
-Connection::Connection(const std::filesystem::path& path, Access access) {
+Connection::Connection(const std::filesystem::path& path, Access access, KeepWaiting keep_waiting) {
   const bool writes = access == Access::write || access == Access::scratch;
   std::error_code error;
   if (!writes) require_file(path);
@@ -93,6 +101,10 @@ Connection::Connection(const std::filesystem::path& path, Access access) {
   connection_.reset(opened);
   check_status(opened, status);
   check_status(opened, sqlite3_busy_timeout(opened, access == Access::read ? reader_patience_ms : writer_patience_ms));
+  if (keep_waiting) {
+    keep_waiting_ = std::make_unique<KeepWaiting>(std::move(keep_waiting));
+    check_status(opened, sqlite3_busy_handler(opened, wait_a_little, keep_waiting_.get()));
+  }
 
   // The file may be someone else's: nothing that it defines gets to run.
   check_status(opened, sqlite3_db_config(opened, SQLITE_DBCONFIG_DEFENSIVE, 1, nullptr));
@@ -113,6 +125,14 @@ Statement Connection::prepare(const std::string& sql) {
 
 void Connection::execute(const char* sql) {
   check_status(connection_.get(), sqlite3_exec(connection_.get(), sql, nullptr, nullptr, nullptr));
+}
+
+std::string Connection::serialised() {
+  sqlite3_int64 size = 0;
+  const std::unique_ptr<void, void (*)(void*)> bytes(sqlite3_serialize(connection_.get(), "main", &size, 0),
+                                                     sqlite3_free);
+  if (!bytes) throw Error("it is larger than 2 GiB, or than the memory");
+  return {static_cast<const char*>(bytes.get()), static_cast<size_t>(size)};
 }
 
 void Connection::within(const char* begin, const std::function<void()>& work, bool keeps) {

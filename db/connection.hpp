@@ -68,6 +68,9 @@ class Statement {
 // Throws, with the reason, unless the path names a regular file.
 void require_file(const std::filesystem::path& path);
 
+// Asked many times a second while a writer waits for another, with the seconds so far. False gives up.
+using KeepWaiting = std::function<bool(double)>;
+
 // For one thread at a time.
 class Connection {
  public:
@@ -78,10 +81,12 @@ class Connection {
     scratch,  // An empty database that ends with the connection; the path is not used.
   };
 
-  Connection(const std::filesystem::path& path, Access access);
+  Connection(const std::filesystem::path& path, Access access, KeepWaiting keep_waiting = {});
 
   Statement prepare(const std::string& sql);
   void execute(const char* sql);
+  // The whole database, as a file would hold it.
+  std::string serialised();
 
   // Runs `work` holding the write lock, and keeps all of it or none.
   void transaction(const std::function<void()>& work, bool keeps = true) { within("BEGIN IMMEDIATE", work, keeps); }
@@ -95,6 +100,7 @@ class Connection {
   struct Close {
     void operator()(sqlite3* connection) const;
   };
+  std::unique_ptr<KeepWaiting> keep_waiting_;  // SQLite has its address.
   std::unique_ptr<sqlite3, Close> connection_;
 };
 

@@ -1,6 +1,6 @@
 #include "db/merge.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -229,28 +229,33 @@ class Merger final : public Receiver {
 
 }  // namespace
 
-Tally merge(const std::filesystem::path& database, const std::vector<Source>& sources, const Appraise& appraise,
-            bool is_dry_run) {
-  std::error_code ignored;
-  const bool is_new = !std::filesystem::exists(database, ignored);
+Tally merge(Connection& connection, const std::vector<Source>& sources, const Appraise& appraise, bool is_dry_run) {
   Tally tally;
-  try {
-    Connection connection(database, is_new && is_dry_run ? Connection::Access::scratch : Connection::Access::write);
-    const auto work = [&] {
-      make_schema_current(connection);
-      Merger::make_tables(connection);
-      for (const Source& source : sources) {
-        Merger merger(connection, appraise, tally);
-        source(merger);
-        merger.finish();
-      }
-    };
-    connection.transaction(work, !is_dry_run);
-  } catch (...) {
-    if (is_new && std::filesystem::is_empty(database, ignored)) std::filesystem::remove(database, ignored);
-    throw;
-  }
+  const auto work = [&] {
+    make_schema_current(connection);
+    Merger::make_tables(connection);
+    for (const Source& source : sources) {
+      Merger merger(connection, appraise, tally);
+      source(merger);
+      merger.finish();
+    }
+  };
+  connection.transaction(work, !is_dry_run);
   return tally;
+}
+
+// A file that has been made can never be removed again, as another process may have opened it. So a new one is made
+// only after a rehearsal.
+Tally merge(const std::filesystem::path& database, const std::vector<Source>& sources, const Appraise& appraise,
+            bool is_dry_run, const KeepWaiting& keep_waiting) {
+  std::error_code ignored;
+  if (!std::filesystem::exists(database, ignored)) {
+    Connection scratch({}, Connection::Access::scratch);
+    Tally tally = merge(scratch, sources, appraise, true);
+    if (is_dry_run) return tally;
+  }
+  Connection connection(database, Connection::Access::write, keep_waiting);
+  return merge(connection, sources, appraise, is_dry_run);
 }
 
 }  // namespace tilefit::db

@@ -31,9 +31,10 @@ using Tally = std::map<Heading, std::int64_t>;
 
 using Source = std::function<void(Receiver&)>;
 
-// In one transaction, which a dry run rolls back. Makes the file and its folder if they are missing. Throws db::Error,
-// and whatever a source throws.
+// In one transaction, which a dry run rolls back. Both throw db::Error, and whatever a source throws.
+Tally merge(Connection& connection, const std::vector<Source>& sources, const Appraise& appraise, bool is_dry_run);
+// Makes the file and its folder if they are missing, unless a source fails. It may read each source twice.
 Tally merge(const std::filesystem::path& database, const std::vector<Source>& sources, const Appraise& appraise,
-            bool is_dry_run);
+            bool is_dry_run, const KeepWaiting& keep_waiting = {});
 
 }  // namespace tilefit::db

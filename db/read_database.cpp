@@ -1,5 +1,5 @@
 // Each table is scanned by itself, as a foreign file's keys and indexes promise nothing about what a join would cost.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fstream>
 #include <map>

@@ -1,5 +1,5 @@
 // Hands on each record as its object closes, and forgets it, so that memory does not grow with the file.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

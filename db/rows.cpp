@@ -1,6 +1,6 @@
 #include "db/rows.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tilefit::db {
 

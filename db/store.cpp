@@ -1,6 +1,6 @@
 #include "db/store.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
@@ -44,8 +44,8 @@ Store Store::open_for_reading(const std::filesystem::path& path) {
   return Store(Connection(path, Connection::Access::read));
 }
 
-Store Store::open_for_writing(const std::filesystem::path& path) {
-  Connection connection(path, Connection::Access::write);
+Store Store::open_for_writing(const std::filesystem::path& path, KeepWaiting keep_waiting) {
+  Connection connection(path, Connection::Access::write, std::move(keep_waiting));
   connection.transaction([&] { make_schema_current(connection); });
   return Store(std::move(connection));
 }

@@ -13,7 +13,7 @@ class Store {
  public:
   static Store open_for_reading(const std::filesystem::path& path);
   // Makes the file and its folder if they are missing.
-  static Store open_for_writing(const std::filesystem::path& path);
+  static Store open_for_writing(const std::filesystem::path& path, KeepWaiting keep_waiting = {});
 
   std::vector<WinnerRow> winners();
   std::vector<QuarantineRow> quarantined();

@@ -1,14 +1,18 @@
 tilefit_layer(device
   backends.cpp binary_cache.cpp compiler.cpp files.cpp identity.cpp shared_library.cpp text.cpp
   host/host_device.cpp
-  opencl/api.cpp opencl/discovery.cpp opencl/opencl_device.cpp opencl/opencl_program.cpp opencl/opencl_queue.cpp)
+  process/crash_note.cpp process/driver_scope.cpp process/forks.cpp process/limits.cpp process/signals.cpp
+  process/stack.cpp
+  opencl/api.cpp opencl/discovery.cpp opencl/driver_needs.cpp opencl/opencl_device.cpp
+  opencl/opencl_program.cpp opencl/opencl_queue.cpp)
 tilefit_embed(tilefit_device opencl/prelude.cl)
 target_include_directories(tilefit_device SYSTEM PUBLIC "${TILEFIT_OPENCL_INCLUDE}")
 target_link_libraries(tilefit_device PUBLIC Threads::Threads PRIVATE PkgConfig::xxhash ${CMAKE_DL_LIBS})
 
 if(TILEFIT_HAS_CUDA)
   target_sources(tilefit_device PRIVATE
-    cuda/context.cpp cuda/cuda_device.cpp cuda/cuda_program.cpp cuda/cuda_queue.cpp cuda/discovery.cpp cuda/nvrtc.cpp)
+    cuda/context.cpp cuda/cuda_compiler.cpp cuda/cuda_device.cpp cuda/cuda_program.cpp cuda/cuda_queue.cpp
+    cuda/discovery.cpp cuda/nvrtc.cpp)
   tilefit_embed(tilefit_device cuda/prelude.cu)
   target_include_directories(tilefit_device SYSTEM PUBLIC "${TILEFIT_CUDA_INCLUDE}")
   target_compile_definitions(tilefit_device PUBLIC TILEFIT_HAS_CUDA)

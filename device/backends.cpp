@@ -6,6 +6,7 @@
 #include "device/cuda/discovery.hpp"
 #include "device/error.hpp"
 #include "device/opencl/discovery.hpp"
+#include "device/process/driver_scope.hpp"
 #include "device/text.hpp"
 
 namespace tilefit {
@@ -15,14 +16,15 @@ struct Backend {
   std::string_view name;
   void (*list)(Inventory&);
   std::unique_ptr<ProgrammableDevice> (*open)(const DeviceInfo&);
+  std::unique_ptr<ProgrammableDevice> (*open_compiler)(const DeviceInfo&);
 };
 
 // Where two reach one device, the first is preferred.
 constexpr std::array backends{
 #ifdef TILEFIT_HAS_CUDA
-    Backend{"cuda", cuda::list_devices, cuda::open_device},
+    Backend{"cuda", cuda::list_devices, cuda::open_device, cuda::open_compiler},
 #endif
-    Backend{"opencl", opencl::list_devices, opencl::open_device},
+    Backend{"opencl", opencl::list_devices, opencl::open_device, opencl::open_device},
 };
 
 bool names(const std::string& selector, const DeviceInfo& device) {
@@ -30,17 +32,29 @@ bool names(const std::string& selector, const DeviceInfo& device) {
   return selector == device.id || selector == device.software.backend || contains(lower_case(device.name), selector);
 }
 
+std::unique_ptr<ProgrammableDevice> open_by(decltype(Backend::open) Backend::*open, const std::string& selector) {
+  const std::vector<DeviceInfo> selected = select_devices(list_devices(), selector);
+  const auto gpu = std::ranges::find(selected, DeviceKind::gpu, &DeviceInfo::kind);
+  const DeviceInfo& info = gpu != selected.end() ? *gpu : selected.front();
+  const Backend& backend = *std::ranges::find(backends, info.software.backend, &Backend::name);
+  std::unique_ptr<ProgrammableDevice> device;
+  start_drivers([&] { device = (backend.*open)(info); });
+  return device;
+}
+
 }  // namespace
 
 Inventory list_devices() {
   Inventory inventory;
-  for (const Backend& backend : backends) {
-    try {
-      backend.list(inventory);
-    } catch (const Error& error) {
-      inventory.unusable.push_back({std::string(backend.name), error.what()});
+  start_drivers([&] {
+    for (const Backend& backend : backends) {
+      try {
+        backend.list(inventory);
+      } catch (const Error& error) {
+        inventory.unusable.push_back({std::string(backend.name), error.what()});
+      }
     }
-  }
+  });
   return inventory;
 }
 
@@ -60,10 +74,11 @@ std::vector<DeviceInfo> select_devices(const Inventory& inventory, const std::st
 }
 
 std::unique_ptr<ProgrammableDevice> open_device(const std::string& selector) {
-  const std::vector<DeviceInfo> selected = select_devices(list_devices(), selector);
-  const auto gpu = std::ranges::find(selected, DeviceKind::gpu, &DeviceInfo::kind);
-  const DeviceInfo& info = gpu != selected.end() ? *gpu : selected.front();
-  return std::ranges::find(backends, info.software.backend, &Backend::name)->open(info);
+  return open_by(&Backend::open, selector);
+}
+
+std::unique_ptr<ProgrammableDevice> open_compiler(const std::string& selector) {
+  return open_by(&Backend::open_compiler, selector);
 }
 
 std::string_view name_of(DeviceKind kind) {

@@ -27,6 +27,9 @@ std::vector<DeviceInfo> select_devices(const Inventory& inventory, const std::st
 
 // Opens the first device that the selector names, a GPU before any other kind.
 std::unique_ptr<ProgrammableDevice> open_device(const std::string& selector);
+// The same, only to build plans and cache their programs. Where the back end allows, it takes no context on the device,
+// and then cannot run them.
+std::unique_ptr<ProgrammableDevice> open_compiler(const std::string& selector);
 
 std::string_view name_of(DeviceKind kind);
 

@@ -35,9 +35,11 @@ std::optional<std::string> BinaryCache::load(const std::string& key) const {
   return binary;
 }
 
-void BinaryCache::store(const std::string& key, std::string_view binary) const {
-  if (folder_.empty() || binary.empty()) return;
-  if (publish_file(path_of(key), header_for(key, binary).append(binary))) evict();
+bool BinaryCache::store(const std::string& key, std::string_view binary) const {
+  if (folder_.empty() || binary.empty()) return true;
+  if (!publish_file(path_of(key), header_for(key, binary).append(binary))) return false;
+  evict();
+  return true;
 }
 
 void BinaryCache::evict() const {

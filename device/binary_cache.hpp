@@ -20,8 +20,9 @@ class BinaryCache {
   // Nothing if the entry is missing or damaged.
   std::optional<std::string> load(const std::string& key) const;
 
-  // Then removes the entries that were used longest ago, until the rest fit the capacity.
-  void store(const std::string& key, std::string_view binary) const;
+  // Then removes the entries that were used longest ago, until the rest fit the capacity. False, with errno, if the
+  // entry cannot be written.
+  bool store(const std::string& key, std::string_view binary) const;
 
   bool writable() const;
   const Path& folder() const { return folder_; }

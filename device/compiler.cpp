@@ -1,6 +1,7 @@
 #include "device/compiler.hpp"
 
 #include "device/error.hpp"
+#include "device/process/driver_scope.hpp"
 #include "device/text.hpp"
 
 namespace tilefit {
@@ -22,25 +23,64 @@ std::shared_ptr<Program> Compiler::make(const Source& source) {
   const std::string options = device_.build_options(source.register_cap);
   const std::string key = hash_of(identity_text(info.hardware, info.software) + options + text);
 
+  const CompilerScope scope(info);
   if (const std::optional<std::string> binary = cache_.load(key)) {
     try {
-      return device_.load(*binary, options);
+      std::shared_ptr<Program> program = device_.load(*binary, options);
+      entries_[program.get()] = {key, hash_of(*binary)};
+      return program;
     } catch (const Error&) {
       // A driver may refuse a binary that it made itself. Compiling replaces it.
     }
   }
   std::shared_ptr<Program> program = device_.compile(text, options);
   ++compiled_from_source_;
-  if (cache_.writable()) unsaved_.emplace_back(key, program);
+  entries_[program.get()] = {key, "", !cache_.folder().empty()};
   return program;
 }
 
-void Compiler::save() {
-  for (const auto& [key, program] : std::exchange(unsaved_, {})) cache_.store(key, program->binary());
+const Kernel& Compiler::kernel(Program& program, const std::string& name, KernelTraits traits) {
+  const Kernel& kernel = program.kernel(name, traits);
+  if (used_ != nullptr) used_->push_back({&program, &kernel, name});
+  return kernel;
+}
+
+std::vector<UsedKernel> Compiler::kernels_used_by(const std::function<void()>& build) {
+  std::vector<UsedKernel> used;
+  std::vector<UsedKernel>* const outer = std::exchange(used_, &used);
+  try {
+    build();
+  } catch (...) {
+    used_ = outer;
+    throw;
+  }
+  used_ = outer;
+  return used;
+}
+
+bool Compiler::save(const Program& program) {
+  CacheEntry& entry = entries_.at(&program);
+  if (!std::exchange(entry.needs_saving, false)) return true;
+  if (!cache_.writable()) return false;
+  std::string binary;
+  {
+    const BlockedSignals blocked;  // PoCL aborts if Ctrl-C ends its linker, even where the application would go on.
+    const CompilerScope scope(device_.info());
+    binary = program.binary();
+  }
+  if (!cache_.store(entry.key, binary)) return false;
+  if (!binary.empty()) entry.binary_hash = hash_of(binary);
+  return true;
+}
+
+void Compiler::save_all() {
+  for (const auto& [key, program] : programs_) save(*program);
 }
 
 void Compiler::drop_unused() {
-  std::erase_if(programs_, [](const auto& entry) { return entry.second.use_count() == 1; });
+  std::erase_if(programs_, [this](const auto& entry) {
+    return entry.second.use_count() == 1 && entries_.erase(entry.second.get()) == 1;
+  });
 }
 
 }  // namespace tilefit

@@ -22,17 +22,29 @@ struct Source {
   std::string key() const { return name + '\n' + defines; }
 };
 
+// A kernel that a plan may launch.
+struct UsedKernel {
+  const Program* program;
+  const Kernel* kernel;
+  std::string name;
+  bool operator==(const UsedKernel&) const = default;
+};
+
 class Compiler {
  public:
   Compiler(ProgrammableDevice& device, BinaryCache cache) : device_(device), cache_(std::move(cache)) {}
 
   std::shared_ptr<Program> program(const Source& source);
+  const Kernel& kernel(Program& program, const std::string& name, KernelTraits traits);
+  // Runs `build`, and gives the kernels that it asked for, but not those within a further call of this.
+  std::vector<UsedKernel> kernels_used_by(const std::function<void()>& build);
 
-  // Puts the programs that were compiled since the last call into the cache. Launch them first: CPU drivers finish
-  // compiling at the first launch.
-  void save();
-  void skip_saving() { unsaved_.clear(); }
-  bool has_unsaved() const { return !unsaved_.empty(); }
+  // Puts a program that was compiled here into the cache. Launch it first: CPU drivers finish compiling at the first
+  // launch. False, with errno, if the cache cannot be written.
+  bool save(const Program& program);
+  void save_all();
+  // Names the machine code that other processes get for the program. Empty unless it is in the cache.
+  const std::string& binary_hash_of(const Program& program) const { return entries_.at(&program).binary_hash; }
 
   // Frees the programs that no plan uses.
   void drop_unused();
@@ -44,12 +56,19 @@ class Compiler {
   const BinaryCache& cache() const { return cache_; }
 
  private:
+  struct CacheEntry {
+    std::string key;
+    std::string binary_hash;
+    bool needs_saving = false;
+  };
+
   std::shared_ptr<Program> make(const Source& source);
 
   ProgrammableDevice& device_;
   BinaryCache cache_;
   std::unordered_map<std::string, std::shared_ptr<Program>> programs_;
-  std::vector<std::pair<std::string, std::shared_ptr<Program>>> unsaved_;
+  std::unordered_map<const Program*, CacheEntry> entries_;
+  std::vector<UsedKernel>* used_ = nullptr;
   std::unordered_map<std::string, std::shared_ptr<void>> companions_;
   int compiled_from_source_ = 0;
 };

@@ -44,14 +44,22 @@ struct DeviceInfo {
   Size memory_bytes = 0;
   Size max_allocation = 0;
   bool has_f64 = false;
-  bool caps_registers = false;     // Whether its compiler can be told how many registers a work-item may have.
-  int ptx_level = 0;               // The compute capability, as 90 for 9.0, where kernels may hold inline PTX.
-  bool overlaps_launches = false;  // Whether a kernel that asks for it starts while the one before it ends.
-  bool has_warp_groups = false;    // Whether kernels may use tensor maps, clusters and wgmma.
+  bool caps_registers = false;            // Whether its compiler can be told how many registers a work-item may have.
+  int ptx_level = 0;                      // The compute capability, as 90 for 9.0, where kernels may hold inline PTX.
+  bool overlaps_launches = false;         // Whether a kernel that asks for it starts while the one before it ends.
+  bool has_warp_groups = false;           // Whether kernels may use tensor maps, clusters and wgmma.
+  bool links_at_launch = false;           // Whether its driver starts the system's linker for a kernel's first launch.
+  Size max_launch_items = Size{1} << 30;  // Some devices count work-items in 32 bits.
 };
 
 // A cl_mem or a device pointer.
 using Memory = void*;
+
+// Where a byte lies: within an OpenCL buffer that is no part of another, or else at an address.
+struct Place {
+  Memory buffer = nullptr;
+  Size byte = 0;
+};
 
 // Owns device memory. Work that is already queued keeps the memory alive.
 using Buffer = std::shared_ptr<void>;
@@ -116,6 +124,9 @@ class Program {
   // Bytes of registers that the compiler had to keep in memory; 0 where it does not say.
   virtual Size spill_bytes() const = 0;
 };
+
+// A few spilled words outside the main loop cost nothing.
+constexpr Size tolerated_spill_bytes = 128;
 
 // Runs of bytes that lie `host_step` apart on the host, and side by side on the device.
 struct Columns {

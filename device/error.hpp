@@ -1,7 +1,7 @@
 // The one exception type of the library, and the checks that throw it.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 #include <string>

@@ -24,11 +24,18 @@ Path shared_lock_folder();
 // What errno says, in words.
 std::string system_error_text();
 
-// Nothing if the file cannot be read; errno then says why.
-std::optional<std::string> read_file(const Path& path);
+// Nothing if the file cannot be read; errno then says why, which is EFBIG if it has more than `most_bytes`.
+std::optional<std::string> read_file(const Path& path, std::int64_t most_bytes = INT64_MAX);
 
 // Writes beside the path and renames, so that a reader sees the old file or the new one. Makes missing folders.
+// Both give false, with errno, if they fail, and leave nothing behind, also where a signal ends the process.
 bool publish_file(const Path& path, std::string_view bytes);
+// The same for a file that a user has named. It is written through links, keeps its permissions, and is on the disk
+// before it replaces the old one. One that is read-only is refused, and a pipe or a device is written to.
+bool save_file(const Path& path, std::string_view bytes);
+
+// Writing beyond this would raise SIGXFSZ.
+std::int64_t largest_file_bytes();
 
 // Also through links. False if either is missing.
 bool is_same_file(const Path& a, const Path& b);
@@ -63,16 +70,17 @@ class File {
   std::int64_t size() const;
   std::string read_at(std::int64_t offset, size_t count) const;
   bool write_at(std::int64_t offset, std::string_view bytes) const;
+  // All of it or nothing. Others that write must be locked out.
+  bool append(std::string_view bytes) const;
 
  private:
   int descriptor_ = -1;
 };
 
-// A fresh folder under another, by default the system's temporary one, removed with all that it holds.
+// A fresh folder under the system's temporary one, removed with all that it holds.
 class TemporaryFolder {
  public:
-  TemporaryFolder() : TemporaryFolder(Path()) {}
-  explicit TemporaryFolder(const Path& parent);
+  TemporaryFolder();
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
   ~TemporaryFolder();

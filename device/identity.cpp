@@ -1,6 +1,6 @@
 #include "device/identity.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -20,20 +20,47 @@ constexpr auto vendor_marks = std::to_array<Alias>({{"nvidia", "nvidia"},
                                                     {"apple", "apple"},
                                                     {"qualcomm", "qualcomm"}});
 
-// AMD's older drivers give a chip's code name where the newer ones give its instruction set.
-constexpr auto amd_chips = std::to_array<Alias>({{"tahiti", "gfx600"},
-                                                 {"hawaii", "gfx701"},
-                                                 {"tonga", "gfx802"},
-                                                 {"fiji", "gfx803"},
-                                                 {"ellesmere", "gfx803"},
-                                                 {"baffin", "gfx803"},
-                                                 {"polaris10", "gfx803"},
-                                                 {"polaris11", "gfx803"},
-                                                 {"vega10", "gfx900"},
-                                                 {"vega20", "gfx906"},
-                                                 {"navi10", "gfx1010"},
-                                                 {"navi21", "gfx1030"},
-                                                 {"navi31", "gfx1100"}});
+// Mesa and AMD's older drivers give a chip's code name where ROCm gives its instruction set.
+constexpr auto amd_chips = std::to_array<Alias>({
+    {"tahiti", "gfx600"},
+    {"hawaii", "gfx701"},
+    {"carrizo", "gfx801"},
+    {"tonga", "gfx802"},
+    {"fiji", "gfx803"},
+    {"ellesmere", "gfx803"},
+    {"baffin", "gfx803"},
+    {"polaris10", "gfx803"},
+    {"polaris11", "gfx803"},
+    {"polaris12", "gfx803"},
+    {"vegam", "gfx803"},
+    {"vega10", "gfx900"},
+    {"raven", "gfx902"},
+    {"vega12", "gfx904"},
+    {"vega20", "gfx906"},
+    {"arcturus", "gfx908"},
+    {"mi100", "gfx908"},
+    {"raven2", "gfx909"},
+    {"aldebaran", "gfx90a"},
+    {"mi200", "gfx90a"},
+    {"renoir", "gfx90c"},
+    {"navi10", "gfx1010"},
+    {"navi12", "gfx1011"},
+    {"navi14", "gfx1012"},
+    {"navi21", "gfx1030"},
+    {"navi22", "gfx1031"},
+    {"navi23", "gfx1032"},
+    {"vangogh", "gfx1033"},
+    {"navi24", "gfx1034"},
+    {"rembrandt", "gfx1035"},
+    {"raphael_mendocino", "gfx1036"},
+    {"navi31", "gfx1100"},
+    {"navi32", "gfx1101"},
+    {"navi33", "gfx1102"},
+    {"phoenix", "gfx1103"},
+    {"phoenix2", "gfx1103"},
+    {"gfx1103_r1", "gfx1103"},
+    {"gfx1103_r2", "gfx1103"},
+});
 
 std::string normalise_vendor(const std::string& vendor, const std::string& name) {
   for (const std::string& text : {vendor, name}) {
@@ -70,9 +97,9 @@ std::string amd_instruction_set(std::string name) {
   std::ranges::replace_if(
       name, [](char c) { return c == '(' || c == ')' || c == ',' || c == ':'; }, ' ');
   for (const std::string_view word : split(name, ' ')) {
-    if (word.starts_with("gfx")) return std::string(word);
     const auto* chip = std::ranges::find(amd_chips, word, &Alias::first);
     if (chip != amd_chips.end()) return std::string(chip->second);
+    if (word.starts_with("gfx")) return std::string(word);
   }
   return {};
 }

@@ -30,9 +30,4 @@ std::string SharedLibrary::file_name() const {
   return std::filesystem::weakly_canonical(map->l_name, ignored).filename();
 }
 
-void* first_definition(const char* symbol) { return ::dlsym(RTLD_DEFAULT, symbol); }
-
-// dlsym goes by its return address, which after a jump is still within this library: the function is not exported.
-void* next_definition(const char* symbol) { return ::dlsym(RTLD_NEXT, symbol); }
-
 }  // namespace tilefit

@@ -37,7 +37,7 @@ const Api& loaded_once() {
   // Never destroyed: an application may release its handles from a static destructor.
   static const Attempt* const attempt = []() -> const Attempt* {
     try {
-      return new Attempt(Api{});
+      return new Attempt(std::in_place_type<Api>);
     } catch (const Error& error) {
       return new Attempt(error.what());
     }
@@ -45,11 +45,6 @@ const Api& loaded_once() {
   if (const Api* api = std::get_if<Api>(attempt)) return *api;
   throw Error(Fault::no_device, std::get<std::string>(*attempt));
 }
-
-// Among the libraries that the whole program sees: the first definition, and the one after this library's own. Null if
-// there is none.
-void* first_definition(const char* symbol);
-void* next_definition(const char* symbol);
 
 // Declares a member that points at a function of `library`, typed and named as the vendor's header has it. The second
 // macro sees the name after the header has renamed it to its current version.

@@ -1,6 +1,6 @@
 #include "device/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <xxhash.h>
 
 #include <charconv>

@@ -1,12 +1,12 @@
 tilefit_layer(dispatch
-  call.cpp catalog.cpp crossover.cpp cuda_handle.cpp dispatcher.cpp handle.cpp ladder.cpp opencl_handle.cpp
-  options.cpp recorder.cpp stored.cpp verdict_file.cpp
+  bans.cpp blas_call.cpp call.cpp catalog.cpp checked_plans.cpp crossover.cpp cuda_handle.cpp dispatcher.cpp handle.cpp ladder.cpp
+  opencl_handle.cpp options.cpp overlap.cpp recorder.cpp stored.cpp
   host/blocking.cpp host/host_handle.cpp host/in_place.cpp host/mover.cpp host/relay.cpp host/walk.cpp)
 target_include_directories(tilefit_dispatch PUBLIC "${PROJECT_SOURCE_DIR}/include")
 target_link_libraries(tilefit_dispatch PUBLIC tilefit_kernels tilefit_db)
 
 # What applications link: the C interface over the layers, and no other symbol.
-add_library(tilefit SHARED c_api.cpp)
+add_library(tilefit SHARED c_api.cpp offload.cpp)
 add_library(tilefit::tilefit ALIAS tilefit)
 tilefit_strict(tilefit)
 target_compile_definitions(tilefit PRIVATE TILEFIT_VERSION="${PROJECT_VERSION}")
@@ -18,13 +18,17 @@ set_target_properties(tilefit PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${
                       CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
                       LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 
-# The drop-in BLAS. It holds the layers too, so that preloading takes one file. It stays loaded, for its fork handler.
-add_library(tilefit_blas SHARED blas/cblas.cpp blas/fortran.cpp blas/host.cpp blas/offload.cpp)
+# The drop-in BLAS. It brings no library into a process but C's, and loads libtilefit when a call may be offloaded.
+add_library(tilefit_blas SHARED blas/cblas.cpp blas/fortran.cpp blas/host.cpp blas/loader.cpp blas/route.cpp)
 add_library(tilefit::blas ALIAS tilefit_blas)
+add_dependencies(tilefit_blas tilefit)
 tilefit_strict(tilefit_blas)
-target_link_libraries(tilefit_blas PRIVATE tilefit_dispatch)
+target_include_directories(tilefit_blas PRIVATE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
+target_compile_definitions(tilefit_blas PRIVATE TILEFIT_LIBRARY_NAME="$<TARGET_SONAME_FILE_NAME:tilefit>")
+target_compile_options(tilefit_blas PRIVATE -fno-exceptions -funwind-tables)
+target_link_libraries(tilefit_blas PRIVATE ${CMAKE_DL_LIBS})
 target_link_options(tilefit_blas PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/blas/exports.map"
-                    "LINKER:-z,nodelete")
+                    "LINKER:-z,nodelete" "LINKER:--as-needed")
 set_target_properties(tilefit_blas PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
                       EXPORT_NAME blas CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
                       LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/blas/exports.map")

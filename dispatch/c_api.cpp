@@ -5,6 +5,9 @@
 #include <array>
 
 #include "device/error.hpp"
+#include "device/process/driver_scope.hpp"
+#include "device/process/forks.hpp"
+#include "device/process/stack.hpp"
 #include "dispatch/host/host_handle.hpp"
 
 namespace {
@@ -37,6 +40,7 @@ tilefit_status status_of(Fault fault) {
 
 template <class Work>
 tilefit_status guarded(Work&& work) noexcept {
+  const tilefit::CallScope scope;
   try {
     work();
     return TILEFIT_SUCCESS;
@@ -66,7 +70,7 @@ template <class Make>
 tilefit_status create(tilefit_handle* handle, tilefit_options options, Make make) {
   return guarded([&] {
     *present(handle, "handle") = nullptr;
-    *handle = make(options != nullptr ? *options : tilefit_options_s()).release();
+    tilefit::set_up([&] { *handle = make(options != nullptr ? *options : tilefit_options_s()).release(); });
   });
 }
 
@@ -161,7 +165,10 @@ tilefit_status tilefit_create_host(tilefit_handle* handle, const char* device, t
   });
 }
 
-void tilefit_destroy(tilefit_handle handle) { delete handle; }
+// In a forked child, releasing anything would wait for the driver's threads.
+void tilefit_destroy(tilefit_handle handle) {
+  if (!tilefit::has_lost_drivers()) guarded([&] { tilefit::on_deep_stack([&] { delete handle; }); });
+}
 
 tilefit_status tilefit_set_math(tilefit_handle handle, tilefit_math math) {
   return guarded([&] {
@@ -249,7 +256,7 @@ tilefit_status tilefit_prepare_gemm(tilefit_handle handle, tilefit_type type, ti
                                     tilefit_matrix a, tilefit_matrix b, tilefit_matrix c, int64_t batch) {
   return guarded([&] {
     present(handle, "gemm: handle")
-        ->prepare(tilefit::gemm_call({type, layout, transa, transb, m, n, k, a, b, c, batch}));
+        ->prepare_for_any_alpha(tilefit::gemm_call({type, layout, transa, transb, m, n, k, a, b, c, batch}));
   });
 }
 
@@ -265,7 +272,8 @@ tilefit_status tilefit_prepare_syrk(tilefit_handle handle, tilefit_type type, ti
                                     int64_t batch) {
   return guarded([&] {
     present(handle, "syrk: handle")
-        ->prepare(tilefit::rank_update_call(tilefit::Op::syrk, {type, layout, uplo, batch}, trans, n, k, a, c));
+        ->prepare_for_any_alpha(
+            tilefit::rank_update_call(tilefit::Op::syrk, {type, layout, uplo, batch}, trans, n, k, a, c));
   });
 }
 
@@ -274,7 +282,8 @@ tilefit_status tilefit_prepare_herk(tilefit_handle handle, tilefit_type type, ti
                                     int64_t batch) {
   return guarded([&] {
     present(handle, "herk: handle")
-        ->prepare(tilefit::rank_update_call(tilefit::Op::herk, {type, layout, uplo, batch}, trans, n, k, a, c));
+        ->prepare_for_any_alpha(
+            tilefit::rank_update_call(tilefit::Op::herk, {type, layout, uplo, batch}, trans, n, k, a, c));
   });
 }
 
@@ -283,7 +292,7 @@ tilefit_status tilefit_prepare_trsm(tilefit_handle handle, tilefit_type type, ti
                                     int64_t n, tilefit_matrix a, tilefit_matrix b, int64_t batch) {
   return guarded([&] {
     present(handle, "trsm: handle")
-        ->prepare(tilefit::trsm_call({type, layout, uplo, batch}, side, trans, diagonal, m, n, a, b));
+        ->prepare_for_any_alpha(tilefit::trsm_call({type, layout, uplo, batch}, side, trans, diagonal, m, n, a, b));
   });
 }
 

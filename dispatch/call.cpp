@@ -54,7 +54,7 @@ CallOperand as_output(CallOperand output, Uplo part = Uplo::full) {
   const bool apart = stride >= (columns - 1) * ld + rows || (stride >= rows && ld >= (batch - 1) * stride + rows);
   require(batch <= 1 || !output.is_used() || apart, "{} has stride {}, so its matrices overlap", output.name, stride);
   output.is_written = true;
-  output.written_part = part;
+  output.part = part;
   return output;
 }
 
@@ -83,6 +83,8 @@ Call with_operands(const Problem& p, std::string_view a_name, const tilefit_matr
   call.operands[0] = operand(a_name, a, shapes[0].rows, shapes[0].columns, p.batch, bytes_of(p.type));
   call.operands[2] = as_output(operand(c_name, c, shapes[2].rows, shapes[2].columns, p.batch, bytes_of(p.type)),
                                p.op == Op::syrk || p.op == Op::herk ? p.uplo : Uplo::full);
+  if (p.op != Op::syrk && p.op != Op::herk) call.operands[0].part = p.uplo;
+  if (p.diagonal == Diagonal::unit) call.operands[0].diagonal = CallOperand::Diagonal::without;
   call.has_work = call.operands[2].is_used();
   return call;
 }
@@ -105,6 +107,8 @@ bool Call::counts_in_32_bits() const {
 }
 
 int Call::align() const {
+  // One plan then serves, wherever the output lies; so preparing a call prepares this too.
+  if (only_scales()) return bytes_of(problem.type);
   int least = max_align;
   for (const CallOperand& operand : std::span(operands).first(3)) {  // info is never read in vectors.
     least = std::min(least, operand.matrix().align(operand.element_bytes));
@@ -151,23 +155,26 @@ Call with_scalars(Call call, const void* alpha, const void* beta) {
   call.alpha = read_scalar(type, alpha);
   call.beta = read_scalar(type, beta);
   call.operands[2].is_read = call.beta != 0.0;
-  if (call.alpha == 0.0 || call.problem.k == 0) {
-    call.alpha = 0;
-    call.problem.k = 0;
-    call.operands[0] = call.operands[1] = {};
-    call.has_work = call.has_work && call.beta != 1.0;
-  }
-  return call;
+  if (call.alpha != 0.0 && call.problem.k != 0) return call;
+  call.has_work = call.has_work && call.beta != 1.0;
+  return with_zero_alpha(call);
 }
 
 Call with_alpha(Call call, const void* alpha) {
-  const Problem p = call.problem;
-  require(alpha != nullptr, "{}: alpha is null", name_of(p.op));
-  call.alpha = read_scalar(p.type, alpha);
-  if (call.alpha != 0.0) return call;
-  call.problem = {.type = p.type, .m = p.m, .n = p.n, .batch = p.batch};
-  call.operands[0] = {};
-  call.operands[2].is_read = false;
+  require(alpha != nullptr, "{}: alpha is null", name_of(call.problem.op));
+  call.alpha = read_scalar(call.problem.type, alpha);
+  return call.alpha != 0.0 ? call : with_zero_alpha(call);
+}
+
+Call with_zero_alpha(Call call) {
+  Problem& p = call.problem;
+  if (p.op == Op::trsm) {
+    p = {.type = p.type, .m = p.m, .n = p.n, .batch = p.batch};
+    call.operands[2].is_read = false;
+  }
+  call.alpha = 0;
+  p.k = 0;
+  call.operands[0] = call.operands[1] = {};
   return call;
 }
 
@@ -227,6 +234,7 @@ Call logdet_call(tilefit_type type, Size n, const tilefit_matrix& a, const tilef
                         .batch = count_of("logdet: batch", batch)},
             .has_work = batch > 0};
   call.operands[0] = operand("logdet: A", a, n, n, batch, bytes_of(call.problem.type));
+  call.operands[0].diagonal = CallOperand::Diagonal::alone;
   call.operands[2] = as_results("logdet: the result", result, batch, bytes_of(call.problem.type));
   return call;
 }

@@ -19,8 +19,10 @@ struct CallOperand {
   bool is_read = false;
   bool is_written = false;
 
-  Uplo written_part = Uplo::full;
+  Uplo part = Uplo::full;  // What is used of it.
+  enum class Diagonal { with, without, alone } diagonal = Diagonal::with;
   Size misalignment = 0;  // The low bits of its memory's address, once the handle has looked.
+  Place place{nullptr, reinterpret_cast<std::intptr_t>(given.memory)};  // Of that memory. An OpenCL handle sets it.
 
   bool is_used() const { return layout.extent() > 0; }
   Size bytes_needed() const { return (given.offset + layout.extent()) * element_bytes; }
@@ -39,6 +41,7 @@ struct Call {
   Scalar beta = 0;
   bool has_work = true;
 
+  bool only_scales() const { return alpha == 0.0; }
   bool counts_in_32_bits() const;
   // These two are for operands in device memory.
   int align() const;
@@ -84,6 +87,8 @@ Call logdet_call(tilefit_type type, Size n, const tilefit_matrix& a, const tilef
 // These complete a call of gemm, syrk or herk, and of trsm. With nothing to multiply, it only scales its output.
 Call with_scalars(Call call, const void* alpha, const void* beta);
 Call with_alpha(Call call, const void* alpha);
+// What a call of any of those four becomes with alpha = 0.
+Call with_zero_alpha(Call call);
 
 tilefit_type public_type(Type type);
 // "host", "OpenCL" or "CUDA".

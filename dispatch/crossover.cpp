@@ -1,6 +1,6 @@
 #include "dispatch/crossover.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "kernels/operation.hpp"
 

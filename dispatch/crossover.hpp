@@ -8,9 +8,6 @@
 
 namespace tilefit {
 
-// Nothing smaller is measured.
-constexpr Size least_crossover = 64;
-
 // The GEMM or Cholesky of that order whose crossover stands for the problem's.
 Problem square_like(const Problem& problem, Size order);
 

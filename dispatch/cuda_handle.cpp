@@ -6,6 +6,8 @@
 
 #include "device/cuda/cuda_device.hpp"
 #include "device/cuda/cuda_queue.hpp"
+#include "device/process/driver_scope.hpp"
+#include "dispatch/overlap.hpp"
 
 namespace tilefit {
 namespace {
@@ -31,6 +33,7 @@ class CudaHandle final : public tilefit_handle_s {
       const Size bytes = cuda_device().bytes_from(operand.given.memory, operand.name).value_or(needed);
       require(bytes >= needed, "{} needs a buffer of {} bytes, and has one of {}", operand.name, needed, bytes);
     }
+    require_no_overlap(call);
     call.problem.align = call.align();
     select(call.problem, call.counts_in_32_bits());
   }
@@ -54,7 +57,8 @@ class CudaHandle final : public tilefit_handle_s {
 
 std::unique_ptr<tilefit_handle_s> make_cuda_handle(CUstream stream, const tilefit_options_s& options) {
   options.require_workspace_in(TILEFIT_CUDA_MEMORY);
-  std::unique_ptr<CudaDevice> device = CudaDevice::behind(stream);
+  std::unique_ptr<CudaDevice> device;
+  start_drivers([&] { device = CudaDevice::behind(stream); });
   const auto [location, memory, bytes] = options.workspace;
   if (memory == nullptr) return std::make_unique<CudaHandle>(std::move(device), stream, options, GrowingBuffer());
   require(cuda::address_of(memory) % 256 == 0, "the workspace is not aligned to 256 bytes");

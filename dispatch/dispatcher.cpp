@@ -1,8 +1,10 @@
 #include "dispatch/dispatcher.hpp"
 
+#include <utility>
+
 #include "device/error.hpp"
+#include "device/process/driver_scope.hpp"
 #include "device/text.hpp"
-#include "dispatch/verdict_file.hpp"
 
 namespace tilefit {
 namespace {
@@ -25,29 +27,47 @@ std::string log_words(const Problem& p) {
 }
 
 Dispatcher::Dispatcher(ProgrammableDevice& device, Settings settings)
-    : settings_(std::move(settings)), compiler_(device, BinaryCache(settings_.cache)) {}
+    : settings_(std::move(settings)), plans_(device, settings_.cache) {}
 
 const Selection& Dispatcher::select(const Problem& problem, Kernels kernels) {
+  if (const Selection* known = selected(problem, kernels)) return *known;
   auto& selections = selections_[static_cast<size_t>(kernels)];
-  if (const auto found = selections.find(problem); found != selections.end()) return found->second;
-  require_support(problem, compiler_.device().info());
-  Selection selection = choose(problem, kernels);
-  if (settings_.log) settings_.log(log_line(problem, selection));
+  require_support(problem, device());
+  Selection selection;
+  set_up([&] { selection = choose(problem, kernels); });
   if (selections.size() >= most_plans) selections.clear();
-  return selections.emplace(problem, std::move(selection)).first->second;
+  return logged(problem, selections.emplace(problem, std::move(selection)).first->second);
+}
+
+const Selection* Dispatcher::selected(const Problem& problem, Kernels kernels) {
+  auto& selections = selections_[static_cast<size_t>(kernels)];
+  const auto found = selections.find(problem);
+  return found != selections.end() ? &logged(problem, found->second) : nullptr;
+}
+
+void Dispatcher::without_log(const std::function<void()>& work) {
+  is_quiet_ = true;
+  const std::shared_ptr<void> restore(nullptr, [this](void*) { is_quiet_ = false; });
+  work();
+}
+
+const Selection& Dispatcher::logged(const Problem& problem, Selection& selection) const {
+  if (settings_.log && !is_quiet_ && !std::exchange(selection.is_logged, true))
+    settings_.log(log_line(problem, selection));
+  return selection;
 }
 
 Selection Dispatcher::choose(const Problem& problem, Kernels kernels) {
-  const Setting setting{problem, compiler_.device().info()};
+  const Setting setting{problem, device()};
   Ladder ladder = climb_ladder(settings_.catalog, *settings_.registry, setting);
   Selection selection;
   Fault last_fault = Fault::unsupported;
   const auto takes = [&](const Candidate& candidate) {
     try {
-      selection = {build_checked(candidate, problem), candidate, text_of(candidate.choice), candidate.description};
+      selection = {plans_.build(candidate.choice, problem, workspace_limit(), candidate.is_hint), candidate,
+                   text_of(candidate.choice), candidate.description};
     } catch (const Error& error) {
       if (error.fault() == Fault::out_of_memory) throw;
-      compiler_.skip_saving();
       last_fault = error.fault();
       ladder.skipped.push_back(candidate.description + ": " + error.what());
       return false;
@@ -78,58 +98,15 @@ Selection Dispatcher::choose(const Problem& problem, Kernels kernels) {
 
 Choice Dispatcher::choose_without_workspace(const Problem& problem) {
   const Resolver resolve = [this](const Problem& child) { return choose_without_workspace(child); };
-  for (Choice& choice : default_choices(*settings_.registry, {problem, compiler_.device().info()}, resolve)) {
+  for (Choice& choice : default_choices(*settings_.registry, {problem, device()}, resolve)) {
     try {
-      build_plan(choice, problem, {compiler_, 0});
+      build_plan(choice, problem, {plans_.compiler(), 0});
       return std::move(choice);
     } catch (const Error& error) {
       if (error.fault() != Fault::unsupported) throw;
     }
   }
   fail(Fault::unsupported, "no kernel runs {} without a workspace", describe(problem));
-}
-
-// The check also launches the new programs, which they need before they are saved.
-bool Dispatcher::passes_check(const Choice& choice, const Problem& problem) {
-  if (!check_queue_) check_queue_ = compiler_.device().make_queue();
-  if (check_on_ragged_sizes(choice, problem, context(), *check_queue_)) return false;
-  compiler_.save();
-  return true;
-}
-
-// The tuner vouches only for a winner's own problem: other transposes or alignments compile to another program.
-std::unique_ptr<Plan> Dispatcher::build_checked(const Candidate& candidate, const Problem& problem) {
-  const DeviceInfo& device = compiler_.device().info();
-  const std::string key =
-      hash_of(identity_text(device.hardware, device.software) + text_of(candidate.choice).joined() +
-              source_hash_of(candidate.choice) + describe(operation_of(problem.op).ragged(problem)));
-  if (!passed_.contains(key)) {
-    const bool vouched_for = !candidate.is_hint && candidate.match != Match::nearest;
-    // A library may have been replaced since it was tuned, so no verdict on it outlives the handle.
-    passed_.emplace(key, candidate.choice.variant->is_library() ? passes_check(candidate.choice, problem)
-                                                                : vouched_for || passes_once(key, candidate, problem));
-  }
-  std::unique_ptr<Plan> plan;
-  if (passed_[key]) plan = build_plan(candidate.choice, problem, context());
-  if (plan && compiler_.has_unsaved()) passed_[key] = passes_check(candidate.choice, problem);
-  if (!passed_[key]) fail(Fault::device, "it gave a wrong answer in a check");
-  return plan;
-}
-
-bool Dispatcher::passes_once(const std::string& key, const Candidate& candidate, const Problem& problem) {
-  using State = VerdictFile::State;
-  VerdictFile verdict(compiler_.cache(), key);
-  if (verdict.state() == State::started) fail(Fault::device, "a process ended while checking it");
-  if (verdict.state() == State::unknown) {
-    if (candidate.is_hint) verdict.mark(State::started);
-    try {
-      verdict.mark(passes_check(candidate.choice, problem) ? State::passed : State::failed);
-    } catch (...) {
-      verdict.mark(State::unknown);  // A full disk or a small workspace says nothing about the kernel.
-      throw;
-    }
-  }
-  return verdict.state() == State::passed;
 }
 
 }  // namespace tilefit

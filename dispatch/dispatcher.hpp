@@ -5,6 +5,7 @@
 #include <memory>
 #include <unordered_map>
 
+#include "dispatch/checked_plans.hpp"
 #include "dispatch/ladder.hpp"
 
 namespace tilefit {
@@ -14,6 +15,7 @@ struct Selection {
   Candidate candidate;
   ChoiceText text;
   std::string reason;
+  bool is_logged = false;
 };
 
 // What TILEFIT_LOG's value says, and how its lines name a problem.
@@ -34,29 +36,26 @@ class Dispatcher {
 
   // The reference lasts until the next call.
   const Selection& select(const Problem& problem, Kernels kernels = Kernels::own);
+  // The same, but null for a new problem.
+  const Selection* selected(const Problem& problem, Kernels kernels);
+  // For problems that may never come. Each gets its line when it does.
+  void without_log(const std::function<void()>& work);
 
-  bool has_selected(const Problem& problem, Kernels kernels) const {
-    return selections_[static_cast<size_t>(kernels)].contains(problem);
-  }
   const Catalog& catalog() const { return settings_.catalog; }
-  Size workspace_limit() const {
-    return settings_.workspace_limit.value_or(default_workspace_limit(compiler_.device().info()));
-  }
-  const Compiler& compiler() const { return compiler_; }
+  Size workspace_limit() const { return settings_.workspace_limit.value_or(default_workspace_limit(device())); }
+  const Compiler& compiler() const { return plans_.compiler(); }
+  const std::string& cache_failure() const { return plans_.cache_failure(); }
 
  private:
   Selection choose(const Problem& problem, Kernels kernels);
   Choice choose_without_workspace(const Problem& problem);
-  std::unique_ptr<Plan> build_checked(const Candidate& candidate, const Problem& problem);
-  bool passes_once(const std::string& key, const Candidate& candidate, const Problem& problem);
-  bool passes_check(const Choice& choice, const Problem& problem);
-  BuildContext context() { return {compiler_, workspace_limit()}; }
+  const Selection& logged(const Problem& problem, Selection& selection) const;
+  const DeviceInfo& device() const { return compiler().device().info(); }
 
   Settings settings_;
-  Compiler compiler_;
-  std::unique_ptr<Queue> check_queue_;  // The application's own queue may be waiting for the application.
+  CheckedPlans plans_;
+  bool is_quiet_ = false;
   std::array<std::unordered_map<Problem, Selection, ProblemHash>, 2> selections_;  // By Kernels.
-  std::unordered_map<std::string, bool> passed_;                                   // By choice and program.
 };
 
 }  // namespace tilefit

@@ -1,6 +1,7 @@
 #include "dispatch/handle.hpp"
 
 #include "device/error.hpp"
+#include "device/process/forks.hpp"
 
 using tilefit::Call;
 
@@ -28,13 +29,22 @@ void tilefit_handle_s::make_ready(Call& call) {
 std::shared_ptr<const tilefit::Plan> tilefit_handle_s::select(const tilefit::Problem& problem, bool counts_in_32_bits) {
   const bool admits_libraries = kernels_ == tilefit::Kernels::any && counts_in_32_bits;  // As they do.
   const tilefit::Kernels kernels = admits_libraries ? tilefit::Kernels::any : tilefit::Kernels::own;
-  if (!dispatcher_.has_selected(problem, kernels)) before_setup();
   latest_ = nullptr;
-  const tilefit::Selection& selection = dispatcher_.select(problem, kernels);
-  if (selection.plan->workspace_bytes() > workspace_.bytes()) before_setup();
-  latest_ = &selection;
-  workspace_.at_least(selection.plan->workspace_bytes(), *device_);
-  return selection.plan;
+  const tilefit::Selection* selection = dispatcher_.selected(problem, kernels);
+  if (selection == nullptr) {
+    before_setup();
+    selection = &dispatcher_.select(problem, kernels);
+  }
+  if (selection->plan->workspace_bytes() > workspace_.bytes()) before_setup();
+  latest_ = selection;
+  workspace_.at_least(selection->plan->workspace_bytes(), *device_);
+  return selection->plan;
+}
+
+// In a forked child, the lock may be held by a thread that is gone.
+std::unique_lock<std::mutex> tilefit_handle_s::take_turn() {
+  tilefit::require_drivers();
+  return std::unique_lock(mutex_);
 }
 
 void tilefit_handle_s::run(Call call, const tilefit_events* events) {
@@ -42,7 +52,7 @@ void tilefit_handle_s::run(Call call, const tilefit_events* events) {
     tilefit::require(!call.has_work || !operand.is_used() || operand.given.memory != nullptr, "{} is null",
                      operand.name);
   }
-  const std::scoped_lock lock(mutex_);
+  const auto turn = take_turn();
   make_ready(call);
   execute(call, latest_ != nullptr ? latest_->plan.get() : nullptr, workspace_.buffer().get(), events);
   if (call.has_work) recorder_.count(call.problem);
@@ -54,17 +64,26 @@ void tilefit_handle_s::refuse_events(const tilefit_events* events) const {
 }
 
 void tilefit_handle_s::prepare(Call call) {
-  const std::scoped_lock lock(mutex_);
+  const auto turn = take_turn();
   make_ready(call);
 }
 
+// The call itself comes last, as queries describe the latest.
+void tilefit_handle_s::prepare_for_any_alpha(const Call& call) {
+  const auto turn = take_turn();
+  Call scaling = with_zero_alpha(call);
+  Call whole = call.problem.op != tilefit::Op::trsm && call.problem.k == 0 ? scaling : call;
+  dispatcher_.without_log([&] { make_ready(scaling); });
+  make_ready(whole);
+}
+
 void tilefit_handle_s::set_math(tilefit::Math math) {
-  const std::scoped_lock lock(mutex_);
+  const auto turn = take_turn();
   math_ = math;
 }
 
 const char* tilefit_handle_s::query(tilefit_query_key key) {
-  const std::scoped_lock lock(mutex_);
+  const auto turn = take_turn();
   const bool chosen = latest_ != nullptr;
   switch (key) {
     case TILEFIT_QUERY_DEVICE: return device_->info().name.c_str();
@@ -75,18 +94,19 @@ const char* tilefit_handle_s::query(tilefit_query_key key) {
     case TILEFIT_QUERY_ORIGIN: return chosen ? name_of(latest_->candidate.origin).data() : "";
     case TILEFIT_QUERY_MATCH: return chosen ? name_of(latest_->candidate.match).data() : "";
     case TILEFIT_QUERY_REASON: return chosen ? latest_->reason.c_str() : "";
+    case TILEFIT_QUERY_CACHE: return dispatcher_.cache_failure().c_str();
     case TILEFIT_QUERY_RECORD: return recorder_.status().c_str();
   }
   tilefit::fail(tilefit::Fault::invalid_argument, "query: key is {}, not a tilefit_query_key", int{key});
 }
 
 tilefit::Size tilefit_handle_s::workspace_needed() {
-  const std::scoped_lock lock(mutex_);
+  const auto turn = take_turn();
   return latest_ != nullptr ? latest_->plan->workspace_bytes() : 0;
 }
 
 tilefit::Size tilefit_handle_s::memory_held() {
-  const std::scoped_lock lock(mutex_);
+  const auto turn = take_turn();
   return workspace_.bytes() + operand_bytes_held();
 }
 

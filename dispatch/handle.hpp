@@ -44,6 +44,8 @@ struct tilefit_handle_s {
 
   void run(tilefit::Call call, const tilefit_events* events);
   void prepare(tilefit::Call call);
+  // Also what the call becomes with alpha = 0.
+  void prepare_for_any_alpha(const tilefit::Call& call);
   void set_math(tilefit::Math math);
   const char* query(tilefit_query_key key);
   tilefit::Size workspace_needed();
@@ -76,6 +78,7 @@ struct tilefit_handle_s {
   void refuse_events(const tilefit_events* events) const;
 
  private:
+  std::unique_lock<std::mutex> take_turn();
   void make_ready(tilefit::Call& call);
 
   std::unique_ptr<tilefit::ProgrammableDevice> device_;

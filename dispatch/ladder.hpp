@@ -17,7 +17,7 @@ struct Candidate {
   Choice choice;
   Origin origin = Origin::fallback;
   Match match = Match::none;
-  bool is_hint = false;  // It was not verified under this hardware, software and kernel source.
+  bool is_hint = false;  // The tuner has not verified it under this hardware, software and kernel source.
   std::string description;
 };
 

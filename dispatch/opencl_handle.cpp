@@ -2,7 +2,9 @@
 #include "device/error.hpp"
 #include "device/opencl/opencl_device.hpp"
 #include "device/opencl/opencl_queue.hpp"
+#include "device/process/driver_scope.hpp"
 #include "dispatch/handle.hpp"
+#include "dispatch/overlap.hpp"
 
 namespace tilefit {
 namespace {
@@ -19,13 +21,14 @@ class OpenclHandle final : public tilefit_handle_s {
  private:
   void arrange(Call& call) override {
     for (CallOperand& operand : call.operands) {
-      if (operand.is_used() && operand.given.memory != nullptr) operand.misalignment = check_buffer(operand);
+      if (operand.is_used() && operand.given.memory != nullptr) inspect_buffer(operand);
     }
+    require_no_overlap(call);
     call.problem.align = call.align();
     select(call.problem, call.counts_in_32_bits());
   }
 
-  Size check_buffer(const CallOperand& operand) const {
+  void inspect_buffer(CallOperand& operand) const {
     const BufferFacts facts = static_cast<OpenclDevice&>(device()).inspect(operand.given.memory, operand.name);
     const Size needed = operand.bytes_needed();
     require(facts.bytes >= needed, "{} needs a buffer of {} bytes, and has one of {}", operand.name, needed,
@@ -34,7 +37,8 @@ class OpenclHandle final : public tilefit_handle_s {
     require(facts.readable || !operand.is_read, "{} is read, and its buffer is write-only", operand.name);
     require(facts.misalignment % operand.element_bytes == 0, "{} wraps memory that is not aligned for its type",
             operand.name);
-    return facts.misalignment;
+    operand.misalignment = facts.misalignment;
+    operand.place = facts.place;
   }
 
   void execute(const Call& call, const Plan* plan, Memory workspace, const tilefit_events* events) override {
@@ -55,7 +59,8 @@ class OpenclHandle final : public tilefit_handle_s {
 std::unique_ptr<tilefit_handle_s> make_opencl_handle(cl_command_queue queue, const tilefit_options_s& options) {
   require(queue != nullptr, "create: queue is null");
   options.require_workspace_in(TILEFIT_OPENCL_MEMORY);
-  std::unique_ptr<OpenclDevice> device = OpenclDevice::behind(queue);
+  std::unique_ptr<OpenclDevice> device;
+  start_drivers([&] { device = OpenclDevice::behind(queue); });
   if (options.workspace.memory == nullptr)
     return std::make_unique<OpenclHandle>(std::move(device), queue, options, GrowingBuffer());
 

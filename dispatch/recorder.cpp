@@ -1,6 +1,6 @@
 #include "dispatch/recorder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <mutex>
@@ -41,6 +41,12 @@ class Recorder::Log {
     if (++row.calls > row.written + row.written / 8) write(problem, row);
   }
 
+  // Why the latest write failed; empty if it did not.
+  std::string failure() {
+    const std::scoped_lock lock(mutex_);
+    return failure_;
+  }
+
   void flush() {
     if (::getpid() != process_) return;  // A forked child would write its parent's counts as they once were.
     const std::scoped_lock lock(mutex_);
@@ -62,14 +68,23 @@ class Recorder::Log {
     if (row.written == 0 || file_.read_at(row.offset, old_text.size()) != old_text) {  // New, or edited meanwhile.
       row.calls -= row.written;
       row.written = 0;
-      if (file_.size() == 0) file_.write_at(0, header);
-      if (file_.read_at(file_.size() - 1, 1) != "\n") file_.write_at(file_.size(), "\n");
-      row.offset = file_.size();
+      const Size size = file_.size();
+      const std::string start = size == 0 ? std::string(header) + '\n' : file_.read_at(size - 1, 1) == "\n" ? "" : "\n";
+      row.offset = size + std::ssize(start);
+      note(file_.append(start + row_text(problem, row.calls)), row);
+    } else {
+      note(file_.write_at(row.offset, row_text(problem, row.calls)), row);
     }
-    if (file_.write_at(row.offset, row_text(problem, row.calls))) row.written = row.calls;
     file_.unlock();
   }
 
+  // A row that was not written is tried again at its next call, and at the end.
+  void note(bool is_written, Row& row) {
+    failure_ = is_written ? "" : system_error_text();
+    if (is_written) row.written = row.calls;
+  }
+
+  std::string failure_;
   File file_;
   pid_t process_ = ::getpid();
   std::mutex mutex_;
@@ -119,6 +134,12 @@ Recorder::Recorder(const Path& path) {
   log_ = std::make_shared<Log>(std::move(file));
   static LogsAtExit at_exit;
   at_exit.add(log_);
+}
+
+const std::string& Recorder::status() {
+  const std::string failure = log_ ? log_->failure() : "";
+  return failure.empty() ? status_
+                         : failed_status_ = fmt::format("{}, but the latest write failed: {}", status_, failure);
 }
 
 void Recorder::add(const Problem& problem) {

@@ -20,7 +20,7 @@ class Recorder {
     if (log_) add(problem);
   }
 
-  const std::string& status() const { return status_; }
+  const std::string& status();
 
   class Log;
 
@@ -29,6 +29,7 @@ class Recorder {
 
   std::shared_ptr<Log> log_;
   std::string status_;
+  std::string failed_status_;
 };
 
 }  // namespace tilefit

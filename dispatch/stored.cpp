@@ -27,7 +27,12 @@ db::ChoiceRow row_of(const Choice& choice) {
   return {std::move(text.kernel), std::move(text.config), std::move(text.children), source_hash_of(choice)};
 }
 
+// The release that stored an AMD device may not have known its chip's code name.
 Hardware hardware_of(const db::DeviceRow& row) {
+  if (row.vendor == "amd") {
+    Hardware named = normalise_hardware(row.vendor, row.name, "", static_cast<int>(row.compute_units));
+    if (!named.architecture.empty()) return named;
+  }
   return {row.vendor, row.model, row.architecture, static_cast<int>(row.compute_units)};
 }
 

@@ -1,6 +1,6 @@
 tilefit_layer(kernels
   choice.cpp choice_text.cpp composite.cpp element.cpp host_matrix.cpp layout.cpp matrix_peak.cpp operation.cpp
-  plan.cpp problem.cpp registry.cpp
+  plan.cpp plan_check.cpp problem.cpp registry.cpp source_hash.cpp
   cholesky/blocked.cpp cholesky/cholesky.cpp cholesky/known_factor.cpp cholesky/recursion.cpp cholesky/team.cpp
   cholesky/strips.cpp cholesky/tiles.cpp
   gemm/by_reals.cpp gemm/direct.cpp gemm/gemm.cpp gemm/grid.cpp gemm/matrix_units.cpp gemm/mma.cpp gemm/packed.cpp gemm/plain.cpp

@@ -22,7 +22,10 @@ Verdict check_choice(const Choice& choice, Setting setting) {
 std::unique_ptr<Plan> build_plan(const Choice& choice, const Problem& problem, BuildContext context) {
   const Verdict verdict = check_choice(choice, {problem, context.compiler.device().info()});
   if (!verdict) fail(Fault::unsupported, "{}", verdict.reason);
-  std::unique_ptr<Plan> plan = choice.variant->build(choice, problem, context);
+  std::unique_ptr<Plan> plan;
+  std::vector<UsedKernel> kernels =
+      context.compiler.kernels_used_by([&] { plan = choice.variant->build(choice, problem, context); });
+  if (context.parts != nullptr) context.parts->push_back({choice, problem, std::move(kernels)});
   if (plan->workspace_bytes() > context.workspace_limit) {
     fail(Fault::unsupported, "it needs {} bytes of workspace, and the limit is {}", plan->workspace_bytes(),
          context.workspace_limit);

@@ -1,6 +1,6 @@
 #include "kernels/element.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "embedded/kernels/element.cl.hpp"
 #include "embedded/kernels/number.cl.hpp"

@@ -2,10 +2,8 @@
 // on, an Element is a whole complex value too.
 
 #if defined(COMPLEX)
-typedef struct {
-  Scalar real;
-  Scalar imaginary;
-} Number;
+// Not a struct, which Mesa 25.0 miscompiles.
+typedef JOIN(SCALAR_NAME, 2) Number;
 
 #define Element Number
 
@@ -15,28 +13,29 @@ FUNCTION Number pair(Scalar real, Scalar imaginary) {
 }
 
 FUNCTION Number number(Scalar real) { return pair(real, 0); }
-FUNCTION Scalar real_part(Number x) { return x.real; }
-FUNCTION bool is_zero(Number x) { return x.real == 0 && x.imaginary == 0; }
-FUNCTION Number conjugate(Number x) { return pair(x.real, -x.imaginary); }
-FUNCTION Number plus(Number x, Number y) { return pair(x.real + y.real, x.imaginary + y.imaginary); }
-FUNCTION Number minus(Number x, Number y) { return pair(x.real - y.real, x.imaginary - y.imaginary); }
-FUNCTION Number times_real(Number x, Scalar y) { return pair(x.real * y, x.imaginary * y); }
-FUNCTION Number over_real(Number x, Scalar y) { return pair(x.real / y, x.imaginary / y); }
+FUNCTION Scalar real_part(Number a) { return a.x; }
+FUNCTION bool is_zero(Number a) { return a.x == 0 && a.y == 0; }
+FUNCTION Number conjugate(Number a) { return pair(a.x, -a.y); }
+FUNCTION Number plus(Number a, Number b) { return pair(a.x + b.x, a.y + b.y); }
+FUNCTION Number minus(Number a, Number b) { return pair(a.x - b.x, a.y - b.y); }
+FUNCTION Number times_real(Number a, Scalar b) { return pair(a.x * b, a.y * b); }
+FUNCTION Number over_real(Number a, Scalar b) { return pair(a.x / b, a.y / b); }
 
-FUNCTION Number times(Number x, Number y) {
-  return pair(x.real * y.real - x.imaginary * y.imaginary, x.real * y.imaginary + x.imaginary * y.real);
+FUNCTION Number times(Number a, Number b) { return pair(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); }
+
+// Both are first divided by the divisor's larger part, so that no square or product leaves the type's range unless the
+// quotient does. That alone can make a part of the dividend twice as large as the quotient's.
+FUNCTION Number over(Number a, Number b) {
+  const Scalar size = LARGER(fabs(b.x), fabs(b.y));
+  const Scalar headroom = size < 1 ? 2 : 1;
+  const Number near_one = over_real(b, size);
+  const Number inverse = over_real(conjugate(near_one), real_part(times(near_one, conjugate(near_one))));
+  return times_real(times(over_real(a, headroom * size), inverse), headroom);
 }
 
-// The divisor is first scaled to about 1, as its square could leave the type's range.
-FUNCTION Number over(Number x, Number y) {
-  const Scalar size = LARGER(fabs(y.real), fabs(y.imaginary));
-  const Number near_one = over_real(y, size);
-  return over_real(over_real(times(x, conjugate(near_one)), real_part(times(near_one, conjugate(near_one)))), size);
-}
-
-// For alpha and beta: a real one keeps the two parts of x apart, also where one of them is not finite.
-FUNCTION Number scaled_by(Number factor, Number x) {
-  return factor.imaginary == 0 ? times_real(x, factor.real) : times(factor, x);
+// For alpha and beta: a real one keeps the two parts of `a` apart, also where one of them is not finite.
+FUNCTION Number scaled_by(Number factor, Number a) {
+  return factor.y == 0 ? times_real(a, factor.x) : times(factor, a);
 }
 #else
 typedef Scalar Number;

@@ -34,6 +34,9 @@ struct Operation {
 
   // Runs a plan for a small problem on inputs whose result the host knows, amid poisoned memory.
   Mistake (*check_known_answer)(const Plan&, const Problem&, Device&, Queue&);
+
+  // Like `ragged`, for the kernels that its sizes leave idle. Null if there are none.
+  Problem (*further_ragged)(const Problem&) = nullptr;
 };
 
 const Operation& operation_of(Op op);

@@ -1,6 +1,7 @@
 #include "kernels/plan.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "device/error.hpp"
 
@@ -25,20 +26,34 @@ std::unique_ptr<Plan> plan_of(std::function<void(Queue&, const Operands&)> enque
   return std::make_unique<FunctionPlan>(std::move(enqueue), workspace_bytes);
 }
 
-Launcher::Launcher(std::shared_ptr<Program> program, const std::string& kernel, int group_size,
-                   const DeviceInfo& device, KernelTraits traits)
-    : program_(std::move(program)), kernel_(&program_->kernel(kernel, traits)), group_size_(group_size) {
-  const int limit = std::min(kernel_->max_group_size, device.max_group_size);
+Launcher::Launcher(std::shared_ptr<Program> program, const std::string& kernel, int group_size, Compiler& compiler,
+                   KernelTraits traits)
+    : program_(std::move(program)),
+      kernel_(&compiler.kernel(*program_, kernel, traits)),
+      group_size_(group_size),
+      most_groups_(compiler.device().info().max_launch_items / group_size) {
+  const int limit = std::min(kernel_->max_group_size, compiler.device().info().max_group_size);
   if (group_size > limit) {
     fail(Fault::unsupported, "{} was compiled for work-groups of at most {}, not {}", kernel, limit, group_size);
   }
 }
 
 void Launcher::launch(Queue& queue, Size groups, std::span<Argument> arguments) const {
-  const Size most = (Size{1} << 30) / group_size_;  // Some devices count work-items in 32 bits.
-  for (Size first = 0; first < groups; first += most) {
+  for (Size first = 0; first < groups; first += most_groups_) {
     arguments[0] = first;
-    queue.launch(*kernel_, std::min(most, groups - first), group_size_, arguments);
+    queue.launch(*kernel_, std::min(most_groups_, groups - first), group_size_, arguments);
+  }
+}
+
+Launcher launcher_within_limits(const Source& source, const std::string& kernel, int wanted, Compiler& compiler,
+                                KernelTraits traits) {
+  for (int limit = std::min(wanted, compiler.device().info().max_group_size);;) {
+    const auto group_size = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::max(1, limit))));
+    Source sized = source;
+    sized.define("group_size", group_size);
+    std::shared_ptr<Program> program = compiler.program(sized);
+    limit = program->kernel(kernel, traits).max_group_size;
+    if (limit >= group_size || group_size == 1) return {std::move(program), kernel, group_size, compiler, traits};
   }
 }
 

@@ -59,7 +59,7 @@ std::unique_ptr<Plan> plan_of(std::function<void(Queue&, const Operands&)> enque
 class Launcher {
  public:
   // Throws Fault::unsupported if the compiled kernel does not fit the device.
-  Launcher(std::shared_ptr<Program> program, const std::string& kernel, int group_size, const DeviceInfo& device,
+  Launcher(std::shared_ptr<Program> program, const std::string& kernel, int group_size, Compiler& compiler,
            KernelTraits traits = {});
 
   // A Matrix is passed as the four parameters of MATRIX in element.cl.
@@ -84,6 +84,12 @@ class Launcher {
   std::shared_ptr<Program> program_;
   const Kernel* kernel_;
   int group_size_;
+  Size most_groups_;  // Of one launch.
 };
+
+// For a kernel that works with any GROUP_SIZE that is a power of two. That is defined as `wanted`, or as less where the
+// device or the compiled kernel allows no more.
+Launcher launcher_within_limits(const Source& source, const std::string& kernel, int wanted, Compiler& compiler,
+                                KernelTraits traits = {});
 
 }  // namespace tilefit

@@ -64,9 +64,17 @@ inline Size default_workspace_limit(const DeviceInfo& device) {
   return std::clamp(std::min(device.memory_bytes / 32, device.max_allocation), least, Size{1} << 30);
 }
 
+// What one variant adds to a plan.
+struct PlanPart {
+  Choice choice;
+  Problem problem;
+  std::vector<UsedKernel> kernels;  // Without those of its children, which are parts too.
+};
+
 struct BuildContext {
   Compiler& compiler;
   Size workspace_limit = default_workspace_limit(compiler.device().info());
+  std::vector<PlanPart>* parts = nullptr;  // If there is one, it receives each part, after its children.
 };
 
 class Variant {

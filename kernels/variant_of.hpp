@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "device/text.hpp"
+#include "kernels/source_hash.hpp"
 #include "kernels/variant.hpp"
 
 namespace tilefit {
@@ -61,7 +61,7 @@ class VariantOf : public Variant {
     std::string text = std::to_string(description_.revision).append(element_source());
     for (const std::string_view file : description_.files) text += file;
     for (const std::string_view file : description_.helper_files) text += file;
-    source_hash_ = hash_of(text);
+    source_hash_ = stored_hash_of(text);
     for (const Parameter<Params>& parameter : description_.parameters) axes_.push_back(parameter.axis);
   }
 
@@ -126,7 +126,7 @@ class VariantOf : public Variant {
     BuildContext context;
 
     Launcher launcher(const std::string& kernel, int group_size, KernelTraits traits = {}) const {
-      return {program, kernel, group_size, setting.device, traits};
+      return {program, kernel, group_size, context.compiler, traits};
     }
   };
 

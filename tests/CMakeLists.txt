@@ -2,14 +2,7 @@ find_package(doctest REQUIRED)
 find_library(TILEFIT_OCLGRIND_DRIVER oclgrind-rt-icd PATH_SUFFIXES oclgrind REQUIRED)
 set(TILEFIT_ROCM_LIBRARIES "/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/amdgcn/bitcode" CACHE PATH "AMD's device libraries")
 
-add_library(empty_platform MODULE support/empty_platform.c)
-target_include_directories(empty_platform SYSTEM PRIVATE "${TILEFIT_OPENCL_INCLUDE}")
-tilefit_strict(empty_platform)
-
-add_executable(tilefit-test-application support/application.c)
-target_include_directories(tilefit-test-application PRIVATE "${PROJECT_SOURCE_DIR}/include")
-target_link_libraries(tilefit-test-application PRIVATE ${CMAKE_DL_LIBS})
-tilefit_strict(tilefit-test-application)
+include(helpers.cmake)
 
 if(TILEFIT_FUZZ)
   add_executable(tilefit-fuzz fuzz/readers.cpp)
@@ -20,18 +13,20 @@ add_executable(tilefit-tests
   main.cpp fuzz/readers.cpp
   support/fake_variant.cpp support/gemm_case.cpp support/rig.cpp support/shell.cpp
   apps/cluster_test.cpp apps/command_test.cpp apps/durability_test.cpp
-  apps/report_test.cpp apps/sharing_test.cpp apps/workload_test.cpp
-  blas/drop_in_test.cpp
+  apps/report_test.cpp apps/sharing_test.cpp apps/stress_test.cpp apps/workload_test.cpp
+  blas/drop_in_test.cpp blas/forwarding_test.cpp
   db/exchange_test.cpp db/store_test.cpp
   device/device_test.cpp
   dispatch/api_test.cpp dispatch/application_test.cpp dispatch/dispatcher_test.cpp dispatch/host_test.cpp
   dispatch/ladder_test.cpp dispatch/library_test.cpp dispatch/recorder_test.cpp
+  dispatch/edge_call_test.cpp dispatch/guest_test.cpp dispatch/overlap_test.cpp
   kernels/cholesky_test.cpp kernels/description_test.cpp kernels/gemm_test.cpp kernels/simulator_test.cpp
   kernels/element_test.cpp kernels/gemm_math_test.cpp kernels/gemm_plan_test.cpp kernels/solve_test.cpp
-  kernels/cholesky_plan_test.cpp kernels/complex_test.cpp kernels/amd_test.cpp
+  kernels/cholesky_plan_test.cpp kernels/complex_test.cpp kernels/amd_test.cpp kernels/mesa_test.cpp
+  kernels/plan_check_test.cpp
   tuner/measure_test.cpp tuner/search_test.cpp tuner/tune_test.cpp)
 if(TILEFIT_HAS_CUDA)
-  target_sources(tilefit-tests PRIVATE dispatch/cuda_test.cpp kernels/nvrtc_test.cpp)
+  target_sources(tilefit-tests PRIVATE device/nvidia_driver_test.cpp dispatch/cuda_test.cpp kernels/nvrtc_test.cpp)
 endif()
 tilefit_embed(tilefit-tests support/fake_gemm.cl)
 tilefit_strict(tilefit-tests)
@@ -41,13 +36,15 @@ target_compile_definitions(tilefit-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSER
                            TILEFIT_ROCM_LIBRARIES="${TILEFIT_ROCM_LIBRARIES}"
                            TILEFIT_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 target_link_libraries(tilefit-tests PRIVATE tilefit_apps doctest::doctest)
-add_dependencies(tilefit-tests tilefit_command tilefit_blas tilefit-logdet tilefit-test-application empty_platform)
+add_dependencies(tilefit-tests tilefit_command tilefit_blas tilefit-logdet test_helpers)
 
 file(GENERATE OUTPUT test_cases.cmake
      CONTENT "set(program [[$<TARGET_FILE:tilefit-tests>]])\ninclude([[${CMAKE_CURRENT_SOURCE_DIR}/discover.cmake]])\n")
 set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${CMAKE_CURRENT_BINARY_DIR}/test_cases.cmake")
 
 add_test(NAME "includes follow the layers" COMMAND "${PROJECT_SOURCE_DIR}/scripts/check-layers")
+add_test(NAME "a failure after a skip is a failure"
+         COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/runner_test.sh" $<TARGET_FILE:tilefit-tests> "${CMAKE_CURRENT_SOURCE_DIR}/discover.cmake")
 add_test(NAME "the manual's samples are built" COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/docs/samples_test.sh" "${PROJECT_SOURCE_DIR}")
 set(packages "${CMAKE_CURRENT_SOURCE_DIR}/packages")
 add_test(NAME "the library exports the listed symbols"

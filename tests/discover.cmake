@@ -1,5 +1,5 @@
 # Run by CTest: makes each test case of `program` a test of its own.
-cmake_policy(VERSION 3.25)
+cmake_policy(VERSION 3.22...3.25)
 function(add_test_cases prefix filter)
   execute_process(COMMAND "${program}" --list-test-cases --no-version ${filter} OUTPUT_VARIABLE listing
                   COMMAND_ERROR_IS_FATAL ANY)
@@ -11,7 +11,7 @@ function(add_test_cases prefix filter)
   foreach(name IN LISTS names)
     string(REPLACE "," "\\," pattern "${name}")
     add_test("${prefix}${name}" "${program}" "--test-case=${pattern}")
-    set_tests_properties("${prefix}${name}" PROPERTIES TIMEOUT 1800 SKIP_REGULAR_EXPRESSION "MESSAGE: skipped"
+    set_tests_properties("${prefix}${name}" PROPERTIES TIMEOUT 1800 SKIP_RETURN_CODE 77
                          FAIL_REGULAR_EXPRESSION "test cases: +0 " ${ARGN})
   endforeach()
 endfunction()

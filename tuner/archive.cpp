@@ -1,6 +1,7 @@
 #include "tuner/archive.hpp"
 
 #include <mutex>
+#include <utility>
 
 #include "db/store.hpp"
 #include "device/error.hpp"
@@ -14,7 +15,8 @@ constexpr std::int64_t best_of_each_device = 2;
 
 class LocalArchive final : public Archive {
  public:
-  explicit LocalArchive(const Path& database) : store_(db::Store::open_for_writing(database)) {}
+  LocalArchive(const Path& database, db::KeepWaiting keep_waiting)
+      : store_(db::Store::open_for_writing(database, std::move(keep_waiting))) {}
 
   Opening begin_run(const db::DeviceRow& device, const db::RunRow& run) override {
     const std::scoped_lock lock(mutex_);
@@ -49,13 +51,21 @@ class LocalArchive final : public Archive {
 
 }  // namespace
 
+db::KeepWaiting wait_aloud(const Path& database, std::function<void(const std::string&)> warn) {
+  return [database, warn = std::move(warn), has_said = false](double seconds) mutable {
+    if (seconds > 1 && !std::exchange(has_said, true))
+      warn(fmt::format("waiting for another process, which has locked {}", database.string()));
+    return true;
+  };
+}
+
 void fail_to_write(const Path& database, std::string_view cause) {
   fail(Fault::device, "cannot write the database {}: {}; name another with --db or TILEFIT_DB",
        printable(database.string()), printable(cause));
 }
 
-std::shared_ptr<Archive> open_archive(const Path& database) try {
-  return std::make_shared<LocalArchive>(database);
+std::shared_ptr<Archive> open_archive(const Path& database, db::KeepWaiting keep_waiting) try {
+  return std::make_shared<LocalArchive>(database, std::move(keep_waiting));
 } catch (const db::Error& error) {
   fail_to_write(database, error.what());
 }

@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "db/connection.hpp"
 #include "db/records.hpp"
 #include "device/files.hpp"
 
@@ -36,10 +37,13 @@ class Archive {
   virtual void promote(db::Id run, const db::WinnerRow& winner, const std::vector<db::TrialRow>& final_round) = 0;
 };
 
+// For a writer: warns once, when it has had to wait for a second.
+db::KeepWaiting wait_aloud(const Path& database, std::function<void(const std::string&)> warn);
+
 // Throws Fault::device, with the cause and advice.
 [[noreturn]] void fail_to_write(const Path& database, std::string_view cause);
 
 // Throws as above if the database cannot be written.
-std::shared_ptr<Archive> open_archive(const Path& database);
+std::shared_ptr<Archive> open_archive(const Path& database, db::KeepWaiting keep_waiting = {});
 
 }  // namespace tilefit

@@ -2,13 +2,19 @@
 
 #include "db/store.hpp"
 #include "device/error.hpp"
+#include "dispatch/bans.hpp"
 #include "dispatch/stored.hpp"
+#include "tuner/archive.hpp"
 #include "tuner/timing_lock.hpp"
 
 namespace tilefit {
 
-Auditor::Auditor(const DeviceInfo& device, const WorkerSettings& worker, const Registry& registry)
-    : device_(device), registry_(registry), worker_(worker, device, exchange_.path(), [] { return false; }) {}
+Auditor::Auditor(const DeviceInfo& device, const WorkerSettings& worker, const Registry& registry,
+                 std::function<void(const std::string&)> warn)
+    : device_(device),
+      registry_(registry),
+      warn_(std::move(warn)),
+      worker_(worker, device, exchange_.path(), [] { return false; }) {}
 
 Outcome Auditor::examine(const Winner& winner) {
   try {
@@ -16,7 +22,7 @@ Outcome Auditor::examine(const Winner& winner) {
     const Verdict verdict = check_choice(choice, {winner.problem, device_});
     require(static_cast<bool>(verdict), "{}", verdict.reason);
     require_room_for(winner.problem, device_);
-    const TimingLock lock = TimingLock::for_measuring(device_.unit, [] {});  // It would disturb a tuner.
+    const TimingLock lock = TimingLock::for_measuring(device_, warn_);  // It would disturb a tuner.
     if (Failure failure = worker_.check_ragged(winner.problem, choice)) return *failure;
     return worker_.screen(winner.problem, choice, {.is_baseline = true});
   } catch (const Error& error) {
@@ -27,8 +33,8 @@ Outcome Auditor::examine(const Winner& winner) {
 
 void audit(const DeviceInfo& device, const std::vector<const Winner*>& winners, const AuditSettings& settings,
            const std::function<void(const Audited&)>& report) {
-  db::Store store = db::Store::open_for_writing(settings.database);
-  Auditor auditor(device, settings.worker, *settings.registry);
+  db::Store store = db::Store::open_for_writing(settings.database, wait_aloud(settings.database, settings.warn));
+  Auditor auditor(device, settings.worker, *settings.registry, settings.warn);
   std::optional<db::Id> run;
   for (const Winner* winner : winners) {
     const Outcome outcome = auditor.examine(*winner);
@@ -37,6 +43,7 @@ void audit(const DeviceInfo& device, const std::vector<const Winner*>& winners, 
       report({*winner, Finding::skipped, outcome.detail});
     } else if (outcome.is_measured()) {
       store.release(entry);
+      lift_bans(settings.cache, choice_of(*settings.registry, entry.choice), device);
       report({*winner, Finding::passed, ""});
     } else {
       entry.reason = describe(outcome);

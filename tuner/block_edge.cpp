@@ -27,7 +27,7 @@ class PinnedProduct {
     }
   }
 
-  double seconds_with(Size edge) {
+  double seconds_with(Size edge, const Budget& budget) {
     const auto matrix = [&](size_t i) { return tilefit_host_matrix(operands_[i].get(), order_, 0); };
     const Call call =
         with_scalars(gemm_call({public_type(type_), TILEFIT_COLUMN_MAJOR, TILEFIT_NO_TRANS, TILEFIT_NO_TRANS, order_,
@@ -35,7 +35,7 @@ class PinnedProduct {
                      scalar_argument(type_, 1).data(), scalar_argument(type_, 0).data());
     handle_.set_block_edge(type_, edge);
     handle_.prepare(call);
-    const TimingLock lock = TimingLock::for_measuring(handle_.device_info().unit, [] {});
+    const TimingLock lock = TimingLock::for_measuring(handle_.device_info().unit, budget);
     const double start = now();
     handle_.run(call, nullptr);
     return now() - start;
@@ -55,11 +55,11 @@ std::optional<Size> tune_block_edge(HostHandle& handle, Type type, const Budget&
   for (Size order = first_order; budget.left() > 0; order *= 2) {
     PinnedProduct product(handle, type, order);
     const std::array edges{order / 4, order / 8, order / 2};
-    product.seconds_with(edges[0]);
-    if (order < largest_order && product.seconds_with(edges[0]) < long_call_seconds) continue;
+    product.seconds_with(edges[0], budget);
+    if (order < largest_order && product.seconds_with(edges[0], budget) < long_call_seconds) continue;
     std::vector<std::function<double()>> runners;
     runners.reserve(edges.size());
-    for (const Size edge : edges) runners.emplace_back([&product, edge] { return product.seconds_with(edge); });
+    for (const Size edge : edges) runners.emplace_back([&, edge] { return product.seconds_with(edge, budget); });
     const Size best = edges[winner_of(race(runners, {3, 9, std::min(1.0, budget.left())}), 0)];
     handle.set_block_edge(type, best);
     return best;

@@ -2,6 +2,7 @@
 
 #include "db/store.hpp"
 #include "device/host/host_device.hpp"
+#include "dispatch/blas/request.hpp"
 #include "dispatch/crossover.hpp"
 #include "dispatch/host/host_handle.hpp"
 #include "dispatch/stored.hpp"
@@ -34,15 +35,15 @@ HostMatrix dominant_square(Type type, Size order) {
 
 class Contest {
  public:
-  explicit Contest(HostHandle& handle) : handle_(handle) {}
+  Contest(HostHandle& handle, const Budget& budget) : handle_(handle), budget_(budget) {}
 
   // Nothing if the budget ends first.
-  std::optional<Size> crossover(const Problem& kind, const Budget& budget) {
+  std::optional<Size> crossover(const Problem& kind) {
     std::optional<Size> least_won;
-    for (Size order = first_order; budget.left() > 0;) {
+    for (Size order = first_order; budget_.left() > 0;) {
       const auto [on_device, on_host] = times_of(square_like(kind, order));
       if (on_device * least_gain < on_host) {
-        if (order > first_order || order == least_crossover) return order;
+        if (order > first_order || order == blas::least_crossover) return order;
         least_won = std::exchange(order, order / 2);
       } else {
         if (least_won) break;
@@ -80,15 +81,16 @@ class Contest {
       return summarise(samples).median;
     };
     handle_.prepare(call);
-    const TimingLock processor = TimingLock::for_measuring("cpu", [] {});
+    const TimingLock processor = TimingLock::for_measuring("cpu", budget_);
     const std::string& unit = handle_.device_info().unit;
-    const auto device = unit != "cpu" ? std::optional(TimingLock::for_measuring(unit, [] {})) : std::nullopt;
+    const auto device = unit != "cpu" ? std::optional(TimingLock::for_measuring(unit, budget_)) : std::nullopt;
     const double on_device = time_of([&] { handle_.run(call, nullptr); });
     const Operands on_host{{a.data(), 0, p.n}, {a.data(), 0, p.n}, {c.data(), 0, p.n}, {&info}};
     return {on_device, time_of([&] { hosts->enqueue(*host_queue_, on_host); })};
   }
 
   HostHandle& handle_;
+  const Budget& budget_;
   std::unique_ptr<Library> blas_ = load_system_lapack();
   std::unique_ptr<Queue> host_queue_ = host::make_queue();
 };
@@ -107,7 +109,7 @@ void measure_on(const DeviceInfo& device, std::vector<Problem> kinds, const Path
   const std::unique_ptr<HostHandle> handle = make_host_handle(device.id, options);
   for (const Problem& kind : kinds) {
     if (kind.op == Op::gemm) keep(block_edge_name(kind.type), tune_block_edge(*handle, kind.type, budget));
-    keep(crossover_name(kind), Contest(*handle).crossover(kind, budget));
+    keep(crossover_name(kind), Contest(*handle, budget).crossover(kind));
   }
 }
 

@@ -1,6 +1,6 @@
 #include "tuner/judge.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tilefit {
 namespace {
@@ -19,7 +19,7 @@ Judge::Judge(const DeviceInfo& device, const TuneSettings& settings, const Budge
       settings_(settings),
       budget_(budget),
       ledger_(ledger),
-      worker_(settings.worker, device, exchange, [&budget] { return budget.overrun(); }) {}
+      worker_(settings.worker, device, exchange, [this] { return gives_up(); }) {}
 
 void Judge::warn_once(const std::string& kind, const std::string& text) {
   if (warned_.insert(kind).second) settings_.warn(fmt::format("{} {}", device_.id, text));
@@ -30,12 +30,17 @@ void Judge::report(const Task& task, bool promoted) const {
                       std::max(0.0, budget_.left()), promoted});
 }
 
+// The grace after Ctrl-C is for promoting what has been found.
+bool Judge::gives_up() const { return budget_.overrun() || (budget_.interrupted() && !has_unpromoted_); }
+
+// Waiting a little is usual where several devices are tuned at once.
 TimingLock Judge::lock_device() {
-  const double start = now();
+  const auto notice = notice_after(std::clamp(budget_.left() / 2, 1.0, 15.0), [this] {
+    warn_once("lock", "is waiting for another tilefit process, or for another device's compilers");
+  });
   return TimingLock::for_measuring(device_.unit, [&] {
-    if (budget_.overrun()) throw Abandoned{};
-    if (now() - start > 15)
-      warn_once("lock", "is waiting for another tilefit process, or for another device's compilers");
+    notice();
+    if (gives_up()) throw Abandoned{};
   });
 }
 
@@ -66,7 +71,7 @@ void Judge::screen(Task& task, const CompileJob& job) {
   if (outcome.is_measured() && outcome.seconds < 0.7 * best) outcome = check_ragged(task, job.choice).value_or(outcome);
   ledger_.add_trial(task, job.choice, outcome);
   ++task.trials;
-  if (outcome.is_measured() && outcome.seconds < 1.02 * best) task.has_challenger = true;
+  if (outcome.is_measured() && outcome.seconds < 1.02 * best) task.has_challenger = has_unpromoted_ = true;
   if (outcome.kind == Outcome::Kind::wrong_answer) {
     warn_once("wrong",
               fmt::format("ran a candidate that gave a wrong answer, which is recorded and ruled out: {}, {} {}",
@@ -165,7 +170,7 @@ void Judge::final_round(Task& task, double seconds) {
   }
   if (champion.library.seconds * library_margin >= champion.seconds) champion.library = {};
   ledger_.promote(task, champion, round);
-  task.has_challenger = false;
+  task.has_challenger = has_unpromoted_ = false;
   report(task, true);
 }
 

@@ -14,6 +14,8 @@ class Judge {
   Judge(const DeviceInfo& device, const TuneSettings& settings, const Budget& budget, Ledger& ledger,
         const Path& exchange);
 
+  void open_device() { worker_.start(); }
+
   // The calls below need it to be held.
   TimingLock lock_device();
 
@@ -31,6 +33,7 @@ class Judge {
   double final_round_seconds(const Task& task) const;
 
  private:
+  bool gives_up() const;
   Failure check_ragged(const Task& task, const Choice& choice);
   std::vector<Choice> finalists(Task& task);
   void warn_once(const std::string& kind, const std::string& text);
@@ -40,6 +43,7 @@ class Judge {
   const TuneSettings& settings_;
   const Budget& budget_;
   Ledger& ledger_;
+  bool has_unpromoted_ = false;
   Worker worker_;
   std::set<std::string> passed_ragged_;
   std::set<std::string> warned_;

@@ -34,6 +34,10 @@ Ledger::Ledger(const DeviceInfo& device, const TuneSettings& settings)
   run_ = opening.run;
   ceilings_ = std::move(opening.ceilings);
   catalog_.add(std::move(opening.winners), std::move(opening.quarantine), own_precedence);
+  for (const Winner& winner : catalog_.winners) {
+    if (winner.precedence == own_precedence && has_identity_of(winner.row.device, device_))
+      incumbents_[winner.problem] = &winner.row;
+  }
 }
 
 std::optional<Choice> Ledger::usable(const db::ChoiceRow& row, const Problem& problem) const {
@@ -60,12 +64,9 @@ void Ledger::offer_libraries(Task& task, const std::vector<db::TrialRow>& trials
 
 void Ledger::recall(Task& task) {
   const db::ProblemRow problem = row_of(task.problem);
-  for (const Winner& winner : catalog_.winners) {
-    if (winner.precedence == own_precedence && winner.problem == task.problem &&
-        has_identity_of(winner.row.device, device_)) {
-      task.incumbent = usable(winner.row.choice, task.problem);
-      task.stored_library = winner.row.library;
-    }
+  if (const auto stored = incumbents_.find(task.problem); stored != incumbents_.end()) {
+    task.incumbent = usable(stored->second->choice, task.problem);
+    task.stored_library = stored->second->library;
   }
 
   const auto [trials, candidates, elsewhere] = archive_.recall(device_row_, problem);

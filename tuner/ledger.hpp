@@ -18,6 +18,8 @@ class Ledger {
   void recall(Task& task);
 
   // Both tell the task too.
+  bool has_winner(const Problem& problem) const { return incumbents_.contains(problem); }
+
   void add_trial(Task& task, const Choice& choice, const Outcome& outcome, const char* stage = "screen");
   void promote(Task& task, const Champion& winner, const std::vector<std::pair<Choice, Outcome>>& final_round);
 
@@ -32,6 +34,7 @@ class Ledger {
   db::Id run_ = 0;
   Ceilings ceilings_;
   Catalog catalog_;
+  std::unordered_map<Problem, const db::WinnerRow*, ProblemHash> incumbents_;
 };
 
 }  // namespace tilefit

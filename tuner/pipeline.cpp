@@ -13,20 +13,15 @@ constexpr int patience = 80;
 constexpr int most_failures = 30;
 // Of the neighbours' leaders, this many are tried even if they must be compiled again.
 constexpr size_t neighbours_to_compile = 4;
+constexpr size_t most_neighbours = 64;
 
 }  // namespace
 
 Pipeline::Pipeline(const DeviceInfo& device, const TuneSettings& settings, const Budget& budget, Judge& judge,
                    CompilePool& pool, Tasks& tasks)
-    : device_(device),
-      settings_(settings),
-      budget_(budget),
+    : device_(device), settings_(settings), budget_(budget), judge_(judge), pool_(pool), tasks_(tasks) {}
 
-      judge_(judge),
-      pool_(pool),
-      tasks_(tasks) {}
-
-Task& Pipeline::task_of(const Problem& problem) { return *std::ranges::find(tasks_, problem, &Task::problem); }
+Task& Pipeline::task_of(const Problem& problem) { return *tasks_.find(problem); }
 
 bool Pipeline::is_settled(const Task& task) const {
   if (settings_.budget_seconds || settings_.strategy == StrategyKind::exhaustive) return false;
@@ -82,16 +77,23 @@ void Pipeline::collect(double seconds) {
 
 // What the run has measured on other problems, the most promising first. The first few are offered to the task.
 std::deque<Choice> Pipeline::borrow_from_neighbours(Task& task) {
-  std::vector<Timed> scored;
+  std::vector<std::pair<double, const Task*>> neighbours;
   for (const Task& other : tasks_) {
-    if (&other == &task || other.problem.op != task.problem.op || other.problem.type != task.problem.type) continue;
-    const std::vector<Timed> leaders = other.search.leaders(40);
+    if (&other != &task && other.problem.op == task.problem.op && other.problem.type == task.problem.type &&
+        other.search.best_seconds() != never)
+      neighbours.emplace_back(distance(other.problem, task.problem), &other);
+  }
+  std::ranges::stable_sort(neighbours, {}, [](const auto& neighbour) { return neighbour.first; });
+  neighbours.resize(std::min(neighbours.size(), most_neighbours));
+
+  std::vector<Timed> scored;
+  for (const auto& [apart, other] : neighbours) {
+    const std::vector<Timed> leaders = other->search.leaders(40);
     for (size_t place = 0; place < leaders.size(); ++place) {
       std::optional<Choice> choice = task.search.adapt(leaders[place].choice);
       if (!choice) continue;
-      scored.push_back({std::move(*choice), distance(other.problem, task.problem) +
-                                                10 * std::log(leaders[place].seconds / leaders[0].seconds) +
-                                                2 * std::log1p(place)});
+      scored.push_back({std::move(*choice),
+                        apart + 10 * std::log(leaders[place].seconds / leaders[0].seconds) + 2 * std::log1p(place)});
     }
   }
   std::ranges::stable_sort(scored, {}, &Timed::seconds);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <span>
 
 #include "db/connection.hpp"
 #include "device/error.hpp"
@@ -18,22 +19,26 @@ constexpr double longest_visit_seconds = 60;
 constexpr double children_share = 0.5;
 // A shorter run leaves the ceilings to the next one.
 constexpr double least_seconds_for_ceilings = 10;
+// Making a task takes milliseconds, so those of a long workload are made as the first pass gets to them.
+constexpr size_t tasks_made_at_once = 128;
 
 class Schedule {
  public:
-  Schedule(const DeviceInfo& device, const TuneSettings& settings, const Budget& budget, int lanes, Tasks& tasks)
+  Schedule(const DeviceInfo& device, const TuneSettings& settings, const Budget& budget, Tasks& tasks)
       : device_(device),
         settings_(settings),
         budget_(budget),
         tasks_(tasks),
         ledger_(device, settings),
-        judge_(device, settings, budget, ledger_, exchange_.path()),
-        pool_(lanes, settings.worker, device, exchange_.path()),
-        pipeline_(device, settings, budget, judge_, pool_, tasks) {}
+        judge_(device, settings, budget, ledger_, exchange_.path()) {}
 
-  void run() {
+  // Sets `workload` before any of it is worked on.
+  void run(int lanes, Workload& workload) {
     ceilings_ = ledger_.ceilings();
     try {
+      judge_.open_device();  // Before the compilers, in case that only one process may.
+      pool_.emplace(lanes, settings_.worker, device_, exchange_.path(), settings_.warn);
+      pipeline_.emplace(device_, settings_, budget_, judge_, *pool_, tasks_);
       if (ceilings_.empty() && budget_.left() >= least_seconds_for_ceilings) {
         const TimingLock lock = judge_.lock_device();
         ceilings_ = judge_.measure_ceilings();
@@ -41,18 +46,19 @@ class Schedule {
     } catch (const Abandoned&) {
       // The problems are still listed, as not reached.
     }
-    for (const WeightedProblem& wanted : settings_.workload(device_, ceilings_)) add(wanted);
-    first_pass();
+    workload = merged(settings_.workload(device_, ceilings_));
+    if (!pipeline_) return;
+    first_pass(workload);
     later_passes();
   }
 
  private:
   Task& add(const WeightedProblem& wanted) {
-    if (const auto known = std::ranges::find(tasks_, wanted.problem, &Task::problem); known != tasks_.end()) {
+    if (Task* known = tasks_.find(wanted.problem)) {
       known->calls += wanted.calls;
       return *known;
     }
-    Task& task = tasks_.emplace_back(wanted, device_, settings_);
+    Task& task = tasks_.add(wanted, device_, settings_);
     try {
       require_room_for(task.problem, device_);
     } catch (const Error& error) {
@@ -77,22 +83,26 @@ class Schedule {
     if (std::ranges::count(task.children, &child) == 0) task.children.push_back(&child);
   }
 
-  // The tasks of the workload that can still be worked on.
+  // Whether it is of the workload, and can still be worked on.
+  bool is_open(const Task& task) const {
+    const bool done = task.winner && (pipeline_->is_settled(task) ||
+                                      (task.is_exhausted && task.compiled.empty() && task.compiling == 0));
+    return task.calls > 0 && task.failure.empty() && !done;
+  }
+
   std::vector<Task*> open_tasks() const {
     std::vector<Task*> open;
     for (Task& task : tasks_) {
-      const bool done = task.winner && (pipeline_.is_settled(task) ||
-                                        (task.is_exhausted && task.compiled.empty() && task.compiling == 0));
-      if (task.calls > 0 && task.failure.empty() && !done) open.push_back(&task);
+      if (is_open(task)) open.push_back(&task);
     }
     return open;
   }
 
   // Before anything is measured. It grows slowly, as every problem needs some trials whatever its size.
-  static double first_weight(const Task& task) {
-    const double seconds =
-        task.roofline_seconds > 0 ? task.roofline_seconds : operation_of(task.problem.op).flops(task.problem) / 1e12;
-    return std::pow(task.calls * seconds, 0.2) * (task.children.empty() ? 1 : 1 / (1 - children_share));
+  double first_weight(const WeightedProblem& wanted) const {
+    const std::optional<Roofline> roofline = roofline_of(wanted.problem, ceilings_);
+    const double seconds = roofline ? roofline->seconds : operation_of(wanted.problem.op).flops(wanted.problem) / 1e12;
+    return std::pow(wanted.calls * seconds, 0.2);
   }
 
   // The time that the workload could still win here, less so the longer the search has gone without a gain.
@@ -103,18 +113,44 @@ class Schedule {
     return std::sqrt(to_win) / (1 + task.search.trials_since_gain() / 40.0) / task.seconds_spent;
   }
 
-  void first_pass() {
-    std::vector<Task*> order = open_tasks();
-    // Those without a winner first, so that short runs, repeated, reach them all.
-    std::ranges::stable_sort(order, std::greater{},
-                             [](const Task* task) { return std::pair(!task->incumbent, first_weight(*task)); });
+  // Those without a winner first, so that short runs, repeated, reach them all. Among them, the costliest first.
+  void first_pass(const Workload& workload) {
+    struct Row {
+      const WeightedProblem* wanted;
+      bool is_new;
+      double weight;
+    };
+    std::vector<Row> rows;
     double weight_left = 0;
-    for (const Task* task : order) weight_left += first_weight(*task);
-    const double end = now() + budget_.left() * (order.size() > 1 ? first_pass_share : 1);
+    for (const WeightedProblem& wanted : workload)
+      weight_left += rows.emplace_back(Row{&wanted, !ledger_.has_winner(wanted.problem), first_weight(wanted)}).weight;
+    std::ranges::stable_sort(rows, std::greater{}, [](const Row& row) { return std::pair(row.is_new, row.weight); });
+    const double start = now();
+    const double seconds = budget_.left();
+
+    for (size_t first = 0; first < rows.size() && (first == 0 || budget_.left() > 0); first += tasks_made_at_once) {
+      std::vector<Task*> batch;
+      double weight = 0;
+      for (const Row& row : std::span(rows).subspan(first, std::min(tasks_made_at_once, rows.size() - first))) {
+        if (Task& task = add(*row.wanted); is_open(task)) batch.push_back(&task);
+        weight += row.weight;
+      }
+      const bool is_alone = batch.size() == 1 && rows.size() <= tasks_made_at_once;
+      const double end = start + seconds * (is_alone ? 1 : first_pass_share);
+      visit_in_turn(batch, now() + (end - now()) * weight / weight_left, is_alone);
+      weight_left -= weight;
+    }
+  }
+
+  void visit_in_turn(const std::vector<Task*>& order, double end, bool is_last) {
+    const auto weight_of = [this](const Task* task) {
+      return first_weight({task->problem, task->calls}) * (task->children.empty() ? 1 : 1 / (1 - children_share));
+    };
+    double weight_left = 0;
+    for (const Task* task : order) weight_left += weight_of(task);
     for (size_t i = 0; i < order.size() && budget_.left() > 0; ++i) {
-      const double weight = first_weight(*order[i]);
-      visit(*order[i], (end - now()) * weight / weight_left, i + 1 < order.size() ? order[i + 1] : nullptr,
-            order.size() == 1);
+      const double weight = weight_of(order[i]);
+      visit(*order[i], (end - now()) * weight / weight_left, i + 1 < order.size() ? order[i + 1] : nullptr, is_last);
       weight_left -= weight;
     }
   }
@@ -128,7 +164,7 @@ class Schedule {
                                [&](const Task* task) { return task == chosen ? never : priority(*task); });
       // The next one is chosen now, so that its candidates can be compiled in time.
       chosen = open.size() > 1 && priority(*open[1]) > 0.5 * priority(*open[0]) ? open[1] : nullptr;
-      const double shortest = 5 * pipeline_.compile_seconds() + 4 * judge_.final_round_seconds(*open[0]);
+      const double shortest = 5 * pipeline_->compile_seconds() + 4 * judge_.final_round_seconds(*open[0]);
       const double seconds = std::max(shortest, budget_.left() / static_cast<double>(2 * open.size())) *
                              (open[0]->children.empty() ? 1 : 2);
       const bool is_last = budget_.left() < 1.5 * seconds;
@@ -155,7 +191,7 @@ class Schedule {
     Task& task = visit.task;
     if (!task.failure.empty() || budget_.left() <= 0) return;
     try {
-      pipeline_.run(visit);
+      pipeline_->run(visit);
     } catch (const Error& error) {
       if (error.fault() != Fault::out_of_memory) throw;
       task.failure = error.what();
@@ -175,8 +211,8 @@ class Schedule {
   TemporaryFolder exchange_;
   Ledger ledger_;
   Judge judge_;
-  CompilePool pool_;
-  Pipeline pipeline_;
+  std::optional<CompilePool> pool_;
+  std::optional<Pipeline> pipeline_;
 };
 
 }  // namespace
@@ -184,8 +220,9 @@ class Schedule {
 TuneReport tune_device(const DeviceInfo& device, const TuneSettings& settings, const Budget& budget, int lanes) {
   TuneReport report;
   Tasks tasks;
+  Workload workload;
   try {
-    Schedule(device, settings, budget, lanes, tasks).run();
+    Schedule(device, settings, budget, tasks).run(lanes, workload);
   } catch (const Abandoned&) {
     // All that was finished is stored.
   } catch (const db::Error& error) {
@@ -194,8 +231,11 @@ TuneReport tune_device(const DeviceInfo& device, const TuneSettings& settings, c
   } catch (const std::exception& error) {
     report.failures.push_back(fmt::format("{}: {}", device.id, error.what()));
   }
-  for (const Task& task : tasks) {
-    if (task.calls > 0) report.results.push_back({device, task.problem, task.trials, task.winner, task.failure});
+  for (const WeightedProblem& wanted : workload) {
+    const Task* task = tasks.find(wanted.problem);
+    report.results.push_back(task != nullptr
+                                 ? TuneResult{device, task->problem, task->trials, task->winner, task->failure}
+                                 : TuneResult{device, wanted.problem});
   }
   return report;
 }

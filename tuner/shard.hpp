@@ -19,10 +19,10 @@ inline Workload share_of(Workload workload, Shard shard) {
   std::ranges::stable_sort(by_work, std::greater{}, [](const WeightedProblem& wanted) {
     return operation_of(wanted.problem.op).flops(wanted.problem);
   });
-  std::erase_if(workload, [&](const WeightedProblem& wanted) {
-    return (std::ranges::find(by_work, wanted.problem, &WeightedProblem::problem) - by_work.begin()) % shard.count !=
-           shard.index;
-  });
+  std::unordered_map<Problem, Size, ProblemHash> places;
+  for (const WeightedProblem& wanted : by_work) places.emplace(wanted.problem, std::ssize(places));
+  std::erase_if(workload,
+                [&](const WeightedProblem& wanted) { return places[wanted.problem] % shard.count != shard.index; });
   return workload;
 }
 

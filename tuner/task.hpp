@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <list>
+#include <unordered_map>
 
 #include "tuner/problem_search.hpp"
 #include "tuner/tune.hpp"
@@ -61,7 +62,25 @@ struct Task {
   }
 };
 
-// A list, as tasks point to each other.
-using Tasks = std::list<Task>;
+// They keep their places, as they point to each other.
+class Tasks {
+ public:
+  Task& add(const WeightedProblem& wanted, const DeviceInfo& device, const TuneSettings& settings) {
+    return *(index_[wanted.problem] = &tasks_.emplace_back(wanted, device, settings));
+  }
+
+  // Null for a problem that has none.
+  Task* find(const Problem& problem) const {
+    const auto found = index_.find(problem);
+    return found != index_.end() ? found->second : nullptr;
+  }
+
+  auto begin() { return tasks_.begin(); }
+  auto end() { return tasks_.end(); }
+
+ private:
+  std::list<Task> tasks_;
+  std::unordered_map<Problem, Task*, ProblemHash> index_;
+};
 
 }  // namespace tilefit

@@ -2,6 +2,9 @@
 
 #include <chrono>
 #include <thread>
+#include <utility>
+
+#include "device/error.hpp"
 
 namespace tilefit {
 namespace {
@@ -25,6 +28,25 @@ TimingLock::TimingLock(const std::string& unit, File::Lock kind, const std::func
 
 TimingLock TimingLock::for_measuring(const std::string& unit, const std::function<void()>& waiting) {
   return {unit, File::Lock::exclusive, waiting};
+}
+
+TimingLock TimingLock::for_measuring(const std::string& unit, const Budget& budget) {
+  return for_measuring(unit, [&] {
+    if (budget.overrun() || budget.interrupted())
+      fail(Fault::device, "another tilefit process kept the device until the time was up");
+  });
+}
+
+TimingLock TimingLock::for_measuring(const DeviceInfo& device, const std::function<void(const std::string&)>& warn) {
+  return for_measuring(device.unit, notice_after(1, [&] {
+                         warn(device.id + " is in use by another tilefit process, which may be paused; waiting for it");
+                       }));
+}
+
+std::function<void()> notice_after(double seconds, std::function<void()> say) {
+  return [due = now() + seconds, say = std::move(say)]() mutable {
+    if (now() > due && std::exchange(due, never) != never) say();
+  };
 }
 
 TimingLock TimingLock::for_compiling(const std::function<void()>& waiting) {

@@ -9,7 +9,7 @@
 namespace tilefit {
 namespace {
 
-// A GPU's own worker keeps one processor busy. Each compiling process also holds a context in the device's memory.
+// A GPU's own worker keeps one processor busy. Through OpenCL, each compiling process holds a context in its memory.
 int lanes_for(const DeviceInfo& device, int other_units, const TuneSettings& settings) {
   if (settings.jobs > 0) return settings.jobs;
   const int processors = std::min(usable_processors(), 32);
@@ -26,13 +26,17 @@ void TuneReport::add(TuneReport more) {
 }
 
 TuneReport tune(const std::vector<DeviceInfo>& devices, TuneSettings settings) {
-  if (!settings.archive) settings.archive = open_archive(settings.database);
   const std::atomic<double> not_interrupted = never;
   if (settings.interrupted_at == nullptr) settings.interrupted_at = &not_interrupted;
   const std::atomic<double>& interrupted_at = *settings.interrupted_at;
   const double kept_seconds = settings.measures_crossovers ? seconds_for_crossovers(settings.budget_seconds) : 0;
   const double end =
       settings.started + (settings.budget_seconds ? *settings.budget_seconds - kept_seconds : longest_run_seconds);
+  if (!settings.archive) {
+    settings.archive = open_archive(
+        settings.database, [budget = Budget(end, interrupted_at), wait = wait_aloud(settings.database, settings.warn)](
+                               double seconds) { return wait(seconds) && !budget.overrun(); });
+  }
 
   std::map<std::string, std::vector<size_t>> units;
   for (size_t i = 0; i < devices.size(); ++i) units[devices[i].unit].push_back(i);

@@ -2,7 +2,7 @@
 // f64 gives the reference.
 //
 //   tilefit-accuracy [SIZE...]
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,7 +1,6 @@
 #include "apps/bench/contest.hpp"
 
 #include <cmath>
-#include <utility>
 
 #include "apps/output/text_output.hpp"
 #include "tuner/budget.hpp"
@@ -65,11 +64,7 @@ std::vector<Standing> hold_contest(const std::vector<Contender>& contenders, boo
     }
   }
 
-  const double start = now();
-  const TimingLock lock = TimingLock::for_measuring(device.unit, [&, said = false]() mutable {
-    if (now() - start > 15 && !std::exchange(said, true))
-      warn(device.id + " is in use by another tilefit process; waiting for it");
-  });
+  const TimingLock lock = TimingLock::for_measuring(device, warn);
   std::vector<Samples> samples = race(runners, {rounds, rounds});
   for (size_t i = 0; i < running.size(); ++i) {
     std::erase_if(samples[i], [](double sample) { return std::isnan(sample); });

@@ -103,7 +103,7 @@ DeviceBench::DeviceBench(const DeviceInfo& info, const Settings& settings, Ceili
       peers_(*device_, *queue_, settings.peers, settings.options),
       ceilings_(std::move(ceilings)) {
   if (!ceilings_.empty()) return;
-  const TimingLock lock = TimingLock::for_measuring(info.unit, [] {});
+  const TimingLock lock = TimingLock::for_measuring(info, warn);
   ceilings_ = measure_ceilings(compiler_, *queue_, Stopwatch::by_host_clock(*queue_));
 }
 

@@ -1,6 +1,7 @@
 #include "apps/bench/guests.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "apps/commands/commands.hpp"
 #include "apps/input/shared_options.hpp"
@@ -10,12 +11,12 @@
 namespace tilefit {
 
 Guests::Guests(const Catalog& catalog, const std::vector<std::string>& selectors, const DeviceInfo& host)
-    : auditor_(host, own_workers(), built_in_variants()) {
-  const auto is_named = stored_device_filter(selectors);
-  std::vector<Problem> tuned_here;
+    : auditor_(host, own_workers(), built_in_variants(), warn) {
+  const StoredDeviceFilter is_named(selectors);
+  std::unordered_set<Problem, ProblemHash> tuned_here;
   for (const Winner& winner : catalog.winners) {
     if (has_backend_of(winner.row.device, host)) {
-      tuned_here.push_back(winner.problem);
+      tuned_here.insert(winner.problem);
     } else if (is_named(winner.row.device)) {
       winners_.push_back(&winner);
     }
@@ -23,7 +24,7 @@ Guests::Guests(const Catalog& catalog, const std::vector<std::string>& selectors
   for (const Winner* winner : winners_) {
     const Problem& problem = winner->problem;
     const bool is_public = fields_of(problem.op).uplo || problem.uplo == Uplo::full;
-    if (is_public && std::erase(tuned_here, problem) > 0) common_.push_back({problem});
+    if (is_public && tuned_here.erase(problem) > 0) common_.push_back({problem});
   }
 }
 

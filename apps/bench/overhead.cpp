@@ -1,7 +1,7 @@
 // Measures what a warm call adds to its kernel launches: the public call against the same launches made directly.
 //
 //   tilefit-overhead [DEVICE]
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "apps/output/json_output.hpp"
 #include "apps/public_calls.hpp"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "apps/input/input_file.hpp"
 #include "apps/output/text_output.hpp"
 #include "device/error.hpp"
 #include "device/text.hpp"
@@ -72,7 +73,7 @@ Peers::Peers(Device& device, Queue& queue, const std::vector<std::string>& names
         peer.queue = peer.device->make_queue();
       }
       peer.library = entry.load(peer.device ? *peer.device : device, options);
-      fmt::print(stderr, "{}: peer {} {}\n", device.info().id, peer.name, printable(peer.library->version()));
+      tell(fmt::format("{}: peer {} {}", device.info().id, peer.name, peer.library->version()));
       peers_.push_back(std::move(peer));
     } catch (const Error& error) {
       if (error.fault() == Fault::invalid_argument) throw;
@@ -111,10 +112,8 @@ std::string Peers::version_of(const std::string& name) const {
 
 ClblastTuning read_clblast_tuning(const Path& path) {
   const std::string name = printable(path.string());
-  const std::optional<std::string> text = read_file(path);
-  if (!text) fail(Fault::invalid_argument, "cannot read {}: {}", name, system_error_text());
   try {
-    const auto json = nlohmann::json::parse(*text);
+    const auto json = nlohmann::json::parse(read_input(path));
     const std::string precision = json.at("precision");
     const std::string parameters = json.at("best_parameters");
     ClblastTuning tuning{json.at("best_kernel"), static_cast<int>(parse_integer(precision).value_or(0))};

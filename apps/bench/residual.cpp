@@ -2,7 +2,7 @@
 // Frobenius norm. A is G G^T + n / 100 I for a random G, and cuBLAS's f64 forms the difference.
 //
 //   tilefit-residual [SIZE]
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -2,7 +2,7 @@
 // checks every element of each result.
 //
 //   tilefit-transfers [SIZE]
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "apps/output/json_output.hpp"
 #include "apps/public_calls.hpp"

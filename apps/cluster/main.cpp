@@ -36,7 +36,7 @@ ExitStatus run(const Arguments& arguments) {
   TuneSettings settings = tune_settings(arguments);
   World world;
   std::optional<Office> office;
-  if (world.rank() == 0) office.emplace(settings.database);
+  if (world.rank() == 0) office.emplace(open_archive(settings.database, wait_aloud(settings.database, warn)));
 
   const std::vector<DeviceInfo> seen = devices_if_any(arguments, world);
   Sight sight{world.host()};

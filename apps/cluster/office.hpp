@@ -12,7 +12,7 @@ namespace tilefit {
 
 class Office {
  public:
-  explicit Office(const Path& database) : archive_(open_archive(database)) {}
+  explicit Office(std::shared_ptr<Archive> archive) : archive_(std::move(archive)) {}
 
   // Any thread may call it.
   Message answer(const Message& request);

@@ -7,6 +7,7 @@
 #include "db/store.hpp"
 #include "device/text.hpp"
 #include "dispatch/stored.hpp"
+#include "tuner/archive.hpp"
 
 namespace tilefit {
 namespace {
@@ -73,7 +74,7 @@ class Results {
   void store(const DeviceInfo& device, const std::vector<db::BenchmarkRow>& sides) {
     if (database_.empty() || sides.empty()) return;
     try {
-      if (!store_) store_.emplace(db::Store::open_for_writing(database_));
+      if (!store_) store_.emplace(db::Store::open_for_writing(database_, wait_aloud(database_, warn)));
       store_->add_benchmarks(row_of(device), sides);
     } catch (const db::Error& error) {
       warn(fmt::format("the results are not stored in {}: {}", database_.string(), error.what()));
@@ -93,7 +94,7 @@ ExitStatus run(const Arguments& arguments) {
   const Catalog catalog =
       load_catalog(database_paths(arguments), !others.empty() && wants_builtin(environment("TILEFIT_BUILTIN")));
   for (const std::string& selector : others) {
-    require(std::ranges::any_of(catalog.winners, stored_device_filter({selector}),
+    require(std::ranges::any_of(catalog.winners, StoredDeviceFilter({selector}),
                                 [](const Winner& winner) { return winner.row.device; }),
             "no stored winner is of a device like '{}'; `tilefit show --builtin` lists them", printable(selector));
   }
@@ -114,7 +115,7 @@ ExitStatus run(const Arguments& arguments) {
         const auto [row, sides] = bench.measure(problem, guests ? guests->examined_for(problem) : std::vector<Guest>{});
         rows.push_back(row);
         problems.push_back(problem);
-        fmt::print(stderr, "{} {}: {}\n", info.id, describe(problem), format_seconds(row["seconds"]));
+        tell(fmt::format("{} {}: {}", info.id, describe(problem), format_seconds(row["seconds"])));
         for (const auto& [name, guest] : row["winners_of"].items()) {
           if (guest["failure"].is_string())
             warn(fmt::format("the winner of {} is out: {}", name, guest["failure"].get<std::string>()));

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "apps/commands/commands.hpp"
 #include "apps/input/shared_options.hpp"
@@ -25,6 +25,7 @@ Json describe_device(const DeviceInfo& device, const Catalog& catalog, const Cei
           {"kind", name_of(device.kind)},
           {"platform", device.platform},
           {"driver", device.software.driver},
+          {"compiler", device.software.compiler},
           {"vendor", device.hardware.vendor},
           {"model", device.hardware.model},
           {"architecture", device.hardware.architecture.empty() ? Json() : Json(device.hardware.architecture)},

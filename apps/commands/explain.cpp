@@ -28,7 +28,7 @@ void print_prepared(const Problem& problem, const Json& row) {
              row["origin"].get<std::string>());
 }
 
-ExitStatus prepare_each(const Arguments& arguments, void (*print)(const Problem&, const Json&)) {
+ExitStatus prepare_each(const Arguments& arguments, void (*print)(const Problem&, const Json&), bool needs_cache) {
   const ProblemSelection problems(arguments);
   const Kernels kernels = selected_kernels(arguments);
   ExitStatus status = exit_done;
@@ -52,18 +52,22 @@ ExitStatus prepare_each(const Arguments& arguments, void (*print)(const Problem&
       if (!arguments.has("json")) print(problem, row);
       rows.push_back(std::move(row));
     }
+    if (const std::string failure = calls.handle().query(TILEFIT_QUERY_CACHE); needs_cache && !failure.empty()) {
+      warn(fmt::format("{} is not prepared: {}", info.id, failure));
+      status = exit_failed;
+    }
   }
   if (arguments.has("json")) print_json({{"results", rows}});
   return status;
 }
 
-ExitStatus explain(const Arguments& arguments) { return prepare_each(arguments, print_row); }
+ExitStatus explain(const Arguments& arguments) { return prepare_each(arguments, print_row, false); }
 
 ExitStatus prepare(const Arguments& arguments) {
   const Path cache = default_cache_path();
   if (!BinaryCache(cache).writable())
     fail(Fault::device, "cannot write the cache '{}'; name another with TILEFIT_CACHE", printable(cache.string()));
-  return prepare_each(arguments, print_prepared);
+  return prepare_each(arguments, print_prepared, true);
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
-#include <fstream>
+#include <set>
+#include <sstream>
 
 #include "apps/commands/commands.hpp"
 #include "apps/input/shared_options.hpp"
@@ -11,36 +12,55 @@
 namespace tilefit {
 namespace {
 
-// Stored names are compared as text, so that what this release does not know can be passed on.
-db::Filter filter_for(const Arguments& arguments) {
-  const auto among = [](const std::vector<std::string>& names, const std::string& name) {
-    return names.empty() ||
-           std::ranges::any_of(names, [&](const std::string& given) { return lower_case(given) == name; });
-  };
-  return {stored_device_filter(arguments.all("device")),
-          [among, ops = arguments.list("op"), types = arguments.list("type")](const db::ProblemRow& problem) {
-            return among(ops, problem.op) && among(types, problem.type);
-          },
-          arguments.has("trials")};
-}
+// The words of one option. Stored names are compared as text, so that what this release does not know can be passed on.
+template <class Enum>
+class NameFilter {
+ public:
+  explicit NameFilter(const std::vector<std::string>& words) {
+    for (const std::string& word : words) names_.insert(lower_case(word));
+  }
 
-// Both formats start as a database of their own, into which the records are merged as an import would.
-db::Tally write_export(const Path& database, const db::Filter& filter, const Path& file, bool is_json) {
-  const TemporaryFolder scratch(std::filesystem::absolute(file).parent_path());
-  Path written = scratch.path() / "export.db";
+  bool admits(const std::string& stored) {
+    if (names_.contains(stored)) met_.insert(stored);
+    return names_.empty() || names_.contains(stored);
+  }
+
+  // Throws for a word that neither this release nor the database knows.
+  void require_known_words() const {
+    for (const std::string& name : names_) {
+      if (!met_.contains(name)) parse_name<Enum>(name);
+    }
+  }
+
+ private:
+  std::set<std::string> names_;
+  std::set<std::string> met_;
+};
+
+// Both formats start as a database of their own, into which the records are merged as an import would. That has no
+// name, so nothing of it stays if the command is interrupted.
+db::Tally write_export(const Path& database, const Arguments& arguments, const Path& file, bool is_json) {
+  const StoredDeviceFilter devices(arguments.all("device"));
+  NameFilter<Op> ops(arguments.list("op"));
+  NameFilter<Type> types(arguments.list("type"));
+  const auto admits = [&](const db::ProblemRow& problem) {
+    const bool has_op = ops.admits(problem.op);
+    return types.admits(problem.type) && has_op;
+  };
+  const db::Filter filter{std::cref(devices), admits, arguments.has("trials")};
   db::Connection ours(database, db::Connection::Access::read);
+  db::Connection merged({}, db::Connection::Access::scratch);
   db::Tally tally =
-      db::merge(written, {[&](db::Receiver& receiver) { db::read_database(ours, filter, receiver); }}, appraise, false);
+      db::merge(merged, {[&](db::Receiver& receiver) { db::read_database(ours, filter, receiver); }}, appraise, false);
+  ops.require_known_words();
+  types.require_known_words();
+  devices.warn_of_idle_selectors();
   if (std::ranges::all_of(tally, [](const auto& entry) { return entry.first.fate == db::Fate::skipped; })) {
     throw db::Error("it has no winners that the options leave in");
   }
-  if (is_json) {
-    db::Connection merged(written, db::Connection::Access::read);
-    std::ofstream out(written.replace_extension(".json"), std::ios::binary);
-    db::write_json(merged, out);
-    if (!out.flush()) throw db::Error(system_error_text());
-  }
-  std::filesystem::rename(written, file);
+  std::ostringstream json;
+  if (is_json) db::write_json(merged, json);
+  if (!save_file(file, is_json ? std::move(json).str() : merged.serialised())) throw db::Error(system_error_text());
   return tally;
 }
 
@@ -51,10 +71,9 @@ ExitStatus run(const Arguments& arguments) {
   require(ending == ".db" || ending == ".json", "{} ends in neither .db nor .json", printable(file.string()));
   require(!is_same_file(file, database), "{} is the database that is being read; name another file",
           printable(file.string()));
-  const db::Filter filter = filter_for(arguments);
   try {
-    print_tally(write_export(database, filter, file, ending == ".json"), arguments.has("json"));
-  } catch (const std::runtime_error& error) {
+    print_tally(write_export(database, arguments, file, ending == ".json"), arguments.has("json"));
+  } catch (const db::Error& error) {
     fail(Fault::device, "cannot export {} to {}: {}", printable(database.string()), printable(file.string()),
          printable(error.what()));
   }

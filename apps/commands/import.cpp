@@ -4,6 +4,7 @@
 #include "apps/sharing.hpp"
 #include "device/error.hpp"
 #include "device/text.hpp"
+#include "tuner/archive.hpp"
 
 namespace tilefit {
 namespace {
@@ -22,7 +23,8 @@ ExitStatus run(const Arguments& arguments) {
     });
   }
   try {
-    const db::Tally tally = db::merge(database, sources, appraise, arguments.has("dry-run"));
+    const db::Tally tally =
+        db::merge(database, sources, appraise, arguments.has("dry-run"), wait_aloud(database, warn));
     print_tally(tally, arguments.has("json"));
     if (tally.empty()) warn("there were no winners or trials to import");
   } catch (const db::Error& error) {

@@ -26,10 +26,11 @@ std::vector<int> values_of(const CsvTable& table, size_t column) {
     cells.emplace_back(std::isnan(number) ? 0 : number, cell);
   }
   if (values.size() == cells.size()) return values;
-  const std::set distinct(cells.begin(), cells.end());
+  const std::set unique(cells.begin(), cells.end());
+  const std::vector distinct(unique.begin(), unique.end());
   values.clear();
   for (const auto& cell : cells)
-    values.push_back(static_cast<int>(std::distance(distinct.begin(), distinct.find(cell))));
+    values.push_back(static_cast<int>(std::ranges::lower_bound(distinct, cell) - distinct.begin()));
   return values;
 }
 

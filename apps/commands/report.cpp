@@ -19,7 +19,9 @@ ExitStatus run(const Arguments& arguments) {
 
   std::vector<report::DeviceFindings> devices;
   try {
-    devices = report::read_findings(database, stored_device_filter(arguments.all("device")));
+    const StoredDeviceFilter filter(arguments.all("device"));
+    devices = report::read_findings(database, std::cref(filter));
+    if (!devices.empty()) filter.warn_of_idle_selectors();
   } catch (const db::Error& error) {
     fail(Fault::device, "cannot read the database {}: {}; `tilefit tune` makes one", source, printable(error.what()));
   }
@@ -29,7 +31,7 @@ ExitStatus run(const Arguments& arguments) {
   const report::Markup content = ending == ".html" ? report::page_of(devices) : report::headline_chart(devices, true);
   if (content.empty())
     fail(Fault::device, "{} has no comparison with another library; run `tilefit bench` first", source);
-  if (!publish_file(file, content.source())) fail(Fault::device, "cannot write {}: {}", name, system_error_text());
+  if (!save_file(file, content.source())) fail(Fault::device, "cannot write {}: {}", name, system_error_text());
 
   if (arguments.has("json")) {
     print_json({{"file", file.string()}, {"devices", devices.size()}});

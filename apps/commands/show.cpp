@@ -38,12 +38,13 @@ ExitStatus run(const Arguments& arguments) {
   const Kernels kernels = selected_kernels(arguments);
   const Catalog catalog = load_catalog(database_paths(arguments), arguments.has("builtin"));
   const Inventory inventory = list_devices();
-  const auto is_selected = stored_device_filter(arguments.all("device"));
+  const StoredDeviceFilter is_selected(arguments.all("device"));
   std::vector<const Winner*> winners;
   for (const Winner& winner : catalog.winners) {
     if (is_selected(winner.row.device)) winners.push_back(&winner);
   }
   if (winners.empty() && arguments.has("device")) selected_devices(arguments);  // Refuses a name that nothing has.
+  if (!winners.empty()) is_selected.warn_of_idle_selectors();
   std::erase_if(winners, [&](const Winner* winner) { return !problems.includes(winner->problem); });
 
   Json rows = Json::array();

@@ -12,7 +12,10 @@ namespace {
 
 ExitStatus run(const Arguments& arguments) {
   const ProblemSelection problems(arguments);
-  const AuditSettings settings{writable_database_path(arguments), own_workers()};
+  const AuditSettings settings{.database = writable_database_path(arguments),
+                               .worker = own_workers(),
+                               .cache = default_cache_path(),
+                               .warn = warn};
   const Catalog catalog = load_catalog(database_paths(arguments), arguments.has("builtin"));
   if (catalog.damaged) warn(catalog.status);
 
@@ -35,7 +38,7 @@ ExitStatus run(const Arguments& arguments) {
       row["reason"] = reason.empty() ? Json() : Json(reason);
       table.add({device.id, describe(winner.problem), row["origin"], row["kernel"],
                  reason.empty() ? word : fmt::format("{}: {}", word, reason)});
-      fmt::print(stderr, "{} {}: {}\n", device.id, describe(winner.problem), word);
+      tell(fmt::format("{} {}: {}", device.id, describe(winner.problem), word));
       has_failed = has_failed || finding == Finding::quarantined;
     };
     try {

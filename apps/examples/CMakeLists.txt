@@ -1,5 +1,5 @@
 # Built with tilefit, and also a project of its own against an installed tilefit.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.22...3.25)
 project(tilefit_examples LANGUAGES C CXX)
 
 if(NOT TARGET tilefit::tilefit)

@@ -29,20 +29,21 @@ DenseMatrix load(const std::string& path) {
   return read_matrix_market(file, path);
 }
 
-double norm(const std::vector<double>& values) {
+template <class T>
+double norm(const std::vector<T>& values) {
   return std::accumulate(values.begin(), values.end(), 0.0,
                          [](double sum, double value) { return std::hypot(sum, value); });
 }
 
 // Runs `call` on fresh copies of `a`, reports the kernel and its best time, and gives the result.
-template <class Call>
-DenseMatrix timed(const char* name, double flops, const tilefit::Handle& handle, const DenseMatrix& a, Call call) {
-  DenseMatrix result;
+template <class T, class Call>
+std::vector<T> timed(const char* name, double flops, const tilefit::Handle& handle, const DenseMatrix& a, Call call) {
+  std::vector<T> result;
   double best = INFINITY;
   for (int run = 0; run < 4; ++run) {  // The first may compile.
-    result = a;
+    result.assign(a.values.begin(), a.values.end());
     const auto start = std::chrono::steady_clock::now();
-    call(tilefit::column_major(result.values.data(), a.n, a.n));
+    call(tilefit::column_major(result.data(), a.n, a.n));
     best = std::min(best, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
   }
   const tilefit::Explanation chosen = handle.explain();
@@ -52,13 +53,10 @@ DenseMatrix timed(const char* name, double flops, const tilefit::Handle& handle,
   return result;
 }
 
-void factor_and_report(const DenseMatrix& a) {
-  tilefit::Handle handle = tilefit::Handle::on_host_memory();
-  std::printf("device    %s\ndatabase  %s\norder     %lld\n", handle.query(TILEFIT_QUERY_DEVICE).c_str(),
-              handle.query(TILEFIT_QUERY_DATABASE).c_str(), static_cast<long long>(a.n));
+template <class T>
+void factor_and_report(tilefit::Handle& handle, const DenseMatrix& a) {
   const double cube = std::pow(static_cast<double>(a.n), 3);
-
-  DenseMatrix factor = timed("potrf", cube / 3, handle, a, [&](tilefit::MatrixView<double> view) {
+  std::vector<T> factor = timed<T>("potrf", cube / 3, handle, a, [&](tilefit::MatrixView<T> view) {
     const std::int32_t info = handle.potrf(TILEFIT_LOWER, view);
     if (info != 0)
       throw std::runtime_error("the matrix is not positive definite: pivot " + std::to_string(info) +
@@ -66,16 +64,29 @@ void factor_and_report(const DenseMatrix& a) {
   });
   double log_determinant = 0;
   for (std::int64_t j = 0; j < a.n; ++j) {
-    log_determinant += 2 * std::log(factor(j, j));
-    std::fill(&factor(0, j), &factor(j, j), 0.0);  // The other triangle still holds A.
+    log_determinant += 2 * std::log(factor[j * a.n + j]);
+    std::fill_n(&factor[j * a.n], j, 0);  // The other triangle still holds A.
   }
 
-  const auto lower = tilefit::column_major(factor.values.data(), a.n, a.n);
-  const DenseMatrix residual = timed("gemm", 2 * cube, handle, a, [&](tilefit::MatrixView<double> view) {
-    handle.gemm(-1.0, lower, lower.transposed(), 1.0, view);
+  const auto lower = tilefit::column_major(factor.data(), a.n, a.n);
+  const std::vector<T> residual = timed<T>("gemm", 2 * cube, handle, a, [&](tilefit::MatrixView<T> view) {
+    handle.gemm(-1, lower, lower.transposed(), 1, view);
   });
   std::printf("log det   %.7f\nresidual  %.2e (norm of A - L L^T over norm of A)\n", log_determinant,
-              norm(residual.values) / norm(a.values));
+              norm(residual) / norm(a.values));
+}
+
+void report_on(const DenseMatrix& a) {
+  tilefit::Handle handle = tilefit::Handle::on_host_memory();
+  std::printf("device    %s\ndatabase  %s\norder     %lld\n", handle.query(TILEFIT_QUERY_DEVICE).c_str(),
+              handle.query(TILEFIT_QUERY_DATABASE).c_str(), static_cast<long long>(a.n));
+  try {
+    factor_and_report<double>(handle, a);
+  } catch (const tilefit::Exception& error) {
+    if (error.status() != TILEFIT_UNSUPPORTED) throw;
+    std::printf("type      f32, as %s\n", error.what());
+    factor_and_report<float>(handle, a);
+  }
 }
 
 }  // namespace
@@ -87,7 +98,7 @@ int main(int argc, char** argv) {
     return 2;
   }
   try {
-    factor_and_report(argc == 2 ? load(argv[1]) : covariance_matrix(1024));
+    report_on(argc == 2 ? load(argv[1]) : covariance_matrix(1024));
     return 0;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "tilefit-logdet: %s\n", error.what());

@@ -3,11 +3,16 @@
 #include <algorithm>
 #include <array>
 
+#include "apps/input/input_file.hpp"
 #include "device/error.hpp"
 #include "device/text.hpp"
 
 namespace tilefit {
 namespace {
+
+// A spreadsheet may write all of its 16,384 columns.
+constexpr size_t most_columns = 20'000;
+constexpr size_t most_cells = 16'000'000;
 
 // Only ASCII has meaning in these files, so any other character of UTF-16 becomes a question mark.
 std::string from_utf16(std::string_view bytes, size_t low_byte) {
@@ -21,10 +26,11 @@ std::string from_utf16(std::string_view bytes, size_t low_byte) {
 }
 
 // With plain line ends and plain spaces, and no byte-order marks: files that were joined have several.
-std::string plain_text(std::string_view bytes) {
+std::string plain_text(std::string_view bytes, const std::string& name) {
   const bool little = bytes.starts_with("\xff\xfe");
   const std::string decoded =
       little || bytes.starts_with("\xfe\xff") ? from_utf16(bytes.substr(2), little ? 0 : 1) : std::string(bytes);
+  require(decoded.find('\0') == std::string::npos, "{} is not a text file; save it as CSV", name);
   constexpr auto replacements = std::to_array<std::pair<std::string_view, std::string_view>>(
       {{"\r\r\n", "\n"}, {"\r\n", "\n"}, {"\r", "\n"}, {"\xef\xbb\xbf", ""}, {"\xc2\xa0", " "}, {"\x1a", ""}});
   std::string text;
@@ -39,7 +45,8 @@ std::string plain_text(std::string_view bytes) {
 
 class Scanner {
  public:
-  Scanner(std::string_view text, char separator, int line) : rest_(text), separator_(separator), line_(line) {}
+  Scanner(const std::string& name, std::string_view text, char separator, int line)
+      : name_(name), rest_(text), separator_(separator), line_(line) {}
 
   bool at_end() const { return rest_.empty(); }
   bool in_open_quote() const { return quoted_; }
@@ -56,8 +63,10 @@ class Scanner {
       } else if (c == '\n') {
         break;
       } else if (c == separator_) {
+        require(row.cells.size() < most_columns, "{}:{}: the row has more than {} cells", name_, row.line,
+                most_columns);
         row.cells.emplace_back();
-      } else if (c == '"' && trim(cell).empty()) {
+      } else if (c == '"' && is_blank(cell)) {
         quoted_ = true;
       } else if (c == '#' && starts_comment(row.cells, columns)) {
         rest_.remove_prefix(std::min(rest_.find('\n'), rest_.size()));
@@ -72,9 +81,12 @@ class Scanner {
   }
 
  private:
+  // From the end, where a cell that grows has its answer at once.
+  static bool is_blank(const std::string& cell) { return cell.find_last_not_of(" \t\n") == std::string::npos; }
+
   static bool starts_comment(const std::vector<std::string>& cells, size_t columns) {
     const std::string& cell = cells.back();
-    if (cells.size() == 1 && trim(cell).empty()) return true;
+    if (cells.size() == 1 && is_blank(cell)) return true;
     return cells.size() >= columns && (cell.empty() || cell.back() == ' ');
   }
 
@@ -85,6 +97,7 @@ class Scanner {
     return c;
   }
 
+  const std::string& name_;
   std::string_view rest_;
   char separator_;
   int line_;
@@ -104,6 +117,8 @@ void read_rows(CsvTable& table, Scanner scanner) {
     require(row.cells.size() <= table.columns.size(),
             "{}:{}: the row has {} cells, and the header {}; write numbers without thousands separators", table.name,
             row.line, row.cells.size(), table.columns.size());
+    require((table.rows.size() + 1) * table.columns.size() <= most_cells, "{} has more than {} cells; divide it",
+            table.name, most_cells);
     row.cells.resize(table.columns.size());
     table.rows.push_back(std::move(row));
   }
@@ -118,33 +133,31 @@ std::optional<size_t> CsvTable::column(std::string_view wanted) const {
 }
 
 CsvTable parse_csv(std::string_view bytes, const std::string& name, std::string_view key) {
-  const std::string text = plain_text(bytes);
-  require(text.find('\0') == std::string::npos, "{} is not a text file; save it as CSV", name);
+  const std::string text = plain_text(bytes, name);
   size_t next = 0;
   int number = 0;
-  for (const std::string_view line : split(text, '\n')) {
+  while (next < text.size()) {
+    const std::string_view line = std::string_view(text).substr(next, text.find('\n', next) - next);
     next = std::min(next + line.size() + 1, text.size());
     ++number;
     CsvTable table{name};
     char separator = 0;
     for (const char candidate : {',', ';', '\t'}) {
-      std::vector<std::string> cells = in_lower_case(Scanner(line, candidate, number).row(SIZE_MAX).cells);
+      std::vector<std::string> cells = in_lower_case(Scanner(name, line, candidate, number).row(SIZE_MAX).cells);
       if (std::ranges::count(cells, key) > 0 && cells.size() > table.columns.size()) {
         table.columns = std::move(cells);
         separator = candidate;
       }
     }
     if (separator == 0) continue;
-    read_rows(table, {std::string_view(text).substr(next), separator, number + 1});
+    read_rows(table, {name, std::string_view(text).substr(next), separator, number + 1});
     return table;
   }
   fail(Fault::invalid_argument, "{}: no header line has a column '{}'", name, key);
 }
 
 CsvTable read_csv(const Path& path, std::string_view key) {
-  const std::optional<std::string> bytes = read_file(path);
-  if (!bytes) fail(Fault::invalid_argument, "cannot read {}: {}", printable(path.string()), system_error_text());
-  return parse_csv(*bytes, printable(path.string()), key);
+  return parse_csv(read_input(path), printable(path.string()), key);
 }
 
 std::optional<std::int64_t> parse_count(std::string_view cell) {

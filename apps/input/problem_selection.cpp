@@ -80,6 +80,7 @@ ProblemSelection::ProblemSelection(const Arguments& arguments)
     named_ = read_workload(*file);
     std::erase_if(named_, [&](const WeightedProblem& wanted) { return !passes_filters(wanted.problem); });
     require(!named_.empty(), "no problem of {} has that --op and --type", printable(*file));
+    for (const WeightedProblem& wanted : named_) named_set_.insert(wanted.problem);
   }
   for (const Type type : or_else(types_, {Type::f32})) {
     for (const Op op : or_else(ops_, {Op::gemm})) {
@@ -113,7 +114,7 @@ void ProblemSelection::add_shape(const Arguments& arguments, const std::string& 
       if (has.transb) p.transb = parse_transpose(trans.substr(1), type);
       require_sensible_sizes(p);
       p.align = packed_align(p);
-      if (std::ranges::count(named_, p, &WeightedProblem::problem) == 0) named_.push_back({p});
+      if (named_set_.insert(p).second) named_.push_back({p});
     }
   }
 }
@@ -124,7 +125,7 @@ bool ProblemSelection::passes_filters(const Problem& problem) const {
 }
 
 bool ProblemSelection::includes(const Problem& problem) const {
-  return named_.empty() ? passes_filters(problem) : std::ranges::count(named_, problem, &WeightedProblem::problem) > 0;
+  return named_.empty() ? passes_filters(problem) : named_set_.contains(problem);
 }
 
 Workload ProblemSelection::workload_for(const DeviceInfo& device, const Ceilings& ceilings) const {

@@ -1,6 +1,8 @@
 // The options that name problems, and the problems that they name.
 #pragma once
 
+#include <unordered_set>
+
 #include "apps/input/shared_options.hpp"
 #include "tuner/weighted_problem.hpp"
 
@@ -30,6 +32,7 @@ class ProblemSelection {
   std::vector<Type> types_;
   Math math_ = Math::native;
   Workload named_;
+  std::unordered_set<Problem, ProblemHash> named_set_;
 };
 
 }  // namespace tilefit

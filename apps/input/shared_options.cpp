@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "apps/output/text_output.hpp"
 #include "device/backends.hpp"
 #include "device/error.hpp"
 #include "device/text.hpp"
@@ -67,24 +68,32 @@ std::vector<DeviceInfo> selected_devices(const Arguments& arguments) {
   return devices;
 }
 
-std::function<bool(const db::DeviceRow&)> stored_device_filter(std::vector<std::string> selectors) {
-  std::vector<DeviceInfo> present;
+StoredDeviceFilter::StoredDeviceFilter(const std::vector<std::string>& selectors) {
   const Inventory inventory = selectors.empty() ? Inventory{} : list_devices();
-  for (std::string& selector : selectors) {
-    selector = lower_case(selector);
+  for (const std::string& text : selectors) {
+    Selector& selector = selectors_.emplace_back(Selector{lower_case(text)});
     try {
-      std::ranges::move(select_devices(inventory, selector), std::back_inserter(present));
+      selector.present = select_devices(inventory, text);
     } catch (const Error&) {
       // It may still name a stored one.
     }
   }
-  return [selectors, present](const db::DeviceRow& row) {
-    const auto names = [&](const std::string& selector) {
-      return selector == row.backend || contains(lower_case(row.name), selector);
-    };
-    const auto is = [&](const DeviceInfo& device) { return has_backend_of(row, device); };
-    return selectors.empty() || std::ranges::any_of(selectors, names) || std::ranges::any_of(present, is);
-  };
+}
+
+bool StoredDeviceFilter::operator()(const db::DeviceRow& row) const {
+  bool is_named = selectors_.empty();
+  for (const Selector& selector : selectors_) {
+    if (selector.text == row.backend || contains(lower_case(row.name), selector.text) ||
+        std::ranges::any_of(selector.present, [&](const DeviceInfo& device) { return has_backend_of(row, device); }))
+      is_named = selector.has_matched = true;
+  }
+  return is_named;
+}
+
+void StoredDeviceFilter::warn_of_idle_selectors() const {
+  for (const Selector& selector : selectors_) {
+    if (!selector.has_matched) warn(fmt::format("--device '{}' names no stored device", selector.text));
+  }
 }
 
 }  // namespace tilefit

@@ -35,6 +35,22 @@ std::vector<DeviceInfo> selected_devices(const Arguments& arguments);
 
 // Whether the selectors, if there are any, name a stored device. That need not be present, so a selector may also be
 // its back end, or a part of its stored name.
-std::function<bool(const db::DeviceRow&)> stored_device_filter(std::vector<std::string> selectors);
+class StoredDeviceFilter {
+ public:
+  explicit StoredDeviceFilter(const std::vector<std::string>& selectors);
+
+  bool operator()(const db::DeviceRow& row) const;
+  // Of those that have named none of the devices so far.
+  void warn_of_idle_selectors() const;
+
+ private:
+  struct Selector {
+    std::string text;
+    std::vector<DeviceInfo> present;
+    mutable bool has_matched = false;
+  };
+
+  std::vector<Selector> selectors_;
+};
 
 }  // namespace tilefit

@@ -54,12 +54,6 @@ WeightedProblem problem_in(const RowReader& row) {
   return {p, static_cast<double>(row.count("calls", "1"))};
 }
 
-void add_to(Workload& workload, const WeightedProblem& wanted) {
-  const auto same = std::ranges::find(workload, wanted.problem, &WeightedProblem::problem);
-  if (same == workload.end()) return workload.push_back(wanted);
-  same->calls += wanted.calls;
-}
-
 }  // namespace
 
 Trans parse_transpose(std::string_view text, Type type) {
@@ -71,13 +65,13 @@ Workload workload_of(const CsvTable& table) {
   Workload workload;
   for (const CsvRow& row : table.rows) {
     try {
-      add_to(workload, problem_in({table, row}));
+      workload.push_back(problem_in({table, row}));
     } catch (const Error& error) {
       fail(Fault::invalid_argument, "{}:{}: {}", table.name, row.line, error.what());
     }
   }
   require(!workload.empty(), "{} has a header, and no problems", table.name);
-  return workload;
+  return merged(workload);
 }
 
 Workload read_workload(const Path& path) { return workload_of(read_csv(path, "n")); }

@@ -1,6 +1,6 @@
 #include "apps/output/json_output.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tilefit {
 

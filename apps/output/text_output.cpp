@@ -1,6 +1,6 @@
 #include "apps/output/text_output.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -45,7 +45,9 @@ std::string format_seconds(double seconds) {
 
 std::string label_of(const db::DeviceRow& device) { return fmt::format("{} ({})", device.name, device.backend); }
 
-void warn(const std::string& text) { fmt::print(stderr, "tilefit: {}\n", printable(text)); }
+void tell(const std::string& text) { std::fputs((printable(text) + '\n').c_str(), stderr); }
+
+void warn(const std::string& text) { tell("tilefit: " + text); }
 
 std::string library_remark(const db::LibraryRow& library) {
   return library ? fmt::format(" ({} is faster: {})", library.name, format_seconds(library.seconds)) : "";

@@ -28,6 +28,8 @@ std::string format_rate(double value);
 // "NVIDIA H200 (cuda)".
 std::string label_of(const db::DeviceRow& device);
 
+// Both write a line on standard error. Where that fails, there is nobody to tell.
+void tell(const std::string& text);
 void warn(const std::string& text);
 
 // " (cublas is faster: 1.20 ms)"; empty if no library is.

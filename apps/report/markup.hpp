@@ -1,7 +1,7 @@
 // HTML or SVG in which text can only be text: tags come from literals in our source, and all else is escaped.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <concepts>
 #include <string>

@@ -46,7 +46,9 @@ struct Api {
   TILEFIT_SYMBOL(cuEventCreate);
   TILEFIT_SYMBOL(cuEventDestroy);
   TILEFIT_SYMBOL(cuEventRecord);
-  TILEFIT_SYMBOL(cuEventElapsedTime);
+  // CUDA 13's header renames this one to a version that drivers before 12.8 lack.
+  using ElapsedTime = CUresult(float*, CUevent, CUevent);
+  ElapsedTime* elapsed_time = library.find<ElapsedTime>("cuEventElapsedTime");
   TILEFIT_SYMBOL(cuModuleLoadData);
   TILEFIT_SYMBOL(cuModuleUnload);
   TILEFIT_SYMBOL(cuModuleGetFunction);

@@ -5,15 +5,14 @@
 #include "device/cuda/cuda_program.hpp"
 #include "device/cuda/cuda_queue.hpp"
 #include "device/cuda/discovery.hpp"
-#include "device/cuda/nvrtc.hpp"
 
 namespace tilefit::cuda {
 
 std::unique_ptr<CudaDevice> CudaDevice::behind(CUstream stream) {
   start_driver();
   Context context = context_of(stream);
-  DeviceInfo info = describe_usable(device_of(context));
-  return std::make_unique<CudaDevice>(std::move(context), std::move(info));
+  const DeviceInfo info = describe_usable(device_of(context));
+  return std::make_unique<CudaDevice>(std::move(context), info, &compiler_for(info));
 }
 
 Buffer CudaDevice::allocate(Size bytes) {
@@ -48,18 +47,8 @@ bool CudaDevice::is_pinned(const std::byte* first, Size bytes) const {
 
 std::unique_ptr<Queue> CudaDevice::make_queue() { return std::make_unique<CudaQueue>(context_); }
 
-std::string_view CudaDevice::prelude() const { return compiler_prelude(); }
-
-std::string CudaDevice::build_options(int register_cap) const {
-  return compiler_options(info_.ptx_level, register_cap);
-}
-
-std::unique_ptr<Program> CudaDevice::compile(const std::string& source, const std::string& options) {
-  return load(compile_to_binary(source, options), options);
-}
-
 std::unique_ptr<Program> CudaDevice::load(const std::string& binary, const std::string& /*options*/) {
-  return load_program(context_, binary, info_.overlaps_launches);
+  return load_program(context_, binary, info().overlaps_launches);
 }
 
 TensorMap CudaDevice::map_tensor(const TensorLayout& layout) const {
@@ -91,7 +80,7 @@ std::optional<Size> CudaDevice::bytes_from(Memory memory, std::string_view name)
   check(api().cuPointerGetAttributes(2, asked.data(), answers.data(), address_of(memory)), "cuPointerGetAttributes");
   if (size > 0) return static_cast<Size>(start + size - address_of(memory));
   require(attribute_of(device_of(context_), CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS) != 0,
-          "{} is not memory that {} can reach", name, info_.name);
+          "{} is not memory that {} can reach", name, info().name);
   return std::nullopt;
 }
 

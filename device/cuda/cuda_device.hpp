@@ -2,21 +2,19 @@
 #pragma once
 
 #include "device/cuda/context.hpp"
+#include "device/cuda/cuda_compiler.hpp"
 
 namespace tilefit::cuda {
 
-class CudaDevice final : public ProgrammableDevice {
+class CudaDevice final : public CudaCompiler {
  public:
-  CudaDevice(Context context, DeviceInfo info) : context_(std::move(context)), info_(std::move(info)) {}
+  CudaDevice(Context context, DeviceInfo info, const Nvrtc* nvrtc)
+      : CudaCompiler(std::move(info), nvrtc), context_(std::move(context)) {}
   // The device and context that an application's stream belongs to.
   static std::unique_ptr<CudaDevice> behind(CUstream stream);
 
-  const DeviceInfo& info() const override { return info_; }
   Buffer allocate(Size bytes) override;
   std::unique_ptr<Queue> make_queue() override;
-  std::string_view prelude() const override;
-  std::string build_options(int register_cap) const override;
-  std::unique_ptr<Program> compile(const std::string& source, const std::string& options) override;
   std::unique_ptr<Program> load(const std::string& binary, const std::string& options) override;
   std::shared_ptr<std::byte> allocate_pinned(Size bytes) override;
   bool is_pinned(const std::byte* first, Size bytes) const override;
@@ -29,7 +27,6 @@ class CudaDevice final : public ProgrammableDevice {
 
  private:
   Context context_;
-  DeviceInfo info_;
 };
 
 }  // namespace tilefit::cuda

@@ -96,7 +96,7 @@ std::optional<double> CudaQueue::time_on_device(const std::function<void()>& wor
   check(api().cuEventRecord(events_[1].get(), stream_), "cuEventRecord");
   finish();
   float milliseconds = 0;
-  check(api().cuEventElapsedTime(&milliseconds, events_[0].get(), events_[1].get()), "cuEventElapsedTime");
+  check(api().elapsed_time(&milliseconds, events_[0].get(), events_[1].get()), "cuEventElapsedTime");
   return milliseconds * 1e-3;
 }
 

@@ -49,21 +49,13 @@ DeviceInfo describe(CUdevice device) {
           .has_warp_groups = capability == warp_group_capability};
 }
 
-CompilerVersion installed_compiler() {
-  try {
-    return compiler_version();
-  } catch (const Error& error) {
-    fail(Fault::no_device, "{}; install NVRTC from the CUDA toolkit, or use the device through OpenCL", error.what());
-  }
-}
-
 }  // namespace
 
 void start_driver() {
   try {
     check(api().cuInit(0), "cuInit");
   } catch (const Error& error) {
-    fail(Fault::no_device, "no NVIDIA driver is at work ({})", error.what());
+    fail(Fault::no_device, "no NVIDIA driver for CUDA 12 or later is at work ({})", error.what());
   }
 }
 
@@ -73,16 +65,11 @@ int attribute_of(int device, int name) {
   return value;
 }
 
+const Nvrtc& compiler_for(const DeviceInfo& info) { return Nvrtc::for_device(info.ptx_level, driver_version() / 1000); }
+
 DeviceInfo describe_usable(int device) {
   DeviceInfo info = describe(device);
-  const auto [major, minor] = installed_compiler();
-  info.software.compiler = fmt::format("NVRTC {}.{}", major, minor);
-  if (major > driver_version() / 1000) {
-    fail(Fault::no_device, "{} needs a newer driver than {}", info.software.compiler, info.software.driver);
-  }
-  if (!compiles_for(info.ptx_level)) {
-    fail(Fault::no_device, "{} does not compile for {}", info.software.compiler, info.hardware.architecture);
-  }
+  info.software.compiler = compiler_for(info).name();
   return info;
 }
 
@@ -98,15 +85,20 @@ void list_devices(Inventory& inventory) {
 
 std::unique_ptr<ProgrammableDevice> open_device(const DeviceInfo& info) {
   for (const CUdevice device : all_devices()) {
-    if (describe(device).id == info.id) return std::make_unique<CudaDevice>(primary_context(device), info);
+    if (describe(device).id == info.id)
+      return std::make_unique<CudaDevice>(primary_context(device), info, &compiler_for(info));
   }
   fail(Fault::no_device, "{} is gone", info.id);
+}
+
+std::unique_ptr<ProgrammableDevice> open_compiler(const DeviceInfo& info) {
+  return std::make_unique<CudaCompiler>(info, &compiler_for(info));
 }
 
 std::unique_ptr<Device> open_twin_of(const DeviceInfo& same) {
   for (const CUdevice device : all_devices()) {
     DeviceInfo info = describe(device);
-    if (info.unit == same.unit) return std::make_unique<CudaDevice>(primary_context(device), std::move(info));
+    if (info.unit == same.unit) return std::make_unique<CudaDevice>(primary_context(device), std::move(info), nullptr);
   }
   fail(Fault::no_device, "CUDA does not reach {}", same.name);
 }

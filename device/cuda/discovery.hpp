@@ -2,6 +2,7 @@
 #pragma once
 
 #include "device/backends.hpp"
+#include "device/cuda/nvrtc.hpp"
 
 namespace tilefit::cuda {
 
@@ -10,8 +11,10 @@ void start_driver();
 void list_devices(Inventory& inventory);
 // `device` is a CUdevice.
 DeviceInfo describe_usable(int device);
+const Nvrtc& compiler_for(const DeviceInfo& info);
 int attribute_of(int device, int name);
 std::unique_ptr<ProgrammableDevice> open_device(const DeviceInfo& info);
+std::unique_ptr<ProgrammableDevice> open_compiler(const DeviceInfo& info);
 // The CUDA view of the physical device that `same` describes, for a vendor's library. It needs no compiler.
 std::unique_ptr<Device> open_twin_of(const DeviceInfo& same);
 

@@ -3,6 +3,7 @@
 #include <nvrtc.h>
 
 #include <algorithm>
+#include <array>
 #include <memory>
 #include <vector>
 
@@ -14,8 +15,59 @@
 namespace tilefit::cuda {
 namespace {
 
-struct Nvrtc {
-  SharedLibrary library{"libnvrtc.so.13", "libnvrtc.so.12", "/usr/local/cuda/lib64/libnvrtc.so"};
+// The last is the toolkit's own, where the loader has not been told of it.
+constexpr std::array library_names{"libnvrtc.so.13", "libnvrtc.so.12", "/usr/local/cuda/lib64/libnvrtc.so"};
+// Earlier ones have no sm_90a.
+constexpr int least_major = 12;
+
+class Release : public Nvrtc {
+ public:
+  explicit Release(const char* library_name) : library{library_name} { check(nvrtcVersion(&major_, &minor_)); }
+
+  std::string name() const override { return fmt::format("NVRTC {}.{}", major_, minor_); }
+
+  void require_fit(int capability, int driver_major) const {
+    if (major_ < least_major) fail(Fault::no_device, "{} is too old", name());
+    if (major_ > driver_major) fail(Fault::no_device, "{} needs a driver for CUDA {}", name(), major_);
+    int count = 0;
+    check(nvrtcGetNumSupportedArchs(&count));
+    std::vector<int> known(count);
+    check(nvrtcGetSupportedArchs(known.data()));
+    if (std::ranges::count(known, capability) == 0)
+      fail(Fault::no_device, "{} does not compile for sm_{}", name(), capability);
+  }
+
+  std::string compile(const std::string& source, const std::string& options, std::string* log) const override {
+    nvrtcProgram made = nullptr;
+    check(nvrtcCreateProgram(&made, source.c_str(), "kernel.cu", 0, nullptr, nullptr));
+    const std::shared_ptr<void> owner(nullptr, [&](void*) { nvrtcDestroyProgram(&made); });
+    const std::vector<std::string_view> parts = split(options, ' ');
+    const std::vector<std::string> words(parts.begin(), parts.end());
+    std::vector<const char*> pointers(words.size());
+    std::ranges::transform(words, pointers.begin(), &std::string::c_str);
+    const nvrtcResult status = nvrtcCompileProgram(made, static_cast<int>(pointers.size()), pointers.data());
+    std::string said = fetch(made, nvrtcGetProgramLogSize, nvrtcGetProgramLog);
+    std::erase(said, '\0');
+    if (status != NVRTC_SUCCESS) fail(Fault::build, "NVRTC failed: {}", trim(said.substr(0, 1500)));
+    if (log != nullptr) *log = said;
+    return fetch(made, nvrtcGetCUBINSize, nvrtcGetCUBIN);
+  }
+
+ private:
+  void check(nvrtcResult status) const {
+    if (status != NVRTC_SUCCESS) fail(Fault::build, "NVRTC failed with {}", nvrtcGetErrorString(status));
+  }
+
+  std::string fetch(nvrtcProgram program, nvrtcResult (*measure)(nvrtcProgram, size_t*),
+                    nvrtcResult (*get)(nvrtcProgram, char*)) const {
+    size_t size = 0;
+    check(measure(program, &size));
+    std::string bytes(size, '\0');
+    check(get(program, bytes.data()));
+    return bytes;
+  }
+
+  SharedLibrary library;
   TILEFIT_SYMBOL(nvrtcVersion);
   TILEFIT_SYMBOL(nvrtcGetErrorString);
   TILEFIT_SYMBOL(nvrtcGetNumSupportedArchs);
@@ -27,56 +79,34 @@ struct Nvrtc {
   TILEFIT_SYMBOL(nvrtcGetProgramLog);
   TILEFIT_SYMBOL(nvrtcGetCUBINSize);
   TILEFIT_SYMBOL(nvrtcGetCUBIN);
+  int major_ = 0;
+  int minor_ = 0;
 };
 
-const Nvrtc& nvrtc() { return loaded_once<Nvrtc>(); }
-
-void check(nvrtcResult status) {
-  if (status != NVRTC_SUCCESS) fail(Fault::build, "NVRTC failed with {}", nvrtc().nvrtcGetErrorString(status));
-}
-
-struct Destroy {
-  void operator()(nvrtcProgram program) const { nvrtc().nvrtcDestroyProgram(&program); }
-};
-
-std::string fetch(nvrtcProgram program, nvrtcResult (*measure)(nvrtcProgram, size_t*),
-                  nvrtcResult (*get)(nvrtcProgram, char*)) {
-  size_t size = 0;
-  check(measure(program, &size));
-  std::string bytes(size, '\0');
-  check(get(program, bytes.data()));
-  return bytes;
+template <size_t index>
+const Release& release() {
+  struct Named final : Release {
+    Named() : Release(library_names[index]) {}
+  };
+  return loaded_once<Named>();
 }
 
 }  // namespace
 
-CompilerVersion compiler_version() {
-  CompilerVersion version;
-  check(nvrtc().nvrtcVersion(&version.major, &version.minor));
-  return version;
-}
-
-bool compiles_for(int capability) {
-  int count = 0;
-  check(nvrtc().nvrtcGetNumSupportedArchs(&count));
-  std::vector<int> known(count);
-  check(nvrtc().nvrtcGetSupportedArchs(known.data()));
-  return std::ranges::count(known, capability) > 0;
-}
-
-std::string compile_to_binary(const std::string& source, const std::string& options) {
-  nvrtcProgram made = nullptr;
-  check(nvrtc().nvrtcCreateProgram(&made, source.c_str(), "kernel.cu", 0, nullptr, nullptr));
-  const std::unique_ptr<std::remove_pointer_t<nvrtcProgram>, Destroy> program(made);
-  const std::vector<std::string_view> parts = split(options, ' ');
-  const std::vector<std::string> words(parts.begin(), parts.end());
-  std::vector<const char*> pointers(words.size());
-  std::ranges::transform(words, pointers.begin(), &std::string::c_str);
-  if (nvrtc().nvrtcCompileProgram(made, static_cast<int>(pointers.size()), pointers.data()) != NVRTC_SUCCESS) {
-    const std::string log = fetch(made, nvrtc().nvrtcGetProgramLogSize, nvrtc().nvrtcGetProgramLog);
-    fail(Fault::build, "NVRTC failed: {}", trim(log.substr(0, std::min<size_t>(log.find('\0'), 1500))));
+const Nvrtc& Nvrtc::for_device(int capability, int driver_major) {
+  std::string reasons;
+  for (const auto load : {release<0>, release<1>, release<2>}) {
+    try {
+      load().require_fit(capability, driver_major);
+      return load();
+    } catch (const Error& error) {
+      if (!contains(reasons, error.what())) reasons += fmt::format("{}; ", error.what());
+    }
   }
-  return fetch(made, nvrtc().nvrtcGetCUBINSize, nvrtc().nvrtcGetCUBIN);
+  fail(Fault::no_device,
+       "{}install NVRTC from a CUDA toolkit, 12 or later, that suits the card and its driver, or use the card through "
+       "OpenCL",
+       reasons);
 }
 
 std::string compiler_options(int capability, int register_cap) {

@@ -6,16 +6,19 @@
 
 namespace tilefit::cuda {
 
-struct CompilerVersion {
-  int major = 0;
-  int minor = 0;
-};
+// One release of it. Several may be installed.
+class Nvrtc {
+ public:
+  // The newest that compiles for the card, and whose machine code a driver for that major release of CUDA loads. Throws
+  // Fault::no_device, with what is wrong with each, if there is none.
+  static const Nvrtc& for_device(int capability, int driver_major);
 
-// All throw Fault::no_device where NVRTC is not installed.
-CompilerVersion compiler_version();
-bool compiles_for(int capability);
-// Machine code. Throws Fault::build.
-std::string compile_to_binary(const std::string& source, const std::string& options);
+  virtual ~Nvrtc() = default;
+  // "NVRTC 13.0".
+  virtual std::string name() const = 0;
+  // Machine code. Throws Fault::build. `log` receives what the compiler said.
+  virtual std::string compile(const std::string& source, const std::string& options, std::string* log) const = 0;
+};
 
 std::string compiler_options(int capability, int register_cap);
 std::string_view compiler_prelude();

@@ -40,6 +40,7 @@ struct Api {
   TILEFIT_SYMBOL(clSetKernelArg);
   TILEFIT_SYMBOL(clReleaseKernel);
   TILEFIT_SYMBOL(clEnqueueNDRangeKernel);
+  TILEFIT_SYMBOL(clEnqueueNativeKernel);
   TILEFIT_SYMBOL(clEnqueueCopyBuffer);
   TILEFIT_SYMBOL(clEnqueueFillBuffer);
   TILEFIT_SYMBOL(clEnqueueWriteBuffer);
@@ -50,7 +51,9 @@ struct Api {
   TILEFIT_SYMBOL(clEnqueueUnmapMemObject);
   TILEFIT_SYMBOL(clEnqueueBarrierWithWaitList);
   TILEFIT_SYMBOL(clEnqueueMarkerWithWaitList);
+  TILEFIT_SYMBOL(clFlush);
   TILEFIT_SYMBOL(clFinish);
+  TILEFIT_SYMBOL(clGetEventInfo);
   TILEFIT_SYMBOL(clGetEventProfilingInfo);
   TILEFIT_SYMBOL(clRetainEvent);
   TILEFIT_SYMBOL(clReleaseEvent);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "device/error.hpp"
+#include "device/opencl/driver_needs.hpp"
 #include "device/opencl/opencl_device.hpp"
 #include "device/text.hpp"
 
@@ -76,6 +77,7 @@ std::vector<cl_device_id> devices_of(cl_platform_id platform) {
 
 // Adds to the inventory, and gives the handles of the usable devices in the same order.
 std::vector<cl_device_id> survey(Inventory& inventory) {
+  require_room_to_start();
   cl_uint count = 0;
   if (api().clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS || count == 0) {
     fail(Fault::no_device, "no platform is installed; install your GPU's OpenCL driver, or PoCL for the CPU");
@@ -139,6 +141,9 @@ DeviceInfo describe(cl_device_id device) {
   info.has_f64 = has_extension(device, "cl_khr_fp64");
   info.caps_registers = has_extension(device, "cl_nv_compiler_options");
   info.ptx_level = info.caps_registers ? capability : 0;  // Other compilers for these devices take no PTX.
+  info.links_at_launch = info.kind == DeviceKind::cpu && info.platform == "Portable Computing Language";
+  // For a wider grid, PoCL would compile each kernel again: in the midst of a call, and to code that no check has run.
+  if (info.links_at_launch) info.max_launch_items = 65534;
   return info;
 }
 

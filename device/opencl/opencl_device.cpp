@@ -4,6 +4,7 @@
 
 #include "device/error.hpp"
 #include "device/opencl/discovery.hpp"
+#include "device/opencl/driver_needs.hpp"
 #include "device/opencl/opencl_program.hpp"
 #include "device/opencl/opencl_queue.hpp"
 #include "embedded/device/opencl/prelude.cl.hpp"
@@ -24,7 +25,9 @@ Buffer own(cl_mem memory) { return std::shared_ptr<_cl_mem>(memory, Release{}); 
 }  // namespace
 
 OpenclDevice::OpenclDevice(Owned<cl_context> context, cl_device_id device, DeviceInfo info)
-    : context_(std::move(context)), device_(device), info_(std::move(info)), options_(options_for(device)) {}
+    : context_(std::move(context)), device_(device), info_(std::move(info)), options_(options_for(device)) {
+  require_sound_threads(context_.get(), device_, info_);
+}
 
 std::unique_ptr<OpenclDevice> OpenclDevice::behind(cl_command_queue queue) {
   auto* context = query<cl_context>(api().clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT);
@@ -77,8 +80,10 @@ bool OpenclDevice::shares_host_memory() {
   return page->bytes.back() == std::byte{1};
 }
 
+// An input may lie in read-only pages, which Intel's GPUs accept only if the host promises not to write either.
 Buffer OpenclDevice::share(std::byte* first, Size bytes, bool is_written) {
-  return make_buffer(CL_MEM_USE_HOST_PTR | (is_written ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY), bytes, first);
+  const cl_mem_flags access = is_written ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY | CL_MEM_HOST_READ_ONLY;
+  return make_buffer(CL_MEM_USE_HOST_PTR | access, bytes, first);
 }
 
 Buffer OpenclDevice::retain(Memory memory) {
@@ -102,6 +107,7 @@ std::string OpenclDevice::build_options(int register_cap) const {
 }
 
 std::unique_ptr<Program> OpenclDevice::compile(const std::string& source, const std::string& options) {
+  require_room_to_compile(info_);
   const char* text = source.c_str();
   cl_int status = CL_SUCCESS;
   Owned<cl_program> program(api().clCreateProgramWithSource(context_.get(), 1, &text, nullptr, &status));
@@ -110,6 +116,7 @@ std::unique_ptr<Program> OpenclDevice::compile(const std::string& source, const 
 }
 
 std::unique_ptr<Program> OpenclDevice::load(const std::string& binary, const std::string& options) {
+  require_room_to_load(info_, std::ssize(binary));
   const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
   const size_t size = binary.size();
   cl_int status = CL_SUCCESS;
@@ -130,9 +137,13 @@ BufferFacts OpenclDevice::inspect(Memory memory, std::string_view name) const {
   const auto flags = query<cl_mem_flags>(get, buffer, CL_MEM_FLAGS);
   BufferFacts facts{.bytes = static_cast<Size>(query<size_t>(get, buffer, CL_MEM_SIZE)),
                     .readable = (flags & CL_MEM_WRITE_ONLY) == 0,
-                    .writable = (flags & CL_MEM_READ_ONLY) == 0};
+                    .writable = (flags & CL_MEM_READ_ONLY) == 0,
+                    .place = {memory}};
   if ((flags & CL_MEM_USE_HOST_PTR) != 0) {
-    facts.misalignment = reinterpret_cast<std::intptr_t>(query<void*>(get, buffer, CL_MEM_HOST_PTR)) % 128;
+    facts.place = {nullptr, reinterpret_cast<std::intptr_t>(query<void*>(get, buffer, CL_MEM_HOST_PTR))};
+    facts.misalignment = facts.place.byte % 128;
+  } else if (auto* parent = query<cl_mem>(get, buffer, CL_MEM_ASSOCIATED_MEMOBJECT)) {
+    facts.place = {parent, static_cast<Size>(query<size_t>(get, buffer, CL_MEM_OFFSET))};
   }
   return facts;
 }

@@ -12,6 +12,7 @@ struct BufferFacts {
   Size misalignment = 0;  // The low bits of its first address, where it wraps the application's own memory.
   bool readable = true;
   bool writable = true;
+  Place place;  // Of its first byte.
 };
 
 class OpenclDevice final : public ProgrammableDevice {

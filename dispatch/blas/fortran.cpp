@@ -1,58 +1,112 @@
-// The Fortran symbols, with 32-bit integers. The lengths that follow a call's arguments are not needed.
-#include "dispatch/blas/routines.hpp"
+// The Fortran symbols. Each letter's length follows the arguments, and is passed on as it came.
+#include <tilefit/tilefit.h>
+
+#include <algorithm>
+
+#include "dispatch/blas/route.hpp"
 
 namespace {
 
-namespace blas = tilefit::blas;
+using namespace tilefit::blas;
 
-void conclude(const char* routine, int illegal_position) {
-  if (illegal_position != 0) blas::report_argument(routine, illegal_position);
-}
+// Of a 64-bit integer, it is the lower half. Such a call is never taken.
+using Integer = const std::int32_t*;
+using Letter = const char*;
+using Data = const void*;
 
-// LAPACK also gives the position in `info`.
-template <class Work>
-void with_info(const char* routine, int* info, Work work) {
-  *info = 0;
-  const int illegal_position = work();
-  if (illegal_position != 0) *info = -illegal_position;
-  conclude(routine, illegal_position);
+template <class MakeRequest, class... Arguments>
+void run(const Route& route, Routine routine, Precision precision, std::int64_t largest_size, MakeRequest make_request,
+         Arguments... arguments) {
+  const auto complete_request = [&] {
+    Request request = make_request();
+    request.routine = routine;
+    request.precision = precision;
+    return request;
+  };
+  route.run(fortran_symbol(routine, precision), largest_size, complete_request, arguments...);
 }
 
 }  // namespace
 
-// NOLINTBEGIN(bugprone-macro-parentheses): T is a type.
-#define FORTRAN_SYMBOLS(letter, T, rank_update_name)                                                                 \
-  TILEFIT_API void letter##gemm_(const char* transa, const char* transb, const int* m, const int* n, const int* k,   \
-                                 const T* alpha, const T* a, const int* lda, const T* b, const int* ldb,             \
-                                 const T* beta, T* c, const int* ldc) {                                              \
-    conclude(#letter "gemm", blas::gemm(*transa, *transb, *m, *n, *k, *alpha, a, *lda, b, *ldb, *beta, c, *ldc));    \
-  }                                                                                                                  \
-  TILEFIT_API void letter##rank_update_name##_(const char* uplo, const char* trans, const int* n, const int* k,      \
-                                               const blas::Real<T>* alpha, const T* a, const int* lda,               \
-                                               const blas::Real<T>* beta, T* c, const int* ldc) {                    \
-    conclude(#letter #rank_update_name, blas::rank_update(*uplo, *trans, *n, *k, *alpha, a, *lda, *beta, c, *ldc));  \
-  }                                                                                                                  \
-  TILEFIT_API void letter##trsm_(const char* side, const char* uplo, const char* trans, const char* diag,            \
-                                 const int* m, const int* n, const T* alpha, const T* a, const int* lda, T* b,       \
-                                 const int* ldb) {                                                                   \
-    conclude(#letter "trsm", blas::trsm(*side, *uplo, *trans, *diag, *m, *n, *alpha, a, *lda, b, *ldb));             \
-  }                                                                                                                  \
-  TILEFIT_API void letter##potrf_(const char* uplo, const int* n, T* a, const int* lda, int* info) {                 \
-    with_info(#letter "potrf", info, [&] { return blas::potrf(*uplo, *n, a, *lda, info); });                         \
-  }                                                                                                                  \
-  TILEFIT_API void letter##potrs_(const char* uplo, const int* n, const int* nrhs, const T* a, const int* lda, T* b, \
-                                  const int* ldb, int* info) {                                                       \
-    with_info(#letter "potrs", info, [&] { return blas::potrs(*uplo, *n, *nrhs, a, *lda, b, *ldb, info); });         \
-  }                                                                                                                  \
-  TILEFIT_API void letter##posv_(const char* uplo, const int* n, const int* nrhs, T* a, const int* lda, T* b,        \
-                                 const int* ldb, int* info) {                                                        \
-    with_info(#letter "posv", info, [&] { return blas::posv(*uplo, *n, *nrhs, a, *lda, b, *ldb, info); });           \
+#define SOLVER_SYMBOL(letter, name)                                                                                   \
+  TILEFIT_API void letter##name##_(Letter uplo, Integer n, Integer nrhs, Data a, Integer lda, void* b, Integer ldb,   \
+                                   std::int32_t* info, size_t length) {                                               \
+    const auto request = [&] {                                                                                        \
+      return Request{.uplo = *uplo, .n = *n, .k = *nrhs, .a = a, .lda = *lda, .c = b, .ldc = *ldb, .info = info};     \
+    };                                                                                                                \
+    run(Route(), Routine::name, Precision::letter, std::max(*n, *nrhs), request, uplo, n, nrhs, a, lda, b, ldb, info, \
+        length);                                                                                                      \
   }
-// NOLINTEND(bugprone-macro-parentheses)
+
+#define FORTRAN_SYMBOLS(letter, rank_update_name)                                                                      \
+  TILEFIT_API void letter##gemm_(Letter transa, Letter transb, Integer m, Integer n, Integer k, Data alpha, Data a,    \
+                                 Integer lda, Data b, Integer ldb, Data beta, void* c, Integer ldc, size_t first,      \
+                                 size_t second) {                                                                      \
+    const auto request = [&] {                                                                                         \
+      return Request{.transa = *transa,                                                                                \
+                     .transb = *transb,                                                                                \
+                     .m = *m,                                                                                          \
+                     .n = *n,                                                                                          \
+                     .k = *k,                                                                                          \
+                     .alpha = alpha,                                                                                   \
+                     .a = a,                                                                                           \
+                     .lda = *lda,                                                                                      \
+                     .b = b,                                                                                           \
+                     .ldb = *ldb,                                                                                      \
+                     .beta = beta,                                                                                     \
+                     .c = c,                                                                                           \
+                     .ldc = *ldc};                                                                                     \
+    };                                                                                                                 \
+    run(Route(), Routine::gemm, Precision::letter, std::max({*m, *n, *k}), request, transa, transb, m, n, k, alpha, a, \
+        lda, b, ldb, beta, c, ldc, first, second);                                                                     \
+  }                                                                                                                    \
+  TILEFIT_API void letter##rank_update_name##_(Letter uplo, Letter trans, Integer n, Integer k, Data alpha, Data a,    \
+                                               Integer lda, Data beta, void* c, Integer ldc, size_t first,             \
+                                               size_t second) {                                                        \
+    const auto request = [&] {                                                                                         \
+      return Request{.transa = *trans,                                                                                 \
+                     .uplo = *uplo,                                                                                    \
+                     .n = *n,                                                                                          \
+                     .k = *k,                                                                                          \
+                     .alpha = alpha,                                                                                   \
+                     .a = a,                                                                                           \
+                     .lda = *lda,                                                                                      \
+                     .beta = beta,                                                                                     \
+                     .c = c,                                                                                           \
+                     .ldc = *ldc};                                                                                     \
+    };                                                                                                                 \
+    run(Route(), Routine::rank_update, Precision::letter, std::max(*n, *k), request, uplo, trans, n, k, alpha, a, lda, \
+        beta, c, ldc, first, second);                                                                                  \
+  }                                                                                                                    \
+  TILEFIT_API void letter##trsm_(Letter side, Letter uplo, Letter trans, Letter diag, Integer m, Integer n,            \
+                                 Data alpha, Data a, Integer lda, void* b, Integer ldb, size_t first, size_t second,   \
+                                 size_t third, size_t fourth) {                                                        \
+    const auto request = [&] {                                                                                         \
+      return Request{.transa = *trans,                                                                                 \
+                     .uplo = *uplo,                                                                                    \
+                     .side = *side,                                                                                    \
+                     .diag = *diag,                                                                                    \
+                     .m = *m,                                                                                          \
+                     .n = *n,                                                                                          \
+                     .alpha = alpha,                                                                                   \
+                     .a = a,                                                                                           \
+                     .lda = *lda,                                                                                      \
+                     .c = b,                                                                                           \
+                     .ldc = *ldb};                                                                                     \
+    };                                                                                                                 \
+    run(Route(), Routine::trsm, Precision::letter, std::max(*m, *n), request, side, uplo, trans, diag, m, n, alpha, a, \
+        lda, b, ldb, first, second, third, fourth);                                                                    \
+  }                                                                                                                    \
+  TILEFIT_API void letter##potrf_(Letter uplo, Integer n, void* a, Integer lda, std::int32_t* info, size_t length) {   \
+    const auto request = [&] { return Request{.uplo = *uplo, .n = *n, .c = a, .ldc = *lda, .info = info}; };           \
+    run(Route(), Routine::potrf, Precision::letter, *n, request, uplo, n, a, lda, info, length);                       \
+  }                                                                                                                    \
+  SOLVER_SYMBOL(letter, potrs)                                                                                         \
+  SOLVER_SYMBOL(letter, posv)
 
 extern "C" {
-FORTRAN_SYMBOLS(s, float, syrk)
-FORTRAN_SYMBOLS(d, double, syrk)
-FORTRAN_SYMBOLS(c, std::complex<float>, herk)
-FORTRAN_SYMBOLS(z, std::complex<double>, herk)
+FORTRAN_SYMBOLS(s, syrk)
+FORTRAN_SYMBOLS(d, syrk)
+FORTRAN_SYMBOLS(c, herk)
+FORTRAN_SYMBOLS(z, herk)
 }

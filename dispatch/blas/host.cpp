@@ -1,37 +1,57 @@
 #include "dispatch/blas/host.hpp"
 
-#include <fmt/core.h>
+#include <dlfcn.h>
 
-#include <algorithm>
+#include <array>
+#include <bit>
+#include <cerrno>
 #include <cstdio>
-
-#include "device/error.hpp"
-#include "device/shared_library.hpp"
-#include "device/text.hpp"
+#include <cstdlib>
+#include <new>
 
 namespace tilefit::blas {
 
-// A library that was loaded privately, as Python does, is not among the next ones; but its name finds it.
-void* find_on_host(const std::string& symbol) noexcept {
-  if (void* next = next_definition(symbol.c_str())) return next;
-  for (const char* name : {"libblas.so.3", "liblapack.so.3", "libopenblas.so.0"}) {
-    try {
-      return SharedLibrary{name}.find<void>(symbol.c_str());
-    } catch (const Error&) {
-      // Another may have it.
-    }
+// The loader's functions leave an error behind, which the program must not find.
+const Binding& HostSymbol::bind(const void* caller, unsigned unloads) {
+  const int error_before = errno;
+  void* routine = definition_for(caller, name_);
+  if (routine == nullptr) routine = any_definition(name_);
+  void* memory = std::malloc(sizeof(Binding));
+  if (memory == nullptr) std::abort();
+  auto* made = new (memory) Binding{code_around(caller), name_, routine, unloads, bindings_.load()};
+  while (!bindings_.compare_exchange_weak(made->next, made)) {
   }
-  return nullptr;
+  ::dlerror();
+  errno = error_before;
+  return *made;
 }
 
-void report_argument(std::string_view routine, int position) noexcept {
-  const std::string name = upper_case(fmt::format("{:<6}", routine));
-  void* found = first_definition("xerbla_");
-  if (found == nullptr) found = find_on_host("xerbla_");
-  if (found != nullptr) {
-    return reinterpret_cast<void (*)(const char*, const int*, size_t)>(found)(name.data(), &position, name.size());
+// dscal gets a count whose lower half is 1, and which is negative as a whole: only a library of 32 bits scales.
+bool has_wide_integers(const Binding& binding) {
+  static_assert(std::endian::native == std::endian::little);
+  if (binding.integer_bits == 0) {
+    void* scale = definition_beside(binding.routine, "dscal_");
+    if (scale == nullptr) scale = definition_for(std::bit_cast<const void*>(binding.callers.begin), "dscal_");
+    const std::int64_t count = INT64_MIN + 1;
+    const std::int64_t step = 1;
+    const double factor = 2;
+    double value = 1;
+    using Scale = void(const void*, const double*, double*, const void*);
+    if (scale != nullptr) reinterpret_cast<Scale*>(scale)(&count, &factor, &value, &step);
+    binding.integer_bits = scale != nullptr && value == 1 ? 64 : 32;
+    ::dlerror();
   }
-  std::fputs(fmt::format("tilefit: argument {} of {} is illegal\n", position, routine).c_str(), stderr);
+  return binding.integer_bits == 64;
+}
+
+void report_argument(const char* symbol, int position) {
+  std::array<char, 6> name{' ', ' ', ' ', ' ', ' ', ' '};
+  for (size_t i = 0; symbol[i] != '_'; ++i) name[i] = static_cast<char>(symbol[i] - 'a' + 'A');
+  void* found = ::dlsym(RTLD_DEFAULT, "xerbla_");
+  if (found == nullptr) found = any_definition("xerbla_");
+  if (found != nullptr)
+    return reinterpret_cast<void (*)(const char*, const int*, size_t)>(found)(name.data(), &position, name.size());
+  std::fprintf(stderr, "tilefit: argument %d of %s is illegal\n", position, symbol);
 }
 
 }  // namespace tilefit::blas

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "device/error.hpp"
+#include "dispatch/overlap.hpp"
 
 namespace tilefit {
 namespace {
@@ -95,21 +96,6 @@ void hand_out_slots(const Call& call, Size least, Size room, Blocking& b) {
   grow(2, std::min(most_output_slots, blocks_of(call, b, 2)), 1);
 }
 
-bool may_overlap(const CallOperand& x, const CallOperand& y) {
-  const CallOperand& low = x.address() <= y.address() ? x : y;
-  const CallOperand& high = &low == &x ? y : x;
-  const Size apart = high.address() - low.address();
-  if (x.given.memory == nullptr || y.given.memory == nullptr || !high.is_used() ||
-      apart >= low.layout.extent() * low.element_bytes)
-    return false;
-  if (x.layout.ld != y.layout.ld || x.layout.batch > 1 || x.element_bytes != y.element_bytes ||
-      apart % x.element_bytes != 0)
-    return true;
-  // They are two rectangles of one matrix. The rows of the second may wrap into the next column.
-  const auto [column, row] = std::div(apart / x.element_bytes, x.layout.ld);
-  return row < low.layout.rows || (row + high.layout.rows > x.layout.ld && column + 1 < low.layout.columns);
-}
-
 }  // namespace
 
 Problem Blocking::problem_at(const Call& call, const BlockIndex& index) const {
@@ -136,15 +122,6 @@ std::pair<Size, Layout> Blocking::part_at(const Call& call, size_t operand, cons
   layout.rows = cuts[down].size_of(index[down]);
   layout.columns = cuts[across].size_of(index[across]);
   return {layout.index(index[down] * cuts[down].block, index[across] * cuts[across].block, matrix), layout};
-}
-
-bool overwrites_an_input(const Call& call) {
-  for (const CallOperand& output : call.operands) {
-    for (const CallOperand& other : call.operands) {
-      if (output.is_written && &other != &output && may_overlap(output, other)) return true;
-    }
-  }
-  return false;
 }
 
 Blocking blocking_for(const Call& call, const BlockLimits& limits) {

@@ -42,9 +42,6 @@ struct BlockLimits {
 // Throws Fault::out_of_memory, with the sizes, if no blocks fit.
 Blocking blocking_for(const Call& call, const BlockLimits& limits);
 
-// Whether an output may have an element in common with another operand. Then all is copied before anything is written.
-bool overwrites_an_input(const Call& call);
-
 // The tuned edge is stored among a device's ceilings, under this name.
 std::string block_edge_name(Type type);
 Size block_edge_for(Type type, const std::map<std::string, double>& ceilings);

@@ -5,8 +5,10 @@
 
 #include "device/backends.hpp"
 #include "device/error.hpp"
+#include "device/process/forks.hpp"
 #include "dispatch/host/in_place.hpp"
 #include "dispatch/host/relay.hpp"
+#include "dispatch/overlap.hpp"
 
 namespace tilefit {
 namespace {
@@ -138,11 +140,12 @@ void HostHandle::run_blocks(const Call& call, Memory workspace) {
       call, *blocking_,
       {[&](const Step& step, size_t i) { uploads_.move(on_host(step, i, Uplo::full), in_slot(step, i).memory); }, work,
        [&](const Step& step, size_t i) {
-         downloads_.move(on_host(step, i, call.operands[i].written_part), in_slot(step, i).memory);
+         downloads_.move(on_host(step, i, call.operands[i].part), in_slot(step, i).memory);
        }});
 }
 
 void* HostHandle::allocate_pinned(Size bytes) {
+  require_drivers();
   const std::shared_ptr<std::byte> memory = device().allocate_pinned(bytes);
   const std::scoped_lock lock(pinned_mutex_);
   pinned_[std::bit_cast<Size>(memory.get())] = {memory, bytes};
@@ -150,6 +153,7 @@ void* HostHandle::allocate_pinned(Size bytes) {
 }
 
 void HostHandle::free_pinned(void* memory) {
+  require_drivers();
   const std::scoped_lock lock(pinned_mutex_);
   if (pinned_.erase(std::bit_cast<Size>(memory)) == 0) tilefit_handle_s::free_pinned(memory);
 }

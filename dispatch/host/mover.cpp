@@ -61,9 +61,10 @@ void Mover::move(const HostPart& host, Memory memory) {
     for (Size offset = 0; (offset = next.fetch_add(chunk_bytes)) < bytes;)
       move_staged(host, memory, offset, std::min(chunk_bytes, bytes - offset), staging);
   };
+  // A helper that gets no thread finds nothing left to do.
   std::vector<std::future<void>> helpers;
   for (Size i = 1; i < threads_for(bytes); ++i)
-    helpers.push_back(std::async(std::launch::async, work, staging_.at(i).get()));
+    helpers.push_back(std::async(std::launch::async | std::launch::deferred, work, staging_.at(i).get()));
   work(staging_.at(0).get());
   for (std::future<void>& helper : helpers) helper.get();
 }

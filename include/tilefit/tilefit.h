@@ -253,11 +253,14 @@ typedef TILEFIT_ENUM{
     TILEFIT_QUERY_DATABASE = 1, /* For each database, how many winners it gave or why it gave none. */
     TILEFIT_QUERY_RECORD = 2,   /* Where TILEFIT_RECORD's calls go, or why they cannot; empty if it is not set. */
     /* The rest describe the handle's latest call or preparation, and are empty if that had nothing to do. */
-    TILEFIT_QUERY_KERNEL = 3, TILEFIT_QUERY_CONFIG = 4, /* A JSON object. */
+    TILEFIT_QUERY_KERNEL = 3,
+    TILEFIT_QUERY_CONFIG = 4,   /* A JSON object. */
     TILEFIT_QUERY_CHILDREN = 5, /* A JSON object: the kernels of a factorisation's products, by role. */
     TILEFIT_QUERY_ORIGIN = 6,   /* "tuned", "imported", "builtin" or "default". */
     TILEFIT_QUERY_MATCH = 7,    /* "exact", "nearest" or "none". */
     TILEFIT_QUERY_REASON = 8,   /* Which step answered, and what was skipped on the way. */
+    /* Of the handle again: why a program or a verdict could not be written to its cache; empty if all were. */
+    TILEFIT_QUERY_CACHE = 9,
 } tilefit_query_key;
 
 /* The text lasts until the next call, other than a query, on this handle. */

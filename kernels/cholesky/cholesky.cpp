@@ -28,6 +28,14 @@ Problem ragged(const Problem& problem) {
   return small;
 }
 
+// Has rows below the widest panel.
+Problem beyond_one_panel(const Problem& problem) {
+  Problem larger = problem;
+  larger.n = with_rest_of(problem.n, 284);
+  larger.batch = 1;
+  return larger;
+}
+
 Problem fraction(const Problem& problem) {
   Problem part = problem;
   if (problem.batch >= 16) {
@@ -70,7 +78,7 @@ Mistake check_known_answer(const Plan& plan, const Problem& p, Device& device, Q
 }  // namespace
 
 const Operation& cholesky_operation() {
-  static constexpr Operation operation{shapes, flops, traffic, ragged, fraction, check_known_answer};
+  static constexpr Operation operation{shapes, flops, traffic, ragged, fraction, check_known_answer, beyond_one_panel};
   return operation;
 }
 

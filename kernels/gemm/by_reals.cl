@@ -29,7 +29,7 @@ gemm_embed(Size first_group, Size rows, Size columns, Number factor, MATRIX(from
     const Number value = scaled_by(factor, conjugate_if(conjugates, square[j][i]));
     GLOBAL Element* target = MATRIX_OF(to, matrix) + top + i + (left + j) * (doubles ? 2 : 1) * to_ld;
     target[0] = value;
-    if (doubles) target[to_ld] = pair(-value.imaginary, value.real);
+    if (doubles) target[to_ld] = pair(-value.y, value.x);
   }
 }
 

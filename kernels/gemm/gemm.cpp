@@ -40,6 +40,16 @@ Problem ragged(const Problem& problem) {
   return small;
 }
 
+// Has no more tiles than the problem, so that k is cut into slices wherever the problem's is.
+Problem few_tiles(const Problem& problem) {
+  Problem deep = problem;
+  deep.m = std::min(problem.m, with_rest_of(problem.m, 20));
+  deep.n = std::min(problem.n, with_rest_of(problem.n, 20));
+  deep.k = std::min<Size>(problem.k, 4099);
+  deep.batch = 1;
+  return deep;
+}
+
 Problem fraction(const Problem& problem) {
   Problem part = problem;
   if (problem.batch >= 16) {
@@ -98,11 +108,20 @@ Mistake check_known_answer(const Plan& plan, const Problem& p, Device& device, Q
 Mistake check_product(const Plan& plan, const Problem& p, Inputs inputs, Device& device, Queue& queue) {
   const Layouts layouts = layouts_for(p);
   Random random(1);
-  HostMatrix a(p.type, layouts.a);
-  HostMatrix b(p.type, layouts.b);
+  // No better aligned than the problem says, even where their columns' lengths would allow it.
+  const Size offset = 16 + p.align % max_align / bytes_of(p.type);
+  HostMatrix a(p.type, layouts.a, offset);
+  HostMatrix b(p.type, layouts.b, offset);
   const Integers a_values = fill_operand(a, p.type, p.transa, a_is_along_k(p), random);
   const Integers b_values =
       inputs == Inputs::one ? a_values.conjugated() : fill_operand(b, p.type, p.transb, b_is_along_k(p), random);
+  // Split arithmetic leaves a line of such numbers to another kernel.
+  const Size huge_row = p.math == Math::split && inputs == Inputs::two ? p.m / 2 : -1;
+  constexpr double huge = 0x1p60;
+  for (Size i = 0; huge_row >= 0 && i < p.k; ++i) {
+    const auto [row, column] = a_is_along_k(p) ? std::pair(i, huge_row) : std::pair(huge_row, i);
+    a.set(row, column, 0, huge * a.get(row, column, 0));
+  }
   const bool has_complex_factors = is_complex(p.type) && inputs == Inputs::two;
   Operands operands{
       .a = a.upload(device, queue), .b = b.upload(device, queue), .alpha = {2, has_complex_factors ? 1.0 : 0}};
@@ -116,7 +135,8 @@ Mistake check_product(const Plan& plan, const Problem& p, Inputs inputs, Device&
       Scalar old = random.integer(9);
       if (is_complex(p.type)) old.imag(random.integer(9));
       if (beta != 0.0) c.set(i, j, matrix, old);
-      const Scalar sum = operands.alpha * a_values.dot(matrix * p.m + i, b_values, matrix * p.n + j, p.k) + beta * old;
+      const Scalar alpha = operands.alpha * (i == huge_row && matrix == 0 ? huge : 1);
+      const Scalar sum = alpha * a_values.dot(matrix * p.m + i, b_values, matrix * p.n + j, p.k) + beta * old;
       expected.set(i, j, matrix, p.uplo != Uplo::full && i == j ? sum.real() : sum);
     });
     operands.c = c.upload(device, queue);
@@ -129,7 +149,7 @@ Mistake check_product(const Plan& plan, const Problem& p, Inputs inputs, Device&
 }
 
 const Operation& gemm_operation() {
-  static constexpr Operation operation{shapes, flops, traffic, ragged, fraction, check_known_answer};
+  static constexpr Operation operation{shapes, flops, traffic, ragged, fraction, check_known_answer, few_tiles};
   return operation;
 }
 

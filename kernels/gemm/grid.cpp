@@ -19,7 +19,7 @@ Size part_bytes(const Problem& p) { return round_up(p.m, 4) * p.n * p.batch * by
 Launcher make_adder(Type type, Compiler& compiler) {
   Source source = source_for("gemm_slices", type, std::array{slices_file()});
   source.define("run", max_align / bytes_of(arithmetic_of(type)));
-  return helper_launcher(std::move(source), "gemm_add_slices", compiler);
+  return helper_launcher(source, "gemm_add_slices", compiler);
 }
 
 class GridPlan final : public Plan {
@@ -102,11 +102,8 @@ std::vector<std::string_view> with_grid_files(std::vector<std::string_view> own)
 
 std::string_view slices_file() { return embedded::kernels_gemm_slices; }
 
-Launcher helper_launcher(Source source, const std::string& kernel, Compiler& compiler, KernelTraits traits) {
-  const DeviceInfo& device = compiler.device().info();
-  const auto group_size = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::min(128, device.max_group_size))));
-  source.define("group_size", group_size);
-  return {compiler.program(source), kernel, group_size, device, traits};
+Launcher helper_launcher(const Source& source, const std::string& kernel, Compiler& compiler, KernelTraits traits) {
+  return launcher_within_limits(source, kernel, 128, compiler, traits);
 }
 
 }  // namespace tilefit

@@ -68,7 +68,7 @@ std::vector<std::string_view> with_grid_files(std::vector<std::string_view> own)
 std::string_view slices_file();
 
 // For the small kernels that go before and after a product. It defines their GROUP_SIZE.
-Launcher helper_launcher(Source source, const std::string& kernel, Compiler& compiler,
+Launcher helper_launcher(const Source& source, const std::string& kernel, Compiler& compiler,
                          KernelTraits traits = {.starts_early = true});
 
 }  // namespace tilefit

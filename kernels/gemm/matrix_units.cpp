@@ -16,8 +16,8 @@ Verdict check_matrix_units(Setting setting) {
 
 bool needs_matrix_units(Setting setting) {
   const Problem& p = setting.problem;
-  // Most cards have no more f64 speed in their matrix units than outside them.
-  const bool are_faster = !needs_f64(p.type) || setting.device.ptx_level == 80 || setting.device.ptx_level == 90;
+  // Only on these two are the units far ahead in every type. GeForce cards have no more tf32 than f32, and little f64.
+  const bool are_faster = bytes_of(p.type) == 2 || setting.device.ptx_level == 80 || setting.device.ptx_level == 90;
   const Size least = needs_f64(p.type) || is_split(p) ? 1024 : 128;
   return are_faster && check_matrix_units(setting) && std::min({p.m, p.n, p.k}) >= least;
 }

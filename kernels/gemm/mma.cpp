@@ -118,6 +118,10 @@ class MmaVariant final : public VariantOf<Mma> {
     if (t.threads() > std::min(256, setting.device.max_group_size)) return reject("the work-group is too large");
     if (t.pool_bytes(p) > setting.device.pool_bytes) return reject("the stages exceed local memory");
     if (t.data_registers(p) > 232) return reject("the sums exceed the registers");
+    // With so many addresses, ptxas 13.0 may fall back to 32 registers and spill the rest, and then emits wrong code.
+    if ((t.tile_m + t.tile_n) * t.tile_k * input_bytes(p) > 256 * t.threads()) {
+      return reject("a step takes too many copies");
+    }
     return accept();
   }
 
@@ -138,9 +142,6 @@ class MmaVariant final : public VariantOf<Mma> {
       return reject("most of the tile lies outside the matrix");
     }
     if (t.data_registers(p) + 24 > t.register_cap) return reject("it would spill registers");
-    if ((t.tile_m + t.tile_n) * t.tile_k * input_bytes(p) > 256 * t.threads()) {
-      return reject("a step takes too many copies");
-    }
     if (estimate(t, setting) < 0.6 * estimate(ranked(setting, 1).front(), setting)) {
       return reject("its shape wastes much of the device");
     }

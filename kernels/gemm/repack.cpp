@@ -35,7 +35,14 @@ std::optional<size_t> larger_of_like_copies(const Problem& p, Orientation wanted
   return p.m >= p.n ? 0 : 1;
 }
 
-Source repack_source(Type type) { return source_for("gemm_repack", type, std::array{repack_file()}); }
+// Each kernel is a program of its own: what a CPU's driver caches of a program are the kernels that have run by then.
+std::optional<Launcher> copier_for(const std::array<Copy, 2>& copies, bool turns, Type type, Compiler& compiler) {
+  if (std::ranges::none_of(copies, [&](const Copy& copy) { return copy.layout.rows > 0 && copy.turns == turns; }))
+    return std::nullopt;
+  Source source = source_for("gemm_repack", type, std::array{repack_file()});
+  if (turns) source.define("for_turning", 1);
+  return helper_launcher(source, turns ? "gemm_turn" : "gemm_repack", compiler);
+}
 
 // The copies follow the product's own workspace.
 class RepackingPlan final : public Plan {
@@ -47,8 +54,8 @@ class RepackingPlan final : public Plan {
         product_(std::move(product)),
         first_byte_(round_up(product_->workspace_bytes(), 256)),
         workspace_bytes_(first_byte_ + bytes_of_copies(p, wanted)),
-        repack_(helper_launcher(repack_source(p.type), "gemm_repack", compiler)),
-        turn_(helper_launcher(repack_source(p.type), "gemm_turn", compiler)) {}
+        repack_(copier_for(copies_, false, p.type, compiler)),
+        turn_(copier_for(copies_, true, p.type, compiler)) {}
 
   void enqueue(Queue& queue, const Operands& x) const override {
     Operands repacked = x;
@@ -73,10 +80,10 @@ class RepackingPlan final : public Plan {
     const Size matrices = input.stride == 0 ? 1 : batch;
     const Matrix target{workspace, first_byte / element_bytes_, ld, input.stride == 0 ? 0 : stride};
     if (copy.turns) {
-      turn_(queue, ceil_div(rows, square) * ceil_div(columns, square) * matrices, columns, rows, input, target);
+      (*turn_)(queue, ceil_div(rows, square) * ceil_div(columns, square) * matrices, columns, rows, input, target);
     } else {
       const Size runs = ceil_div(rows * element_bytes_, max_align) * columns * matrices;
-      repack_(queue, ceil_div(runs, repack_.group_size()), rows, columns, matrices, input, target);
+      (*repack_)(queue, ceil_div(runs, repack_->group_size()), rows, columns, matrices, input, target);
     }
     return target;
   }
@@ -87,8 +94,8 @@ class RepackingPlan final : public Plan {
   std::unique_ptr<Plan> product_;
   Size first_byte_;
   Size workspace_bytes_;
-  Launcher repack_;
-  Launcher turn_;
+  std::optional<Launcher> repack_;
+  std::optional<Launcher> turn_;
 };
 
 class BlocksPlan final : public Plan {

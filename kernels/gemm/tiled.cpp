@@ -68,6 +68,22 @@ double repacking_cost(const Problem& p) { return 100 / static_cast<double>(p.m) 
 
 bool can_copy_async(Setting setting) { return setting.device.ptx_level >= 80 && bytes_of(setting.problem.type) >= 4; }
 
+// The same kernel takes more registers before sm_80 and after sm_90.
+bool spills_under_tight_cap(const DeviceInfo& device) {
+  return device.ptx_level > 90 || (device.ptx_level > 0 && device.ptx_level < 80);
+}
+
+// Whether a work-item's registers hold it with room to spare, as a default needs. Many GPUs give one 128, and Intel's
+// compiler takes half of them for itself. NVIDIA's give 255, which serve the largest tiles only with asynchronous
+// copies.
+bool is_safe_from_spills(const Tiled& t, Setting setting) {
+  if (setting.device.hardware.vendor == "intel" && !setting.on_cpu())
+    return t.data_registers(setting.problem.type) <= 64;
+  if (setting.device.ptx_level >= 80) return true;
+  return t.sum_bytes(setting.problem.type) <=
+         (setting.device.ptx_level > 0 && !needs_f64(setting.problem.type) ? 512 : 256);
+}
+
 // A config of this shape, with the widest accesses and the layout that serve most GPUs.
 Tiled shaped(Type type, std::array<int, 5> shape) {
   const int widest = max_align / bytes_of(arithmetic_of(type));
@@ -120,9 +136,8 @@ class TiledVariant final : public VariantOf<Tiled> {
     Source marked = source(config_of(t), setting);
     marked.defines += "#undef SHARE\n";
     marked.define("share", static_cast<int>(Share::unsplit_lines));
-    return plan_on(
-        Grid(t.tiling(), setting), compiler,
-        Launcher(compiler.program(marked), "gemm_tiled", t.threads(), setting.device, {.starts_early = true}));
+    return plan_on(Grid(t.tiling(), setting), compiler,
+                   Launcher(compiler.program(marked), "gemm_tiled", t.threads(), compiler, {.starts_early = true}));
   }
 
  private:
@@ -218,6 +233,7 @@ class TiledVariant final : public VariantOf<Tiled> {
     std::vector<Tiled> configs(shapes.size());
     for (size_t i = 0; i < shapes.size(); ++i) {
       configs[i] = shaped(p.type, shapes[i]);
+      if (spills_under_tight_cap(setting.device) && configs[i].register_cap == 128) configs[i].register_cap = 168;
       const bool is_large = repacking_cost(p) < 0.1 && p.k >= 256 && !setting.on_cpu();
       const bool gains = p.align < max_align || (can_copy_async(setting) && repacking_cost(p) < 0.06);
       if (is_large && gains) configs[i].repack = 2;
@@ -234,10 +250,8 @@ class TiledVariant final : public VariantOf<Tiled> {
 
   std::vector<Tiled> suggest(Setting setting) const override {
     std::vector<Tiled> ranked = ranked_shapes(setting);
-    // Many GPUs give a work-item 128 registers, so a default keeps its sums within half of that. NVIDIA's give 255.
-    const auto safe =
-        std::ranges::find_if(ranked, [&](const Tiled& t) { return t.sum_bytes(setting.problem.type) <= 256; });
-    if (safe != ranked.end() && setting.device.ptx_level == 0) std::rotate(ranked.begin(), safe, safe + 1);
+    const auto safe = std::ranges::find_if(ranked, [&](const Tiled& t) { return is_safe_from_spills(t, setting); });
+    if (safe != ranked.end()) std::rotate(ranked.begin(), safe, safe + 1);
     ranked.resize(std::min<size_t>(ranked.size(), 7));
     // The first few again, with the other ways of copying.
     for (size_t i = 0, shapes = ranked.size(); i < std::min<size_t>(4, shapes); ++i) {

@@ -117,6 +117,10 @@ FUNCTION void consume(float totals[SUMS_N][SUMS_M], Ring& ring, unsigned own, un
   constexpr bool overlaps = !A_IN_REGISTERS && SHARE == ALL_LINES;
   float sums[SUMS_N][SUMS_M];
   if (SHARE == SPLIT_LINES) clear(totals);
+    // The first product overwrites its sums. Yet unless they have values, NVRTC 12 has each product wait for the last.
+#if __CUDACC_VER_MAJOR__ < 13
+  clear(SHARE == SPLIT_LINES ? sums : totals);
+#endif
   unsigned previous = 0;
   NO_UNROLL
   for (unsigned p = 0; p < depth; p += TILE_K, ring.advance()) {

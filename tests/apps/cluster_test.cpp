@@ -1,6 +1,6 @@
 // How ranks divide devices and problems, and real runs under Open MPI.
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csignal>
 #include <nlohmann/json.hpp>

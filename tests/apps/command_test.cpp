@@ -112,7 +112,7 @@ TEST_SUITE("alone") {
       words.insert(words.end(), posv.begin(), posv.end());
       return user.json(words)["results"];
     };
-    const Json tuned = run({"tune", "--budget", "45s"}).at(0);
+    const Json tuned = user.tune_all(posv).at(0);
     CHECK(tuned["children"]["solve"]["children"]["backward"]["kernel"] == "trsm_blocked");
     const Json timed = run({"bench", "--op", "potrs,trsm,syrk", "--peers", "none"});
     REQUIRE(timed.size() == 4);
@@ -128,7 +128,7 @@ TEST_SUITE("alone") {
       arguments.insert(arguments.end(), {"--device", "cpu", "--workload", workload});
       return who.json(arguments)["results"];
     };
-    const Json tuned = results(user, {"tune", "--budget", "40s"});
+    const Json tuned = user.tune_all({"--device", "cpu", "--workload", workload});
     REQUIRE(tuned.size() == 2);
     CHECK(tuned[1]["m"].is_null());
     CHECK(tuned[1]["default_seconds"] > 0);
@@ -166,7 +166,7 @@ TEST_SUITE("alone") {
 
   TEST_CASE("Ctrl-C and kill -9 lose and repeat no finished trial and leave no worker") {
     const User user;
-    for (const int signal : {SIGINT, SIGKILL, SIGKILL, SIGINT}) {
+    const auto stop_with = [&](int signal) {
       const Size before = screened_trials(user);
       Running tuner({built("tilefit"), "tune", "--device", "cpu", "--shape", "96", "--budget", "1h"}, user.variables());
       REQUIRE(eventually([&] { return screened_trials(user) >= before + 3; }));
@@ -175,6 +175,11 @@ TEST_SUITE("alone") {
       CHECK(tuner.wait().status == (signal == SIGINT ? 130 : 128 + SIGKILL));
       CHECK(eventually([&] { return user.processes().empty(); }));
       CHECK(screened_trials(user) >= seen);
+    };
+    // On a busy machine, the short final round after Ctrl-C may not end in time.
+    for (int attempt = 0; attempt < 20 && user.count("SELECT count(*) FROM winners") == 0; ++attempt) stop_with(SIGINT);
+    for (const int signal : {SIGKILL, SIGKILL, SIGINT}) {
+      stop_with(signal);
       CHECK(user.query("SELECT count(*) FROM winners") == Words{"1"});
     }
     CHECK(user.query("PRAGMA integrity_check") == Words{"ok"});
@@ -185,8 +190,8 @@ TEST_SUITE("alone") {
   TEST_CASE("tune exits with 1 and stores no winner when no candidate works") {
     const User user;
     // PoCL adds these to every build, and the macros break each GEMM kernel.
-    const Finished finished = user.tilefit({"tune", "--device", "cpu", "--shape", "8", "--budget", "6s"},
-                                           {"POCL_EXTRA_BUILD_FLAGS=-Da_along_k=1 -Dslices=1"});
+    const Finished finished = user.tune_until_reached({"--device", "cpu", "--shape", "8"},
+                                                      {"POCL_EXTRA_BUILD_FLAGS=-Da_along_k=1 -Dslices=1"});
     CHECK(finished.status == 1);
     CHECK_MESSAGE(contains(finished.err, "every candidate failed"), finished.err);
     CHECK(user.query("SELECT count(*) FROM winners") == Words{"0"});

@@ -13,7 +13,7 @@ namespace tilefit::test {
 namespace {
 
 Finished run_numpy(const User& user, Words variables, Words more = {}) {
-  variables.insert(variables.end(), {"LD_PRELOAD=" + built("../lib/libtilefit_blas.so"), "TILEFIT_LOG=1"});
+  variables.insert(variables.end(), {preloaded_drop_in(), "TILEFIT_LOG=1"});
   more.insert(more.begin(), {"/usr/bin/python3", TILEFIT_SOURCE_FOLDER "/tests/blas/numpy_user.py"});
   Finished finished = Running(more, user.variables(std::move(variables))).wait();
   REQUIRE_MESSAGE(finished.status == 0, finished.err);

@@ -4,6 +4,7 @@
 #include "device/error.hpp"
 #include "device/opencl/opencl_program.hpp"
 #include "device/text.hpp"
+#include "dispatch/stored.hpp"
 #include "tests/support/rig.hpp"
 
 namespace tilefit::test {
@@ -16,6 +17,13 @@ TEST_CASE("drivers' names for one piece of hardware give one identity") {
   CHECK(same("Advanced Micro Devices, Inc.", "Fiji", "Advanced Micro Devices, Inc.", "gfx803"));
   CHECK(same("AMD", "AMD Radeon RX 6800 (navi21, LLVM 15.0.6, DRM 3.49, 6.1.0)", "Advanced Micro Devices, Inc.",
              "gfx1030:xnack-"));
+  for (const auto& [chip, set] :
+       {std::pair("navi22", "gfx1031"), {"navi32", "gfx1101"}, {"renoir", "gfx90c:xnack-"}, {"gfx1103_r1", "gfx1103"}})
+    CHECK(same("AMD", fmt::format("AMD Radeon (radeonsi, {}, LLVM 19.1.7, DRM 3.61)", chip).c_str(), "AMD", set));
+  // As a release that did not know the chip has stored it.
+  CHECK(
+      hardware_of({"amd", "radeon rx 6700 xt", "", 40, "opencl", "", "", "AMD Radeon RX 6700 XT (navi22, LLVM 15.0.6)"})
+          .model == "gfx1031");
   CHECK(same("NVIDIA Corporation", "NVIDIA GeForce RTX 3090", "NVIDIA Corporation", "GeForce RTX 3090"));
   CHECK(same("Intel", "Mesa Intel(R) UHD Graphics 620 (KBL GT2)", "Intel(R) Corporation", "Intel(R) UHD Graphics 620"));
   CHECK(same("GenuineIntel", "pthread-skylake-avx512-Intel(R) Xeon(R) Processor", "Intel(R) Corporation",

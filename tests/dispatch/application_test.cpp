@@ -60,7 +60,8 @@ TEST_CASE("eight processes share an empty cache and then one with a truncated fi
   const User user;
   store_winner(user.database(), plain_cpu_winner());
   check_at_once(8, application(), user.variables());
-  const std::set<Path> names = names_in(user.path("cache"));
+  std::set<Path> names = names_in(user.path("cache"));
+  names.erase("verdicts");
   REQUIRE(names.size() == 1);
   const Path binary = user.path("cache") / *names.begin();
   const std::uintmax_t half = fs::file_size(binary) / 2;

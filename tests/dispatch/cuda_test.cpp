@@ -8,6 +8,7 @@
 #include "device/cuda/context.hpp"
 #include "device/text.hpp"
 #include "tests/support/gemm_case.hpp"
+#include "tests/support/installed.hpp"
 #include "tests/support/shell.hpp"
 #include "tests/support/winners.hpp"
 #include "tuner/verify/fixture.hpp"
@@ -15,9 +16,10 @@
 namespace tilefit::test {
 namespace {
 
+// It asks the driver itself, so that a broken back end fails these tests.
 bool has_cuda() {
-  return std::ranges::any_of(list_devices().devices,
-                             [](const DeviceInfo& device) { return device.software.backend == "cuda"; });
+  if (!is_installed({"libcuda.so.1"}) || !has_nvrtc()) return false;
+  return SharedLibrary{"libcuda.so.1"}.find<CUresult(unsigned)>("cuInit")(0) == CUDA_SUCCESS;
 }
 
 #define SKIP_WITHOUT_CUDA() SKIP_UNLESS(has_cuda(), "there is no CUDA device")
@@ -77,7 +79,8 @@ TEST_CASE("a prepared call that cuBLAS runs replays in a CUDA graph") {
   const Handle handle = rig.handle(options.database(user.database()));
   GemmCall call({.m = 64, .n = 64, .k = 8192, .beta = 1, .repeats = 2}, &rig);
   call.prepare(handle);
-  SKIP_UNLESS(handle.explain().kernel == "cublas", handle.explain().reason);
+  SKIP_UNLESS(has_cublas(), "cuBLAS is not installed");
+  REQUIRE_MESSAGE(handle.explain().kernel == "cublas", handle.explain().reason);
   const Graph graph(rig, [&] { CHECK(call.enqueue(handle) == TILEFIT_SUCCESS); });
   graph.replay();
   graph.replay();
@@ -98,7 +101,8 @@ TEST_CASE("a prepared Cholesky replays in a CUDA graph with our kernel and with 
     PublicCalls calls(device, rig.queue(), user.database(), kernels);
     Json row;
     calls.prepare(problem, row);
-    SKIP_UNLESS(kernels == Kernels::own || row["kernel"] == "cusolver", row["reason"].get<std::string>());
+    SKIP_UNLESS(kernels == Kernels::own || has_cusolver(), "cuSOLVER is not installed");
+    REQUIRE_MESSAGE((row["kernel"] == "cusolver") == (kernels == Kernels::any), row["reason"].get<std::string>());
     const Graph graph(rig, [&] { calls.run(problem, fixture.operands()); });
     for (int replay = 0; replay < 2; ++replay) {
       CHECK(fixture.verify([&](const Operands&) { graph.replay(); }).value_or("") == "");
@@ -121,6 +125,34 @@ TEST_CASE("a call that is not prepared is refused during a capture and the captu
   });
   graph.replay();
   CHECK(prepared.mistake() == "");
+}
+
+TEST_CASE("a prepared call with alpha = 0 is captured") {
+  SKIP_WITHOUT_CUDA();
+  const Rig rig("cuda");
+  const cuda::Current current(cuda::context_of(static_cast<CUstream>(rig.queue().native())));
+  Handle handle = rig.handle();
+  GemmCall call({.m = 64, .n = 64, .k = 64, .alpha = 0, .beta = 2, .offsets = {1, 0, 0}, .a = all(NAN)}, &rig);
+  call.prepare(handle);
+  const Buffer buffer = rig.device().allocate(1024);
+  const tilefit_matrix a = rig.given({buffer.get(), 0, 8});
+  const tilefit_matrix c = rig.given({buffer.get(), 64, 8});
+  const float zero = 0;
+  const auto on_triangle = [&](auto function, auto... rest) {
+    return function(handle.get(), TILEFIT_F32, TILEFIT_COLUMN_MAJOR, rest...);
+  };
+  CHECK(on_triangle(tilefit_prepare_syrk, TILEFIT_LOWER, TILEFIT_NO_TRANS, 8, 8, a, c, 1) == TILEFIT_SUCCESS);
+  CHECK(on_triangle(tilefit_prepare_trsm, TILEFIT_LEFT, TILEFIT_LOWER, TILEFIT_TRANS, TILEFIT_UNIT, 8, 8, a, c, 1) ==
+        TILEFIT_SUCCESS);
+  const Graph graph(rig, [&] {
+    CHECK(call.enqueue(handle) == TILEFIT_SUCCESS);
+    CHECK(on_triangle(tilefit_syrk, TILEFIT_LOWER, TILEFIT_NO_TRANS, 8, 8, &zero, a, &zero, c, 1, nullptr) ==
+          TILEFIT_SUCCESS);
+    CHECK(on_triangle(tilefit_trsm, TILEFIT_LEFT, TILEFIT_LOWER, TILEFIT_TRANS, TILEFIT_UNIT, 8, 8, &zero, a, c, 1,
+                      nullptr) == TILEFIT_SUCCESS);
+  });
+  graph.replay();
+  CHECK(call.mistake() == "");
 }
 
 TEST_CASE("a CUDA handle takes pointers into an allocation from any thread and leaves its context alone") {

@@ -45,8 +45,10 @@ TEST_CASE("a default that fails its check is not used for the next problem eithe
   const Rig rig("cpu");
   const FakeGemm fake("n");
   const Registry registry{&fake, &gemm_plain()};
-  Dispatcher dispatcher(rig.device(), {.cache = cache.path(), .registry = &registry});
-  for (const Size n : {64, 128}) CHECK(dispatcher.select(square(n)).text.kernel == "gemm_plain");
+  for (const Path& folder : {cache.path(), Path()}) {
+    Dispatcher dispatcher(rig.device(), {.cache = folder, .registry = &registry});
+    for (const Size n : {64, 128, 16}) CHECK(dispatcher.select(square(n)).text.kernel == "gemm_plain");
+  }
 }
 
 TEST_CASE("crashing hint" * doctest::skip()) {
@@ -100,8 +102,9 @@ TEST_CASE("a second process builds nothing from source and a truncated binary is
   };
   CHECK(compiled() == 1);
   CHECK(compiled() == 0);
-  for (const auto& entry : std::filesystem::directory_iterator(cache.path()))
-    std::filesystem::resize_file(entry, entry.file_size() / 2);
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(cache.path())) {
+    if (entry.is_regular_file()) std::filesystem::resize_file(entry, entry.file_size() / 2);
+  }
   CHECK(compiled() == 1);
   CHECK(compiled() == 0);
 }

@@ -4,9 +4,9 @@
 #include "device/text.hpp"
 #include "dispatch/options.hpp"
 #include "kernels/gemm/gemm.hpp"
-#include "kernels/libraries/libraries.hpp"
 #include "tests/support/fake_variant.hpp"
 #include "tests/support/gemm_case.hpp"
+#include "tests/support/installed.hpp"
 #include "tests/support/shell.hpp"
 #include "tests/support/winners.hpp"
 
@@ -37,13 +37,8 @@ TEST_CASE("our own kernel runs where the library is missing or wrong or switched
 
 TEST_ON_EACH_DEVICE("cuBLAS and CLBlast keep GEMM's promises as candidates") {
   const std::string name = rig.is_cuda() ? "cublas" : "clblast";
-  try {
-    if (rig.device().info().kind == DeviceKind::cpu && !is_full_run())
-      fail(Fault::no_device, "it compiles slowly here");
-    load_library(name, rig.device());
-  } catch (const Error& error) {
-    return say_skipped(error.what());
-  }
+  SKIP_UNLESS(rig.device().info().kind != DeviceKind::cpu || is_full_run(), "it compiles slowly here");
+  SKIP_UNLESS(rig.is_cuda() ? has_cublas() : is_installed({"libclblast.so.1"}), name + " is not installed");
   const User user;
   const Type type = rig.is_cuda() ? Type::f16 : Type::f32;
   const std::vector<GemmCase> cases{

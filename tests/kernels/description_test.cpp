@@ -3,7 +3,9 @@
 
 #include "device/error.hpp"
 #include "kernels/choice.hpp"
+#include "kernels/gemm/gemm.hpp"
 #include "kernels/layout.hpp"
+#include "tests/support/nvidia_device.hpp"
 #include "tuner/default_workload.hpp"
 
 namespace tilefit::test {
@@ -66,6 +68,22 @@ TEST_CASE("a stored config holds only known names and integers") {
   CHECK(
       check_choice(parse("gemm_plain", R"({"group_size":17})"), {problem, device_of(DeviceKind::gpu, 256, 0)}).reason ==
       "a value is outside the space");
+}
+
+TEST_CASE("the rules refuse a config of gemm_mma with many copies in a step") {
+  const Choice choice =
+      parse_choice(built_in_variants(), {"gemm_mma", R"({"tile_k":128,"warps_m":1,"warps_n":1,"stages":2})", "{}"});
+  const Problem problem{.type = Type::f16, .m = 512, .n = 512, .k = 512};
+  CHECK(check_choice(choice, {problem, nvidia_device(90, "cuda")}).reason == "a step takes too many copies");
+}
+
+TEST_CASE("on GeForce cards native kernels are tried in split and tf32 too") {
+  for (const Math math : {Math::split, Math::tf32}) {
+    const Problem problem{.math = math, .m = 4096, .n = 4096, .k = 4096};
+    for (const int capability : {86, 89, 90, 120})
+      CHECK(is_contender(gemm_tiled(), built_in_variants(), {problem, nvidia_device(capability, "cuda")}) ==
+            (capability != 90));
+  }
 }
 
 TEST_CASE("a choice's hash covers its children") {

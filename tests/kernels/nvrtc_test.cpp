@@ -3,33 +3,44 @@
 
 #include <doctest/doctest.h>
 
+#include "device/opencl/opencl_program.hpp"
 #include "device/text.hpp"
+#include "kernels/gemm/gemm.hpp"
 #include "kernels/matrix_peak.hpp"
 #include "tests/support/absent_device.hpp"
+#include "tests/support/installed.hpp"
 #include "tests/support/nvidia_device.hpp"
 #include "tests/support/rig.hpp"
+#include "tests/support/shell.hpp"
+#include "tuner/default_workload.hpp"
 
 namespace tilefit::test {
 namespace {
 
 class NvidiaTarget final : public AbsentDevice {
  public:
-  explicit NvidiaTarget(int capability) : AbsentDevice(nvidia_device(capability, "cuda")) {}
+  explicit NvidiaTarget(int capability, int driver_major = 13)
+      : AbsentDevice(nvidia_device(capability, "cuda")), nvrtc_(cuda::Nvrtc::for_device(capability, driver_major)) {}
 
   std::string_view prelude() const override { return cuda::compiler_prelude(); }
   std::string build_options(int cap) const override { return cuda::compiler_options(info().ptx_level, cap); }
   std::unique_ptr<Program> compile(const std::string& source, const std::string& options) override {
-    return load(cuda::compile_to_binary(source, options), options);
+    std::string log;
+    const std::string binary = nvrtc_.compile(source, options + " --ptxas-options=-v", &log);
+    CHECK_MESSAGE(!contains(log, "are serialized"), log);
+    CHECK_MESSAGE(opencl::spill_bytes_in(log) <= most_spill_bytes, log);
+    return load(binary, options);
   }
+
+  Size most_spill_bytes = INT64_MAX;
+
+ private:
+  const cuda::Nvrtc& nvrtc_;
 };
 
 // The plain run takes the portable variants through three of the problems.
 void compile_all(int capability, const std::vector<std::string_view>& expected) {
-  try {
-    cuda::compiler_version();
-  } catch (const Error& error) {
-    return say_skipped(error.what());
-  }
+  SKIP_UNLESS(has_nvrtc(), "NVRTC is not installed");
   constexpr Trans t = Trans::transpose;
   const std::vector<Problem> problems{
       {.m = 1001, .n = 1000, .k = 999, .transa = t, .align = 4},
@@ -83,6 +94,54 @@ TEST_CASE("NVRTC compiles each variant for sm_90a") {
 TEST_CASE("NVRTC compiles each variant for sm_120") {
   compile_all(120, {"cholesky_blocked", "cholesky_panels", "cholesky_team", "cholesky_tiles", "gemm_by_reals",
                     "gemm_direct", "gemm_mma", "gemm_plain", "gemm_tiled", "logdet_plain", "trsm_blocked"});
+}
+
+// In the factorisations, the compiler chooses by itself to spill a few words for the sake of more work-groups.
+void compile_defaults(NvidiaTarget device) {
+  Compiler compiler(device, BinaryCache());
+  for (const Type type : {Type::f32, Type::f64, Type::f16, Type::c32, Type::c64}) {
+    for (const Problem& problem : default_workload(device.info(), {}, type)) {
+      const Choice choice = first_defaults(built_in_variants(), device.info())(problem);
+      INFO(describe(problem), " ", choice.variant->name(), " ", describe_config(choice));
+      device.most_spill_bytes = problem.op == Op::gemm ? 0 : 160;
+      build_plan(choice, problem, {compiler});
+    }
+  }
+}
+
+TEST_CASE("no default product spills on sm_75 and sm_120") {
+  ONLY_IN_THE_FULL_RUN();
+  SKIP_UNLESS(has_nvrtc(), "NVRTC is not installed");
+  for (const int capability : {75, 120}) compile_defaults(NvidiaTarget(capability));
+}
+
+TEST_CASE("with NVRTC 12 on sm_70" * doctest::skip()) { compile_defaults(NvidiaTarget(70, 12)); }
+
+TEST_CASE("with NVRTC 12 on sm_90a" * doctest::skip()) {
+  NvidiaTarget device(90, 12);
+  Compiler compiler(device, BinaryCache());
+  for (const auto [type, math] :
+       {Precision{Type::f16}, {Type::bf16}, {Type::f32, Math::tf32}, {Type::f32, Math::split}}) {
+    for (const Trans trans : {Trans::none, Trans::transpose}) {
+      const Problem problem{.type = type, .math = math, .m = 2048, .n = 2048, .k = 2048, .transa = trans};
+      for (const Config& config : sample_configs(gemm_wgmma(), {problem, device.info()}, 1)) {
+        INFO(describe(problem), " ", describe_config({&gemm_wgmma(), config}));
+        compiler.program(gemm_wgmma().source(config, {problem, device.info()}));
+      }
+    }
+  }
+  CHECK(compiler.compiled_from_source() >= 8);
+}
+
+TEST_CASE("NVRTC 12 does not serialise the warp groups' products and no default product spills on sm_70") {
+  ONLY_IN_THE_FULL_RUN();
+  const std::string folder = environment("TILEFIT_TEST_NVRTC_12");
+  SKIP_UNLESS(!folder.empty() || is_installed({"libnvrtc.so.12"}), "TILEFIT_TEST_NVRTC_12 names no folder");
+  for (const char* test : {"with NVRTC 12 on sm_90a", "with NVRTC 12 on sm_70"}) {
+    const Finished finished =
+        run_test_alone(test, {fmt::format("LD_LIBRARY_PATH={}:{}", folder, environment("LD_LIBRARY_PATH"))});
+    CHECK_MESSAGE(finished.status == 0, finished.out, finished.err);
+  }
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 // device may hide. Its work-items take turns, so nothing can lean on a sub-group.
 #include <doctest/doctest.h>
 
+#include "device/forwarding_queue.hpp"
 #include "device/text.hpp"
 #include "tests/support/forwarding_device.hpp"
 #include "tests/support/rig.hpp"
@@ -39,24 +40,13 @@ std::string simulator_log(const std::string& test, Words variables = {}) {
 }
 
 // Oclgrind does not count a fill as a write.
-class WritingQueue final : public Queue {
+class WritingQueue final : public ForwardingQueue {
  public:
-  explicit WritingQueue(Queue& inner) : inner_(inner) {}
+  using ForwardingQueue::ForwardingQueue;
 
-  void launch(const Kernel& kernel, Size groups, int group_size, std::span<const Argument> arguments) override {
-    inner_.launch(kernel, groups, group_size, arguments);
-  }
-  void copy(Memory to, Memory from, Size bytes) override { inner_.copy(to, from, bytes); }
   void fill(Memory to, std::uint8_t value, Size bytes) override {
     write(to, 0, std::vector<std::uint8_t>(bytes, value).data(), bytes);
   }
-  void write(Memory to, Size offset, const void* from, Size bytes) override { inner_.write(to, offset, from, bytes); }
-  void read(void* to, Memory from, Size offset, Size bytes) override { inner_.read(to, from, offset, bytes); }
-  void finish() override { inner_.finish(); }
-  void* native() const override { return inner_.native(); }
-
- private:
-  Queue& inner_;
 };
 
 void simulate(const std::vector<Problem>& problems, DeviceKind kind) {
@@ -97,7 +87,7 @@ TEST_CASE("simulated faults" * doctest::skip()) {
                                                       if (thread_index() == 7) x[1] = unset[0], x[9] = 1;
                                                     })"}};
   const Buffer buffer = rig.device().allocate(Size{9} * 4);
-  Launcher(compiler.program(source), "faults", 8, rig.device().info())(rig.queue(), 1, buffer.get());
+  Launcher(compiler.program(source), "faults", 8, compiler)(rig.queue(), 1, buffer.get());
   rig.queue().finish();
 }
 

@@ -1,5 +1,5 @@
 # The CMakeLists.txt of an application that fetches tilefit from the git repository at URL.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.22...3.25)
 project(application LANGUAGES CXX)
 
 include(FetchContent)

@@ -16,7 +16,8 @@ cp -r "$source/apps/examples" examples
 # runs_tuned COMMAND MINIMAL_EXAMPLE
 runs_tuned() {
   "$2" | grep '^512 from gemm_.*, default$'
-  "$1" tune --device cpu --shape 128x512x256 --budget 15s
+  local budget  # A slow machine may need more.
+  for budget in 8 30 120 480; do "$1" tune --device cpu --shape 128x512x256 --budget "$budget" && break; done
   "$2" | grep '^512 from gemm_.*, tuned$'
 }
 

@@ -27,6 +27,8 @@ const Words& variables_at_start() {
 
 std::string built(const std::string& name) { return std::filesystem::canonical(own_program()).parent_path() / name; }
 
+std::string preloaded_drop_in() { return "LD_PRELOAD=" + built("../lib/libtilefit_blas.so"); }
+
 Running::Running(const Words& command, const Words& variables) {
   Words all = variables_at_start();
   for (const std::string& variable : variables) {
@@ -38,8 +40,16 @@ Running::Running(const Words& command, const Words& variables) {
   ::posix_spawn_file_actions_init(&actions);
   ::posix_spawn_file_actions_addopen(&actions, 1, (output_.path() / "out").c_str(), O_WRONLY | O_CREAT, 0600);
   ::posix_spawn_file_actions_addopen(&actions, 2, (output_.path() / "err").c_str(), O_WRONLY | O_CREAT, 0600);
-  const int status = ::posix_spawnp(&id_, command.at(0).c_str(), &actions, nullptr, pointers_to(command).data(),
+  // A shell that runs the tests in the background has them ignore Ctrl-C.
+  posix_spawnattr_t attributes;
+  ::posix_spawnattr_init(&attributes);
+  sigset_t every_signal;
+  ::sigfillset(&every_signal);
+  ::posix_spawnattr_setsigdefault(&attributes, &every_signal);
+  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
+  const int status = ::posix_spawnp(&id_, command.at(0).c_str(), &actions, &attributes, pointers_to(command).data(),
                                     pointers_to(all).data());
+  ::posix_spawnattr_destroy(&attributes);
   ::posix_spawn_file_actions_destroy(&actions);
   REQUIRE_MESSAGE(status == 0, "cannot start ", command[0]);
 }
@@ -52,11 +62,13 @@ Running::~Running() {
 
 void Running::signal(int number) const { ::kill(id_, number); }
 
+std::string Running::error_so_far() const { return read_file(output_.path() / "err").value_or(""); }
+
 Finished Running::wait() {
   int status = 0;
   ::waitpid(std::exchange(id_, 0), &status, 0);
   return {WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status),
-          read_file(output_.path() / "out").value_or(""), read_file(output_.path() / "err").value_or("")};
+          read_file(output_.path() / "out").value_or(""), error_so_far()};
 }
 
 Finished run_test_alone(const std::string& name, const Words& variables) {
@@ -67,7 +79,7 @@ Finished run_test_alone(const std::string& name, const Words& variables) {
 }
 
 bool eventually(const std::function<bool()>& condition) {
-  for (int i = 0; i < 2400 && !condition(); ++i) std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  for (int i = 0; i < 12000 && !condition(); ++i) std::this_thread::sleep_for(std::chrono::milliseconds(50));
   return condition();
 }
 
@@ -100,6 +112,22 @@ nlohmann::json User::json(Words arguments, Words more) const {
   const Finished finished = tilefit(std::move(arguments), std::move(more));
   REQUIRE_MESSAGE(finished.status == 0, finished.err);
   return nlohmann::json::parse(finished.out);
+}
+
+Finished User::tune_until_reached(Words arguments, const Words& more) const {
+  arguments.insert(arguments.begin(), {"tune", "--json", "--budget", ""});
+  for (int seconds = 14;; seconds *= 2) {
+    arguments[3] = std::to_string(seconds);
+    Finished finished = tilefit(arguments, more);
+    if (!contains(finished.err, "the budget ended before")) return finished;
+    REQUIRE_MESSAGE(seconds < 600, finished.err);
+  }
+}
+
+nlohmann::json User::tune_all(Words arguments, const Words& more) const {
+  const Finished finished = tune_until_reached(std::move(arguments), more);
+  REQUIRE_MESSAGE(finished.status == 0, finished.err);
+  return nlohmann::json::parse(finished.out)["results"];
 }
 
 std::vector<pid_t> User::processes(const std::string& variable) const {

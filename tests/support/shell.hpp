@@ -21,6 +21,9 @@ const Words& variables_at_start();
 // A program of this build.
 std::string built(const std::string& name);
 
+// The variable that preloads it.
+std::string preloaded_drop_in();
+
 struct Finished {
   int status = 0;  // 128 plus the signal, if one ended it.
   std::string out;
@@ -36,6 +39,7 @@ class Running {
   ~Running();
 
   void signal(int number) const;
+  std::string error_so_far() const;
   Finished wait();
 
  private:
@@ -46,7 +50,7 @@ class Running {
 // Runs a test case that is skipped otherwise, in a process of its own.
 Finished run_test_alone(const std::string& name, const Words& variables);
 
-// Asks until the answer is yes, for two minutes at most.
+// Asks until the answer is yes, for ten minutes at most.
 bool eventually(const std::function<bool()>& condition);
 
 // A user with a database and a cache of their own.
@@ -60,6 +64,10 @@ class User {
   Finished tilefit(Words arguments, Words more = {}) const;
   // Of a command that must succeed; --json is added.
   nlohmann::json json(Words arguments, Words more = {}) const;
+  // Tunes with ever larger budgets, as a slow machine may need, until one run has reached all its problems.
+  Finished tune_until_reached(Words arguments, const Words& more = {}) const;
+  // The results of such a run, which must succeed.
+  nlohmann::json tune_all(Words arguments, const Words& more = {}) const;
   // The running processes that have the user's variables, and this NAME=value if one is given.
   std::vector<pid_t> processes(const std::string& variable = "") const;
 

@@ -6,6 +6,7 @@
 
 #include "device/text.hpp"
 #include "kernels/random.hpp"
+#include "tests/support/idle_queue.hpp"
 #include "tests/support/rig.hpp"
 #include "tuner/budget.hpp"
 #include "tuner/measure/ceilings.hpp"
@@ -45,17 +46,9 @@ TEST_CASE("a busy or throttling device is noticed") {
 }
 
 // Its work happens on the host, and its clock reads `scale` times the truth.
-class SkewedQueue final : public Queue {
+class SkewedQueue final : public IdleQueue {
  public:
   explicit SkewedQueue(double scale) : scale_(scale) {}
-  void launch(const Kernel& /*kernel*/, Size /*groups*/, int /*size*/,
-              std::span<const Argument> /*arguments*/) override {}
-  void copy(Memory /*to*/, Memory /*from*/, Size /*bytes*/) override {}
-  void fill(Memory /*to*/, std::uint8_t /*value*/, Size /*bytes*/) override {}
-  void write(Memory /*to*/, Size /*offset*/, const void* /*from*/, Size /*bytes*/) override {}
-  void read(void* /*to*/, Memory /*from*/, Size /*offset*/, Size /*bytes*/) override {}
-  void finish() override {}
-  void* native() const override { return nullptr; }
   std::optional<double> time_on_device(const std::function<void()>& work) override {
     const double start = now();
     work();

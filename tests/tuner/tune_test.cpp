@@ -45,6 +45,27 @@ class FakeRun {
   Registry registry_{&fake_};
 };
 
+class CountingArchive final : public Archive {
+ public:
+  explicit CountingArchive(const Path& database) : inner_(open_archive(database)) {}
+
+  Opening begin_run(const db::DeviceRow& device, const db::RunRow& run) override {
+    return inner_->begin_run(device, run);
+  }
+  Memories recall(const db::DeviceRow& /*device*/, const db::ProblemRow& /*problem*/) override {
+    ++recalls;
+    return {};
+  }
+  void set_ceilings(const db::DeviceRow& /*device*/, const Ceilings& /*ceilings*/) override {}
+  void add_trial(db::Id /*run*/, const db::ProblemRow& /*problem*/, const db::TrialRow& /*trial*/) override {}
+  void promote(db::Id /*run*/, const db::WinnerRow& /*winner*/, const std::vector<db::TrialRow>& /*round*/) override {}
+
+  int recalls = 0;
+
+ private:
+  std::shared_ptr<Archive> inner_;
+};
+
 char winner_of(const TuneResult& result) {
   return result.winner ? static_cast<char>(result.winner->choice.config.at(0)) : '-';
 }
@@ -140,6 +161,39 @@ TEST_SUITE("alone") {
     tuner.run(user);
     CHECK((order.at(0) == lighter));
     CHECK((order.back() == problem));
+  }
+
+  TEST_CASE("a long workload starts with its costliest row and only what the run reaches is looked at") {
+    const User user;
+    FakeRun tuner("m");
+    Workload workload;
+    for (Size row = 0; row < 10000; ++row)
+      workload.push_back({{.m = 8 + row % 100, .n = 8 + row / 100, .k = 8}, row == 5000 ? 1e6 : 1});
+    const auto archive = std::make_shared<CountingArchive>(user.database());
+    std::atomic<double> interrupted_at = never;
+    std::vector<Problem> order;
+    tuner.settings.archive = archive;
+    tuner.settings.interrupted_at = &interrupted_at;
+    tuner.settings.workload = [&](const DeviceInfo&, const Ceilings&) { return workload; };
+    tuner.settings.progress = [&](const TuneProgress& progress) {
+      order.push_back(progress.problem);
+      interrupted_at = now();
+    };
+    CHECK(tune({select_devices(list_devices(), "cpu").front()}, tuner.settings).results.size() == workload.size());
+    CHECK(std::ranges::count(order, workload[5000].problem) == std::max<Size>(1, std::ssize(order)));
+    CHECK(archive->recalls <= 128);
+  }
+
+  TEST_CASE("a device that only one process may open is tuned") {
+    const User user;
+    FakeRun tuner("mf");
+    tuner.settings.worker.variables.push_back("EXCLUSIVE_DEVICE=" + user.path("device").string());
+    std::atomic<bool> has_warned = false;
+    tuner.settings.warn = [&](const std::string& text) {
+      has_warned = has_warned || contains(text, "in one process alone");
+    };
+    CHECK(winner_of(tuner.run(user)) == fast);
+    CHECK(has_warned);
   }
 
   TEST_CASE("a time above the roofline is verified and timed again") {

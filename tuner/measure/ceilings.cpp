@@ -1,7 +1,6 @@
 #include "tuner/measure/ceilings.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <vector>
 
 #include "embedded/tuner/measure/ceilings.cl.hpp"
@@ -38,7 +37,6 @@ class Prober {
         queue_(queue),
         stopwatch_(stopwatch),
         on_cpu_(device_.kind == DeviceKind::cpu),
-        group_size_(on_cpu_ ? 1 : static_cast<int>(std::bit_floor(std::min(64U, unsigned(device_.max_group_size))))),
         copies_(on_cpu_ ? 4096 : 4),
         groups_(Size{64} * device_.hardware.compute_units),
         // Two of these are well beyond the caches, and within what tuning may use.
@@ -52,19 +50,19 @@ class Prober {
     const Launcher copy = launcher("copy_memory", Type::f32);
     return 8 * static_cast<double>(bytes_) / least_time([&] {
              for (int i = 0; i < 4; ++i)
-               copy(queue_, bytes_ / (Size{16} * group_size_ * copies_), second_.get(), first_.get());
+               copy(queue_, bytes_ / (Size{16} * copy.group_size() * copies_), second_.get(), first_.get());
            });
   }
 
   double local_rate() const {
     const Launcher read = launcher("read_local_memory", Type::f32);
-    return 16.0 * reads *
-           rounds_per_second([&](int rounds) { read(queue_, groups_, second_.get(), rounds, group_size_); });
+    return 16.0 * reads * read.group_size() *
+           rounds_per_second([&](int rounds) { read(queue_, groups_, second_.get(), rounds, read.group_size()); });
   }
 
   double arithmetic_rate(Type type) const {
     const Launcher compute = launcher("multiply_add", type);
-    return 2.0 * chains * steps * lanes(type) * rounds_per_second([&](int rounds) {
+    return 2.0 * chains * steps * lanes(type) * compute.group_size() * rounds_per_second([&](int rounds) {
              compute(queue_, groups_, first_.get(), rounds, scalar_argument(type, 0.5));
            });
   }
@@ -72,7 +70,7 @@ class Prober {
   std::optional<double> matrix_rate(Type type, Math math) const {
     const std::optional<MatrixPeak> peak = matrix_peak(type, math, compiler_);
     if (!peak) return std::nullopt;
-    return peak->flops_per_round * peak->launcher.group_size() / group_size_ *
+    return peak->flops_per_round * peak->launcher.group_size() *
            rounds_per_second([&](int rounds) { peak->launcher(queue_, groups_, second_.get(), rounds); });
   }
 
@@ -97,15 +95,14 @@ class Prober {
 
   Launcher launcher(const std::string& kernel, Type type) const {
     Source source = source_for("ceilings", type, std::array{embedded::tuner_measure_ceilings});
-    for (const auto& [macro, value] : {std::pair("group_size", group_size_),
-                                       {"copies", copies_},
+    for (const auto& [macro, value] : {std::pair("copies", copies_),
                                        {"lanes", lanes(type)},
                                        {"reads", reads},
                                        {"chains", chains},
                                        {"steps", steps}}) {
       source.define(macro, value);
     }
-    return {compiler_.program(source), kernel, group_size_, device_};
+    return launcher_within_limits(source, kernel, on_cpu_ ? 1 : 64, compiler_);
   }
 
   double least_time(const std::function<void()>& work) const {
@@ -114,12 +111,12 @@ class Prober {
     return least;
   }
 
-  // Over all work-items, from launches that are long enough to hide their start.
+  // Over all work-groups, from launches that are long enough to hide their start.
   double rounds_per_second(const std::function<void(int)>& launch) const {
     launch(1);
     int rounds = 16;
     while (rounds < (1 << 24) && stopwatch_.time([&] { launch(rounds); }) < 8e-3) rounds *= 2;
-    return static_cast<double>(groups_ * group_size_) * rounds / least_time([&] { launch(rounds); });
+    return static_cast<double>(groups_) * rounds / least_time([&] { launch(rounds); });
   }
 
   Compiler& compiler_;
@@ -127,7 +124,6 @@ class Prober {
   Queue& queue_;
   const Stopwatch& stopwatch_;
   bool on_cpu_;
-  int group_size_;
   int copies_;
   Size groups_;
   Size bytes_;

@@ -13,12 +13,9 @@ namespace {
 constexpr Size group_elements = 16384;
 
 Launcher make_compare(Type type, Compiler& compiler) {
-  const DeviceInfo& device = compiler.device().info();
-  const int group_size = device.kind == DeviceKind::cpu ? 1 : std::min(64, device.max_group_size);
   Source source = source_for("compare", real_of(type), std::array{embedded::tuner_verify_compare});
-  source.define("group_size", group_size);
   source.define("group_elements", group_elements);
-  return {compiler.program(source), "compare", group_size, device};
+  return launcher_within_limits(source, "compare", compiler.device().info().kind == DeviceKind::cpu ? 1 : 64, compiler);
 }
 
 std::vector<Scenario> scenarios_for(const Problem& problem, Fixture::Use use, Device& device, Queue& queue) {

@@ -7,13 +7,16 @@
 
 namespace tilefit {
 
-CompilePool::CompilePool(int lanes, const WorkerSettings& settings, const DeviceInfo& device, const Path& exchange)
-    : live_lanes_(lanes) {
+CompilePool::CompilePool(int lanes, const WorkerSettings& settings, const DeviceInfo& device, const Path& exchange,
+                         std::function<void(const std::string&)> warn)
+    : warn_([id = device.id, warn = std::move(warn)](const std::string& text) { warn(id + " " + text); }),
+      live_lanes_(lanes) {
   // Opening a GPU takes seconds, which the ceilings can share. On a CPU it would disturb them.
   const bool starts_early = device.kind != DeviceKind::cpu;
   for (int lane = 0; lane < lanes; ++lane) {
     threads_.emplace_back([=, this] {
-      run_lane({settings, device, exchange, [this] { return cancelling_.load(); }}, starts_early);
+      run_lane({settings, device, exchange, [this] { return cancelling_.load(); }, Worker::Duty::compile},
+               starts_early);
     });
   }
 }
@@ -34,7 +37,7 @@ void CompilePool::submit(CompileJob job) {
 std::vector<CompileJob> CompilePool::take(double seconds) {
   std::unique_lock lock(mutex_);
   changed_.wait_for(lock, std::chrono::duration<double>(seconds), [&] { return !ended_.empty() || live_lanes_ == 0; });
-  if (live_lanes_ == 0) std::rethrow_exception(error_);
+  for (; live_lanes_ == 0 && !waiting_.empty(); waiting_.pop_front()) ended_.push_back(std::move(waiting_.front()));
   outstanding_ -= static_cast<int>(ended_.size());
   return std::exchange(ended_, {});
 }
@@ -53,7 +56,11 @@ std::vector<CompileJob> CompilePool::cancel() {
 // False if the job was cancelled.
 bool CompilePool::compile(Worker& worker, CompileJob& job) {
   try {
-    const TimingLock lock = TimingLock::for_compiling([this] {
+    const auto notice = notice_after(15, [this] {
+      if (!has_told_of_waiting_.exchange(true)) warn_("is waiting to compile while another process measures the CPU");
+    });
+    const TimingLock lock = TimingLock::for_compiling([&] {
+      notice();
       if (cancelling_) throw Abandoned{};
     });
     worker.start();
@@ -66,18 +73,26 @@ bool CompilePool::compile(Worker& worker, CompileJob& job) {
   }
 }
 
-// A lane whose worker cannot open the device, which may be short of memory for one more context, leaves its job to
-// the others.
-void CompilePool::run_lane(Worker worker, bool starts_early) {
+// A lane whose worker cannot open the device leaves its jobs to the others. The device may be short of memory for one
+// more context, or allow only one process.
+void CompilePool::run_lane(Worker worker, bool starts_early) try {
   try {
     if (starts_early) worker.start();
-  } catch (...) {
-    // Its first job meets the same failure, and reports it.
+  } catch (const Abandoned&) {
+    // Its first job starts it again.
   }
+  serve(worker);
+} catch (const std::exception& error) {
+  const std::scoped_lock lock(mutex_);
+  if (--live_lanes_ == 0) warn_(fmt::format("compiles in one process alone, which is slower: {}", error.what()));
+  changed_.notify_all();
+}
+
+void CompilePool::serve(Worker& worker) {
   std::unique_lock lock(mutex_);
   while (true) {
     changed_.wait(lock, [&] { return closing_ || (!waiting_.empty() && !cancelling_); });
-    if (closing_) break;
+    if (closing_) return;
     CompileJob job = std::move(waiting_.front());
     waiting_.pop_front();
     ++running_;
@@ -93,11 +108,7 @@ void CompilePool::run_lane(Worker worker, bool starts_early) {
     --running_;
     ended ? ended_.push_back(std::move(job)) : waiting_.push_front(std::move(job));
     changed_.notify_all();
-    if (error) {
-      error_ = error;
-      --live_lanes_;
-      break;
-    }
+    if (error) std::rethrow_exception(error);
   }
 }
 

@@ -4,7 +4,6 @@
 #include <atomic>
 #include <condition_variable>
 #include <deque>
-#include <exception>
 #include <mutex>
 #include <thread>
 
@@ -22,14 +21,16 @@ struct CompileJob {
 
 class CompilePool {
  public:
-  CompilePool(int lanes, const WorkerSettings& settings, const DeviceInfo& device, const Path& exchange);
+  CompilePool(int lanes, const WorkerSettings& settings, const DeviceInfo& device, const Path& exchange,
+              std::function<void(const std::string&)> warn);
   CompilePool(const CompilePool&) = delete;
   CompilePool& operator=(const CompilePool&) = delete;
   ~CompilePool();
 
   void submit(CompileJob job);
 
-  // The jobs that have ended, after waiting up to `seconds` for the first. Throws if no worker can open the device.
+  // The jobs that have ended, after waiting up to `seconds` for the first. If no lane can open the device, they end at
+  // once, and are compiled by whoever measures them.
   std::vector<CompileJob> take(double seconds);
 
   // Stops all jobs that have not ended, and gives them back.
@@ -41,8 +42,11 @@ class CompilePool {
 
  private:
   void run_lane(Worker worker, bool starts_early);
+  void serve(Worker& worker);
   bool compile(Worker& worker, CompileJob& job);
 
+  std::function<void(const std::string&)> warn_;
+  std::atomic<bool> has_told_of_waiting_ = false;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<CompileJob> waiting_;
@@ -50,7 +54,6 @@ class CompilePool {
   int running_ = 0;
   int live_lanes_;
   int outstanding_ = 0;
-  std::exception_ptr error_;
   std::atomic<bool> cancelling_ = false;
   bool closing_ = false;
   std::vector<std::jthread> threads_;  // Last, so that they are joined first.

@@ -10,9 +10,6 @@ namespace {
 
 using Kind = Outcome::Kind;
 
-// A few spilled words outside the main loop cost nothing.
-constexpr Size tolerated_spill_bytes = 128;
-
 // Shorter samples would all run at one clock, and hide which kernel a card's power limit slows down.
 constexpr double final_sample_seconds = 8e-3;
 
@@ -20,30 +17,38 @@ constexpr double final_sample_seconds = 8e-3;
 
 // CPU drivers take seconds to give a binary, and keep a cache of their own that all workers share.
 Examiner::Examiner(std::unique_ptr<ProgrammableDevice> device, const Path& exchange)
-    : device_(std::move(device)),
-      queue_(device_->make_queue()),
-      compiler_(*device_, BinaryCache(on_cpu() ? Path() : exchange)) {}
+    : device_(std::move(device)), compiler_(*device_, BinaryCache(on_cpu() ? Path() : exchange)) {}
 
 std::unique_ptr<Plan> Examiner::plan_for(const Problem& problem, const Choice& choice) {
   if (++plans_built_ % 256 == 0) compiler_.drop_unused();
   std::unique_ptr<Plan> plan = build_plan(choice, problem, {compiler_});
-  compiler_.save();
+  compiler_.save_all();
   return plan;
+}
+
+// One that only compiles may have none.
+Queue& Examiner::queue() {
+  if (!queue_) queue_ = device_->make_queue();
+  return *queue_;
+}
+
+// OpenCL tells of spills when it compiles, and CUDA when it loads.
+Failure Examiner::reject_if_spilling(const Problem& problem, const Choice& choice) {
+  const Source source = choice.variant->source(choice.config, {problem, device_->info()});
+  const Size spilled = source.files.empty() ? 0 : compiler_.program(source)->spill_bytes();
+  if (spilled <= tolerated_spill_bytes) return std::nullopt;
+  return Outcome{Kind::rejected, fmt::format("it spills {} bytes of registers", spilled)};
 }
 
 Failure Examiner::compile(const Problem& problem, const Choice& choice, bool is_baseline) {
   const std::unique_ptr<Plan> plan = plan_for(problem, choice);
-  const Source source = choice.variant->source(choice.config, {problem, device_->info()});
-  const Size spilled = source.files.empty() ? 0 : compiler_.program(source)->spill_bytes();
-  if (spilled > tolerated_spill_bytes && !is_baseline) {
-    return Outcome{Kind::rejected, fmt::format("it spills {} bytes of registers", spilled)};
-  }
+  if (Failure failure = is_baseline ? std::nullopt : reject_if_spilling(problem, choice)) return failure;
   // A CPU driver compiles most at the first launch. On other devices a launch would disturb the measurements.
   return on_cpu() ? check_ragged(problem, choice) : std::nullopt;
 }
 
 Failure Examiner::check_ragged(const Problem& problem, const Choice& choice) {
-  const Mistake mistake = check_on_ragged_sizes(choice, problem, {compiler_}, *queue_);
+  const Mistake mistake = check_on_ragged_sizes(choice, problem, {compiler_}, queue());
   return mistake ? Failure({Kind::wrong_answer, *mistake}) : std::nullopt;
 }
 
@@ -51,14 +56,14 @@ void Examiner::load(const Problem& problem) {
   fixture_.reset();  // First, so that two problems never have to fit together.
   if (!workspace_) workspace_ = device_->allocate(default_workspace_limit(device_->info()));
   stopwatch();
-  fixture_ = std::make_unique<Fixture>(problem, Fixture::Use::verify, compiler_, *queue_);
+  fixture_ = std::make_unique<Fixture>(problem, Fixture::Use::verify, compiler_, queue());
 }
 
 const Stopwatch& Examiner::stopwatch() {
   if (!stopwatch_) {
     constexpr Size bytes = Size{16} << 20;
     const Buffer buffer = device_->allocate(bytes);
-    stopwatch_ = Stopwatch::by_best_clock(*queue_, [&] { queue_->fill(buffer.get(), 0, bytes); });
+    stopwatch_ = Stopwatch::by_best_clock(queue(), [&] { queue().fill(buffer.get(), 0, bytes); });
   }
   return *stopwatch_;
 }
@@ -69,7 +74,7 @@ void Examiner::build(const Choice& choice) {
 }
 
 void Examiner::enqueue(const Plan& plan, const Operands& operands) {
-  plan.enqueue(*queue_, operands.with(workspace_.get()));
+  plan.enqueue(queue(), operands.with(workspace_.get()));
   last_busy_ = now();
 }
 
@@ -106,7 +111,7 @@ Failure Examiner::drop_if_hopeless(double best_seconds) {
 Outcome Examiner::verify_and_time(double best_seconds) {
   double quickest = never;
   const Mistake mistake = fixture_->verify([&](const Operands& operands) {
-    if (plan_->workspace_bytes() > 0) queue_->fill(workspace_.get(), poison_byte, plan_->workspace_bytes());
+    if (plan_->workspace_bytes() > 0) queue().fill(workspace_.get(), poison_byte, plan_->workspace_bytes());
     quickest = std::min(quickest, stopwatch().time([&] { enqueue(*plan_, operands); }));
   });
   if (mistake) return {Kind::wrong_answer, *mistake};
@@ -123,6 +128,8 @@ Outcome Examiner::verify_and_time(double best_seconds) {
 }
 
 Outcome Examiner::screen(const Yardsticks& yardsticks) {
+  if (Failure failure = yardsticks.is_baseline ? std::nullopt : reject_if_spilling(fixture_->problem(), choice_))
+    return *failure;
   if (Failure failure = drop_if_hopeless(yardsticks.is_baseline ? 0 : yardsticks.best_seconds)) return *failure;
   Outcome outcome = verify_and_time(yardsticks.best_seconds);
   if (!outcome.is_measured() || outcome.seconds >= yardsticks.roofline_seconds) return outcome;

@@ -34,10 +34,12 @@ class Examiner {
   Failure check_ragged(const Problem& problem, const Choice& choice);
   std::vector<Samples> final_round(const std::vector<Choice>& choices, RaceLength length);
 
-  Ceilings ceilings() { return measure_ceilings(compiler_, *queue_, stopwatch()); }
+  Ceilings ceilings() { return measure_ceilings(compiler_, queue(), stopwatch()); }
 
  private:
   bool on_cpu() const { return device_->info().kind == DeviceKind::cpu; }
+  Queue& queue();
+  Failure reject_if_spilling(const Problem& problem, const Choice& choice);
   std::unique_ptr<Plan> plan_for(const Problem& problem, const Choice& choice);
   const Stopwatch& stopwatch();
   void enqueue(const Plan& plan, const Operands& operands);

@@ -99,6 +99,14 @@ std::string ChildProcess::end() {
   return fmt::format("the worker exited with status {}", WEXITSTATUS(status));
 }
 
+void undo_inherited_state() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (::fcntl(stream, F_GETFD) < 0) ::open("/dev/null", O_RDONLY);
+  }
+  std::signal(SIGCHLD, SIG_DFL);
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
 // A parent that died before this has closed the channel, so the first receive ends the child.
 Channel connect_to_parent() {
   struct stat status {};

@@ -45,6 +45,10 @@ class ChildProcess {
   Channel channel_;
 };
 
+// For a command, first thing. A closed standard stream keeps its number, and writes to it still fail. Children can be
+// waited for. A file that grows too large is an error like any other, and no signal.
+void undo_inherited_state();
+
 // For the child, first thing. Throws if this process was not started by a ChildProcess.
 Channel connect_to_parent();
 

@@ -17,11 +17,12 @@ constexpr double runs_times_slowness = 16 * 10;
 
 }  // namespace
 
-Worker::Worker(WorkerSettings settings, DeviceInfo device, Path exchange, std::function<bool()> abandon)
+Worker::Worker(WorkerSettings settings, DeviceInfo device, Path exchange, std::function<bool()> abandon, Duty duty)
     : settings_(std::move(settings)),
       device_(std::move(device)),
       exchange_(std::move(exchange)),
-      abandon_(std::move(abandon)) {}
+      abandon_(std::move(abandon)),
+      duty_(duty) {}
 
 void Worker::start() {
   if (process_) return;
@@ -29,6 +30,7 @@ void Worker::start() {
   process_.emplace(settings_.command, settings_.variables);
   const Failure failure = ask({{"do", "open"},
                                {"device", device_.id},
+                               {"only_compiles", duty_ == Duty::compile},
                                {"identity", identity_text(device_.hardware, device_.software)},
                                {"exchange", exchange_.string()}},
                               setup_seconds);

@@ -20,8 +20,11 @@ struct WorkerSettings {
 // Use it from one thread. Every call may throw Abandoned, and throws Error if the device cannot be opened.
 class Worker {
  public:
+  enum class Duty { measure, compile };
+
   // `abandon` is asked many times a second during each wait.
-  Worker(WorkerSettings settings, DeviceInfo device, Path exchange, std::function<bool()> abandon);
+  Worker(WorkerSettings settings, DeviceInfo device, Path exchange, std::function<bool()> abandon,
+         Duty duty = Duty::measure);
 
   // Opens the device, which the first request would do otherwise.
   void start();
@@ -45,6 +48,7 @@ class Worker {
   DeviceInfo device_;
   Path exchange_;
   std::function<bool()> abandon_;
+  Duty duty_;
   std::optional<ChildProcess> process_;
   std::optional<Problem> loaded_;
 };

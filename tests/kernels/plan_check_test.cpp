@@ -1,0 +1,165 @@
+// The check before a kernel's first use reaches every kernel that a plan has.
+#include "kernels/plan_check.hpp"
+
+#include <doctest/doctest.h>
+
+#include <map>
+
+#include "db/builtin.hpp"
+#include "device/text.hpp"
+#include "dispatch/dispatcher.hpp"
+#include "dispatch/stored.hpp"
+#include "kernels/gemm/gemm.hpp"
+#include "kernels/layout.hpp"
+#include "kernels/random.hpp"
+#include "tests/support/absent_device.hpp"
+#include "tests/support/forwarding_device.hpp"
+#include "tests/support/idle_queue.hpp"
+#include "tests/support/nvidia_device.hpp"
+#include "tests/support/rig.hpp"
+
+namespace tilefit::test {
+namespace {
+
+// Builds any plan at once, as it compiles nothing.
+class PaperDevice final : public AbsentDevice {
+ public:
+  using AbsentDevice::AbsentDevice;
+
+  std::string_view prelude() const override { return ""; }
+  std::string build_options(int /*cap*/) const override { return ""; }
+  TensorMap map_tensor(const TensorLayout& /*layout*/) const override { return {}; }
+  std::unique_ptr<Program> compile(const std::string& /*source*/, const std::string& /*options*/) override {
+    return std::make_unique<PaperProgram>();
+  }
+
+ private:
+  class PaperProgram final : public Program {
+   public:
+    const Kernel& kernel(const std::string& name, KernelTraits /*traits*/) override {
+      return kernels_.try_emplace(name, Kernel{.max_group_size = 1024}).first->second;
+    }
+    std::string binary() const override { return {}; }
+    Size spill_bytes() const override { return 0; }
+
+   private:
+    std::map<std::string, Kernel> kernels_;
+  };
+};
+
+class NotingQueue final : public IdleQueue {
+ public:
+  void launch(const Kernel& kernel, Size /*groups*/, int /*size*/, std::span<const Argument> /*arguments*/) override {
+    launched.insert(&kernel);
+  }
+
+  std::unordered_set<const Kernel*> launched;
+};
+
+// The probes' operands are as the checks have them: each its own, no better aligned than need be, with a complex beta.
+void check_reach(const Choice& choice, const Problem& problem, Compiler& compiler) {
+  std::vector<PlanPart> parts;
+  try {
+    build_plan(choice, problem, {.compiler = compiler, .parts = &parts});
+  } catch (const Error&) {
+    return;
+  }
+  for (const PlanPart& part : distinct_parts(parts)) {
+    NotingQueue queue;
+    const auto is_reached = [&](const UsedKernel& used) { return queue.launched.contains(used.kernel); };
+    for (const Problem& probe : probes_for(part.problem)) {
+      const auto [a, b, c] = layouts_for(probe);
+      const Size offset = probe.align / bytes_of(probe.type);
+      build_plan(part.choice, probe, {compiler})
+          ->enqueue(queue, {{&queue, offset, a.ld, a.stride},
+                            {&compiler, offset, b.ld, b.stride},
+                            {&parts, 0, c.ld, c.stride},
+                            {},
+                            1,
+                            {1, 1}});
+      if (std::ranges::all_of(part.kernels, is_reached)) break;
+    }
+    for (const UsedKernel& used : part.kernels) {
+      if (!is_reached(used))
+        FAIL(describe(part.problem), " ", part.choice.variant->name(), " ", describe_config(part.choice), ": ",
+             used.name);
+    }
+  }
+}
+
+Problem random_problem(Random& random) {
+  const auto up_to = [&](int most) { return (random.integer(1 << 20) + (1 << 20)) % (most + 1); };
+  const auto size = [&](int most_bits) { return Size{1} + up_to(1 << up_to(most_bits)); };
+  Problem p;
+  do {
+    p = {.op = up_to(1) == 0 ? Op::gemm : static_cast<Op>(up_to(7)), .type = static_cast<Type>(up_to(5))};
+  } while (!has_kernels_for(p.op, p.type));
+  const Fields has = fields_of(p.op);
+  const auto trans = [&] { return up_to(1) == 0 ? Trans::none : adjoint_in(p.type); };
+  if (p.type == Type::f32) p.math = static_cast<Math>(up_to(2));
+  p.n = size(12);
+  if (has.m) p.m = size(12);
+  if (has.k) p.k = size(p.op == Op::gemm ? 17 : 10);
+  if (up_to(3) == 0) p.batch = size(8);
+  if (has.transa) p.transa = trans();
+  if (has.transb) p.transb = trans();
+  if (has.uplo) p.uplo = up_to(1) == 0 ? Uplo::lower : Uplo::upper;
+  if (has.side) p.side = static_cast<Side>(up_to(1));
+  p.align = std::min(max_align, bytes_of(p.type) << up_to(3));
+  return p;
+}
+
+TEST_CASE("the probes launch each kernel of defaults and built-in winners on random problems") {
+  DeviceInfo cpu = nvidia_device(0, "opencl");
+  cpu.kind = DeviceKind::cpu;
+  cpu.vector_bytes = 32;
+  cpu.local_bytes = cpu.pool_bytes = 1 << 20;
+  for (const DeviceInfo& info :
+       {nvidia_device(90, "cuda"), nvidia_device(80, "opencl"), nvidia_device(0, "opencl"), cpu}) {
+    PaperDevice device(info);
+    Compiler compiler(device, BinaryCache());
+    Random random(5);
+    const std::vector<db::WinnerRow>& winners = db::built_in_winners();
+    for (size_t round = 0; round < (is_full_run() ? 1000 : 150); ++round) {
+      const Problem problem = random_problem(random);
+      INFO(describe(problem));
+      for (const Choice& choice : default_choices(built_in_variants(), {problem, info}))
+        check_reach(choice, problem, compiler);
+      for (size_t i = round % 16; i < winners.size(); i += 16)
+        check_reach(choice_of(built_in_variants(), winners[i].choice), problem, compiler);
+    }
+  }
+}
+
+// Drops one statement of a helper kernel.
+class MiscompilingDevice final : public ForwardingDevice {
+ public:
+  MiscompilingDevice(ProgrammableDevice& inner, std::string statement)
+      : ForwardingDevice(inner), statement_(std::move(statement)) {
+    claims().kind = DeviceKind::gpu;
+  }
+
+  std::unique_ptr<Program> compile(const std::string& source, const std::string& options) override {
+    std::string spoiled = source;
+    if (const size_t place = spoiled.find(statement_); place != std::string::npos)
+      spoiled.erase(place, statement_.size());
+    return ForwardingDevice::compile(spoiled, options);
+  }
+
+ private:
+  std::string statement_;
+};
+
+TEST_CASE("a wrong helper kernel is found also where the first probe would not launch it") {
+  const Rig rig("cpu");
+  MiscompilingDevice device(rig.device(), "sums[e] += (part[0][e] + part[1][e]) + (part[2][e] + part[3][e])");
+  device.claims().hardware.compute_units = 2;
+  const Problem deep{.m = 4, .n = 4, .k = 100000};
+  Dispatcher dispatcher(device, {});
+  const Selection& selection = dispatcher.select(deep);
+  CHECK_MESSAGE(contains(selection.reason, "wrong answer"), selection.reason);
+  CHECK(gemm_operation().check_known_answer(*selection.plan, deep, device, rig.queue()).value_or("") == "");
+}
+
+}  // namespace
+}  // namespace tilefit::test
