@@ -19,8 +19,8 @@ std::string prefix_for(const Choice& choice, const DeviceInfo& device) {
 
 Ban::Ban(const Path& cache, const Choice& choice, Setting setting) {
   if (cache.empty()) return;
-  file_ = folder_in(cache) / fmt::format("{}-{}.ban", prefix_for(choice, setting.device),
-                                         hash_of(describe(probes_for(setting.problem).front())));
+  file_ = folder_in(cache) /
+          fmt::format("{}-{}.ban", prefix_for(choice, setting.device), hash_of(describe(probes_for(setting).front())));
 }
 
 std::string Ban::reason() const {

@@ -22,7 +22,7 @@ std::unique_ptr<Plan> CheckedPlans::build(const Choice& choice, const Problem& p
   std::unique_ptr<CrashNote> note = ban.impose_on_crash();
   std::vector<PlanPart> parts;
   std::unique_ptr<Plan> plan = build_plan(choice, problem, {compiler_, workspace_limit, &parts});
-  for (const PlanPart& part : distinct_parts(parts)) {
+  for (const PlanPart& part : distinct_parts(parts, compiler_.device().info())) {
     const Mistake mistake = mistake_in(part);
     if (!mistake) continue;
     const std::string reason = fmt::format("it gave a wrong answer in a check ({})", *mistake);
@@ -34,8 +34,8 @@ std::unique_ptr<Plan> CheckedPlans::build(const Choice& choice, const Problem& p
 }
 
 Mistake CheckedPlans::mistake_in(const PlanPart& part) {
-  const std::string name =
-      text_of(part.choice).joined() + source_hash_of(part.choice) + describe(probes_for(part.problem).front());
+  const std::string name = text_of(part.choice).joined() + source_hash_of(part.choice) +
+                           describe(probes_for({part.problem, compiler_.device().info()}).front());
   std::string key = name;
   for (const UsedKernel& used : part.kernels) key += fmt::format(" {}", fmt::ptr(used.kernel));
   if (const auto known = verdicts_.find(key); known != verdicts_.end()) return known->second;

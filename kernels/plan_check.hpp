@@ -8,10 +8,10 @@
 namespace tilefit {
 
 // The problems that check a choice for this one, in the order in which they are tried. They compile to its programs.
-std::vector<Problem> probes_for(const Problem& problem);
+std::vector<Problem> probes_for(Setting setting);
 
 // Leaves out the parts that an earlier one stands for, as it has the same choice, kernels and first probe.
-std::vector<PlanPart> distinct_parts(const std::vector<PlanPart>& parts);
+std::vector<PlanPart> distinct_parts(const std::vector<PlanPart>& parts, const DeviceInfo& device);
 
 struct PartCheck {
   Mistake mistake;

@@ -64,10 +64,10 @@ void check_reach(const Choice& choice, const Problem& problem, Compiler& compile
   } catch (const Error&) {
     return;
   }
-  for (const PlanPart& part : distinct_parts(parts)) {
+  for (const PlanPart& part : distinct_parts(parts, compiler.device().info())) {
     NotingQueue queue;
     const auto is_reached = [&](const UsedKernel& used) { return queue.launched.contains(used.kernel); };
-    for (const Problem& probe : probes_for(part.problem)) {
+    for (const Problem& probe : probes_for({part.problem, compiler.device().info()})) {
       const auto [a, b, c] = layouts_for(probe);
       const Size offset = probe.align / bytes_of(probe.type);
       build_plan(part.choice, probe, {compiler})
