@@ -28,7 +28,7 @@ int main(int argc, char** argv) try {
     if (device && !device.try_lock(tilefit::File::Lock::exclusive)) return 1;
     const tilefit::test::FakeGemm fake(argv[2]);
     const tilefit::test::FakeLibrary library(argc > 3 ? argv[3][0] : '\0');
-    tilefit::serve_tuner({&fake, &library});
+    tilefit::serve_tuner({&fake, &library}, tilefit::test::fake_clock);
     return 0;
   }
   const int status = doctest::Context(argc, argv).run();

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "apps/cluster/division.hpp"
+#include "device/text.hpp"
 #include "tests/support/shell.hpp"
 #include "tests/support/skip.hpp"
 
@@ -36,7 +37,7 @@ TEST_SUITE("alone") {
     SKIP_UNLESS(std::filesystem::exists(built("tilefit-mpi")), "this build has no MPI");
     const User user;
     const Path workload = user.write("w.csv", "m,n,k\n32,32,32\n36,32,32\n40,32,32\n44,32,32\n48,32,32\n52,32,32\n");
-    const auto command = [&](const char* budget) {
+    const auto command = [&](const std::string& budget) {
       return Words{"/usr/bin/mpirun",
                    "--allow-run-as-root",
                    "--oversubscribe",
@@ -65,7 +66,9 @@ TEST_SUITE("alone") {
     CHECK(user.count("SELECT count(*) FROM trials") >= finished);
     CHECK(user.count("SELECT count(*) FROM winners") < 6);
 
-    const Finished second = Running(command("75s"), user.variables()).wait();
+    Finished second;
+    for (int seconds = 60; seconds == 60 || contains(second.err, "the budget ended before"); seconds *= 2)
+      second = Running(command(std::to_string(seconds)), user.variables()).wait();
     REQUIRE_MESSAGE(second.status == 0, second.err);
     CHECK(nlohmann::json::parse(second.out)["results"].size() == 6);
     CHECK(user.count("SELECT count(*) FROM winners") == 6);

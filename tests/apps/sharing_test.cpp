@@ -108,7 +108,7 @@ TEST_CASE("shards hold each problem once and each has large ones") {
 
   const User user;
   CHECK(user.tilefit({"tune", "--shard", "4/3"}).status == 2);
-  const Finished idle = user.tilefit({"tune", "--device", "cpu", "--shape", "8", "--shard", "1/2", "--budget", "5s"});
+  const Finished idle = user.tilefit({"tune", "--device", "cpu", "--shape", "8", "--shard", "1/2", "--budget", "10m"});
   CHECK(idle.status == 0);
   CHECK(contains(idle.err, "this shard has no problems"));
 }

@@ -183,15 +183,11 @@ cl_uint references_to(cl_context context) {
 
 TEST_CASE("a handle gives back every reference to the application's context") {
   const Rig rig("opencl");
-  const auto references = [&] {
-    // Drivers release finished commands on their own threads.
-    std::this_thread::sleep_for(std::chrono::milliseconds(300));
-    return references_to(context_of(rig));
-  };
   check_gemm(&rig, rig.handle(), {.m = 20, .n = 20, .k = 20});
-  const cl_uint before = references();
+  const cl_uint before = references_to(context_of(rig));
   for (int i = 0; i < 10; ++i) check_gemm(&rig, rig.handle(), {.m = 20, .n = 20, .k = 20});
-  CHECK(references() <= before);
+  // Drivers release finished commands on their own threads.
+  CHECK(eventually([&] { return references_to(context_of(rig)) <= before; }));
 }
 
 TEST_CASE("nothing keeps a context alive that is made and destroyed 100 times") {

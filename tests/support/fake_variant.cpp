@@ -3,21 +3,28 @@
 #include <thread>
 
 #include "embedded/tests/support/fake_gemm.cl.hpp"
+#include "tuner/budget.hpp"
 
 namespace tilefit::test {
 namespace {
 
+std::optional<double>& claimed_seconds() {
+  static std::optional<double> seconds;
+  return seconds;
+}
+
 class FakePlan final : public Plan {
  public:
   FakePlan(const Problem& problem, int behaviour, Launcher launcher, const Kernel& kernel)
-      : problem_(problem), behaviour_(behaviour), launcher_(std::move(launcher)), kernel_(kernel) {}
+      : problem_(problem), behaviour_(behaviour), launcher_(std::move(launcher)), kernel_(kernel) {
+    claimed_seconds() = claimed_seconds().value_or(0);
+  }
 
   void enqueue(Queue& queue, const Operands& x) const override {
     const Problem& p = problem_;
     if (behaviour_ == fails_to_launch) queue.launch(kernel_, 1, 3, {});
-    // Far more than the product takes, so that the order of speeds does not depend on the machine's load.
-    const Size pause = behaviour_ == slow ? 60 : behaviour_ == medium ? 30 : behaviour_ == fast ? 10 : 0;
-    std::this_thread::sleep_for(std::chrono::microseconds(pause * 1000 * std::min<Size>(p.n, 64) / 64));
+    const double milliseconds = behaviour_ == slow ? 60 : behaviour_ == medium ? 30 : behaviour_ == fast ? 10 : 1;
+    claimed_seconds().value() += 1e-3 * milliseconds * static_cast<double>(std::min<Size>(p.n, 64)) / 64;
     launcher_(queue, p.n, p.m, p.n, p.k, scalar_argument(p.type, x.alpha), x.a, x.b, scalar_argument(p.type, x.beta),
               x.c, behaviour_);
   }
@@ -36,6 +43,8 @@ std::vector<int> sorted(const std::string& letters) {
 }
 
 }  // namespace
+
+double fake_clock() { return claimed_seconds().value_or(now()); }
 
 FakeGemm::FakeGemm(const std::string& behaviours, int revision)
     : VariantOf({.name = "fake",

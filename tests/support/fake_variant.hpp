@@ -26,6 +26,10 @@ enum Behaviour : char {
   loses_precision = 'p',
 };
 
+// Once a fake plan has been built, it advances only by what each of their calls claims to take. So the order of speeds
+// does not depend on the machine.
+double fake_clock();
+
 struct Fake {
   int behaviour = medium;
 };

@@ -45,14 +45,19 @@ TEST_CASE("a busy or throttling device is noticed") {
   CHECK(contains(disturbance_in({{1, 2, 1.4, 1, 2, 1}, {2, 4, 3, 2, 4, 2}}).value_or(""), "busy"));
 }
 
+double& simulated_seconds() {
+  static double seconds = 0;
+  return seconds;
+}
+
 // Its work happens on the host, and its clock reads `scale` times the truth.
 class SkewedQueue final : public IdleQueue {
  public:
   explicit SkewedQueue(double scale) : scale_(scale) {}
   std::optional<double> time_on_device(const std::function<void()>& work) override {
-    const double start = now();
+    const double start = simulated_seconds();
     work();
-    return (now() - start) * scale_;
+    return (simulated_seconds() - start) * scale_;
   }
 
  private:
@@ -60,15 +65,12 @@ class SkewedQueue final : public IdleQueue {
 };
 
 TEST_CASE("a device clock that reads zero or a fraction of the truth gives way to the host's") {
-  const auto millisecond = [] {
-    for (const double end = now() + 1e-3; now() < end;) {
-    }
-  };
+  const auto millisecond = [] { simulated_seconds() += 1e-3; };
   for (const double scale : {1.0, 0.0, 1.0 / 42, 42.0}) {
     SkewedQueue queue(scale);
-    const Stopwatch stopwatch = Stopwatch::by_best_clock(queue, millisecond);
+    const Stopwatch stopwatch = Stopwatch::by_best_clock(queue, millisecond, [] { return simulated_seconds(); });
     CHECK(stopwatch.uses_device_clock() == (scale == 1));
-    CHECK(stopwatch.time(millisecond) >= 1e-3);
+    CHECK(stopwatch.time(millisecond) == doctest::Approx(1e-3));
   }
 }
 

@@ -79,13 +79,9 @@ Words outcomes(const User& user) {
 TEST_SUITE("alone") {
   TEST_CASE("candidates that crash or hang or fail cost one trial each and are not tried again unasked") {
     const User user;
-    FakeRun("m").run(user);  // Lets the driver compile, so that the short deadlines below meet only real hangs.
-    FakeRun tuner("mfchklb");
-    tuner.settings.worker.compile_seconds = 6;
-    tuner.settings.worker.run_seconds = 1;
+    FakeRun tuner("mfclb");
     CHECK(winner_of(tuner.run(user)) == fast);
-    CHECK(outcomes(user) ==
-          Words{"b build_failed", "c crashed", "f measured", "h timed_out", "k timed_out", "l crashed", "m measured"});
+    CHECK(outcomes(user) == Words{"b build_failed", "c crashed", "f measured", "l crashed", "m measured"});
     CHECK(
         contains(user.query("SELECT detail FROM trials WHERE config ->> 'behaviour' = unicode('c')").at(0), "signal"));
     CHECK(tuner.run(user).trials == 0);
@@ -93,6 +89,15 @@ TEST_SUITE("alone") {
     FakeRun again("mfc");
     again.settings.retry_failures = true;
     CHECK(again.run(user).trials == 1);
+
+    // Only the two that hang are new, so no sound candidate's screening has to meet the short deadlines.
+    FakeRun hanging("mfchklb");
+    hanging.settings.worker.compile_seconds = 3;
+    hanging.settings.worker.run_seconds = 1;
+    CHECK(hanging.run(user).trials == 2);
+    CHECK(user.query("SELECT char(config ->> 'behaviour') FROM trials WHERE stage = 'screen' AND outcome = 'timed_out'"
+                     " ORDER BY 1") == Words{"h", "k"});
+    CHECK(hanging.run(user).trials == 0);
   }
 
   TEST_CASE("a library is stored beside our best kernel only while it is right and clearly faster") {

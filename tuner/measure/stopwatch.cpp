@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "tuner/budget.hpp"
-
 namespace tilefit {
 namespace {
 
@@ -13,46 +11,46 @@ struct Reading {
   double device;  // 0 if it has none.
 };
 
-Reading read_both(Queue& queue, const std::function<void()>& work) {
+Reading read_both(Queue& queue, Clock host_clock, const std::function<void()>& work) {
   queue.finish();
-  const double start = now();
+  const double start = host_clock();
   const double device = queue.time_on_device(work).value_or(0);
-  return {now() - start, device};
+  return {host_clock() - start, device};
 }
 
 bool is_possible(Reading reading) { return reading.device > 0 && reading.device <= 1.05 * reading.host; }
 
 }  // namespace
 
-Stopwatch Stopwatch::by_best_clock(Queue& queue, const std::function<void()>& probe) {
+Stopwatch Stopwatch::by_best_clock(Queue& queue, const std::function<void()>& probe, Clock host_clock) {
   constexpr double long_enough = 3e-3;
   int repeats = 1;
   // A busy host can only make the device's share look smaller, so one good reading settles it.
   for (int disagreements = 0; disagreements < 4 && repeats < 100000;) {
-    const Reading reading = read_both(queue, [&] {
+    const Reading reading = read_both(queue, host_clock, [&] {
       for (int i = 0; i < repeats; ++i) probe();
     });
     if (reading.host < long_enough) {
       repeats *= 4;
     } else if (is_possible(reading) && reading.device > 0.7 * reading.host) {
-      return {queue, true};
+      return {queue, true, host_clock};
     } else {
       ++disagreements;
     }
   }
-  return {queue, false};
+  return {queue, false, host_clock};
 }
 
 double Stopwatch::time(const std::function<void()>& work) const {
   if (uses_device_clock_) {
-    const Reading reading = read_both(*queue_, work);
+    const Reading reading = read_both(*queue_, host_clock_, work);
     return is_possible(reading) ? reading.device : reading.host;
   }
   queue_->finish();
-  const double start = now();
+  const double start = host_clock_();
   work();
   queue_->finish();
-  return now() - start;
+  return host_clock_() - start;
 }
 
 Sampler::Sampler(Stopwatch stopwatch, std::function<void()> call, std::function<void()> reset,

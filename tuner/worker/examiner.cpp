@@ -16,8 +16,8 @@ constexpr double final_sample_seconds = 8e-3;
 }  // namespace
 
 // CPU drivers take seconds to give a binary, and keep a cache of their own that all workers share.
-Examiner::Examiner(std::unique_ptr<ProgrammableDevice> device, const Path& exchange)
-    : device_(std::move(device)), compiler_(*device_, BinaryCache(on_cpu() ? Path() : exchange)) {}
+Examiner::Examiner(std::unique_ptr<ProgrammableDevice> device, const Path& exchange, Clock clock)
+    : device_(std::move(device)), compiler_(*device_, BinaryCache(on_cpu() ? Path() : exchange)), clock_(clock) {}
 
 std::unique_ptr<Plan> Examiner::plan_for(const Problem& problem, const Choice& choice) {
   if (++plans_built_ % 256 == 0) compiler_.drop_unused();
@@ -60,6 +60,7 @@ void Examiner::load(const Problem& problem) {
 }
 
 const Stopwatch& Examiner::stopwatch() {
+  if (!stopwatch_ && clock_ != nullptr) stopwatch_ = Stopwatch::by_host_clock(queue(), clock_);
   if (!stopwatch_) {
     constexpr Size bytes = Size{16} << 20;
     const Buffer buffer = device_->allocate(bytes);

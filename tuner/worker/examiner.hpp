@@ -19,8 +19,8 @@ struct Yardsticks {
 // All throw Error where the driver reports a failure.
 class Examiner {
  public:
-  // Workers hand each other binaries through the `exchange` folder.
-  Examiner(std::unique_ptr<ProgrammableDevice> device, const Path& exchange);
+  // Workers hand each other binaries through the `exchange` folder. Without a `clock`, it takes the best.
+  Examiner(std::unique_ptr<ProgrammableDevice> device, const Path& exchange, Clock clock);
 
   // Does the slow part of building ahead of time, for whichever worker measures.
   Failure compile(const Problem& problem, const Choice& choice, bool is_baseline);
@@ -51,6 +51,7 @@ class Examiner {
   std::unique_ptr<ProgrammableDevice> device_;
   std::unique_ptr<Queue> queue_;
   Compiler compiler_;
+  Clock clock_;
   int plans_built_ = 0;
   std::optional<Stopwatch> stopwatch_;
   std::unique_ptr<Fixture> fixture_;

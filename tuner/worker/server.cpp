@@ -10,7 +10,7 @@ namespace {
 
 Message reply_with(const Failure& failure) { return failure ? Message{{"outcome", *failure}} : Message::object(); }
 
-Message answer(const Message& request, const Registry& registry, std::optional<Examiner>& examiner) {
+Message answer(const Message& request, const Registry& registry, Clock clock, std::optional<Examiner>& examiner) {
   const std::string verb = request.at("do");
   const auto problem = [&] { return problem_of(request.at("problem").get<db::ProblemRow>()); };
   const auto choice = [&] { return parse_choice(registry, request.at("choice").get<ChoiceText>()); };
@@ -20,7 +20,7 @@ Message answer(const Message& request, const Registry& registry, std::optional<E
         (request.at("only_compiles") ? open_compiler : open_device)(request.at("device"));
     const DeviceInfo& info = device->info();
     require(identity_text(info.hardware, info.software) == request.at("identity"), "{} is now another device", info.id);
-    examiner.emplace(std::move(device), request.at("exchange").get<std::string>());
+    examiner.emplace(std::move(device), request.at("exchange").get<std::string>(), clock);
   } else if (verb == "load") {
     examiner->load(problem());
   } else if (verb == "build") {
@@ -49,13 +49,13 @@ Outcome::Kind kind_of(Fault fault) {
 
 }  // namespace
 
-void serve_tuner(const Registry& registry) {
+void serve_tuner(const Registry& registry, Clock clock) {
   Channel channel = connect_to_parent();
   std::optional<Examiner> examiner;
   while (const std::optional<std::string> line = channel.receive()) {
     Message reply;
     try {
-      reply = answer(Message::parse(*line), registry, examiner);
+      reply = answer(Message::parse(*line), registry, clock, examiner);
     } catch (const Error& error) {
       reply = reply_with(Outcome{kind_of(error.fault()), error.what()});
     } catch (const std::exception& error) {
