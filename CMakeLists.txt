@@ -47,6 +47,7 @@ include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 include(cmake/layers.cmake)
 
+add_subdirectory(base)
 add_subdirectory(device)
 add_subdirectory(kernels)
 add_subdirectory(db)

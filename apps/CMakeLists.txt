@@ -2,7 +2,7 @@ find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS program_options)
 
 tilefit_layer(apps
   command_line.cpp public_calls.cpp sharing.cpp cluster/division.cpp
-  bench/contest.cpp bench/device_bench.cpp bench/guests.cpp bench/peers.cpp
+  bench/device_bench.cpp bench/foreign_winners.cpp bench/peers.cpp bench/side_by_side.cpp
   commands/bench.cpp commands/devices.cpp commands/explain.cpp commands/replay.cpp commands/show.cpp commands/tune.cpp
   commands/export.cpp commands/import.cpp commands/report.cpp commands/verify.cpp
   input/arguments.cpp input/csv.cpp input/problem_selection.cpp input/shared_options.cpp input/workload.cpp
@@ -37,7 +37,7 @@ if(TILEFIT_MPI)
   find_package(MPI QUIET COMPONENTS CXX)
 endif()
 if(TILEFIT_MPI AND MPI_CXX_FOUND)
-  add_executable(tilefit-mpi cluster/main.cpp cluster/office.cpp cluster/world.cpp)
+  add_executable(tilefit-mpi cluster/main.cpp cluster/coordinator.cpp cluster/world.cpp)
   set_target_properties(tilefit-mpi PROPERTIES INSTALL_RPATH "$ORIGIN/${to_libraries}")
   tilefit_strict(tilefit-mpi)
   target_link_libraries(tilefit-mpi PRIVATE tilefit_apps MPI::MPI_CXX)

@@ -6,8 +6,8 @@
 
 #include "apps/commands/commands.hpp"
 #include "apps/output/text_output.hpp"
-#include "device/error.hpp"
-#include "device/files.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
 #include "tuner/worker/process.hpp"
 #include "tuner/worker/server.hpp"
 

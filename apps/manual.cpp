@@ -3,7 +3,7 @@
 #include <tilefit/tilefit.h>
 
 #include "apps/commands/commands.hpp"
-#include "device/files.hpp"
+#include "base/files.hpp"
 #include "embedded/apps/manual.roff.hpp"
 
 namespace tilefit {

@@ -2,8 +2,8 @@
 
 #include "apps/output/json_output.hpp"
 #include "apps/output/text_output.hpp"
-#include "dispatch/call.hpp"
-#include "dispatch/catalog.hpp"
+#include "dispatch/api/call.hpp"
+#include "dispatch/select/catalog.hpp"
 
 namespace tilefit {
 namespace {

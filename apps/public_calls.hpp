@@ -4,7 +4,7 @@
 #include <nlohmann/json_fwd.hpp>
 #include <tilefit/tilefit.hpp>
 
-#include "device/files.hpp"
+#include "base/files.hpp"
 #include "kernels/registry.hpp"
 
 namespace tilefit {

@@ -1,7 +1,7 @@
 #include "apps/sharing.hpp"
 
-#include "device/error.hpp"
-#include "dispatch/stored.hpp"
+#include "base/error.hpp"
+#include "dispatch/select/stored.hpp"
 
 namespace tilefit {
 namespace {

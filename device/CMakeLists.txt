@@ -1,13 +1,11 @@
 tilefit_layer(device
-  backends.cpp binary_cache.cpp compiler.cpp files.cpp identity.cpp shared_library.cpp text.cpp
+  backends.cpp binary_cache.cpp compiler.cpp driver_scope.cpp forks.cpp identity.cpp
   host/host_device.cpp
-  process/crash_note.cpp process/driver_scope.cpp process/forks.cpp process/limits.cpp process/signals.cpp
-  process/stack.cpp
   opencl/api.cpp opencl/discovery.cpp opencl/driver_needs.cpp opencl/opencl_device.cpp
   opencl/opencl_program.cpp opencl/opencl_queue.cpp)
 tilefit_embed(tilefit_device opencl/prelude.cl)
 target_include_directories(tilefit_device SYSTEM PUBLIC "${TILEFIT_OPENCL_INCLUDE}")
-target_link_libraries(tilefit_device PUBLIC Threads::Threads PRIVATE PkgConfig::xxhash ${CMAKE_DL_LIBS})
+target_link_libraries(tilefit_device PUBLIC tilefit_base Threads::Threads PRIVATE ${CMAKE_DL_LIBS})
 
 if(TILEFIT_HAS_CUDA)
   target_sources(tilefit_device PRIVATE

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <array>
 
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "device/cuda/discovery.hpp"
-#include "device/error.hpp"
+#include "device/driver_scope.hpp"
 #include "device/opencl/discovery.hpp"
-#include "device/process/driver_scope.hpp"
-#include "device/text.hpp"
 
 namespace tilefit {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "device/text.hpp"
+#include "base/text.hpp"
 
 namespace tilefit {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/files.hpp"
 #include "device/device.hpp"
-#include "device/files.hpp"
 
 namespace tilefit {
 

@@ -1,8 +1,8 @@
 #include "device/compiler.hpp"
 
-#include "device/error.hpp"
-#include "device/process/driver_scope.hpp"
-#include "device/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "device/driver_scope.hpp"
 
 namespace tilefit {
 

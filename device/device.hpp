@@ -13,7 +13,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include "device/error.hpp"
+#include "base/error.hpp"
 #include "device/identity.hpp"
 
 namespace tilefit {

@@ -6,7 +6,7 @@
 #include <array>
 #include <utility>
 
-#include "device/text.hpp"
+#include "base/text.hpp"
 
 namespace tilefit {
 namespace {

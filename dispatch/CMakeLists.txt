@@ -1,12 +1,16 @@
 tilefit_layer(dispatch
-  bans.cpp blas_call.cpp call.cpp catalog.cpp checked_plans.cpp crossover.cpp cuda_handle.cpp dispatcher.cpp handle.cpp ladder.cpp
-  opencl_handle.cpp options.cpp overlap.cpp recorder.cpp stored.cpp
-  host/blocking.cpp host/host_handle.cpp host/in_place.cpp host/mover.cpp host/relay.cpp host/walk.cpp)
+  api/call.cpp api/cuda_handle.cpp api/handle.cpp api/opencl_handle.cpp api/options.cpp api/overlap.cpp
+  api/recorder.cpp
+  host/block_copier.cpp host/block_order.cpp host/blocking.cpp host/host_handle.cpp host/in_place.cpp
+  host/transfer_pipeline.cpp
+  offload/blas_call.cpp offload/crossover.cpp
+  select/bans.cpp select/catalog.cpp select/checked_plans.cpp select/dispatcher.cpp select/stored.cpp
+  select/stored_winners.cpp)
 target_include_directories(tilefit_dispatch PUBLIC "${PROJECT_SOURCE_DIR}/include")
 target_link_libraries(tilefit_dispatch PUBLIC tilefit_kernels tilefit_db)
 
 # What applications link: the C interface over the layers, and no other symbol.
-add_library(tilefit SHARED c_api.cpp offload.cpp)
+add_library(tilefit SHARED api/c_api.cpp offload/offload.cpp)
 add_library(tilefit::tilefit ALIAS tilefit)
 tilefit_strict(tilefit)
 target_compile_definitions(tilefit PRIVATE TILEFIT_VERSION="${PROJECT_VERSION}")

@@ -1,19 +1,23 @@
 tilefit_layer(kernels
-  choice.cpp choice_text.cpp composite.cpp element.cpp host_matrix.cpp layout.cpp matrix_peak.cpp operation.cpp
-  plan.cpp plan_check.cpp problem.cpp registry.cpp source_hash.cpp
-  cholesky/blocked.cpp cholesky/cholesky.cpp cholesky/known_factor.cpp cholesky/recursion.cpp cholesky/team.cpp
-  cholesky/strips.cpp cholesky/tiles.cpp
-  gemm/by_reals.cpp gemm/direct.cpp gemm/gemm.cpp gemm/grid.cpp gemm/matrix_units.cpp gemm/mma.cpp gemm/packed.cpp gemm/plain.cpp
-  gemm/repack.cpp gemm/split.cpp gemm/syrk.cpp gemm/tiled.cpp gemm/wgmma.cpp
-  solve/logdet.cpp solve/solve.cpp solve/solvers.cpp solve/trsm.cpp
-  libraries/clblast.cpp libraries/libraries.cpp libraries/library_variant.cpp libraries/openblas.cpp)
+  registry.cpp
+  check/host_matrix.cpp check/plan_check.cpp
+  cholesky/blocked.cpp cholesky/cholesky.cpp cholesky/known_factor.cpp cholesky/recursion.cpp cholesky/strips.cpp
+  cholesky/team.cpp cholesky/tiles.cpp
+  common/matrix_peak.cpp
+  core/choice.cpp core/choice_text.cpp core/composite.cpp core/element.cpp core/fingerprint.cpp core/layout.cpp
+  core/operation.cpp core/plan.cpp core/problem.cpp
+  gemm/by_reals.cpp gemm/direct.cpp gemm/gemm.cpp gemm/grid.cpp gemm/matrix_units.cpp gemm/mma.cpp gemm/packed.cpp
+  gemm/plain.cpp gemm/repack.cpp gemm/split_f32.cpp gemm/syrk.cpp gemm/tiled.cpp gemm/wgmma.cpp
+  libraries/clblast.cpp libraries/libraries.cpp libraries/library_variant.cpp libraries/openblas.cpp
+  solve/logdet.cpp solve/solve.cpp solve/solvers.cpp solve/trsm.cpp)
 tilefit_embed(tilefit_kernels
-  async_copy.cl element.cl matrix_peak.cl number.cl solve/logdet.cl solve/trsm.cl
-  cholesky/blocked.cl cholesky/signals.cl cholesky/team.cl cholesky/tile.cl cholesky/tiles.cl cholesky/warp.cl
-  cholesky/strips.cl
+  cholesky/blocked.cl cholesky/signals.cl cholesky/strips.cl cholesky/team.cl cholesky/tile.cl cholesky/tiles.cl
+  cholesky/warp.cl
+  common/async_copy.cl common/element.cl common/matrix_peak.cl common/number.cl
   gemm/by_reals.cl gemm/direct.cl gemm/grid.cl gemm/mma.cl gemm/mma_ptx.cl gemm/output.cl gemm/packed.cl
-  gemm/plain.cl gemm/repack.cl gemm/slices.cl gemm/split.cl gemm/tiled.cl gemm/tiled_operand.cl gemm/wgmma.cu
-  gemm/wgmma_ptx.cu)
+  gemm/plain.cl gemm/repack.cl gemm/split_f32.cl gemm/split_k.cl gemm/tiled.cl gemm/tiled_operand.cl gemm/wgmma.cu
+  gemm/wgmma_ptx.cu
+  solve/logdet.cl solve/trsm.cl)
 target_link_libraries(tilefit_kernels PUBLIC tilefit_device PRIVATE nlohmann_json::nlohmann_json)
 
 if(TILEFIT_HAS_CUDA)

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "kernels/variant.hpp"
+#include "kernels/core/variant.hpp"
 
 namespace tilefit {
 

@@ -18,7 +18,7 @@ add_executable(tilefit-tests
   db/exchange_test.cpp db/store_test.cpp
   device/device_test.cpp
   dispatch/api_test.cpp dispatch/application_test.cpp dispatch/dispatcher_test.cpp dispatch/host_test.cpp
-  dispatch/ladder_test.cpp dispatch/library_test.cpp dispatch/recorder_test.cpp
+  dispatch/stored_winners_test.cpp dispatch/library_test.cpp dispatch/recorder_test.cpp
   dispatch/edge_call_test.cpp dispatch/guest_test.cpp dispatch/overlap_test.cpp
   kernels/cholesky_test.cpp kernels/description_test.cpp kernels/gemm_test.cpp kernels/simulator_test.cpp
   kernels/element_test.cpp kernels/gemm_math_test.cpp kernels/gemm_plan_test.cpp kernels/solve_test.cpp

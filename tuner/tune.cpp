@@ -3,8 +3,8 @@
 #include <map>
 #include <thread>
 
-#include "tuner/crossover.hpp"
-#include "tuner/schedule.hpp"
+#include "tuner/host/crossover.hpp"
+#include "tuner/run/schedule.hpp"
 
 namespace tilefit {
 namespace {
@@ -32,8 +32,8 @@ TuneReport tune(const std::vector<DeviceInfo>& devices, TuneSettings settings) {
   const double kept_seconds = settings.measures_crossovers ? seconds_for_crossovers(settings.budget_seconds) : 0;
   const double end =
       settings.started + (settings.budget_seconds ? *settings.budget_seconds - kept_seconds : longest_run_seconds);
-  if (!settings.archive) {
-    settings.archive = open_archive(
+  if (!settings.result_store) {
+    settings.result_store = open_result_store(
         settings.database, [budget = Budget(end, interrupted_at), wait = wait_aloud(settings.database, settings.warn)](
                                double seconds) { return wait(seconds) && !budget.overrun(); });
   }

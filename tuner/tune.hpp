@@ -5,10 +5,10 @@
 #include <functional>
 
 #include "db/records.hpp"
-#include "tuner/archive.hpp"
-#include "tuner/budget.hpp"
+#include "tuner/run/budget.hpp"
+#include "tuner/run/result_store.hpp"
+#include "tuner/run/weighted_problem.hpp"
 #include "tuner/search/strategy.hpp"
-#include "tuner/weighted_problem.hpp"
 #include "tuner/worker/worker.hpp"
 
 namespace tilefit {
@@ -30,9 +30,9 @@ struct TuneProgress {
 
 struct TuneSettings {
   Path database;
-  std::shared_ptr<Archive> archive;   // If there is one, it stands for the database.
-  std::vector<Path> other_databases;  // Their winners are tried early.
-  bool builtin = false;               // Whether the built-in winners are too.
+  std::shared_ptr<ResultStore> result_store;  // If there is one, it stands for the database.
+  std::vector<Path> other_databases;          // Their winners are tried early.
+  bool builtin = false;                       // Whether the built-in winners are too.
   // Asked once for each device, when its ceilings are known. They are empty if there was no time to measure them.
   std::function<Workload(const DeviceInfo&, const Ceilings&)> workload;
   double started = now();
@@ -42,7 +42,7 @@ struct TuneSettings {
   std::uint64_t seed = 0;
   Kernels kernels = Kernels::any;
   bool retry_failures = false;
-  bool measures_crossovers = false;  // At the end, and not through the archive.
+  bool measures_crossovers = false;  // At the end, and not through the result store.
   int jobs = 0;                      // Processes that compile; 0 suits the machine.
   WorkerSettings worker;
   const Registry* registry = &built_in_variants();

@@ -8,11 +8,11 @@
 
 #include "apps/output/json_output.hpp"
 #include "apps/public_calls.hpp"
+#include "base/text.hpp"
 #include "device/backends.hpp"
-#include "device/text.hpp"
-#include "kernels/layout.hpp"
+#include "kernels/check/random.hpp"
+#include "kernels/core/layout.hpp"
 #include "kernels/libraries/libraries.hpp"
-#include "kernels/random.hpp"
 #include "tuner/measure/race.hpp"
 #include "tuner/measure/stopwatch.hpp"
 

@@ -5,8 +5,8 @@
 
 #include "apps/output/text_output.hpp"
 #include "device/backends.hpp"
-#include "dispatch/stored.hpp"
-#include "tuner/timing_lock.hpp"
+#include "dispatch/select/stored.hpp"
+#include "tuner/run/timing_lock.hpp"
 
 namespace tilefit {
 namespace {
@@ -15,16 +15,16 @@ namespace {
 double finite(double error) { return std::isfinite(error) ? error : 1e300; }
 
 // Empty if its time counts.
-std::string fault_of(const Standing& standing) {
-  return !standing.failure.empty() || standing.error <= Fixture::error_limit
-             ? standing.failure
-             : fmt::format("its scaled error is {:.3g}", standing.error);
+std::string fault_of(const BenchResult& result) {
+  return !result.failure.empty() || result.error <= Fixture::error_limit
+             ? result.failure
+             : fmt::format("its scaled error is {:.3g}", result.error);
 }
 
 // A problem's result as the sides join it: the row that is printed, and the records that are stored.
 class Scorecard {
  public:
-  Scorecard(const Problem& problem, Json row, const Standing& ours)
+  Scorecard(const Problem& problem, Json row, const BenchResult& ours)
       : problem_(problem), seconds_(ours.time.median), result_{std::move(row)} {
     Json& own = result_.row;
     is_stored_ =
@@ -33,40 +33,40 @@ class Scorecard {
            fmt::format("{} {} {}", own["kernel"].get<std::string>(), own["config"].dump(), own["children"].dump()));
   }
 
-  void add_default(const Standing& standing) {
-    result_.row["default_seconds"] = fault_of(standing).empty() ? Json(standing.time.median) : Json();
-    record("default", "", standing, "");
+  void add_default(const BenchResult& result) {
+    result_.row["default_seconds"] = fault_of(result).empty() ? Json(result.time.median) : Json();
+    record("default", "", result, "");
   }
 
-  void add_guest(const Guest& guest, const Standing& standing) {
-    const db::WinnerRow& stored = guest.winner->row;
-    const std::string fault = fault_of(standing);
+  void add_foreign_winner(const ForeignWinner& foreign, const BenchResult& result) {
+    const db::WinnerRow& stored = foreign.winner->row;
+    const std::string fault = fault_of(result);
     const auto unless_failed = [&](double value) { return fault.empty() ? Json(value) : Json(); };
-    Json& side = result_.row["winners_of"][guest.name];
+    Json& side = result_.row["winners_of"][foreign.name];
     add_choice(side, {stored.choice.kernel, stored.choice.config, stored.choice.children}, stored.origin);
-    side["seconds"] = unless_failed(standing.time.median);
-    side["ratio"] = unless_failed(standing.time.median / seconds_);
-    side["spread"] = unless_failed(standing.time.spread);
+    side["seconds"] = unless_failed(result.time.median);
+    side["ratio"] = unless_failed(result.time.median / seconds_);
+    side["spread"] = unless_failed(result.time.spread);
     side["failure"] = fault.empty() ? Json() : Json(fault);
-    record("guest", guest.name, standing, stored.choice.kernel);
+    record("guest", foreign.name, result, stored.choice.kernel);
   }
 
-  void add_peer(const std::string& name, const std::string& version, const Standing& standing) {
-    result_.row["peers"][name] = {{"seconds", standing.time.median},
-                                  {"ratio", standing.time.median / seconds_},
-                                  {"spread", standing.time.spread},
-                                  {"error", finite(standing.error)},
+  void add_peer(const std::string& name, const std::string& version, const BenchResult& result) {
+    result_.row["peers"][name] = {{"seconds", result.time.median},
+                                  {"ratio", result.time.median / seconds_},
+                                  {"spread", result.time.spread},
+                                  {"error", finite(result.error)},
                                   {"version", version}};
-    record("peer", name, standing, version);
+    record("peer", name, result, version);
   }
 
   const DeviceBench::Result& result() const { return result_; }
 
  private:
-  void record(const char* role, const std::string& name, const Standing& standing, const std::string& detail) {
+  void record(const char* role, const std::string& name, const BenchResult& result, const std::string& detail) {
     if (!is_stored_) return;
-    const std::string fault = fault_of(standing);
-    const double seconds = standing.time.median;
+    const std::string fault = fault_of(result);
+    const double seconds = result.time.median;
     result_.sides.push_back(fault.empty()
                                 ? db::BenchmarkRow{row_of(problem_), role, name, seconds, seconds / seconds_, detail}
                                 : db::BenchmarkRow{row_of(problem_), role, name, {}, {}, fault});
@@ -79,13 +79,13 @@ class Scorecard {
 };
 
 // Of a peer's ways to run the problem, the fastest counts, and a wrong one only if none is right.
-std::map<std::string, Standing> fastest_ways(const Problem& problem, std::span<const Contender> ways,
-                                             std::span<const Standing> standings) {
-  const auto rank = [](const Standing& way) { return std::pair(!fault_of(way).empty(), way.time.median); };
-  std::map<std::string, Standing> fastest;
+std::map<std::string, BenchResult> fastest_ways(const Problem& problem, std::span<const Contender> ways,
+                                                std::span<const BenchResult> results) {
+  const auto rank = [](const BenchResult& way) { return std::pair(!fault_of(way).empty(), way.time.median); };
+  std::map<std::string, BenchResult> fastest;
   for (size_t i = 0; i < ways.size(); ++i) {
     const std::string& name = ways[i].name;
-    const Standing& way = standings[i];
+    const BenchResult& way = results[i];
     if (!fault_of(way).empty()) warn(fmt::format("{} fails on {}: {}", name, describe(problem), fault_of(way)));
     if (way.failure.empty() && (!fastest.contains(name) || rank(way) < rank(fastest[name]))) fastest[name] = way;
   }
@@ -107,7 +107,7 @@ DeviceBench::DeviceBench(const DeviceInfo& info, const Settings& settings, Ceili
   ceilings_ = measure_ceilings(compiler_, *queue_, Stopwatch::by_host_clock(*queue_));
 }
 
-DeviceBench::Result DeviceBench::measure(const Problem& problem, const std::vector<Guest>& guests) {
+DeviceBench::Result DeviceBench::measure(const Problem& problem, const std::vector<ForeignWinner>& foreign_winners) {
   const DeviceInfo& info = device_->info();
   Json row = problem_row(info.id, info.name, problem);
   Fixture fixture(problem, Fixture::Use::time_only, compiler_, *queue_);
@@ -121,17 +121,17 @@ DeviceBench::Result DeviceBench::measure(const Problem& problem, const std::vect
     contenders.push_back(
         contender_on(fixture, "default", *queue_, [&] { defaults_.run(problem, fixture.operands()); }));
   }
-  const size_t first_guest = contenders.size();
-  for (const Guest& guest : guests) {
-    if (!guest.failure.empty()) continue;
-    const Choice choice = choice_of(built_in_variants(), guest.winner->row.choice);
+  const size_t first_foreign = contenders.size();
+  for (const ForeignWinner& foreign : foreign_winners) {
+    if (!foreign.failure.empty()) continue;
+    const Choice choice = choice_of(built_in_variants(), foreign.winner->row.choice);
     contenders.push_back(
-        contender_on(fixture, guest.name, *queue_, *device_, build_plan(choice, problem, {compiler_})));
+        contender_on(fixture, foreign.name, *queue_, *device_, build_plan(choice, problem, {compiler_})));
   }
   std::ranges::move(peers_.contenders(fixture), std::back_inserter(contenders));
-  const std::vector<Standing> standings = hold_contest(contenders, fixture.is_in_place(), info);
+  const std::vector<BenchResult> results = time_side_by_side(contenders, fixture.is_in_place(), info);
 
-  const Standing& ours = standings.front();
+  const BenchResult& ours = results.front();
   if (!ours.failure.empty()) throw Error(Fault::device, ours.failure);
   add_time(row, problem, ours.time.median, ours.time.spread);
   row["error"] = finite(ours.error);
@@ -143,16 +143,17 @@ DeviceBench::Result DeviceBench::measure(const Problem& problem, const std::vect
   row["winners_of"] = Json::object();
 
   Scorecard card(problem, std::move(row), ours);
-  const Standing& untuned = standings[first_guest - 1];
+  const BenchResult& untuned = results[first_foreign - 1];
   card.add_default(untuned);
   if (&untuned != &ours && !fault_of(untuned).empty())
     warn(fmt::format("the default fails on {}: {}", describe(problem), fault_of(untuned)));
-  size_t next = first_guest;
-  for (const Guest& guest : guests)
-    card.add_guest(guest, guest.failure.empty() ? standings[next++] : Standing{.failure = guest.failure});
-  for (const auto& [name, standing] :
-       fastest_ways(problem, std::span(contenders).subspan(next), std::span(standings).subspan(next)))
-    card.add_peer(name, peers_.version_of(name), standing);
+  size_t next = first_foreign;
+  for (const ForeignWinner& foreign : foreign_winners)
+    card.add_foreign_winner(foreign,
+                            foreign.failure.empty() ? results[next++] : BenchResult{.failure = foreign.failure});
+  for (const auto& [name, result] :
+       fastest_ways(problem, std::span(contenders).subspan(next), std::span(results).subspan(next)))
+    card.add_peer(name, peers_.version_of(name), result);
   return card.result();
 }
 

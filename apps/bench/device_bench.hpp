@@ -1,7 +1,7 @@
-// Measures problems on one device: the library's public call, beside its default, the peers and any guests.
+// Measures problems on one device: the library's public call, beside its default, the peers and other devices' winners.
 #pragma once
 
-#include "apps/bench/guests.hpp"
+#include "apps/bench/foreign_winners.hpp"
 #include "apps/bench/peers.hpp"
 #include "apps/output/json_output.hpp"
 #include "apps/public_calls.hpp"
@@ -29,7 +29,7 @@ class DeviceBench {
   const Ceilings& ceilings() const { return ceilings_; }
 
   // Throws if the library's own call fails.
-  Result measure(const Problem& problem, const std::vector<Guest>& guests);
+  Result measure(const Problem& problem, const std::vector<ForeignWinner>& foreign_winners);
 
  private:
   std::unique_ptr<ProgrammableDevice> device_;

@@ -7,9 +7,9 @@
 #include "apps/public_calls.hpp"
 #include "device/backends.hpp"
 #include "device/opencl/api.hpp"
-#include "kernels/layout.hpp"
-#include "tuner/budget.hpp"
+#include "kernels/core/layout.hpp"
 #include "tuner/measure/race.hpp"
+#include "tuner/run/budget.hpp"
 #include "tuner/verify/fixture.hpp"
 
 namespace tilefit {

@@ -5,8 +5,8 @@
 
 #include "apps/input/input_file.hpp"
 #include "apps/output/text_output.hpp"
-#include "device/error.hpp"
-#include "device/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace tilefit {
 namespace {

@@ -1,8 +1,8 @@
 // The libraries that `bench` compares with, each on its own view of the device and with a copy of the operands.
 #pragma once
 
-#include "apps/bench/contest.hpp"
-#include "device/files.hpp"
+#include "apps/bench/side_by_side.hpp"
+#include "base/files.hpp"
 #include "kernels/libraries/libraries.hpp"
 
 namespace tilefit {

@@ -8,12 +8,12 @@
 
 #include "apps/output/json_output.hpp"
 #include "apps/public_calls.hpp"
+#include "base/text.hpp"
 #include "device/backends.hpp"
-#include "device/text.hpp"
-#include "kernels/host_matrix.hpp"
-#include "kernels/layout.hpp"
+#include "kernels/check/host_matrix.hpp"
+#include "kernels/check/random.hpp"
+#include "kernels/core/layout.hpp"
 #include "kernels/libraries/libraries.hpp"
-#include "kernels/random.hpp"
 
 namespace tilefit {
 namespace {

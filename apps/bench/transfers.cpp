@@ -6,11 +6,11 @@
 
 #include "apps/output/json_output.hpp"
 #include "apps/public_calls.hpp"
+#include "base/text.hpp"
 #include "device/backends.hpp"
-#include "device/text.hpp"
 #include "kernels/libraries/libraries.hpp"
-#include "tuner/budget.hpp"
 #include "tuner/measure/race.hpp"
+#include "tuner/run/budget.hpp"
 #include "tuner/verify/fixture.hpp"
 
 namespace tilefit {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "tuner/shard.hpp"
+#include "tuner/run/shard.hpp"
 
 namespace tilefit {
 

@@ -1,15 +1,15 @@
 // tilefit-mpi: what `tilefit tune --mpi` becomes, so that no other command needs MPI's libraries to start.
 #include <thread>
 
+#include "apps/cluster/coordinator.hpp"
 #include "apps/cluster/division.hpp"
-#include "apps/cluster/office.hpp"
 #include "apps/cluster/world.hpp"
 #include "apps/command_line.hpp"
 #include "apps/commands/commands.hpp"
 #include "apps/commands/tune.hpp"
 #include "apps/input/problem_selection.hpp"
 #include "apps/output/text_output.hpp"
-#include "device/error.hpp"
+#include "base/error.hpp"
 
 namespace tilefit {
 
@@ -35,8 +35,8 @@ ExitStatus run(const Arguments& arguments) {
   const ProblemSelection problems(arguments);
   TuneSettings settings = tune_settings(arguments);
   World world;
-  std::optional<Office> office;
-  if (world.rank() == 0) office.emplace(open_archive(settings.database, wait_aloud(settings.database, warn)));
+  std::optional<Coordinator> coordinator;
+  if (world.rank() == 0) coordinator.emplace(open_result_store(settings.database, wait_aloud(settings.database, warn)));
 
   const std::vector<DeviceInfo> seen = devices_if_any(arguments, world);
   Sight sight{world.host()};
@@ -52,21 +52,23 @@ ExitStatus run(const Arguments& arguments) {
     settings.jobs = std::max(2, usable_processors() / static_cast<int>(peers));
   }
 
-  const auto answer = [&](const Message& request) { return office ? office->answer(request) : world.ask(request); };
-  const auto client = std::make_shared<OfficeClient>(answer);
-  settings.archive = client;
+  const auto answer = [&](const Message& request) {
+    return coordinator ? coordinator->answer(request) : world.ask(request);
+  };
+  const auto client = std::make_shared<CoordinatorClient>(answer);
+  settings.result_store = client;
   settings.workload = [&](const DeviceInfo& device, const Ceilings& ceilings) {
     return share_of(client->agree_on(kind_of(device), problems.workload_for(device, ceilings)), shards.at(device.id));
   };
   TuneReport all;
   {
     std::jthread server;
-    if (office) server = std::jthread([&](const std::stop_token& stop) { world.serve(answer, stop); });
+    if (coordinator) server = std::jthread([&](const std::stop_token& stop) { world.serve(answer, stop); });
     client->hand_in(world.rank(), tune_with_progress(devices, settings));
-    if (office) all = office->report_of(world.size());
+    if (coordinator) all = coordinator->report_of(world.size());
   }
   world.finish();
-  return office ? print_report(all, arguments) : exit_done;
+  return coordinator ? print_report(all, arguments) : exit_done;
 }
 
 }  // namespace

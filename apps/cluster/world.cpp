@@ -5,7 +5,7 @@
 #include <numeric>
 #include <thread>
 
-#include "device/error.hpp"
+#include "base/error.hpp"
 
 namespace tilefit {
 namespace {

@@ -4,10 +4,10 @@
 #include "apps/commands/commands.hpp"
 #include "apps/input/problem_selection.hpp"
 #include "apps/output/text_output.hpp"
+#include "base/text.hpp"
 #include "db/store.hpp"
-#include "device/text.hpp"
-#include "dispatch/stored.hpp"
-#include "tuner/archive.hpp"
+#include "dispatch/select/stored.hpp"
+#include "tuner/run/result_store.hpp"
 
 namespace tilefit {
 namespace {
@@ -104,21 +104,22 @@ ExitStatus run(const Arguments& arguments) {
   Json rows = Json::array();
   std::vector<Problem> problems;
   for (const DeviceInfo& info : selected_devices(arguments)) {
-    std::optional<Guests> guests;
-    if (!others.empty() && guests.emplace(catalog, others, info).empty()) continue;
+    std::optional<ForeignWinners> foreign_winners;
+    if (!others.empty() && foreign_winners.emplace(catalog, others, info).empty()) continue;
     DeviceBench bench(info, settings, catalog.ceilings_of(info));
-    const bool takes_common = guests && !selection.names_problems();
+    const bool takes_common = foreign_winners && !selection.names_problems();
     for (const auto& [problem, calls] :
-         takes_common ? guests->common_problems() : selection.workload_for(info, bench.ceilings())) {
+         takes_common ? foreign_winners->common_problems() : selection.workload_for(info, bench.ceilings())) {
       if (takes_common && !selection.includes(problem)) continue;
       try {
-        const auto [row, sides] = bench.measure(problem, guests ? guests->examined_for(problem) : std::vector<Guest>{});
+        const auto [row, sides] = bench.measure(
+            problem, foreign_winners ? foreign_winners->examined_for(problem) : std::vector<ForeignWinner>{});
         rows.push_back(row);
         problems.push_back(problem);
         tell(fmt::format("{} {}: {}", info.id, describe(problem), format_seconds(row["seconds"])));
-        for (const auto& [name, guest] : row["winners_of"].items()) {
-          if (guest["failure"].is_string())
-            warn(fmt::format("the winner of {} is out: {}", name, guest["failure"].get<std::string>()));
+        for (const auto& [name, foreign] : row["winners_of"].items()) {
+          if (foreign["failure"].is_string())
+            warn(fmt::format("the winner of {} is out: {}", name, foreign["failure"].get<std::string>()));
         }
         results.store(info, sides);
         const double error = row["error"];

@@ -4,10 +4,10 @@
 #include "apps/input/shared_options.hpp"
 #include "apps/output/json_output.hpp"
 #include "apps/output/text_output.hpp"
+#include "base/text.hpp"
 #include "device/backends.hpp"
-#include "device/text.hpp"
-#include "dispatch/catalog.hpp"
-#include "dispatch/stored.hpp"
+#include "dispatch/select/catalog.hpp"
+#include "dispatch/select/stored.hpp"
 
 namespace tilefit {
 namespace {

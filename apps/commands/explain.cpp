@@ -4,10 +4,10 @@
 #include "apps/output/json_output.hpp"
 #include "apps/output/text_output.hpp"
 #include "apps/public_calls.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "device/backends.hpp"
-#include "device/error.hpp"
-#include "device/text.hpp"
-#include "kernels/layout.hpp"
+#include "kernels/core/layout.hpp"
 
 namespace tilefit {
 namespace {

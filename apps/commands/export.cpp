@@ -4,10 +4,10 @@
 #include "apps/commands/commands.hpp"
 #include "apps/input/shared_options.hpp"
 #include "apps/sharing.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "db/write_json.hpp"
-#include "device/error.hpp"
-#include "device/text.hpp"
-#include "dispatch/stored.hpp"
+#include "dispatch/select/stored.hpp"
 
 namespace tilefit {
 namespace {

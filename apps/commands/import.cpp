@@ -2,9 +2,9 @@
 #include "apps/input/shared_options.hpp"
 #include "apps/output/text_output.hpp"
 #include "apps/sharing.hpp"
-#include "device/error.hpp"
-#include "device/text.hpp"
-#include "tuner/archive.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "tuner/run/result_store.hpp"
 
 namespace tilefit {
 namespace {

@@ -7,8 +7,8 @@
 #include "apps/input/csv.hpp"
 #include "apps/input/shared_options.hpp"
 #include "apps/output/json_output.hpp"
-#include "device/error.hpp"
-#include "device/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace tilefit {
 namespace {

@@ -2,8 +2,8 @@
 #include "apps/input/shared_options.hpp"
 #include "apps/output/json_output.hpp"
 #include "apps/report/page.hpp"
+#include "base/text.hpp"
 #include "db/connection.hpp"
-#include "device/text.hpp"
 
 namespace tilefit {
 namespace {

@@ -2,10 +2,10 @@
 #include "apps/input/problem_selection.hpp"
 #include "apps/output/json_output.hpp"
 #include "apps/output/text_output.hpp"
+#include "base/error.hpp"
 #include "device/backends.hpp"
-#include "device/error.hpp"
-#include "dispatch/catalog.hpp"
-#include "dispatch/stored.hpp"
+#include "dispatch/select/catalog.hpp"
+#include "dispatch/select/stored.hpp"
 
 namespace tilefit {
 namespace {

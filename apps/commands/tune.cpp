@@ -7,10 +7,10 @@
 #include "apps/output/json_output.hpp"
 #include "apps/output/progress.hpp"
 #include "apps/output/text_output.hpp"
-#include "device/error.hpp"
-#include "device/text.hpp"
-#include "dispatch/catalog.hpp"
-#include "tuner/shard.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "dispatch/select/catalog.hpp"
+#include "tuner/run/shard.hpp"
 
 namespace tilefit {
 namespace {

@@ -3,9 +3,9 @@
 #include "apps/output/json_output.hpp"
 #include "apps/output/text_output.hpp"
 #include "db/connection.hpp"
-#include "dispatch/stored.hpp"
-#include "tuner/archive.hpp"
-#include "tuner/audit.hpp"
+#include "dispatch/select/stored.hpp"
+#include "tuner/run/result_store.hpp"
+#include "tuner/verify/audit.hpp"
 
 namespace tilefit {
 namespace {

@@ -3,8 +3,8 @@
 #include <boost/program_options.hpp>
 #include <sstream>
 
-#include "device/error.hpp"
-#include "device/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace tilefit {
 namespace {

@@ -4,8 +4,8 @@
 #include <array>
 
 #include "apps/input/input_file.hpp"
-#include "device/error.hpp"
-#include "device/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace tilefit {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "device/files.hpp"
+#include "base/files.hpp"
 
 namespace tilefit {
 

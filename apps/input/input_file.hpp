@@ -3,9 +3,9 @@
 
 #include <cerrno>
 
-#include "device/error.hpp"
-#include "device/files.hpp"
-#include "device/text.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 
 namespace tilefit {
 

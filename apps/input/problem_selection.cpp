@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "apps/input/workload.hpp"
-#include "device/error.hpp"
-#include "device/text.hpp"
-#include "kernels/layout.hpp"
-#include "kernels/operation.hpp"
-#include "tuner/default_workload.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "kernels/core/layout.hpp"
+#include "kernels/core/operation.hpp"
+#include "tuner/run/default_workload.hpp"
 
 namespace tilefit {
 namespace {

@@ -4,7 +4,7 @@
 #include <unordered_set>
 
 #include "apps/input/shared_options.hpp"
-#include "tuner/weighted_problem.hpp"
+#include "tuner/run/weighted_problem.hpp"
 
 namespace tilefit {
 

@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "apps/output/text_output.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "device/backends.hpp"
-#include "device/error.hpp"
-#include "device/text.hpp"
-#include "dispatch/catalog.hpp"
-#include "dispatch/stored.hpp"
+#include "dispatch/select/catalog.hpp"
+#include "dispatch/select/stored.hpp"
 
 namespace tilefit {
 std::vector<OptionSpec> database_options(std::vector<OptionSpec> own) {

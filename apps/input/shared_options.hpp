@@ -2,8 +2,8 @@
 #pragma once
 
 #include "apps/input/arguments.hpp"
+#include "base/files.hpp"
 #include "db/records.hpp"
-#include "device/files.hpp"
 #include "kernels/registry.hpp"
 #include "tuner/measure/ceilings.hpp"
 #include "tuner/search/strategy.hpp"

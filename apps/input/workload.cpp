@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "device/error.hpp"
-#include "device/text.hpp"
-#include "kernels/element.hpp"
-#include "kernels/layout.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "kernels/core/element.hpp"
+#include "kernels/core/layout.hpp"
 
 namespace tilefit {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "apps/input/csv.hpp"
-#include "tuner/weighted_problem.hpp"
+#include "tuner/run/weighted_problem.hpp"
 
 namespace tilefit {
 

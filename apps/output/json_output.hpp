@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "db/records.hpp"
-#include "kernels/choice.hpp"
+#include "kernels/core/choice.hpp"
 
 namespace tilefit {
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "device/text.hpp"
+#include "base/text.hpp"
 
 namespace tilefit {
 

@@ -1,6 +1,6 @@
 #include "apps/report/comparisons.hpp"
 
-#include "dispatch/stored.hpp"
+#include "dispatch/select/stored.hpp"
 
 namespace tilefit::report {
 namespace {
@@ -52,12 +52,12 @@ std::vector<Strip> guests_against_hosts(const std::vector<DeviceFindings>& devic
   for (const DeviceFindings& device : devices) {
     std::map<std::string, Ratios> by_guest;
     for (const auto& [row, found] : device.problems) {
-      for (const auto& [guest, timing] : found.guests) {
-        if (timing.ratio > 0) add_ratio(by_guest[guest], kind_of(found.problem), found.problem, 1 / timing.ratio);
+      for (const auto& [foreign, timing] : found.foreign_winners) {
+        if (timing.ratio > 0) add_ratio(by_guest[foreign], kind_of(found.problem), found.problem, 1 / timing.ratio);
       }
     }
-    for (const auto& [guest, ratios] : by_guest)
-      add_group(strips, fmt::format("Winners of {} on {}", guest, device.label), ratios);
+    for (const auto& [foreign, ratios] : by_guest)
+      add_group(strips, fmt::format("Winners of {} on {}", foreign, device.label), ratios);
   }
   return strips;
 }

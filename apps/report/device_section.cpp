@@ -9,7 +9,7 @@
 #include "apps/output/text_output.hpp"
 #include "apps/report/blocks.hpp"
 #include "apps/report/charts.hpp"
-#include "dispatch/stored.hpp"
+#include "dispatch/select/stored.hpp"
 
 namespace tilefit::report {
 namespace {

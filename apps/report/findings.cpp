@@ -4,7 +4,7 @@
 
 #include "apps/output/text_output.hpp"
 #include "db/store.hpp"
-#include "dispatch/stored.hpp"
+#include "dispatch/select/stored.hpp"
 
 namespace tilefit::report {
 namespace {
@@ -40,7 +40,7 @@ void add_benchmarks(DeviceFindings& device, std::vector<db::BenchmarkRow> sides)
     } else if (const auto found = device.problems.find(side.problem); found != device.problems.end()) {
       if (side.role == "default") found->second.untuned = timing;
       if (side.role == "peer") found->second.peers[side.name] = timing;
-      if (side.role == "guest") found->second.guests[side.name] = timing;
+      if (side.role == "guest") found->second.foreign_winners[side.name] = timing;
     }
   }
 }

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "apps/report/search_record.hpp"
-#include "device/files.hpp"
+#include "base/files.hpp"
 #include "tuner/measure/ceilings.hpp"
 
 namespace tilefit::report {
@@ -26,7 +26,7 @@ struct ProblemFindings {
   bool is_tuned = true;  // Whether a winner ran, and no default.
   std::optional<Timing> untuned;
   std::map<std::string, Timing> peers;
-  std::map<std::string, Timing> guests;
+  std::map<std::string, Timing> foreign_winners;
 };
 
 struct DeviceFindings {

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "device/text.hpp"
+#include "base/text.hpp"
 
 namespace tilefit::report {
 

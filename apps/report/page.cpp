@@ -13,9 +13,9 @@ Markup refused_guests(const std::vector<DeviceFindings>& devices) {
   for (const DeviceFindings& device : devices) {
     std::map<std::string, int> counts;
     for (const auto& [row, found] : device.problems) {
-      for (const auto& [guest, timing] : found.guests) {
+      for (const auto& [foreign, timing] : found.foreign_winners) {
         if (timing.seconds == 0)
-          ++counts[fmt::format("{} on {}; {}", guest, device.label, timing.detail.substr(0, 200))];
+          ++counts[fmt::format("{} on {}; {}", foreign, device.label, timing.detail.substr(0, 200))];
       }
     }
     for (const auto& [text, count] : counts) rows.push_back({std::to_string(count), text});

@@ -5,9 +5,9 @@
 
 #include <bit>
 
+#include "base/error.hpp"
+#include "base/shared_library.hpp"
 #include "device/device.hpp"
-#include "device/error.hpp"
-#include "device/shared_library.hpp"
 
 namespace tilefit::cuda {
 

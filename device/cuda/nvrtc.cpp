@@ -7,9 +7,9 @@
 #include <memory>
 #include <vector>
 
-#include "device/error.hpp"
-#include "device/shared_library.hpp"
-#include "device/text.hpp"
+#include "base/error.hpp"
+#include "base/shared_library.hpp"
+#include "base/text.hpp"
 #include "embedded/device/cuda/prelude.cu.hpp"
 
 namespace tilefit::cuda {

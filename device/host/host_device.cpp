@@ -2,7 +2,7 @@
 
 #include <new>
 
-#include "device/error.hpp"
+#include "base/error.hpp"
 
 namespace tilefit::host {
 namespace {

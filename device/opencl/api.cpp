@@ -1,6 +1,6 @@
 #include "device/opencl/api.hpp"
 
-#include "device/error.hpp"
+#include "base/error.hpp"
 
 namespace tilefit::opencl {
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <type_traits>
 
-#include "device/shared_library.hpp"
+#include "base/shared_library.hpp"
 
 namespace tilefit::opencl {
 

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "device/error.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "device/opencl/driver_needs.hpp"
 #include "device/opencl/opencl_device.hpp"
-#include "device/text.hpp"
 
 namespace tilefit::opencl {
 namespace {

@@ -6,9 +6,9 @@
 #include <thread>
 #include <tuple>
 
-#include "device/process/forks.hpp"
-#include "device/process/limits.hpp"
-#include "device/text.hpp"
+#include "base/process/limits.hpp"
+#include "base/text.hpp"
+#include "device/forks.hpp"
 
 namespace tilefit::opencl {
 namespace {

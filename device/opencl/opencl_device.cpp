@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "device/error.hpp"
+#include "base/error.hpp"
 #include "device/opencl/discovery.hpp"
 #include "device/opencl/driver_needs.hpp"
 #include "device/opencl/opencl_program.hpp"

@@ -4,8 +4,8 @@
 #include <map>
 #include <vector>
 
-#include "device/error.hpp"
-#include "device/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace tilefit::opencl {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "device/error.hpp"
-#include "dispatch/overlap.hpp"
+#include "base/error.hpp"
+#include "dispatch/api/overlap.hpp"
 
 namespace tilefit {
 namespace {

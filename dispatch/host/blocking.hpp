@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "dispatch/call.hpp"
+#include "dispatch/api/call.hpp"
 
 namespace tilefit {
 

@@ -3,12 +3,12 @@
 #include <bit>
 #include <numeric>
 
+#include "base/error.hpp"
 #include "device/backends.hpp"
-#include "device/error.hpp"
-#include "device/process/forks.hpp"
+#include "device/forks.hpp"
+#include "dispatch/api/overlap.hpp"
 #include "dispatch/host/in_place.hpp"
-#include "dispatch/host/relay.hpp"
-#include "dispatch/overlap.hpp"
+#include "dispatch/host/transfer_pipeline.hpp"
 
 namespace tilefit {
 namespace {
@@ -28,8 +28,8 @@ HostHandle::HostHandle(std::unique_ptr<ProgrammableDevice> opened, const tilefit
       has_limit_(options.memory_limit.has_value()),
       room_(std::min(usable_memory(device_info()), options.memory_limit.value_or(device_info().memory_bytes))),
       ceilings_(dispatcher().catalog().ceilings_of(device_info())),
-      uploads_(device(), Mover::Direction::to_device),
-      downloads_(device(), Mover::Direction::to_host) {
+      uploads_(device(), BlockCopier::Direction::to_device),
+      downloads_(device(), BlockCopier::Direction::to_host) {
   room_ -= std::min(dispatcher().workspace_limit(), room_ / 2);
 }
 
@@ -136,7 +136,7 @@ void HostHandle::run_blocks(const Call& call, Memory workspace) {
                             workspace});
     queue_->finish();
   };
-  relay(
+  run_transfer_pipeline(
       call, *blocking_,
       {[&](const Step& step, size_t i) { uploads_.move(on_host(step, i, Uplo::full), in_slot(step, i).memory); }, work,
        [&](const Step& step, size_t i) {

@@ -1,9 +1,9 @@
 // A handle on host memory. It works in place where the device shares that memory, and else on copies, block by block.
 #pragma once
 
-#include "dispatch/handle.hpp"
+#include "dispatch/api/handle.hpp"
+#include "dispatch/host/block_copier.hpp"
 #include "dispatch/host/blocking.hpp"
-#include "dispatch/host/mover.hpp"
 
 namespace tilefit {
 
@@ -34,8 +34,8 @@ class HostHandle final : public tilefit_handle_s {
   bool has_limit_;
   Size room_;  // For slots.
   std::map<std::string, double> ceilings_;
-  Mover uploads_;
-  Mover downloads_;
+  BlockCopier uploads_;
+  BlockCopier downloads_;
   std::array<std::vector<GrowingBuffer>, 4> slots_;  // By operand.
 
   // Of the latest call, unless it works in place.

@@ -4,7 +4,7 @@
 #include <bit>
 #include <map>
 
-#include "dispatch/handle.hpp"
+#include "dispatch/api/handle.hpp"
 
 namespace tilefit {
 

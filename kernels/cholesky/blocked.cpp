@@ -1,8 +1,8 @@
 #include "embedded/kernels/cholesky/blocked.cl.hpp"
 #include "kernels/cholesky/cholesky.hpp"
 #include "kernels/cholesky/recursion.hpp"
-#include "kernels/gemm/split.hpp"
-#include "kernels/variant_of.hpp"
+#include "kernels/core/variant_of.hpp"
+#include "kernels/gemm/split_f32.hpp"
 
 namespace tilefit {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "device/error.hpp"
+#include "base/error.hpp"
 #include "kernels/cholesky/known_factor.hpp"
 
 namespace tilefit {

@@ -1,8 +1,8 @@
 // A = L L^H or U^H U in place, with LAPACK's info for each matrix.
 #pragma once
 
-#include "kernels/operation.hpp"
-#include "kernels/variant.hpp"
+#include "kernels/core/operation.hpp"
+#include "kernels/core/variant.hpp"
 
 namespace tilefit {
 

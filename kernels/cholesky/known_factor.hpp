@@ -2,8 +2,8 @@
 // complex type it is D L D^H, where D is diagonal and holds powers of i.
 #pragma once
 
-#include "kernels/host_matrix.hpp"
-#include "kernels/random.hpp"
+#include "kernels/check/host_matrix.hpp"
+#include "kernels/check/random.hpp"
 
 namespace tilefit {
 

@@ -1,7 +1,7 @@
 #include "kernels/cholesky/recursion.hpp"
 
-#include "kernels/choice.hpp"
-#include "kernels/gemm/split.hpp"
+#include "kernels/core/choice.hpp"
+#include "kernels/gemm/split_f32.hpp"
 
 namespace tilefit {
 namespace {

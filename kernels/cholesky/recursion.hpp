@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "kernels/variant.hpp"
+#include "kernels/core/variant.hpp"
 
 namespace tilefit {
 

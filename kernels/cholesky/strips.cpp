@@ -1,7 +1,7 @@
 #include "embedded/kernels/cholesky/strips.cl.hpp"
 #include "kernels/cholesky/cholesky.hpp"
 #include "kernels/cholesky/recursion.hpp"
-#include "kernels/variant_of.hpp"
+#include "kernels/core/variant_of.hpp"
 
 namespace tilefit {
 namespace {

@@ -3,7 +3,7 @@
 #include "embedded/kernels/cholesky/team.cl.hpp"
 #include "embedded/kernels/cholesky/warp.cl.hpp"
 #include "kernels/cholesky/cholesky.hpp"
-#include "kernels/variant_of.hpp"
+#include "kernels/core/variant_of.hpp"
 
 namespace tilefit {
 namespace {

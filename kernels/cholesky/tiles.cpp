@@ -1,14 +1,14 @@
 // The two variants on the single-launch schedule of tiles.cl: for the whole matrix, and for panels between GEMMs.
 #include <cmath>
 
-#include "embedded/kernels/async_copy.cl.hpp"
 #include "embedded/kernels/cholesky/signals.cl.hpp"
 #include "embedded/kernels/cholesky/tile.cl.hpp"
 #include "embedded/kernels/cholesky/tiles.cl.hpp"
 #include "embedded/kernels/cholesky/warp.cl.hpp"
+#include "embedded/kernels/common/async_copy.cl.hpp"
 #include "kernels/cholesky/cholesky.hpp"
 #include "kernels/cholesky/recursion.hpp"
-#include "kernels/variant_of.hpp"
+#include "kernels/core/variant_of.hpp"
 
 namespace tilefit {
 namespace {
@@ -49,7 +49,7 @@ class TilesVariant : public VariantOf<Tiles> {
       : VariantOf({.name = name,
                    .op = Op::potrf,
                    .revision = 1,
-                   .files = {embedded::kernels_async_copy, embedded::kernels_cholesky_signals,
+                   .files = {embedded::kernels_common_async_copy, embedded::kernels_cholesky_signals,
                              embedded::kernels_cholesky_warp, embedded::kernels_cholesky_tile,
                              embedded::kernels_cholesky_tiles},
                    .parameters = with_schedule_axes(std::move(more))}) {}

@@ -3,10 +3,10 @@
 #include <utility>
 
 #include "embedded/kernels/gemm/by_reals.cl.hpp"
-#include "kernels/choice.hpp"
+#include "kernels/core/choice.hpp"
+#include "kernels/core/plan_set.hpp"
+#include "kernels/core/variant_of.hpp"
 #include "kernels/gemm/repack.hpp"
-#include "kernels/plan_set.hpp"
-#include "kernels/variant_of.hpp"
 
 namespace tilefit {
 namespace {

@@ -3,8 +3,8 @@
 #include <numeric>
 
 #include "embedded/kernels/gemm/direct.cl.hpp"
+#include "kernels/core/variant_of.hpp"
 #include "kernels/gemm/grid.hpp"
-#include "kernels/variant_of.hpp"
 
 namespace tilefit {
 namespace {
@@ -47,7 +47,7 @@ class DirectVariant final : public VariantOf<Direct> {
                    .op = Op::gemm,
                    .revision = 1,
                    .files = with_grid_files({embedded::kernels_gemm_direct}),
-                   .helper_files = {slices_file()},
+                   .helper_files = {split_k_file()},
                    .parameters = {
                        axis("thread_rows", &Direct::thread_rows, {1, 2, 4, 8}),
                        axis("thread_columns", &Direct::thread_columns, {1, 2, 4, 8, 16}),

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "kernels/host_matrix.hpp"
-#include "kernels/random.hpp"
+#include "kernels/check/host_matrix.hpp"
+#include "kernels/check/random.hpp"
 
 namespace tilefit {
 namespace {

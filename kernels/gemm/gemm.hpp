@@ -1,8 +1,8 @@
 // C = alpha op(A) op(B) + beta C, on all of C or on one triangle of it. A triangle's diagonal becomes real.
 #pragma once
 
-#include "kernels/operation.hpp"
-#include "kernels/variant.hpp"
+#include "kernels/core/operation.hpp"
+#include "kernels/core/variant.hpp"
 
 namespace tilefit {
 

@@ -6,7 +6,7 @@
 
 #include "embedded/kernels/gemm/grid.cl.hpp"
 #include "embedded/kernels/gemm/output.cl.hpp"
-#include "embedded/kernels/gemm/slices.cl.hpp"
+#include "embedded/kernels/gemm/split_k.cl.hpp"
 
 namespace tilefit {
 namespace {
@@ -17,7 +17,7 @@ double real(Size count) { return static_cast<double>(count); }
 Size part_bytes(const Problem& p) { return round_up(p.m, 4) * p.n * p.batch * bytes_of(arithmetic_of(p.type)); }
 
 Launcher make_adder(Type type, Compiler& compiler) {
-  Source source = source_for("gemm_slices", type, std::array{slices_file()});
+  Source source = source_for("gemm_slices", type, std::array{split_k_file()});
   source.define("run", max_align / bytes_of(arithmetic_of(type)));
   return helper_launcher(source, "gemm_add_slices", compiler);
 }
@@ -100,7 +100,7 @@ std::vector<std::string_view> with_grid_files(std::vector<std::string_view> own)
   return own;
 }
 
-std::string_view slices_file() { return embedded::kernels_gemm_slices; }
+std::string_view split_k_file() { return embedded::kernels_gemm_split_k; }
 
 Launcher helper_launcher(const Source& source, const std::string& kernel, Compiler& compiler, KernelTraits traits) {
   return launcher_within_limits(source, kernel, 128, compiler, traits);

@@ -65,7 +65,7 @@ void define_output(Source& source, const Problem& problem, const Sums& sums);
 
 // grid.cl and output.cl, and then the variant's own.
 std::vector<std::string_view> with_grid_files(std::vector<std::string_view> own);
-std::string_view slices_file();
+std::string_view split_k_file();
 
 // For the small kernels that go before and after a product. It defines their GROUP_SIZE.
 Launcher helper_launcher(const Source& source, const std::string& kernel, Compiler& compiler,

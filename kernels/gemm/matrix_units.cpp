@@ -1,6 +1,6 @@
 #include "kernels/gemm/matrix_units.hpp"
 
-#include "kernels/gemm/split.hpp"
+#include "kernels/gemm/split_f32.hpp"
 #include "kernels/gemm/tiled.hpp"
 
 namespace tilefit {
@@ -43,7 +43,7 @@ void define_warp_group_operands(Source& source, int tile_n) {
 
 std::vector<std::string_view> matrix_unit_helper_files() {
   std::vector<std::string_view> files = tiled_files();
-  files.insert(files.end(), {slices_file(), repack_file(), split_file()});
+  files.insert(files.end(), {split_k_file(), repack_file(), split_f32_file()});
   return files;
 }
 

@@ -1,11 +1,11 @@
 #include <cmath>
 
-#include "embedded/kernels/async_copy.cl.hpp"
+#include "embedded/kernels/common/async_copy.cl.hpp"
 #include "embedded/kernels/gemm/mma.cl.hpp"
 #include "embedded/kernels/gemm/mma_ptx.cl.hpp"
+#include "kernels/core/variant_of.hpp"
 #include "kernels/gemm/matrix_units.hpp"
-#include "kernels/gemm/split.hpp"
-#include "kernels/variant_of.hpp"
+#include "kernels/gemm/split_f32.hpp"
 
 namespace tilefit {
 namespace {
@@ -77,8 +77,8 @@ class MmaVariant final : public VariantOf<Mma> {
       : VariantOf({.name = "gemm_mma",
                    .op = Op::gemm,
                    .revision = 1,
-                   .files = with_grid_files(
-                       {embedded::kernels_async_copy, embedded::kernels_gemm_mma_ptx, embedded::kernels_gemm_mma}),
+                   .files = with_grid_files({embedded::kernels_common_async_copy, embedded::kernels_gemm_mma_ptx,
+                                             embedded::kernels_gemm_mma}),
                    .helper_files = matrix_unit_helper_files(),
                    .parameters = {
                        axis("tile_m", &Mma::tile_m, {8, 16, 32, 40, 48, 64, 96, 128, 192, 256}),

@@ -1,6 +1,6 @@
 #include "embedded/kernels/gemm/packed.cl.hpp"
+#include "kernels/core/variant_of.hpp"
 #include "kernels/gemm/gemm.hpp"
-#include "kernels/variant_of.hpp"
 
 namespace tilefit {
 namespace {

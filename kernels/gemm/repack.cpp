@@ -1,8 +1,8 @@
 #include "kernels/gemm/repack.hpp"
 
 #include "embedded/kernels/gemm/repack.cl.hpp"
+#include "kernels/core/plan_set.hpp"
 #include "kernels/gemm/grid.hpp"
-#include "kernels/plan_set.hpp"
 
 namespace tilefit {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <functional>
 
+#include "kernels/core/layout.hpp"
 #include "kernels/gemm/gemm.hpp"
-#include "kernels/layout.hpp"
 
 namespace tilefit {
 

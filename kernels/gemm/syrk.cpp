@@ -1,5 +1,5 @@
 // C = alpha op(A) op(A)^H + beta C on one triangle: a GEMM whose two inputs are one.
-#include "kernels/composite.hpp"
+#include "kernels/core/composite.hpp"
 #include "kernels/gemm/gemm.hpp"
 
 namespace tilefit {

@@ -4,12 +4,12 @@
 #include <cmath>
 #include <numeric>
 
-#include "embedded/kernels/async_copy.cl.hpp"
+#include "embedded/kernels/common/async_copy.cl.hpp"
 #include "embedded/kernels/gemm/tiled.cl.hpp"
 #include "embedded/kernels/gemm/tiled_operand.cl.hpp"
+#include "kernels/core/variant_of.hpp"
 #include "kernels/gemm/matrix_units.hpp"
 #include "kernels/gemm/repack.hpp"
-#include "kernels/variant_of.hpp"
 
 namespace tilefit {
 namespace {
@@ -105,7 +105,7 @@ class TiledVariant final : public VariantOf<Tiled> {
                    .op = Op::gemm,
                    .revision = 2,
                    .files = tiled_files(),
-                   .helper_files = {slices_file(), repack_file()},
+                   .helper_files = {split_k_file(), repack_file()},
                    .parameters = {
                        axis("tile_m", &Tiled::tile_m, {4, 8, 16, 32, 48, 64, 96, 128, 192, 256}),
                        axis("tile_n", &Tiled::tile_n, {4, 8, 16, 32, 48, 64, 96, 128, 192, 256}),
@@ -313,7 +313,7 @@ std::unique_ptr<Plan> plan_for_unsplit_lines(const Problem& problem, Compiler& c
 
 std::vector<std::string_view> tiled_files() {
   return with_grid_files(
-      {embedded::kernels_async_copy, embedded::kernels_gemm_tiled_operand, embedded::kernels_gemm_tiled});
+      {embedded::kernels_common_async_copy, embedded::kernels_gemm_tiled_operand, embedded::kernels_gemm_tiled});
 }
 
 }  // namespace tilefit

@@ -3,9 +3,9 @@
 
 #include "embedded/kernels/gemm/wgmma.cu.hpp"
 #include "embedded/kernels/gemm/wgmma_ptx.cu.hpp"
+#include "kernels/core/variant_of.hpp"
 #include "kernels/gemm/matrix_units.hpp"
-#include "kernels/gemm/split.hpp"
-#include "kernels/variant_of.hpp"
+#include "kernels/gemm/split_f32.hpp"
 
 namespace tilefit {
 namespace {

@@ -1,7 +1,7 @@
 // CLBlast's C interface is declared here, so that building tilefit does not need its header.
-#include "device/error.hpp"
+#include "base/error.hpp"
 #include "device/opencl/api.hpp"
-#include "kernels/layout.hpp"
+#include "kernels/core/layout.hpp"
 #include "kernels/libraries/adapters.hpp"
 
 namespace tilefit {

@@ -1,8 +1,8 @@
 #include <cublas_v2.h>
 
+#include "base/error.hpp"
+#include "base/shared_library.hpp"
 #include "device/cuda/cuda_device.hpp"
-#include "device/error.hpp"
-#include "device/shared_library.hpp"
 #include "kernels/libraries/adapters.hpp"
 
 namespace tilefit {

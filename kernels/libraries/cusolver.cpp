@@ -1,9 +1,9 @@
 #include <cusolverDn.h>
 
+#include "base/error.hpp"
+#include "base/shared_library.hpp"
 #include "device/cuda/cuda_device.hpp"
-#include "device/error.hpp"
-#include "device/shared_library.hpp"
-#include "kernels/layout.hpp"
+#include "kernels/core/layout.hpp"
 #include "kernels/libraries/adapters.hpp"
 
 namespace tilefit {

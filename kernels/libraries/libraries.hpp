@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/plan.hpp"
+#include "kernels/core/plan.hpp"
 
 namespace tilefit {
 

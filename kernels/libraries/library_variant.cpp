@@ -1,6 +1,6 @@
 #include "kernels/libraries/library_variant.hpp"
 
-#include "kernels/fixed_variant.hpp"
+#include "kernels/core/fixed_variant.hpp"
 #include "kernels/libraries/adapters.hpp"
 
 namespace tilefit {

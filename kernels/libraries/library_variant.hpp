@@ -1,7 +1,7 @@
 // Vendors' libraries as variants without parameters, so that they are verified, timed and run as our kernels are.
 #pragma once
 
-#include "kernels/variant.hpp"
+#include "kernels/core/variant.hpp"
 
 namespace tilefit {
 

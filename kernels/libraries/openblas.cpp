@@ -1,6 +1,6 @@
 // OpenBLAS, or the system's LAPACK and BLAS, through their Fortran symbols.
-#include "device/error.hpp"
-#include "device/shared_library.hpp"
+#include "base/error.hpp"
+#include "base/shared_library.hpp"
 #include "kernels/libraries/adapters.hpp"
 
 namespace tilefit {

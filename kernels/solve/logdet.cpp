@@ -1,9 +1,9 @@
 #include <cmath>
 
 #include "embedded/kernels/solve/logdet.cl.hpp"
-#include "kernels/host_matrix.hpp"
+#include "kernels/check/host_matrix.hpp"
+#include "kernels/core/variant_of.hpp"
 #include "kernels/solve/solve.hpp"
-#include "kernels/variant_of.hpp"
 
 namespace tilefit {
 namespace {

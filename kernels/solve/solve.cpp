@@ -1,7 +1,7 @@
 #include "kernels/solve/solve.hpp"
 
+#include "kernels/check/random.hpp"
 #include "kernels/cholesky/known_factor.hpp"
-#include "kernels/random.hpp"
 
 namespace tilefit {
 namespace {

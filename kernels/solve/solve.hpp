@@ -1,8 +1,8 @@
 // What a Cholesky factor is for: triangular solves, the solvers over them, and the log-determinant.
 #pragma once
 
-#include "kernels/operation.hpp"
-#include "kernels/variant.hpp"
+#include "kernels/core/operation.hpp"
+#include "kernels/core/variant.hpp"
 
 namespace tilefit {
 

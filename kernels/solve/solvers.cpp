@@ -1,5 +1,5 @@
 // potrs and posv, from the operations beneath them.
-#include "kernels/composite.hpp"
+#include "kernels/core/composite.hpp"
 #include "kernels/solve/solve.hpp"
 
 namespace tilefit {

@@ -1,8 +1,8 @@
 #include "embedded/kernels/solve/trsm.cl.hpp"
-#include "kernels/choice.hpp"
-#include "kernels/plan_set.hpp"
+#include "kernels/core/choice.hpp"
+#include "kernels/core/plan_set.hpp"
+#include "kernels/core/variant_of.hpp"
 #include "kernels/solve/solve.hpp"
-#include "kernels/variant_of.hpp"
 
 namespace tilefit {
 namespace {

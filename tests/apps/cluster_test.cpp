@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "apps/cluster/division.hpp"
-#include "device/text.hpp"
+#include "base/text.hpp"
 #include "tests/support/shell.hpp"
 #include "tests/support/skip.hpp"
 

@@ -4,8 +4,8 @@
 #include <csignal>
 #include <nlohmann/json.hpp>
 
+#include "base/text.hpp"
 #include "device/device.hpp"
-#include "device/text.hpp"
 #include "tests/support/shell.hpp"
 
 namespace tilefit::test {

@@ -5,12 +5,12 @@
 #include <list>
 #include <thread>
 
-#include "device/text.hpp"
-#include "kernels/random.hpp"
+#include "base/text.hpp"
+#include "kernels/check/random.hpp"
 #include "tests/support/shell.hpp"
 #include "tests/support/skip.hpp"
 #include "tests/support/winners.hpp"
-#include "tuner/budget.hpp"
+#include "tuner/run/budget.hpp"
 
 namespace tilefit::test {
 namespace {

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "apps/report/comparisons.hpp"
-#include "device/text.hpp"
+#include "base/text.hpp"
 #include "tests/support/shell.hpp"
 #include "tests/support/skip.hpp"
 #include "tests/support/winners.hpp"
@@ -148,14 +148,14 @@ TEST_SUITE("alone") {
     const User user;
     const db::WinnerRow own = plain_cpu_winner();
     store_winner(user.database(), own);
-    db::WinnerRow guest = own;
-    guest.device.model = guest.device.name = "Abacus";
-    guest.choice.config = R"({"group_size":16})";
-    store_winner(user.database(), guest);
-    guest.device.model = guest.device.name = "Abacus Pro";
-    guest.choice.kernel = "gemm_mma";
-    guest.choice.config = "{}";
-    store_winner(user.database(), guest);
+    db::WinnerRow foreign = own;
+    foreign.device.model = foreign.device.name = "Abacus";
+    foreign.choice.config = R"({"group_size":16})";
+    store_winner(user.database(), foreign);
+    foreign.device.model = foreign.device.name = "Abacus Pro";
+    foreign.choice.kernel = "gemm_mma";
+    foreign.choice.config = "{}";
+    store_winner(user.database(), foreign);
 
     Words command{"bench", "--device", "cpu", "--winners-of", "abacus", "--peers", "openblas", "--no-store"};
     nlohmann::json rows = user.json(command)["results"];

@@ -3,10 +3,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include "device/text.hpp"
+#include "base/text.hpp"
 #include "tests/support/shell.hpp"
 #include "tests/support/winners.hpp"
-#include "tuner/shard.hpp"
+#include "tuner/run/shard.hpp"
 
 namespace tilefit::test {
 namespace {

@@ -6,10 +6,10 @@
 #include <set>
 #include <thread>
 
-#include "device/text.hpp"
+#include "base/text.hpp"
 #include "tests/support/shell.hpp"
 #include "tests/support/winners.hpp"
-#include "tuner/timing_lock.hpp"
+#include "tuner/run/timing_lock.hpp"
 
 namespace tilefit::test {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <doctest/doctest.h>
 
-#include "device/error.hpp"
+#include "base/error.hpp"
 
 namespace tilefit::test {
 namespace {

@@ -1,13 +1,13 @@
 // The drop-in BLAS under Debian's NumPy and SciPy, and where it sends their calls.
 #include <doctest/doctest.h>
 
+#include "base/text.hpp"
 #include "device/backends.hpp"
-#include "device/text.hpp"
-#include "dispatch/crossover.hpp"
+#include "dispatch/offload/crossover.hpp"
 #include "tests/support/rig.hpp"
 #include "tests/support/shell.hpp"
 #include "tests/support/winners.hpp"
-#include "tuner/crossover.hpp"
+#include "tuner/host/crossover.hpp"
 
 namespace tilefit::test {
 namespace {

@@ -2,7 +2,7 @@
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 
-#include "device/text.hpp"
+#include "base/text.hpp"
 #include "tests/support/shell.hpp"
 
 namespace tilefit::test {

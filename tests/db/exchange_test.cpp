@@ -5,11 +5,11 @@
 #include <sstream>
 
 #include "apps/sharing.hpp"
+#include "base/text.hpp"
 #include "db/builtin.hpp"
 #include "db/write_json.hpp"
-#include "device/text.hpp"
-#include "kernels/choice.hpp"
-#include "kernels/random.hpp"
+#include "kernels/check/random.hpp"
+#include "kernels/core/choice.hpp"
 #include "tests/fuzz/readers.hpp"
 #include "tests/support/nvidia_device.hpp"
 #include "tests/support/shell.hpp"

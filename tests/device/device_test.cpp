@@ -1,10 +1,10 @@
 #include <doctest/doctest.h>
 
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "device/compiler.hpp"
-#include "device/error.hpp"
 #include "device/opencl/opencl_program.hpp"
-#include "device/text.hpp"
-#include "dispatch/stored.hpp"
+#include "dispatch/select/stored.hpp"
 #include "tests/support/rig.hpp"
 
 namespace tilefit::test {

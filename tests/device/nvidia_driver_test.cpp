@@ -4,8 +4,8 @@
 #include <nlohmann/json.hpp>
 
 #include "apps/commands/commands.hpp"
+#include "base/text.hpp"
 #include "device/backends.hpp"
-#include "device/text.hpp"
 #include "tests/support/installed.hpp"
 #include "tests/support/shell.hpp"
 #include "tuner/worker/compile_pool.hpp"

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <thread>
 
+#include "base/text.hpp"
 #include "device/opencl/api.hpp"
-#include "device/text.hpp"
 #include "tests/support/gemm_case.hpp"
 #include "tests/support/shell.hpp"
 

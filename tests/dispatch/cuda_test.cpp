@@ -4,9 +4,9 @@
 #include <thread>
 
 #include "apps/output/json_output.hpp"
+#include "base/text.hpp"
 #include "device/backends.hpp"
 #include "device/cuda/context.hpp"
-#include "device/text.hpp"
 #include "tests/support/gemm_case.hpp"
 #include "tests/support/installed.hpp"
 #include "tests/support/shell.hpp"

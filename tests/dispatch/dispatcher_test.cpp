@@ -1,9 +1,9 @@
 // What the dispatcher does when a winner, a default, the database or the cache cannot be trusted.
-#include "dispatch/dispatcher.hpp"
+#include "dispatch/select/dispatcher.hpp"
 
 #include <doctest/doctest.h>
 
-#include "device/text.hpp"
+#include "base/text.hpp"
 #include "kernels/gemm/gemm.hpp"
 #include "tests/support/fake_variant.hpp"
 #include "tests/support/forwarding_device.hpp"
@@ -30,7 +30,7 @@ std::string reason_with_hint(const Path& folder, int behaviour) {
   return selection.reason;
 }
 
-TEST_CASE("a hint is used only if it passes the rules and compiles and computes rightly") {
+TEST_CASE("another driver's winner is used only if it passes the rules and compiles and computes rightly") {
   const TemporaryFolder folder;
   CHECK(contains(reason_with_hint(folder.path(), fast), "under another driver, which passed a check here"));
   for (const auto& [behaviour, cause] :
@@ -51,15 +51,15 @@ TEST_CASE("a default that fails its check is not used for the next problem eithe
   }
 }
 
-TEST_CASE("crashing hint" * doctest::skip()) {
+TEST_CASE("crashing winner" * doctest::skip()) {
   CHECK(contains(reason_with_hint(environment("FOLDER"), crashes), "a process ended while checking it"));
 }
 
-TEST_CASE("a hint that crashes does so once") {
+TEST_CASE("another driver's winner that crashes does so once") {
   const TemporaryFolder folder;
   const Words variables{"FOLDER=" + folder.path().string()};
-  CHECK(run_test_alone("crashing hint", variables).status != 0);
-  const Finished second = run_test_alone("crashing hint", variables);
+  CHECK(run_test_alone("crashing winner", variables).status != 0);
+  const Finished second = run_test_alone("crashing winner", variables);
   CHECK_MESSAGE(second.status == 0, second.out);
 }
 

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "device/text.hpp"
+#include "base/text.hpp"
 #include "tests/support/shell.hpp"
 
 namespace tilefit::test {

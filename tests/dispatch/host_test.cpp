@@ -4,11 +4,11 @@
 #include <numeric>
 #include <set>
 
-#include "device/text.hpp"
+#include "base/text.hpp"
 #include "dispatch/host/host_handle.hpp"
 #include "tests/support/forwarding_device.hpp"
 #include "tests/support/gemm_case.hpp"
-#include "tuner/block_edge.hpp"
+#include "tuner/host/block_edge.hpp"
 
 namespace tilefit::test {
 namespace {

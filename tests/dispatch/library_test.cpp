@@ -1,8 +1,8 @@
 // When a vendor's library runs in our kernel's place, and that it keeps our promises there.
 #include <doctest/doctest.h>
 
-#include "device/text.hpp"
-#include "dispatch/options.hpp"
+#include "base/text.hpp"
+#include "dispatch/api/options.hpp"
 #include "kernels/gemm/gemm.hpp"
 #include "tests/support/fake_variant.hpp"
 #include "tests/support/gemm_case.hpp"

@@ -3,9 +3,9 @@
 
 #include <set>
 
-#include "device/error.hpp"
-#include "dispatch/overlap.hpp"
-#include "kernels/random.hpp"
+#include "base/error.hpp"
+#include "dispatch/api/overlap.hpp"
+#include "kernels/check/random.hpp"
 
 namespace tilefit::test {
 namespace {

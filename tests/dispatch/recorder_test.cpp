@@ -4,7 +4,7 @@
 #include <locale>
 
 #include "apps/input/workload.hpp"
-#include "device/text.hpp"
+#include "base/text.hpp"
 #include "tests/support/gemm_case.hpp"
 #include "tests/support/shell.hpp"
 

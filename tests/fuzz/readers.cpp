@@ -4,7 +4,7 @@
 
 #include "apps/input/workload.hpp"
 #include "apps/sharing.hpp"
-#include "device/error.hpp"
+#include "base/error.hpp"
 
 namespace tilefit::test {
 

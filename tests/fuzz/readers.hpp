@@ -2,7 +2,7 @@
 // any other exception passes through.
 #pragma once
 
-#include "device/files.hpp"
+#include "base/files.hpp"
 
 namespace tilefit::test {
 

@@ -6,7 +6,7 @@
 #include "tests/support/rig.hpp"
 #include "tests/support/shell.hpp"
 #include "tests/support/small_problems.hpp"
-#include "tuner/default_workload.hpp"
+#include "tuner/run/default_workload.hpp"
 
 namespace tilefit::test {
 namespace {

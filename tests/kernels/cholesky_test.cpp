@@ -3,9 +3,9 @@
 
 #include <cmath>
 
-#include "device/shared_library.hpp"
-#include "dispatch/call.hpp"
-#include "kernels/random.hpp"
+#include "base/shared_library.hpp"
+#include "dispatch/api/call.hpp"
+#include "kernels/check/random.hpp"
 #include "tests/support/gemm_case.hpp"
 
 namespace tilefit::test {

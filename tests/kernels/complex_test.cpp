@@ -2,9 +2,9 @@
 // were worked out by hand.
 #include <doctest/doctest.h>
 
-#include "device/text.hpp"
+#include "base/text.hpp"
+#include "kernels/core/layout.hpp"
 #include "kernels/gemm/gemm.hpp"
-#include "kernels/layout.hpp"
 #include "tests/support/rig.hpp"
 #include "tuner/verify/fixture.hpp"
 

@@ -1,12 +1,12 @@
 // Problems, variants and choices as descriptions, with no device involved.
 #include <doctest/doctest.h>
 
-#include "device/error.hpp"
-#include "kernels/choice.hpp"
+#include "base/error.hpp"
+#include "kernels/core/choice.hpp"
+#include "kernels/core/layout.hpp"
 #include "kernels/gemm/gemm.hpp"
-#include "kernels/layout.hpp"
 #include "tests/support/nvidia_device.hpp"
-#include "tuner/default_workload.hpp"
+#include "tuner/run/default_workload.hpp"
 
 namespace tilefit::test {
 namespace {

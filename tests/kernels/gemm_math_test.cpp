@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "kernels/random.hpp"
+#include "kernels/check/random.hpp"
 #include "tests/support/gemm_case.hpp"
 
 namespace tilefit::test {

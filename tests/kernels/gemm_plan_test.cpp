@@ -1,7 +1,7 @@
 // What GEMM plans do that the public call does not show: triangles, small workspaces, and copies of the operands.
 #include <doctest/doctest.h>
 
-#include "device/text.hpp"
+#include "base/text.hpp"
 #include "kernels/gemm/gemm.hpp"
 #include "tests/support/rig.hpp"
 #include "tests/support/shell.hpp"

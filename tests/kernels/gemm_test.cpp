@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "device/opencl/api.hpp"
-#include "dispatch/call.hpp"
+#include "dispatch/api/call.hpp"
 #include "tests/support/gemm_case.hpp"
 
 namespace tilefit::test {

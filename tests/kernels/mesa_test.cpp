@@ -4,12 +4,12 @@
 
 #include <nlohmann/json.hpp>
 
-#include "device/text.hpp"
-#include "dispatch/dispatcher.hpp"
-#include "kernels/layout.hpp"
+#include "base/text.hpp"
+#include "dispatch/select/dispatcher.hpp"
+#include "kernels/core/layout.hpp"
 #include "tests/support/rig.hpp"
 #include "tests/support/shell.hpp"
-#include "tuner/default_workload.hpp"
+#include "tuner/run/default_workload.hpp"
 #include "tuner/verify/fixture.hpp"
 
 namespace tilefit::test {

@@ -3,16 +3,16 @@
 
 #include <doctest/doctest.h>
 
+#include "base/text.hpp"
 #include "device/opencl/opencl_program.hpp"
-#include "device/text.hpp"
+#include "kernels/common/matrix_peak.hpp"
 #include "kernels/gemm/gemm.hpp"
-#include "kernels/matrix_peak.hpp"
 #include "tests/support/absent_device.hpp"
 #include "tests/support/installed.hpp"
 #include "tests/support/nvidia_device.hpp"
 #include "tests/support/rig.hpp"
 #include "tests/support/shell.hpp"
-#include "tuner/default_workload.hpp"
+#include "tuner/run/default_workload.hpp"
 
 namespace tilefit::test {
 namespace {

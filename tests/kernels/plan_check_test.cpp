@@ -1,17 +1,17 @@
 // The check before a kernel's first use reaches every kernel that a plan has.
-#include "kernels/plan_check.hpp"
+#include "kernels/check/plan_check.hpp"
 
 #include <doctest/doctest.h>
 
 #include <map>
 
+#include "base/text.hpp"
 #include "db/builtin.hpp"
-#include "device/text.hpp"
-#include "dispatch/dispatcher.hpp"
-#include "dispatch/stored.hpp"
+#include "dispatch/select/dispatcher.hpp"
+#include "dispatch/select/stored.hpp"
+#include "kernels/check/random.hpp"
+#include "kernels/core/layout.hpp"
 #include "kernels/gemm/gemm.hpp"
-#include "kernels/layout.hpp"
-#include "kernels/random.hpp"
 #include "tests/support/absent_device.hpp"
 #include "tests/support/forwarding_device.hpp"
 #include "tests/support/idle_queue.hpp"

@@ -2,8 +2,8 @@
 // device may hide. Its work-items take turns, so nothing can lean on a sub-group.
 #include <doctest/doctest.h>
 
+#include "base/text.hpp"
 #include "device/forwarding_queue.hpp"
-#include "device/text.hpp"
 #include "tests/support/forwarding_device.hpp"
 #include "tests/support/rig.hpp"
 #include "tests/support/shell.hpp"

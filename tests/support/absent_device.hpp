@@ -3,8 +3,8 @@
 
 #include <doctest/doctest.h>
 
+#include "base/text.hpp"
 #include "device/device.hpp"
-#include "device/text.hpp"
 
 namespace tilefit::test {
 

@@ -3,7 +3,7 @@
 #include <thread>
 
 #include "embedded/tests/support/fake_gemm.cl.hpp"
-#include "tuner/budget.hpp"
+#include "tuner/run/budget.hpp"
 
 namespace tilefit::test {
 namespace {

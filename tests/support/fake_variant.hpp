@@ -1,7 +1,7 @@
 // A GEMM whose one parameter says how it misbehaves.
 #pragma once
 
-#include "kernels/variant_of.hpp"
+#include "kernels/core/variant_of.hpp"
 
 namespace tilefit::test {
 

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "dispatch/call.hpp"
+#include "dispatch/api/call.hpp"
 
 namespace tilefit::test {
 

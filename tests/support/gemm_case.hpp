@@ -1,7 +1,7 @@
 // One GEMM call amid poisoned memory, and its exact result by the host.
 #pragma once
 
-#include "kernels/host_matrix.hpp"
+#include "kernels/check/host_matrix.hpp"
 #include "tests/support/rig.hpp"
 
 namespace tilefit::test {

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "device/backends.hpp"
-#include "device/text.hpp"
-#include "dispatch/options.hpp"
+#include "dispatch/api/options.hpp"
+#include "kernels/check/random.hpp"
 #include "kernels/gemm/gemm.hpp"
-#include "kernels/random.hpp"
 
 namespace tilefit::test {
 namespace {

@@ -5,7 +5,7 @@
 #include <tilefit/tilefit.hpp>
 
 #include "apps/public_calls.hpp"
-#include "kernels/choice.hpp"
+#include "kernels/core/choice.hpp"
 #include "tests/support/skip.hpp"
 
 namespace tilefit::test {

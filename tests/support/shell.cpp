@@ -10,8 +10,8 @@
 #include <thread>
 #include <utility>
 
+#include "base/text.hpp"
 #include "db/connection.hpp"
-#include "device/text.hpp"
 #include "tuner/worker/process.hpp"
 
 namespace tilefit::test {

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "device/files.hpp"
+#include "base/files.hpp"
 
 namespace tilefit::test {
 

@@ -3,7 +3,7 @@
 
 #include <doctest/doctest.h>
 
-#include "device/files.hpp"
+#include "base/files.hpp"
 
 namespace tilefit::test {
 

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "kernels/problem.hpp"
+#include "kernels/core/problem.hpp"
 
 namespace tilefit::test {
 

@@ -3,7 +3,7 @@
 
 #include "db/store.hpp"
 #include "device/backends.hpp"
-#include "dispatch/stored.hpp"
+#include "dispatch/select/stored.hpp"
 #include "kernels/gemm/gemm.hpp"
 #include "kernels/registry.hpp"
 

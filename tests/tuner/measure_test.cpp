@@ -4,14 +4,14 @@
 #include <cmath>
 #include <numbers>
 
-#include "device/text.hpp"
-#include "kernels/random.hpp"
+#include "base/text.hpp"
+#include "kernels/check/random.hpp"
 #include "tests/support/idle_queue.hpp"
 #include "tests/support/rig.hpp"
-#include "tuner/budget.hpp"
 #include "tuner/measure/ceilings.hpp"
 #include "tuner/measure/race.hpp"
-#include "tuner/timing_lock.hpp"
+#include "tuner/run/budget.hpp"
+#include "tuner/run/timing_lock.hpp"
 #include "tuner/verify/fixture.hpp"
 
 namespace tilefit::test {

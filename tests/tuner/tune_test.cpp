@@ -3,9 +3,9 @@
 
 #include <doctest/doctest.h>
 
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "device/backends.hpp"
-#include "device/error.hpp"
-#include "device/text.hpp"
 #include "tests/support/fake_variant.hpp"
 #include "tests/support/shell.hpp"
 
@@ -45,14 +45,14 @@ class FakeRun {
   Registry registry_{&fake_};
 };
 
-class CountingArchive final : public Archive {
+class CountingArchive final : public ResultStore {
  public:
-  explicit CountingArchive(const Path& database) : inner_(open_archive(database)) {}
+  explicit CountingArchive(const Path& database) : inner_(open_result_store(database)) {}
 
-  Opening begin_run(const db::DeviceRow& device, const db::RunRow& run) override {
+  RunStart begin_run(const db::DeviceRow& device, const db::RunRow& run) override {
     return inner_->begin_run(device, run);
   }
-  Memories recall(const db::DeviceRow& /*device*/, const db::ProblemRow& /*problem*/) override {
+  StoredTrials recall(const db::DeviceRow& /*device*/, const db::ProblemRow& /*problem*/) override {
     ++recalls;
     return {};
   }
@@ -63,7 +63,7 @@ class CountingArchive final : public Archive {
   int recalls = 0;
 
  private:
-  std::shared_ptr<Archive> inner_;
+  std::shared_ptr<ResultStore> inner_;
 };
 
 char winner_of(const TuneResult& result) {
@@ -174,10 +174,10 @@ TEST_SUITE("alone") {
     Workload workload;
     for (Size row = 0; row < 10000; ++row)
       workload.push_back({{.m = 8 + row % 100, .n = 8 + row / 100, .k = 8}, row == 5000 ? 1e6 : 1});
-    const auto archive = std::make_shared<CountingArchive>(user.database());
+    const auto result_store = std::make_shared<CountingArchive>(user.database());
     std::atomic<double> interrupted_at = never;
     std::vector<Problem> order;
-    tuner.settings.archive = archive;
+    tuner.settings.result_store = result_store;
     tuner.settings.interrupted_at = &interrupted_at;
     tuner.settings.workload = [&](const DeviceInfo&, const Ceilings&) { return workload; };
     tuner.settings.progress = [&](const TuneProgress& progress) {
@@ -186,7 +186,7 @@ TEST_SUITE("alone") {
     };
     CHECK(tune({select_devices(list_devices(), "cpu").front()}, tuner.settings).results.size() == workload.size());
     CHECK(std::ranges::count(order, workload[5000].problem) == std::max<Size>(1, std::ssize(order)));
-    CHECK(archive->recalls <= 128);
+    CHECK(result_store->recalls <= 128);
   }
 
   TEST_CASE("a device that only one process may open is tuned") {

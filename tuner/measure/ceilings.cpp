@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "embedded/tuner/measure/ceilings.cl.hpp"
-#include "kernels/matrix_peak.hpp"
-#include "kernels/operation.hpp"
-#include "tuner/budget.hpp"
+#include "kernels/common/matrix_peak.hpp"
+#include "kernels/core/operation.hpp"
+#include "tuner/run/budget.hpp"
 
 namespace tilefit {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "device/compiler.hpp"
-#include "kernels/problem.hpp"
+#include "kernels/core/problem.hpp"
 #include "tuner/measure/stopwatch.hpp"
 
 namespace tilefit {

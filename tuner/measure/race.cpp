@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "tuner/budget.hpp"
+#include "tuner/run/budget.hpp"
 
 namespace tilefit {
 namespace {

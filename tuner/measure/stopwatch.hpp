@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "device/device.hpp"
-#include "tuner/budget.hpp"
+#include "tuner/run/budget.hpp"
 
 namespace tilefit {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <bit>
 
-#include "device/error.hpp"
+#include "base/error.hpp"
 #include "embedded/tuner/verify/compare.cl.hpp"
-#include "kernels/variant.hpp"
+#include "kernels/core/variant.hpp"
 
 namespace tilefit {
 namespace {

@@ -5,7 +5,7 @@
 #include <limits>
 
 #include "device/compiler.hpp"
-#include "kernels/operation.hpp"
+#include "kernels/core/operation.hpp"
 #include "tuner/verify/scenario.hpp"
 
 namespace tilefit {

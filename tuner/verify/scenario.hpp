@@ -8,9 +8,9 @@
 #include <numbers>
 #include <vector>
 
-#include "kernels/layout.hpp"
-#include "kernels/plan.hpp"
-#include "kernels/random.hpp"
+#include "kernels/check/random.hpp"
+#include "kernels/core/layout.hpp"
+#include "kernels/core/plan.hpp"
 
 namespace tilefit {
 

@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "tuner/budget.hpp"
-#include "tuner/timing_lock.hpp"
+#include "tuner/run/budget.hpp"
+#include "tuner/run/timing_lock.hpp"
 
 namespace tilefit {
 

@@ -17,7 +17,7 @@
 #include <cstring>
 #include <utility>
 
-#include "device/error.hpp"
+#include "base/error.hpp"
 
 namespace tilefit {
 namespace {

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "device/files.hpp"
+#include "base/files.hpp"
 
 namespace tilefit {
 

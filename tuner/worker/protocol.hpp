@@ -3,8 +3,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "dispatch/stored.hpp"
-#include "tuner/worker/examiner.hpp"
+#include "dispatch/select/stored.hpp"
+#include "tuner/worker/candidate_runner.hpp"
 
 namespace tilefit {
 

@@ -1,7 +1,7 @@
 #include "tuner/worker/server.hpp"
 
+#include "base/error.hpp"
 #include "device/backends.hpp"
-#include "device/error.hpp"
 #include "tuner/worker/process.hpp"
 #include "tuner/worker/protocol.hpp"
 
@@ -10,7 +10,7 @@ namespace {
 
 Message reply_with(const Failure& failure) { return failure ? Message{{"outcome", *failure}} : Message::object(); }
 
-Message answer(const Message& request, const Registry& registry, Clock clock, std::optional<Examiner>& examiner) {
+Message answer(const Message& request, const Registry& registry, Clock clock, std::optional<CandidateRunner>& runner) {
   const std::string verb = request.at("do");
   const auto problem = [&] { return problem_of(request.at("problem").get<db::ProblemRow>()); };
   const auto choice = [&] { return parse_choice(registry, request.at("choice").get<ChoiceText>()); };
@@ -20,24 +20,24 @@ Message answer(const Message& request, const Registry& registry, Clock clock, st
         (request.at("only_compiles") ? open_compiler : open_device)(request.at("device"));
     const DeviceInfo& info = device->info();
     require(identity_text(info.hardware, info.software) == request.at("identity"), "{} is now another device", info.id);
-    examiner.emplace(std::move(device), request.at("exchange").get<std::string>(), clock);
+    runner.emplace(std::move(device), request.at("exchange").get<std::string>(), clock);
   } else if (verb == "load") {
-    examiner->load(problem());
+    runner->load(problem());
   } else if (verb == "build") {
-    examiner->build(choice());
+    runner->build(choice());
   } else if (verb == "compile") {
-    return reply_with(examiner->compile(problem(), choice(), request.at("is_baseline")));
+    return reply_with(runner->compile(problem(), choice(), request.at("is_baseline")));
   } else if (verb == "check") {
-    return reply_with(examiner->check_ragged(problem(), choice()));
+    return reply_with(runner->check_ragged(problem(), choice()));
   } else if (verb == "screen") {
-    return reply_with(examiner->screen(request.at("yardsticks")));
+    return reply_with(runner->screen(request.at("yardsticks")));
   } else if (verb == "final") {
     std::vector<Choice> choices;
     for (const Message& text : request.at("choices")) choices.push_back(parse_choice(registry, text.get<ChoiceText>()));
-    return {{"samples", examiner->final_round(choices, request.at("length"))}};
+    return {{"samples", runner->final_round(choices, request.at("length"))}};
   } else {
     require(verb == "ceilings", "a worker cannot '{}'", verb);
-    return {{"ceilings", examiner->ceilings()}};
+    return {{"ceilings", runner->ceilings()}};
   }
   return Message::object();
 }
@@ -51,11 +51,11 @@ Outcome::Kind kind_of(Fault fault) {
 
 void serve_tuner(const Registry& registry, Clock clock) {
   Channel channel = connect_to_parent();
-  std::optional<Examiner> examiner;
+  std::optional<CandidateRunner> runner;
   while (const std::optional<std::string> line = channel.receive()) {
     Message reply;
     try {
-      reply = answer(Message::parse(*line), registry, clock, examiner);
+      reply = answer(Message::parse(*line), registry, clock, runner);
     } catch (const Error& error) {
       reply = reply_with(Outcome{kind_of(error.fault()), error.what()});
     } catch (const std::exception& error) {

@@ -1,7 +1,7 @@
 #include "tuner/worker/worker.hpp"
 
-#include "device/error.hpp"
-#include "tuner/budget.hpp"
+#include "base/error.hpp"
+#include "tuner/run/budget.hpp"
 #include "tuner/worker/protocol.hpp"
 
 namespace tilefit {

@@ -1,11 +1,11 @@
-// The tuner's side of a worker process: an Examiner with deadlines. A crash or a hang is an outcome like any other,
-// and the next request gets a fresh process.
+// The tuner's side of a worker process: a CandidateRunner with deadlines. A crash or a hang is an outcome like any
+// other, and the next request gets a fresh process.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
 #include <variant>
 
-#include "tuner/worker/examiner.hpp"
+#include "tuner/worker/candidate_runner.hpp"
 #include "tuner/worker/process.hpp"
 
 namespace tilefit {

@@ -1,0 +1,77 @@
+#include "apps/bench/side_by_side.hpp"
+
+#include <cmath>
+
+#include "apps/output/text_output.hpp"
+#include "tuner/measure/stopwatch.hpp"
+#include "tuner/run/budget.hpp"
+#include "tuner/run/timing_lock.hpp"
+
+namespace tilefit {
+namespace {
+
+constexpr int rounds = 11;
+// A contender that has used this much time sits out all rounds after the third.
+constexpr double most_seconds = 5;
+
+std::function<double()> runner_for(const Contender& contender, bool in_place, bool on_cpu) {
+  const std::function<void()> reset = in_place ? contender.reset : nullptr;
+  Sampler sampler(Stopwatch::by_host_clock(*contender.queue), contender.call, reset, on_cpu ? 0.1 : 0.01);
+  return [&contender, sampler, reset, on_cpu, taken = 0, spent = 0.0, last = 0.0]() mutable -> double {
+    if (++taken > 3 && spent > most_seconds) return NAN;
+    const double start = now();
+    // Untimed calls take the change of context, and bring the operands back into the caches. On a CPU they also
+    // outlast the previous contender's idle threads, which spin before they sleep. A long call is its own warm-up.
+    while (last < 0.5) {
+      if (reset) reset();
+      contender.call();
+      contender.queue->finish();
+      if (!on_cpu || now() - start > 0.1) break;
+    }
+    last = sampler();
+    spent += now() - start;
+    return last;
+  };
+}
+
+}  // namespace
+
+Contender contender_on(Fixture& fixture, std::string name, Queue& queue, std::function<void()> call) {
+  return {std::move(name), &queue, std::move(call), [&] { fixture.reset_output(); }, [&] { return fixture.error(); }};
+}
+
+Contender contender_on(Fixture& fixture, std::string name, Queue& queue, Device& device,
+                       const std::shared_ptr<Plan>& plan) {
+  const Buffer workspace = device.allocate(plan->workspace_bytes());
+  return contender_on(
+      fixture, std::move(name), queue,
+      [&queue, plan, workspace, x = fixture.operands().with(workspace.get())] { plan->enqueue(queue, x); });
+}
+
+std::vector<BenchResult> time_side_by_side(const std::vector<Contender>& contenders, bool in_place,
+                                           const DeviceInfo& device) {
+  std::vector<BenchResult> results(contenders.size());
+  std::vector<BenchResult*> running;
+  std::vector<std::function<double()>> runners;
+  for (size_t i = 0; i < contenders.size(); ++i) {
+    try {
+      contenders[i].reset();
+      contenders[i].call();
+      results[i].error = contenders[i].error();
+      running.push_back(&results[i]);
+      runners.push_back(runner_for(contenders[i], in_place, device.kind == DeviceKind::cpu));
+    } catch (const std::runtime_error& error) {
+      results[i].failure = error.what();
+    }
+  }
+
+  const TimingLock lock = TimingLock::for_measuring(device, warn);
+  std::vector<Samples> samples = race(runners, {rounds, rounds});
+  for (size_t i = 0; i < running.size(); ++i) {
+    std::erase_if(samples[i], [](double sample) { return std::isnan(sample); });
+    running[i]->time = summarise(samples[i]);
+  }
+  return results;
+}
+
+}  // namespace tilefit

@@ -1,0 +1,74 @@
+// A handle on the application's own OpenCL queue and buffers.
+#include "base/error.hpp"
+#include "device/driver_scope.hpp"
+#include "device/opencl/opencl_device.hpp"
+#include "device/opencl/opencl_queue.hpp"
+#include "dispatch/api/handle.hpp"
+#include "dispatch/api/overlap.hpp"
+
+namespace tilefit {
+namespace {
+
+using opencl::BufferFacts;
+using opencl::OpenclDevice;
+
+class OpenclHandle final : public tilefit_handle_s {
+ public:
+  OpenclHandle(std::unique_ptr<OpenclDevice> device, cl_command_queue queue, const tilefit_options_s& options,
+               GrowingBuffer workspace)
+      : tilefit_handle_s(std::move(device), options, TILEFIT_OPENCL_MEMORY, std::move(workspace)), queue_(queue) {}
+
+ private:
+  void arrange(Call& call) override {
+    for (CallOperand& operand : call.operands) {
+      if (operand.is_used() && operand.given.memory != nullptr) inspect_buffer(operand);
+    }
+    require_no_overlap(call);
+    call.problem.align = call.align();
+    select(call.problem, call.counts_in_32_bits());
+  }
+
+  void inspect_buffer(CallOperand& operand) const {
+    const BufferFacts facts = static_cast<OpenclDevice&>(device()).inspect(operand.given.memory, operand.name);
+    const Size needed = operand.bytes_needed();
+    require(facts.bytes >= needed, "{} needs a buffer of {} bytes, and has one of {}", operand.name, needed,
+            facts.bytes);
+    require(facts.writable || !operand.is_written, "{} is written, and its buffer is read-only", operand.name);
+    require(facts.readable || !operand.is_read, "{} is read, and its buffer is write-only", operand.name);
+    require(facts.misalignment % operand.element_bytes == 0, "{} wraps memory that is not aligned for its type",
+            operand.name);
+    operand.misalignment = facts.misalignment;
+    operand.place = facts.place;
+  }
+
+  void execute(const Call& call, const Plan* plan, Memory workspace, const tilefit_events* events) override {
+    const tilefit_events given = events != nullptr ? *events : tilefit_events{};
+    require(given.wait_count == 0 || given.wait_list != nullptr, "events: wait_count is {}, and wait_list is null",
+            given.wait_count);
+    queue_.as_one_call({given.wait_list, given.wait_count}, given.done, plan != nullptr && plan->workspace_bytes() > 0,
+                       [&] {
+                         if (plan != nullptr) plan->enqueue(queue_, call.in_place(workspace));
+                       });
+  }
+
+  opencl::OpenclQueue queue_;
+};
+
+}  // namespace
+
+std::unique_ptr<tilefit_handle_s> make_opencl_handle(cl_command_queue queue, const tilefit_options_s& options) {
+  require(queue != nullptr, "create: queue is null");
+  options.require_workspace_in(TILEFIT_OPENCL_MEMORY);
+  std::unique_ptr<OpenclDevice> device;
+  start_drivers([&] { device = OpenclDevice::behind(queue); });
+  if (options.workspace.memory == nullptr)
+    return std::make_unique<OpenclHandle>(std::move(device), queue, options, GrowingBuffer());
+
+  const BufferFacts facts = device->inspect(options.workspace.memory, "the workspace");
+  require(facts.readable && facts.writable, "the workspace must be both readable and writable");
+  require(facts.misalignment == 0, "the workspace wraps memory that is not aligned to 128 bytes");
+  return std::make_unique<OpenclHandle>(std::move(device), queue, options.within(facts.bytes),
+                                        GrowingBuffer(OpenclDevice::retain(options.workspace.memory), facts.bytes));
+}
+
+}  // namespace tilefit

@@ -1,0 +1,105 @@
+#include "dispatch/offload/blas_call.hpp"
+
+#include <algorithm>
+
+namespace tilefit::blas {
+namespace {
+
+// Where a letter, in either case, stands among `letters`; -1 if nowhere.
+int place_of(char letter, std::string_view letters) {
+  return static_cast<int>(
+      letters.find(letter >= 'a' && letter <= 'z' ? static_cast<char>(letter - 'a' + 'A') : letter));
+}
+
+// The public enumerations are in these orders.
+struct Letters {
+  explicit Letters(const Request& x)
+      : transa(place_of(x.transa, "NTC")),
+        transb(place_of(x.transb, "NTC")),
+        uplo(place_of(x.uplo, "UL")),
+        side(place_of(x.side, "LR")),
+        diag(place_of(x.diag, "NU")) {}
+
+  int transa, transb, uplo, side, diag;
+};
+
+Type type_of(const Request& x) { return static_cast<Type>(x.precision); }
+
+Op op_of(const Request& x) {
+  const Op rank_update = is_complex(type_of(x)) ? Op::herk : Op::syrk;
+  return std::array{Op::gemm, rank_update, Op::trsm, Op::potrf, Op::potrs, Op::posv}.at(static_cast<size_t>(x.routine));
+}
+
+// The arguments are in their order in the call, with `false` for those that cannot be illegal.
+int first_of(std::initializer_list<bool> is_illegal) {
+  const auto* found = std::ranges::find(is_illegal, true);
+  return found == is_illegal.end() ? 0 : static_cast<int>(found - is_illegal.begin()) + 1;
+}
+
+}  // namespace
+
+int first_illegal_argument(const Request& x) {
+  const auto [transa, transb, uplo, side, diag] = Letters(x);
+  const auto is_short = [](Size ld, Size rows) { return ld < std::max<Size>(1, rows); };
+  switch (x.routine) {
+    case Routine::gemm:
+      return first_of({transa < 0, transb < 0, x.m < 0, x.n < 0, x.k < 0, false, false,
+                       is_short(x.lda, transa == 0 ? x.m : x.k), false, is_short(x.ldb, transb == 0 ? x.k : x.n), false,
+                       false, is_short(x.ldc, x.m)});
+    case Routine::rank_update:
+      return first_of({uplo < 0, transa < 0 || (op_of(x) == Op::herk && transa == 1), x.n < 0, x.k < 0, false, false,
+                       is_short(x.lda, transa == 0 ? x.n : x.k), false, false, is_short(x.ldc, x.n)});
+    case Routine::trsm:
+      return first_of({side < 0, uplo < 0, transa < 0, diag < 0, x.m < 0, x.n < 0, false, false,
+                       is_short(x.lda, side == 0 ? x.m : x.n), false, is_short(x.ldc, x.m)});
+    case Routine::potrf: return first_of({uplo < 0, x.n < 0, false, is_short(x.ldc, x.n)});
+    case Routine::potrs:
+    case Routine::posv: break;
+  }
+  return first_of({uplo < 0, x.n < 0, x.k < 0, false, is_short(x.lda, x.n), false, is_short(x.ldc, x.n)});
+}
+
+Problem problem_of(const Request& x) {
+  const Letters letters(x);
+  const auto trans = [&](int place) { return place == 2 ? adjoint_in(type_of(x)) : static_cast<Trans>(place); };
+  return {.op = op_of(x),
+          .type = type_of(x),
+          .m = x.m,
+          .n = x.n,
+          .k = x.k,
+          .transa = trans(letters.transa),
+          .transb = trans(letters.transb),
+          .uplo = x.routine == Routine::gemm ? Uplo::full
+                  : letters.uplo == 0        ? Uplo::upper
+                                             : Uplo::lower,
+          .side = static_cast<Side>(letters.side),
+          .diagonal = static_cast<Diagonal>(letters.diag)};
+}
+
+Call call_of(const Request& x) {
+  const Letters letters(x);
+  const auto transa = static_cast<tilefit_transpose>(TILEFIT_NO_TRANS + letters.transa);
+  const auto transb = static_cast<tilefit_transpose>(TILEFIT_NO_TRANS + letters.transb);
+  const auto side = static_cast<tilefit_side>(TILEFIT_LEFT + letters.side);
+  const auto diagonal = static_cast<tilefit_diagonal>(TILEFIT_NON_UNIT + letters.diag);
+  const Triangular on{public_type(type_of(x)), TILEFIT_COLUMN_MAJOR,
+                      static_cast<tilefit_uplo>(TILEFIT_UPPER + letters.uplo), 1};
+  const tilefit_matrix a = tilefit_host_matrix(x.a, x.lda, 0);
+  const tilefit_matrix c = tilefit_host_matrix(x.c, x.ldc, 0);
+  const tilefit_matrix info = tilefit_host_matrix(x.info, 1, 0);
+  switch (x.routine) {
+    case Routine::gemm:
+      return with_scalars(
+          gemm_call({on.type, on.layout, transa, transb, x.m, x.n, x.k, a, tilefit_host_matrix(x.b, x.ldb, 0), c, 1}),
+          x.alpha, x.beta);
+    case Routine::rank_update:
+      return with_scalars(rank_update_call(op_of(x), on, transa, x.n, x.k, a, c), x.alpha, x.beta);
+    case Routine::trsm: return with_alpha(trsm_call(on, side, transa, diagonal, x.m, x.n, a, c), x.alpha);
+    case Routine::potrf: return potrf_call(on, x.n, c, info);
+    case Routine::potrs: return potrs_call(on, x.n, x.k, a, c);
+    case Routine::posv: break;
+  }
+  return posv_call(on, x.n, x.k, a, c, info);
+}
+
+}  // namespace tilefit::blas

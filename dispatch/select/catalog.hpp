@@ -1,0 +1,57 @@
+// The winners that a handle can draw on, read once.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/files.hpp"
+#include "db/records.hpp"
+#include "kernels/core/problem.hpp"
+
+namespace tilefit {
+
+enum class Origin { tuned, imported, builtin, fallback };
+
+std::string_view name_of(Origin origin);
+
+struct Winner {
+  Problem problem;
+  const db::WinnerRow& row;  // The catalog keeps it.
+  int precedence = 0;        // Of its database: the lower wins.
+
+  Origin origin() const {
+    return row.origin == "tuned" ? Origin::tuned : row.origin == "builtin" ? Origin::builtin : Origin::imported;
+  }
+};
+
+struct Catalog {
+  std::vector<Winner> winners;
+  std::vector<db::QuarantineRow> quarantine;
+  std::vector<db::DeviceCeilings> ceilings;  // In order of precedence.
+  std::string status;                        // For each database, how many winners it gave or why it gave none.
+  bool damaged = false;                      // Whether a database exists and could not be read.
+  // Rows are large, and every new handle would wait for a copy of them.
+  std::vector<std::shared_ptr<const std::vector<db::WinnerRow>>> kept_rows;
+
+  // Gives a status, such as "3 winners".
+  std::string add(std::vector<db::WinnerRow> rows, std::vector<db::QuarantineRow> failed, int precedence);
+
+  // Those that were measured on this hardware under this driver; empty if there are none.
+  std::map<std::string, double> ceilings_of(const DeviceInfo& device) const;
+
+  // Null unless the winner has failed a check on this hardware, through this back end.
+  const db::QuarantineRow* quarantine_of(const Winner& winner, const DeviceInfo& device) const;
+};
+
+// Never fails: a database that cannot be read gives no winners. Earlier paths take precedence; empty ones are skipped.
+// The built-in winners come last.
+Catalog load_catalog(const std::vector<Path>& databases, bool with_builtin = false);
+
+// What TILEFIT_BUILTIN's value says. Throws if it is neither empty, 0 nor 1.
+bool wants_builtin(const std::string& value);
+
+// Whether they are the same, or of one architecture.
+bool may_serve(const Hardware& theirs, const Hardware& ours);
+
+}  // namespace tilefit

@@ -1,0 +1,112 @@
+#include "dispatch/select/dispatcher.hpp"
+
+#include <utility>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "device/driver_scope.hpp"
+
+namespace tilefit {
+namespace {
+
+// Past this many problems the plans are dropped. Their programs stay, so making them again is quick.
+constexpr size_t most_plans = 16384;
+
+std::string log_line(const Problem& p, const Selection& selection) {
+  return fmt::format("tilefit: {} kernel={} origin={} match={}", log_words(p), selection.text.kernel,
+                     name_of(selection.candidate.origin), name_of(selection.candidate.match));
+}
+
+}  // namespace
+
+bool wants_log(const std::string& value) { return !value.empty() && value != "0"; }
+
+std::string log_words(const Problem& p) {
+  return fmt::format("op={} type={} m={} n={} k={} batch={} {} math={}", name_of(p.op), name_of(p.type), p.m, p.n, p.k,
+                     p.batch, attributes_of(p), name_of(p.math));
+}
+
+Dispatcher::Dispatcher(ProgrammableDevice& device, Settings settings)
+    : settings_(std::move(settings)), plans_(device, settings_.cache) {}
+
+const Selection& Dispatcher::select(const Problem& problem, Kernels kernels) {
+  if (const Selection* known = selected(problem, kernels)) return *known;
+  auto& selections = selections_[static_cast<size_t>(kernels)];
+  require_support(problem, device());
+  Selection selection;
+  set_up([&] { selection = choose(problem, kernels); });
+  if (selections.size() >= most_plans) selections.clear();
+  return logged(problem, selections.emplace(problem, std::move(selection)).first->second);
+}
+
+const Selection* Dispatcher::selected(const Problem& problem, Kernels kernels) {
+  auto& selections = selections_[static_cast<size_t>(kernels)];
+  const auto found = selections.find(problem);
+  return found != selections.end() ? &logged(problem, found->second) : nullptr;
+}
+
+void Dispatcher::without_log(const std::function<void()>& work) {
+  is_quiet_ = true;
+  const std::shared_ptr<void> restore(nullptr, [this](void*) { is_quiet_ = false; });
+  work();
+}
+
+const Selection& Dispatcher::logged(const Problem& problem, Selection& selection) const {
+  if (settings_.log && !is_quiet_ && !std::exchange(selection.is_logged, true))
+    settings_.log(log_line(problem, selection));
+  return selection;
+}
+
+Selection Dispatcher::choose(const Problem& problem, Kernels kernels) {
+  const Setting setting{problem, device()};
+  Proposals proposals = rank_winners(settings_.catalog, *settings_.registry, setting);
+  Selection selection;
+  Fault last_fault = Fault::unsupported;
+  const auto takes = [&](const Candidate& candidate) {
+    try {
+      selection = {plans_.build(candidate.choice, problem, workspace_limit(), candidate.needs_check), candidate,
+                   text_of(candidate.choice), candidate.description};
+    } catch (const Error& error) {
+      if (error.fault() == Fault::out_of_memory) throw;
+      last_fault = error.fault();
+      proposals.skipped.push_back(candidate.description + ": " + error.what());
+      return false;
+    }
+    if (candidate.needs_check) selection.reason += ", which passed a check here; tuning again may find a better one";
+    for (const std::string& skipped : proposals.skipped) selection.reason += "; skipped " + skipped;
+    return true;
+  };
+
+  if (kernels == Kernels::any && proposals.library && takes(*proposals.library)) return selection;
+  for (const Candidate& candidate : proposals.candidates) {
+    if (takes(candidate)) return selection;
+  }
+  // A child is chosen on a typical problem, and may need more workspace on another of its parent's.
+  const std::array<Resolver, 2> resolvers{
+      [this](const Problem& child) { return choose(child, Kernels::own).candidate.choice; },
+      [this](const Problem& child) { return choose_without_workspace(child); }};
+  for (const Resolver& resolve : resolvers) {
+    for (Choice& choice : default_choices(*settings_.registry, setting, resolve)) {
+      if (&resolve != resolvers.data() && choice.children.empty()) continue;
+      std::string description = fmt::format("a default of {}, as no stored winner serves", choice.variant->name());
+      if (takes({.choice = std::move(choice), .description = std::move(description)})) return selection;
+    }
+  }
+  fail(last_fault, "no kernel runs {} on {}{}", describe(problem), setting.device.name,
+       proposals.skipped.empty() ? "" : "; the last was " + proposals.skipped.back());
+}
+
+Choice Dispatcher::choose_without_workspace(const Problem& problem) {
+  const Resolver resolve = [this](const Problem& child) { return choose_without_workspace(child); };
+  for (Choice& choice : default_choices(*settings_.registry, {problem, device()}, resolve)) {
+    try {
+      build_plan(choice, problem, {plans_.compiler(), 0});
+      return std::move(choice);
+    } catch (const Error& error) {
+      if (error.fault() != Fault::unsupported) throw;
+    }
+  }
+  fail(Fault::unsupported, "no kernel runs {} without a workspace", describe(problem));
+}
+
+}  // namespace tilefit

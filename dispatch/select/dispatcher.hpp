@@ -1,0 +1,61 @@
+// Chooses a plan for each problem on one device, and keeps it.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <unordered_map>
+
+#include "dispatch/select/checked_plans.hpp"
+#include "dispatch/select/stored_winners.hpp"
+
+namespace tilefit {
+
+struct Selection {
+  std::shared_ptr<const Plan> plan;
+  Candidate candidate;
+  ChoiceText text;
+  std::string reason;
+  bool is_logged = false;
+};
+
+// What TILEFIT_LOG's value says, and how its lines name a problem.
+bool wants_log(const std::string& value);
+std::string log_words(const Problem& problem);
+
+class Dispatcher {
+ public:
+  struct Settings {
+    Catalog catalog;
+    Path cache;
+    std::optional<Size> workspace_limit;
+    std::function<void(const std::string&)> log;
+    const Registry* registry = &built_in_variants();
+  };
+
+  Dispatcher(ProgrammableDevice& device, Settings settings);
+
+  // The reference lasts until the next call.
+  const Selection& select(const Problem& problem, Kernels kernels = Kernels::own);
+  // The same, but null for a new problem.
+  const Selection* selected(const Problem& problem, Kernels kernels);
+  // For problems that may never come. Each gets its line when it does.
+  void without_log(const std::function<void()>& work);
+
+  const Catalog& catalog() const { return settings_.catalog; }
+  Size workspace_limit() const { return settings_.workspace_limit.value_or(default_workspace_limit(device())); }
+  const Compiler& compiler() const { return plans_.compiler(); }
+  const std::string& cache_failure() const { return plans_.cache_failure(); }
+
+ private:
+  Selection choose(const Problem& problem, Kernels kernels);
+  Choice choose_without_workspace(const Problem& problem);
+  const Selection& logged(const Problem& problem, Selection& selection) const;
+  const DeviceInfo& device() const { return compiler().device().info(); }
+
+  Settings settings_;
+  CheckedPlans plans_;
+  bool is_quiet_ = false;
+  std::array<std::unordered_map<Problem, Selection, ProblemHash>, 2> selections_;  // By Kernels.
+};
+
+}  // namespace tilefit

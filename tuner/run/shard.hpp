@@ -1,0 +1,29 @@
+// A part of a workload, for one of several tuners that do not talk to each other.
+#pragma once
+
+#include <algorithm>
+
+#include "kernels/core/operation.hpp"
+#include "tuner/run/weighted_problem.hpp"
+
+namespace tilefit {
+
+struct Shard {
+  Size index = 0;
+  Size count = 1;
+};
+
+// Problems are dealt out by their work, so that each shard gets large and small ones. The workload keeps its order.
+inline Workload share_of(Workload workload, Shard shard) {
+  Workload by_work = workload;
+  std::ranges::stable_sort(by_work, std::greater{}, [](const WeightedProblem& wanted) {
+    return operation_of(wanted.problem.op).flops(wanted.problem);
+  });
+  std::unordered_map<Problem, Size, ProblemHash> places;
+  for (const WeightedProblem& wanted : by_work) places.emplace(wanted.problem, std::ssize(places));
+  std::erase_if(workload,
+                [&](const WeightedProblem& wanted) { return places[wanted.problem] % shard.count != shard.index; });
+  return workload;
+}
+
+}  // namespace tilefit

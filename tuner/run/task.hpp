@@ -1,0 +1,86 @@
+// One problem within a run on one device.
+#pragma once
+
+#include <deque>
+#include <list>
+#include <unordered_map>
+
+#include "tuner/run/problem_search.hpp"
+#include "tuner/tune.hpp"
+#include "tuner/worker/compile_pool.hpp"
+
+namespace tilefit {
+
+struct Task {
+  Task(const WeightedProblem& wanted, const DeviceInfo& device, const TuneSettings& settings)
+      : problem(wanted.problem),
+        calls(wanted.calls),
+        search(problem, device, *settings.registry, settings.strategy, settings.seed * 7919 + ProblemHash{}(problem)) {}
+  Task(const Task&) = delete;
+  Task& operator=(const Task&) = delete;
+
+  Problem problem;
+  double calls;                 // 0 for a product that only another task needs.
+  std::vector<Task*> children;  // The problems that its variants hand on, and theirs.
+  double roofline_seconds = 0;  // 0 if unknown.
+
+  ProblemSearch search;
+  std::vector<Choice> defaults;     // As an application without a database would get them.
+  std::optional<Choice> incumbent;  // The stored winner.
+  db::LibraryRow stored_library;    // What beat it.
+  std::vector<Choice> untried_libraries;
+  std::vector<Timed> libraries;     // Those that this run has verified. The search knows nothing of them.
+  std::deque<CompileJob> compiled;  // Waiting to be timed.
+  int compiling = 0;
+
+  int trials = 0;
+  double seconds_spent = 0;
+  bool is_exhausted = false;
+  bool has_challenger = false;  // Whether a trial since the last final round came near the best.
+  std::optional<Champion> winner;
+  std::string failure;
+
+  // The first default that is not known to fail; null if all do.
+  const Choice* working_default() const {
+    for (const Choice& choice : defaults) {
+      const Outcome* outcome = search.outcome_of(choice);
+      if (outcome == nullptr || outcome->is_measured()) return &choice;
+    }
+    return nullptr;
+  }
+
+  // What a winner has to beat.
+  std::vector<Choice> baselines() const {
+    std::vector<Choice> choices;
+    if (incumbent) choices.push_back(*incumbent);
+    if (const Choice* choice = working_default(); choice != nullptr && *choice != incumbent) choices.push_back(*choice);
+    return choices;
+  }
+
+  bool has_baselines() const {
+    return std::ranges::all_of(baselines(), [&](const Choice& choice) { return search.outcome_of(choice) != nullptr; });
+  }
+};
+
+// They keep their places, as they point to each other.
+class Tasks {
+ public:
+  Task& add(const WeightedProblem& wanted, const DeviceInfo& device, const TuneSettings& settings) {
+    return *(index_[wanted.problem] = &tasks_.emplace_back(wanted, device, settings));
+  }
+
+  // Null for a problem that has none.
+  Task* find(const Problem& problem) const {
+    const auto found = index_.find(problem);
+    return found != index_.end() ? found->second : nullptr;
+  }
+
+  auto begin() { return tasks_.begin(); }
+  auto end() { return tasks_.end(); }
+
+ private:
+  std::list<Task> tasks_;
+  std::unordered_map<Problem, Task*, ProblemHash> index_;
+};
+
+}  // namespace tilefit
