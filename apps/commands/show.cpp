@@ -24,7 +24,8 @@ const DeviceInfo* device_of(const Winner& winner, const std::vector<DeviceInfo>&
 // Why the winner is worth tuning again; empty if it is not.
 std::string staleness_of(const Winner& winner, const DeviceInfo* device) {
   try {
-    if (source_hash_of(choice_of(built_in_variants(), winner.row.choice)) != winner.row.choice.source_hash) {
+    if (source_hash_of(choice_of(built_in_variants(), winner.row.choice), winner.row.device.backend) !=
+        winner.row.choice.source_hash) {
       return "its kernel has changed";
     }
   } catch (const Error& error) {

@@ -10,7 +10,7 @@
 #include "base/error.hpp"
 #include "base/shared_library.hpp"
 #include "base/text.hpp"
-#include "embedded/device/cuda/prelude.cu.hpp"
+#include "device/dialect.hpp"
 
 namespace tilefit::cuda {
 namespace {
@@ -110,10 +110,10 @@ const Nvrtc& Nvrtc::for_device(int capability, int driver_major) {
 }
 
 std::string compiler_options(int capability, int register_cap) {
-  return fmt::format("-arch=sm_{}{} -std=c++17 -w -DREGISTER_LIMIT={}", capability,
-                     capability == warp_group_capability ? "a" : "", register_cap);
+  return fmt::format("-arch=sm_{}{} {} {}{}", capability, capability == warp_group_capability ? "a" : "",
+                     cuda_dialect.usual_options, cuda_dialect.register_cap_option, register_cap);
 }
 
-std::string_view compiler_prelude() { return embedded::device_cuda_prelude; }
+std::string_view compiler_prelude() { return cuda_dialect.prelude; }
 
 }  // namespace tilefit::cuda

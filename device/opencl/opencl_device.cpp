@@ -3,20 +3,22 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "device/dialect.hpp"
 #include "device/opencl/discovery.hpp"
 #include "device/opencl/driver_needs.hpp"
 #include "device/opencl/opencl_program.hpp"
 #include "device/opencl/opencl_queue.hpp"
-#include "embedded/device/opencl/prelude.cl.hpp"
 
 namespace tilefit::opencl {
 namespace {
 
 std::string options_for(cl_device_id device) {
-  std::string options = "-w";  // Some compilers print a count of their warnings on the application's standard error.
+  std::string options(opencl_dialect.usual_options);
   const auto arithmetic = query<cl_device_fp_config>(api().clGetDeviceInfo, device, CL_DEVICE_SINGLE_FP_CONFIG);
-  if ((arithmetic & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0) options += " -cl-fp32-correctly-rounded-divide-sqrt";
-  if (has_extension(device, "cl_nv_compiler_options")) options += " -cl-nv-verbose";  // Reports spills.
+  if ((arithmetic & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0)
+    options += fmt::format(" {}", opencl_dialect.rounding_option);
+  if (has_extension(device, "cl_nv_compiler_options"))
+    options += fmt::format(" {}", opencl_dialect.spill_report_option);
   return options;
 }
 
@@ -99,11 +101,11 @@ std::unique_ptr<Queue> OpenclDevice::make_queue() {
   return std::make_unique<OpenclQueue>(queue.get());
 }
 
-std::string_view OpenclDevice::prelude() const { return embedded::device_opencl_prelude; }
+std::string_view OpenclDevice::prelude() const { return opencl_dialect.prelude; }
 
 std::string OpenclDevice::build_options(int register_cap) const {
   if (register_cap == 0 || !info_.caps_registers) return options_;
-  return fmt::format("{} -cl-nv-maxrregcount={}", options_, register_cap);
+  return fmt::format("{} {}{}", options_, opencl_dialect.register_cap_option, register_cap);
 }
 
 std::unique_ptr<Program> OpenclDevice::compile(const std::string& source, const std::string& options) {

@@ -12,7 +12,8 @@ constexpr std::chrono::seconds patience{120};
 Path folder_in(const Path& cache) { return cache / "verdicts"; }
 
 std::string prefix_for(const Choice& choice, const DeviceInfo& device) {
-  return hash_of(identity_text(device.hardware, device.software) + text_of(choice).joined() + source_hash_of(choice));
+  return hash_of(identity_text(device.hardware, device.software) + text_of(choice).joined() +
+                 source_hash_of(choice, device.software.backend));
 }
 
 }  // namespace

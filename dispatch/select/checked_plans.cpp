@@ -34,8 +34,9 @@ std::unique_ptr<Plan> CheckedPlans::build(const Choice& choice, const Problem& p
 }
 
 Mistake CheckedPlans::mistake_in(const PlanPart& part) {
-  const std::string name = text_of(part.choice).joined() + source_hash_of(part.choice) +
-                           describe(probes_for({part.problem, compiler_.device().info()}).front());
+  const DeviceInfo& device = compiler_.device().info();
+  const std::string name = text_of(part.choice).joined() + source_hash_of(part.choice, device.software.backend) +
+                           describe(probes_for({part.problem, device}).front());
   std::string key = name;
   for (const UsedKernel& used : part.kernels) key += fmt::format(" {}", fmt::ptr(used.kernel));
   if (const auto known = verdicts_.find(key); known != verdicts_.end()) return known->second;

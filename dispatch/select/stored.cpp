@@ -22,9 +22,10 @@ db::ProblemRow row_of(const Problem& p) {
           attributes_of(p)};
 }
 
-db::ChoiceRow row_of(const Choice& choice) {
+db::ChoiceRow row_of(const Choice& choice, const DeviceInfo& device) {
   ChoiceText text = text_of(choice);
-  return {std::move(text.kernel), std::move(text.config), std::move(text.children), source_hash_of(choice)};
+  return {std::move(text.kernel), std::move(text.config), std::move(text.children),
+          source_hash_of(choice, device.software.backend)};
 }
 
 // The release that stored an AMD device may not have known its chip's code name.

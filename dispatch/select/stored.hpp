@@ -8,7 +8,7 @@ namespace tilefit {
 
 db::DeviceRow row_of(const DeviceInfo& device);
 db::ProblemRow row_of(const Problem& problem);
-db::ChoiceRow row_of(const Choice& choice);
+db::ChoiceRow row_of(const Choice& choice, const DeviceInfo& device);
 
 Hardware hardware_of(const db::DeviceRow& row);
 Software software_of(const db::DeviceRow& row);

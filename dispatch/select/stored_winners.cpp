@@ -177,7 +177,7 @@ Proposals rank_winners(const Catalog& catalog, const Registry& registry, Setting
         ranked.distance += distance_if_untested;
       const bool needs_check = ranked.hardware_distance > 0 || ranked.other_software ||
                                winner.origin() != Origin::tuned ||
-                               winner.row.choice.source_hash != source_hash_of(choice);
+                               winner.row.choice.source_hash != source_hash_of(choice, setting.device.software.backend);
       accepted.emplace_back(
           ranked, Candidate{std::move(choice), winner.origin(), ranked.inexact ? Match::nearest : Match::exact,
                             needs_check, describe_winner(ranked)});

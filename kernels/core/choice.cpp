@@ -67,9 +67,9 @@ Mistake check_on_ragged_sizes(const Choice& choice, const Problem& problem, Buil
   return std::nullopt;
 }
 
-std::string source_hash_of(const Choice& choice) {
-  std::string hash = choice.variant->source_hash();
-  for (const auto& [role, child] : choice.children) hash = hash_of(hash.append(source_hash_of(child)));
+std::string source_hash_of(const Choice& choice, std::string_view backend) {
+  std::string hash(choice.variant->source_hash(backend));
+  for (const auto& [role, child] : choice.children) hash = hash_of(hash.append(source_hash_of(child, backend)));
   return hash;
 }
 

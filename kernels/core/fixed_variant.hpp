@@ -13,7 +13,7 @@ class FixedVariant : public Variant {
   Op op() const final { return op_; }
   const std::vector<Axis>& axes() const final { return axes_; }
   Config base_config() const final { return {}; }
-  const std::string& source_hash() const final { return name_; }
+  std::string_view source_hash(std::string_view /*backend*/) const final { return name_; }
   Config canonical(const Config& config, Setting /*setting*/) const final { return config; }
   double fit(const Config& /*config*/, Setting /*setting*/) const final { return 1; }
   Source source(const Config& /*config*/, Setting /*setting*/) const final { return {.name = name_}; }

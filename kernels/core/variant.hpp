@@ -90,8 +90,8 @@ class Variant {
   // The values for parameters that a stored config lacks, because it is older than they are.
   virtual Config base_config() const = 0;
 
-  // Changes with the device source and with the variant's revision, which makes its trials stale.
-  virtual const std::string& source_hash() const = 0;
+  // Changes with the device source, the back end's dialect and the variant's revision, which makes its trials stale.
+  virtual std::string_view source_hash(std::string_view backend) const = 0;
 
   // Whether the config lies in the space and gives right results here.
   virtual Verdict check(const Config& config, Setting setting) const = 0;

@@ -57,11 +57,8 @@ class VariantOf : public Variant {
     bool takes_complex = false;
   };
 
-  explicit VariantOf(Description description) : description_(std::move(description)) {
-    std::string text = std::to_string(description_.revision).append(element_source());
-    for (const std::string_view file : description_.files) text += file;
-    for (const std::string_view file : description_.helper_files) text += file;
-    source_hash_ = stored_hash_of(text);
+  explicit VariantOf(Description description)
+      : description_(std::move(description)), hashes_(description_.revision, all_files()) {
     for (const Parameter<Params>& parameter : description_.parameters) axes_.push_back(parameter.axis);
   }
 
@@ -69,7 +66,7 @@ class VariantOf : public Variant {
   Op op() const final { return description_.op; }
   const std::vector<Axis>& axes() const final { return axes_; }
   Config base_config() const final { return config_of(Params{}); }
-  const std::string& source_hash() const final { return source_hash_; }
+  std::string_view source_hash(std::string_view backend) const final { return hashes_.for_backend(backend); }
 
   Verdict check(const Config& config, Setting setting) const final {
     if (setting.problem.op != op()) return reject("the kernel is for another operation");
@@ -147,6 +144,13 @@ class VariantOf : public Variant {
  private:
   bool takes(Type type) const { return description_.takes_complex || !is_complex(type); }
 
+  std::vector<std::string_view> all_files() const {
+    std::vector<std::string_view> files{element_source()};
+    files.insert(files.end(), description_.files.begin(), description_.files.end());
+    files.insert(files.end(), description_.helper_files.begin(), description_.helper_files.end());
+    return files;
+  }
+
   Params params_of(const Config& config) const {
     Params params;
     for (size_t i = 0; i < axes_.size(); ++i) params.*description_.parameters[i].member = config[i];
@@ -155,7 +159,7 @@ class VariantOf : public Variant {
 
   Description description_;
   std::vector<Axis> axes_;
-  std::string source_hash_;
+  SourceHashes hashes_;
 };
 
 }  // namespace tilefit

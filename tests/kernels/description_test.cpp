@@ -92,7 +92,7 @@ TEST_CASE("a choice's hash covers its children") {
       default_choices(built_in_variants(), {problem, device_of(DeviceKind::gpu, 256, 48 << 10)}).front();
   Choice other = choice;
   other.children["panel"] = parse_choice(built_in_variants(), {"gemm_plain", "{}", "{}"});
-  CHECK(source_hash_of(other) != source_hash_of(choice));
+  CHECK(source_hash_of(other, "opencl") != source_hash_of(choice, "opencl"));
 }
 
 TEST_CASE("layouts have exactly the problem's alignment") {

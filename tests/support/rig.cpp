@@ -22,7 +22,7 @@ class Pinned final : public Variant {
   Op op() const override { return inner_.op(); }
   const std::vector<Axis>& axes() const override { return inner_.axes(); }
   Config base_config() const override { return inner_.base_config(); }
-  const std::string& source_hash() const override { return inner_.source_hash(); }
+  std::string_view source_hash(std::string_view backend) const override { return inner_.source_hash(backend); }
   Verdict check(const Config& config, Setting setting) const override { return inner_.check(config, setting); }
   Config canonical(const Config& config, Setting /*setting*/) const override { return config; }
   Verdict worth_trying(const Config& /*config*/, Setting /*setting*/) const override { return accept(); }

@@ -10,7 +10,7 @@
 namespace tilefit::test {
 
 inline db::WinnerRow winner_row(const DeviceInfo& device, const Problem& problem, const Choice& choice) {
-  return {row_of(device), row_of(problem), row_of(choice), "tuned", 1e-3, 0.01, 2e-3};
+  return {row_of(device), row_of(problem), row_of(choice, device), "tuned", 1e-3, 0.01, 2e-3};
 }
 
 // For GEMM 16^3, with a config that is not the default.

@@ -11,8 +11,8 @@ constexpr size_t seeds_of_each_kind = 4;
 // Ahead of all other databases.
 constexpr int own_precedence = -1;
 
-db::TrialRow trial_row(const Choice& choice, const Outcome& outcome, const char* stage) {
-  db::TrialRow row{row_of(choice), stage, std::string(name_of(outcome.kind)), {}, {}, outcome.detail};
+db::TrialRow trial_row(const DeviceInfo& device, const Choice& choice, const Outcome& outcome, const char* stage) {
+  db::TrialRow row{row_of(choice, device), stage, std::string(name_of(outcome.kind)), {}, {}, outcome.detail};
   if (outcome.is_measured()) {
     row.seconds = outcome.seconds;
     row.spread = outcome.spread;
@@ -78,7 +78,7 @@ void RunLog::recall(Task& task) {
     const Outcome outcome{outcome_kind(trial.outcome), trial.detail, trial.seconds.value_or(0),
                           trial.spread.value_or(0)};
     if (!choice || (outcome.is_measured() ? !(outcome.seconds > 0) : settings_.retry_failures)) continue;
-    if (trial.choice.source_hash == source_hash_of(*choice)) {
+    if (trial.choice.source_hash == source_hash_of(*choice, device_.software.backend)) {
       task.search.record(*choice, outcome);
     } else if (outcome.is_measured() && trial.stage == "screen") {
       stale.push_back({std::move(*choice), outcome.seconds});
@@ -102,7 +102,7 @@ void RunLog::recall(Task& task) {
 }
 
 void RunLog::add_trial(Task& task, const Choice& choice, const Outcome& outcome, const char* stage) {
-  result_store_.add_trial(run_, row_of(task.problem), trial_row(choice, outcome, stage));
+  result_store_.add_trial(run_, row_of(task.problem), trial_row(device_, choice, outcome, stage));
   if (!choice.variant->is_library()) return task.search.record(choice, outcome);
   std::erase_if(task.libraries, [&](const Timed& library) { return library.choice == choice; });
   if (outcome.is_measured()) task.libraries.push_back({choice, outcome.seconds});
@@ -112,11 +112,11 @@ void RunLog::add_trial(Task& task, const Choice& choice, const Outcome& outcome,
 void RunLog::promote(Task& task, const Champion& winner, const std::vector<std::pair<Choice, Outcome>>& final_round) {
   std::vector<db::TrialRow> rows;
   for (const auto& [choice, outcome] : final_round) {
-    rows.push_back(trial_row(choice, outcome, "final"));
+    rows.push_back(trial_row(device_, choice, outcome, "final"));
     if (!choice.variant->is_library()) task.search.record(choice, outcome);
   }
   result_store_.promote(run_,
-                        {device_row_, row_of(task.problem), row_of(winner.choice), "tuned", winner.seconds,
+                        {device_row_, row_of(task.problem), row_of(winner.choice, device_), "tuned", winner.seconds,
                          winner.spread, winner.default_seconds, winner.library},
                         rows);
   task.winner = winner;

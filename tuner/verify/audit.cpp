@@ -51,7 +51,7 @@ void audit(const DeviceInfo& device, const std::vector<const Winner*>& winners, 
       // The search must not take an earlier, good trial's word for it.
       if (!run) run = store.begin_run(entry.device, {TILEFIT_VERSION, "verify"});
       store.add_trial(*run, entry.problem,
-                      {row_of(choice_of(*settings.registry, entry.choice)),
+                      {row_of(choice_of(*settings.registry, entry.choice), device),
                        "verify",
                        std::string(name_of(outcome.kind)),
                        {},
