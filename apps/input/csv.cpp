@@ -1,5 +1,7 @@
 #include "apps/input/csv.hpp"
 
+#include <iconv.h>
+
 #include <algorithm>
 #include <array>
 
@@ -14,22 +16,23 @@ namespace {
 constexpr size_t most_columns = 20'000;
 constexpr size_t most_cells = 16'000'000;
 
-// Only ASCII has meaning in these files, so any other character of UTF-16 becomes a question mark.
-std::string from_utf16(std::string_view bytes, size_t low_byte) {
-  std::string text;
-  for (size_t i = 0; i + 1 < bytes.size(); i += 2) {
-    const unsigned code =
-        static_cast<unsigned char>(bytes[i + low_byte]) | static_cast<unsigned char>(bytes[i + 1 - low_byte]) << 8U;
-    text += code == 0xa0 ? ' ' : code < 0x80 ? static_cast<char>(code) : '?';
-  }
-  return text;
+std::string from_utf16(std::string bytes, const std::string& name) {
+  std::string text(bytes.size() / 2 * 3, '\0');
+  char* from = bytes.data();
+  char* to = text.data();
+  size_t left = bytes.size();
+  size_t room = text.size();
+  iconv_t decoder = ::iconv_open("UTF-8", "UTF-16");
+  ::iconv(decoder, &from, &left, &to, &room);
+  ::iconv_close(decoder);
+  require(left == 0, "{} is not valid UTF-16 from byte {} on; save it as CSV again", name, bytes.size() - left);
+  return text.substr(0, text.size() - room);
 }
 
 // With plain line ends and plain spaces, and no byte-order marks: files that were joined have several.
 std::string plain_text(std::string_view bytes, const std::string& name) {
-  const bool little = bytes.starts_with("\xff\xfe");
-  const std::string decoded =
-      little || bytes.starts_with("\xfe\xff") ? from_utf16(bytes.substr(2), little ? 0 : 1) : std::string(bytes);
+  const bool is_utf16 = bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
+  const std::string decoded = is_utf16 ? from_utf16(std::string(bytes), name) : std::string(bytes);
   require(decoded.find('\0') == std::string::npos, "{} is not a text file; save it as CSV", name);
   constexpr auto replacements = std::to_array<std::pair<std::string_view, std::string_view>>(
       {{"\r\r\n", "\n"}, {"\r\n", "\n"}, {"\r", "\n"}, {"\xef\xbb\xbf", ""}, {"\xc2\xa0", " "}, {"\x1a", ""}});
