@@ -144,11 +144,4 @@ Blocking blocking_for(const Call& call, const BlockLimits& limits) {
   return b;
 }
 
-std::string block_edge_name(Type type) { return fmt::format("host_blocks_{}_edge", name_of(type)); }
-
-Size block_edge_for(Type type, const std::map<std::string, double>& ceilings) {
-  const auto found = ceilings.find(block_edge_name(type));
-  return found != ceilings.end() && found->second >= 1 && found->second < 1e6 ? static_cast<Size>(found->second) : 2048;
-}
-
 }  // namespace tilefit

@@ -42,10 +42,6 @@ struct BlockLimits {
 // Throws Fault::out_of_memory, with the sizes, if no blocks fit.
 Blocking blocking_for(const Call& call, const BlockLimits& limits);
 
-// The tuned edge is stored among a device's ceilings, under this name.
-std::string block_edge_name(Type type);
-Size block_edge_for(Type type, const std::map<std::string, double>& ceilings);
-
 // How a part lies on the device: tightly packed, and only once if the whole batch shares it.
 inline Layout on_device(const Layout& host) {
   const bool shared = host.stride == 0;

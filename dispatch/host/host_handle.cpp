@@ -27,7 +27,7 @@ HostHandle::HostHandle(std::unique_ptr<ProgrammableDevice> opened, const tilefit
       shares_memory_(device().shares_host_memory()),
       has_limit_(options.memory_limit.has_value()),
       room_(std::min(usable_memory(device_info()), options.memory_limit.value_or(device_info().memory_bytes))),
-      ceilings_(dispatcher().catalog().ceilings_of(device_info())),
+      tuned_(dispatcher().catalog().ceilings_of(device_info())),
       uploads_(device(), BlockCopier::Direction::to_device),
       downloads_(device(), BlockCopier::Direction::to_host) {
   room_ -= std::min(dispatcher().workspace_limit(), room_ / 2);
@@ -47,7 +47,7 @@ void HostHandle::arrange(Call& call) {
   call.problem.align = packed_align(call.problem);
   // Other programs may hold a part of the device's memory, and only an allocation tells.
   for (Size room = room_;;) {
-    blocking_ = blocking_for(call, {block_edge_for(call.problem.type, ceilings_), room, device_info().max_allocation});
+    blocking_ = blocking_for(call, {tuned_.block_edge(call.problem.type), room, device_info().max_allocation});
     try {
       return arrange_blocks(call, room);
     } catch (const Error& error) {

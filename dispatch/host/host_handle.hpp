@@ -4,6 +4,7 @@
 #include "dispatch/api/handle.hpp"
 #include "dispatch/host/block_copier.hpp"
 #include "dispatch/host/blocking.hpp"
+#include "dispatch/select/tuned_settings.hpp"
 
 namespace tilefit {
 
@@ -16,7 +17,7 @@ class HostHandle final : public tilefit_handle_s {
 
   bool works_in_place() const { return shares_memory_; }
   // Overrides the tuned one. No call may be running.
-  void set_block_edge(Type type, Size edge) { ceilings_[block_edge_name(type)] = static_cast<double>(edge); }
+  void set_block_edge(Type type, Size edge) { tuned_.set_block_edge(type, edge); }
 
  private:
   void arrange(Call& call) override;
@@ -33,7 +34,7 @@ class HostHandle final : public tilefit_handle_s {
   bool shares_memory_;
   bool has_limit_;
   Size room_;  // For slots.
-  std::map<std::string, double> ceilings_;
+  TunedSettings tuned_;
   BlockCopier uploads_;
   BlockCopier downloads_;
   std::array<std::vector<GrowingBuffer>, 4> slots_;  // By operand.

@@ -11,18 +11,15 @@ Problem square_like(const Problem& problem, Size order) {
   return {.type = problem.type, .m = order, .n = order, .k = order};
 }
 
-std::string crossover_name(const Problem& problem) {
-  return fmt::format("offload_{}_{}_order", name_of(square_like(problem, 0).op), name_of(problem.type));
-}
-
-bool is_past_crossover(const Problem& problem, const std::map<std::string, double>& ceilings) {
-  auto found = ceilings.find(crossover_name(problem));
+bool is_past_crossover(const Problem& problem, const TunedSettings& tuned) {
+  const Op measured = square_like(problem, 0).op;
   // A complex problem has more work for each byte than the real one, so that one's order is a safe guess.
-  if (found == ceilings.end()) found = ceilings.find(crossover_name({problem.op, real_of(problem.type)}));
-  if (found == ceilings.end() || !(found->second >= 1 && found->second < 1e6)) return false;
+  const Size order =
+      tuned.crossover(measured, problem.type).value_or(tuned.crossover(measured, real_of(problem.type)).value_or(0));
+  if (order == 0) return false;
   const auto work = [](const Problem& p) { return operation_of(p.op).flops(p); };
   const auto intensity = [&](const Problem& p) { return work(p) / operation_of(p.op).traffic(p); };
-  const Problem square = square_like(problem, static_cast<Size>(found->second));
+  const Problem square = square_like(problem, order);
   return work(problem) >= work(square) && intensity(problem) >= intensity(square);
 }
 

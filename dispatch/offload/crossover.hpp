@@ -1,20 +1,16 @@
-// Where a device, transfers included, overtakes the host's BLAS. It is stored among the device's ceilings.
+// Where a device, transfers included, overtakes the host's BLAS.
 #pragma once
 
-#include <map>
 #include <string>
 
-#include "kernels/core/problem.hpp"
+#include "dispatch/select/tuned_settings.hpp"
 
 namespace tilefit {
 
 // The GEMM or Cholesky of that order whose crossover stands for the problem's.
 Problem square_like(const Problem& problem, Size order);
 
-// Its value is the least order at which the device was faster, or 0 if it never was.
-std::string crossover_name(const Problem& problem);
-
 // Whether the problem has as much work as the square at the crossover, and as much for each byte.
-bool is_past_crossover(const Problem& problem, const std::map<std::string, double>& ceilings);
+bool is_past_crossover(const Problem& problem, const TunedSettings& tuned);
 
 }  // namespace tilefit

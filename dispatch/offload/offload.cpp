@@ -17,12 +17,19 @@ namespace {
 
 void say(std::string_view text) { std::fputs(fmt::format("tilefit: {}\n", text).c_str(), stderr); }
 
+struct TunedDevice {
+  db::DeviceRow device;
+  TunedSettings settings;
+};
+
 // The user's come first.
-std::vector<db::DeviceCeilings> stored_ceilings() {
-  std::vector<db::DeviceCeilings> all;
+std::vector<TunedDevice> tuned_devices() {
+  std::vector<TunedDevice> all;
   for (const Path& path : {default_database_path(), Path(environment("TILEFIT_SITE_DB"))}) {
+    if (path.empty()) continue;
     try {
-      if (!path.empty()) std::ranges::move(db::Store::open_for_reading(path).all_ceilings(), std::back_inserter(all));
+      for (const db::DeviceCeilings& entry : db::Store::open_for_reading(path).all_ceilings())
+        all.push_back({entry.device, TunedSettings(entry.ceilings)});
     } catch (const db::Error&) {
       // It has no crossovers then.
     }
@@ -65,9 +72,9 @@ class Offloader {
     if (p.op == Op::posv)
       return wants_device({.op = Op::potrf, .type = p.type, .n = p.n, .uplo = p.uplo}, mode) ||
              wants_device({.op = Op::potrs, .type = p.type, .n = p.n, .k = p.k, .uplo = p.uplo}, mode);
-    std::call_once(has_read_, [&] { set_up([&] { stored_ = stored_ceilings(); }); });
-    return std::ranges::any_of(stored_, [&](const db::DeviceCeilings& entry) {
-      return is_past_crossover(p, entry.ceilings) && handle() != nullptr &&
+    std::call_once(has_read_, [&] { set_up([&] { stored_ = tuned_devices(); }); });
+    return std::ranges::any_of(stored_, [&](const TunedDevice& entry) {
+      return is_past_crossover(p, entry.settings) && handle() != nullptr &&
              has_backend_of(entry.device, handle()->device_info());
     });
   }
@@ -101,7 +108,7 @@ class Offloader {
 
   const bool logs_ = wants_log(environment("TILEFIT_LOG"));
   std::once_flag has_read_;
-  std::vector<db::DeviceCeilings> stored_;
+  std::vector<TunedDevice> stored_;
   std::once_flag has_opened_;
   std::unique_ptr<tilefit_handle_s> handle_;
   std::mutex log_mutex_;

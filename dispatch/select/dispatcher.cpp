@@ -5,6 +5,8 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "device/driver_scope.hpp"
+#include "dispatch/select/defaults.hpp"
+#include "dispatch/select/stored_winners.hpp"
 
 namespace tilefit {
 namespace {
@@ -27,7 +29,18 @@ std::string log_words(const Problem& p) {
 }
 
 Dispatcher::Dispatcher(ProgrammableDevice& device, Settings settings)
-    : settings_(std::move(settings)), plans_(device, settings_.cache) {}
+    : settings_(std::move(settings)), plans_(device, settings_.cache) {
+  const Registry& registry = *settings_.registry;
+  selectors_.push_back(std::make_unique<StoredWinners>(settings_.catalog, registry, Winners::exact));
+  selectors_.push_back(std::make_unique<StoredWinners>(settings_.catalog, registry, Winners::others));
+  selectors_.push_back(std::make_unique<Defaults>(
+      registry, [this](const Problem& child) { return choose(child, Kernels::own).candidate.choice; },
+      Defaults::Which::all));
+  // A child is chosen on a typical problem, and may need more workspace on another of its parent's.
+  selectors_.push_back(std::make_unique<Defaults>(
+      registry, [this](const Problem& child) { return choose_without_workspace(child); },
+      Defaults::Which::with_children));
+}
 
 const Selection& Dispatcher::select(const Problem& problem, Kernels kernels) {
   if (const Selection* known = selected(problem, kernels)) return *known;
@@ -59,7 +72,7 @@ const Selection& Dispatcher::logged(const Problem& problem, Selection& selection
 
 Selection Dispatcher::choose(const Problem& problem, Kernels kernels) {
   const Setting setting{problem, device()};
-  Proposals proposals = rank_winners(settings_.catalog, *settings_.registry, setting);
+  std::vector<std::string> skipped;
   Selection selection;
   Fault last_fault = Fault::unsupported;
   const auto takes = [&](const Candidate& candidate) {
@@ -69,31 +82,22 @@ Selection Dispatcher::choose(const Problem& problem, Kernels kernels) {
     } catch (const Error& error) {
       if (error.fault() == Fault::out_of_memory) throw;
       last_fault = error.fault();
-      proposals.skipped.push_back(candidate.description + ": " + error.what());
+      skipped.push_back(candidate.description + ": " + error.what());
       return false;
     }
     if (candidate.needs_check) selection.reason += ", which passed a check here; tuning again may find a better one";
-    for (const std::string& skipped : proposals.skipped) selection.reason += "; skipped " + skipped;
+    for (const std::string& text : skipped) selection.reason += "; skipped " + text;
     return true;
   };
 
-  if (kernels == Kernels::any && proposals.library && takes(*proposals.library)) return selection;
-  for (const Candidate& candidate : proposals.candidates) {
-    if (takes(candidate)) return selection;
-  }
-  // A child is chosen on a typical problem, and may need more workspace on another of its parent's.
-  const std::array<Resolver, 2> resolvers{
-      [this](const Problem& child) { return choose(child, Kernels::own).candidate.choice; },
-      [this](const Problem& child) { return choose_without_workspace(child); }};
-  for (const Resolver& resolve : resolvers) {
-    for (Choice& choice : default_choices(*settings_.registry, setting, resolve)) {
-      if (&resolve != resolvers.data() && choice.children.empty()) continue;
-      std::string description = fmt::format("a default of {}, as no stored winner serves", choice.variant->name());
-      if (takes({.choice = std::move(choice), .description = std::move(description)})) return selection;
-    }
+  for (const std::unique_ptr<Selector>& selector : selectors_) {
+    const Proposals proposals = selector->propose(setting);
+    skipped.insert(skipped.end(), proposals.skipped.begin(), proposals.skipped.end());
+    if (kernels == Kernels::any && proposals.library && takes(*proposals.library)) return selection;
+    if (std::ranges::any_of(proposals.candidates, takes)) return selection;
   }
   fail(last_fault, "no kernel runs {} on {}{}", describe(problem), setting.device.name,
-       proposals.skipped.empty() ? "" : "; the last was " + proposals.skipped.back());
+       skipped.empty() ? "" : "; the last was " + skipped.back());
 }
 
 Choice Dispatcher::choose_without_workspace(const Problem& problem) {

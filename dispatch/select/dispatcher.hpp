@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "dispatch/select/checked_plans.hpp"
-#include "dispatch/select/stored_winners.hpp"
+#include "dispatch/select/selector.hpp"
 
 namespace tilefit {
 
@@ -33,6 +33,8 @@ class Dispatcher {
   };
 
   Dispatcher(ProgrammableDevice& device, Settings settings);
+  Dispatcher(const Dispatcher&) = delete;
+  Dispatcher& operator=(const Dispatcher&) = delete;
 
   // The reference lasts until the next call.
   const Selection& select(const Problem& problem, Kernels kernels = Kernels::own);
@@ -54,6 +56,7 @@ class Dispatcher {
 
   Settings settings_;
   CheckedPlans plans_;
+  std::vector<std::unique_ptr<Selector>> selectors_;  // In the order in which they are asked.
   bool is_quiet_ = false;
   std::array<std::unordered_map<Problem, Selection, ProblemHash>, 2> selections_;  // By Kernels.
 };

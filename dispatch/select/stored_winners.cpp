@@ -136,8 +136,6 @@ std::optional<Candidate> library_of(const RankedWinner& ranked, const Registry& 
 
 }  // namespace
 
-std::string_view name_of(Match match) { return std::array{"exact", "nearest", "none"}.at(static_cast<size_t>(match)); }
-
 double distance(const Problem& a, const Problem& b) {
   const auto apart = [](Size x, Size y) {
     return std::log2(static_cast<double>(std::max<Size>(x, 1)) / static_cast<double>(std::max<Size>(y, 1)));
@@ -150,11 +148,13 @@ double distance(const Problem& a, const Problem& b) {
          unless_equal(a.uplo, b.uplo, 2) + unless_equal(a.side, b.side, 4);
 }
 
-Proposals rank_winners(const Catalog& catalog, const Registry& registry, Setting setting) {
+Proposals rank_winners(const Catalog& catalog, const Registry& registry, Setting setting, Winners which) {
   Proposals proposals;
   if (operation_of(setting.problem.op).flops(setting.problem) == 0) return proposals;
   std::vector<std::pair<RankedWinner, Candidate>> accepted;
   for (RankedWinner ranked : nearest_winners(catalog, setting)) {
+    const bool is_exact = !ranked.inexact && ranked.hardware_distance == 0;
+    if (which != Winners::all && is_exact != (which == Winners::exact)) continue;
     const Winner& winner = *ranked.winner;
     try {
       if (const db::QuarantineRow* entry = catalog.quarantine_of(winner, setting.device)) {

@@ -85,12 +85,12 @@ TEST_ON_EACH_DEVICE("tune measures the crossover with the host's BLAS") {
 }
 
 TEST_CASE("a product is past the crossover only with enough work for each byte") {
-  const std::map<std::string, double> ceilings{{"offload_gemm_f32_order", 256}, {"offload_potrf_f32_order", 0}};
-  CHECK(is_past_crossover({.m = 256, .n = 256, .k = 256}, ceilings));
-  CHECK(is_past_crossover({.type = Type::c32, .m = 256, .n = 256, .k = 256}, ceilings));
-  CHECK(!is_past_crossover({.m = 255, .n = 256, .k = 256}, ceilings));
-  CHECK(!is_past_crossover({.m = 100000, .n = 2, .k = 100000}, ceilings));
-  CHECK(!is_past_crossover({.op = Op::potrf, .n = 100000, .uplo = Uplo::lower}, ceilings));
+  const TunedSettings tuned({{"offload_gemm_f32_order", 256}, {"offload_potrf_f32_order", 0}});
+  CHECK(is_past_crossover({.m = 256, .n = 256, .k = 256}, tuned));
+  CHECK(is_past_crossover({.type = Type::c32, .m = 256, .n = 256, .k = 256}, tuned));
+  CHECK(!is_past_crossover({.m = 255, .n = 256, .k = 256}, tuned));
+  CHECK(!is_past_crossover({.m = 100000, .n = 2, .k = 100000}, tuned));
+  CHECK(!is_past_crossover({.op = Op::potrf, .n = 100000, .uplo = Uplo::lower}, tuned));
 }
 
 }  // namespace

@@ -181,7 +181,7 @@ TEST_CASE("the size of the blocks is tuned only where there are transfers") {
   const Rig rig;
   const Size edge = tune_block_edge(*Remote(rig).handle, Type::f32, budget).value_or(0);
   CHECK((edge >= 256 && edge <= 4096));
-  CHECK(block_edge_for(Type::f32, {{block_edge_name(Type::f32), 300}}) == 300);
+  CHECK(TunedSettings({{"host_blocks_f32_edge", 300.0}}).block_edge(Type::f32) == 300);
 }
 
 }  // namespace

@@ -99,8 +99,9 @@ void measure_on(const DeviceInfo& device, std::vector<Problem> kinds, const Path
   db::Store store = db::Store::open_for_writing(database);
   const Ceilings stored = store.ceilings(row_of(device));
   if (stored.empty()) return;  // The next run would take these for the device's ceilings.
-  std::stable_partition(kinds.begin(), kinds.end(),
-                        [&](const Problem& kind) { return !stored.contains(crossover_name(kind)); });
+  std::stable_partition(kinds.begin(), kinds.end(), [&](const Problem& kind) {
+    return !stored.contains(TunedSettings::crossover_name(kind.op, kind.type));
+  });
   const auto keep = [&](const std::string& name, std::optional<Size> value) {
     if (value) store.set_ceilings(row_of(device), {{name, static_cast<double>(*value)}});
   };
@@ -108,8 +109,9 @@ void measure_on(const DeviceInfo& device, std::vector<Problem> kinds, const Path
   options.database = database;
   const std::unique_ptr<HostHandle> handle = make_host_handle(device.id, options);
   for (const Problem& kind : kinds) {
-    if (kind.op == Op::gemm) keep(block_edge_name(kind.type), tune_block_edge(*handle, kind.type, budget));
-    keep(crossover_name(kind), CrossoverSearch(*handle, budget).crossover(kind));
+    if (kind.op == Op::gemm)
+      keep(TunedSettings::block_edge_name(kind.type), tune_block_edge(*handle, kind.type, budget));
+    keep(TunedSettings::crossover_name(kind.op, kind.type), CrossoverSearch(*handle, budget).crossover(kind));
   }
 }
 
