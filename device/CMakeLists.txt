@@ -1,5 +1,5 @@
 tilefit_layer(device
-  backends.cpp binary_cache.cpp compiler.cpp dialect.cpp driver_scope.cpp forks.cpp identity.cpp
+  architecture.cpp backends.cpp binary_cache.cpp compiler.cpp dialect.cpp driver_scope.cpp forks.cpp identity.cpp
   host/host_device.cpp
   opencl/api.cpp opencl/discovery.cpp opencl/driver_needs.cpp opencl/opencl_device.cpp
   opencl/opencl_program.cpp opencl/opencl_queue.cpp)

@@ -12,6 +12,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 #include "base/error.hpp"
 #include "device/identity.hpp"
@@ -27,6 +28,18 @@ constexpr Size round_up(Size a, Size b) { return ceil_div(a, b) * b; }
 constexpr Size page_bytes = 4096;
 
 enum class DeviceKind { gpu, cpu, accelerator };
+
+// An instruction of the tensor cores, matrix cores or XMX units. It adds up in 32 bits, or in f64.
+struct MatrixInstruction {
+  enum class Family { mma, wgmma };
+
+  Family family;
+  std::string_view inputs;  // "f16", "bf16", "tf32" or "f64".
+  int m;
+  int n;
+  int k;
+  bool is_far_ahead;  // Of the device's ordinary arithmetic in that type.
+};
 
 struct DeviceInfo {
   std::string id;    // "opencl:0". Valid on this machine today, and never stored.
@@ -44,13 +57,23 @@ struct DeviceInfo {
   Size memory_bytes = 0;
   Size max_allocation = 0;
   bool has_f64 = false;
-  bool caps_registers = false;            // Whether its compiler can be told how many registers a work-item may have.
-  int ptx_level = 0;                      // The compute capability, as 90 for 9.0, where kernels may hold inline PTX.
+  bool caps_registers = false;  // Whether its compiler can be told how many registers a work-item may have.
+  int ptx_level = 0;  // The compute capability, as 90 for 9.0, where kernels may hold inline PTX. Only those read it.
   bool overlaps_launches = false;         // Whether a kernel that asks for it starts while the one before it ends.
   bool has_warp_groups = false;           // Whether kernels may use tensor maps, clusters and wgmma.
   bool links_at_launch = false;           // Whether its driver starts the system's linker for a kernel's first launch.
   bool cuts_loops_short = false;          // Whether a work-item silently leaves its loops after some number of rounds.
   Size max_launch_items = Size{1} << 30;  // Some devices count work-items in 32 bits.
+
+  // These follow from its architecture. For an unknown one they stay as they are.
+  std::vector<int> sub_group_sizes;
+  std::vector<MatrixInstruction> matrix_instructions;
+  int unit_registers = 65536;         // Words of 32 bits, in each compute unit.
+  int item_registers = 128;           // Those that a work-item can count on.
+  Size unit_local_bytes = 0;          // In each compute unit.
+  bool has_async_copy = false;        // From global to local memory, past the registers.
+  bool has_device_ordering = false;   // Whether work-groups of one launch can wait for each other's results.
+  bool needs_more_registers = false;  // Whether a kernel that just fits 128 on sm_80 and sm_90 spills here.
 };
 
 // A cl_mem or a device pointer.

@@ -5,6 +5,7 @@
 #include "apps/output/json_output.hpp"
 #include "apps/output/text_output.hpp"
 #include "base/text.hpp"
+#include "device/architecture.hpp"
 #include "device/backends.hpp"
 #include "dispatch/select/catalog.hpp"
 #include "dispatch/select/stored.hpp"
@@ -19,6 +20,8 @@ Json describe_device(const DeviceInfo& device, const Catalog& catalog, const Cei
     if (hardware_of(winner.row.device) != device.hardware) continue;
     ++(software_of(winner.row.device) == device.software ? winners : from_other_drivers);
   }
+  Json instructions = Json::array();
+  for (const MatrixInstruction& instruction : device.matrix_instructions) instructions.push_back(describe(instruction));
   return {{"id", device.id},
           {"name", device.name},
           {"backend", device.software.backend},
@@ -35,6 +38,8 @@ Json describe_device(const DeviceInfo& device, const Catalog& catalog, const Cei
           {"memory_bytes", device.memory_bytes},
           {"max_allocation", device.max_allocation},
           {"f64", device.has_f64},
+          {"sub_group_sizes", device.sub_group_sizes},
+          {"matrix_instructions", instructions},
           {"tuned", winners > 0},
           {"winners", winners},
           {"winners_from_other_drivers", from_other_drivers},

@@ -1,5 +1,6 @@
 #include "device/cuda/discovery.hpp"
 
+#include "device/architecture.hpp"
 #include "device/cuda/cuda_device.hpp"
 #include "device/cuda/nvrtc.hpp"
 
@@ -29,24 +30,25 @@ DeviceInfo describe(CUdevice device) {
   check(api().cuDeviceTotalMem(&memory, device), "cuDeviceTotalMem");
   const int capability = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
                          attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
-  return {.id = fmt::format("cuda:{}", device),
-          .name = name.data(),
-          .platform = "CUDA",
-          .hardware = normalise_hardware("NVIDIA Corporation", name.data(), fmt::format("sm_{}", capability),
-                                         attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)),
-          .software = {"cuda", fmt::format("{}.{}", driver_version() / 1000, driver_version() / 10 % 100), ""},
-          .unit = pci_unit(attribute(CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID), attribute(CU_DEVICE_ATTRIBUTE_PCI_BUS_ID),
-                           attribute(CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID)),
-          .max_group_size = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
-          .local_bytes = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK),
-          .pool_bytes = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
-          .memory_bytes = static_cast<Size>(memory),
-          .max_allocation = static_cast<Size>(memory),
-          .has_f64 = true,
-          .caps_registers = true,
-          .ptx_level = capability,
-          .overlaps_launches = capability >= 90,
-          .has_warp_groups = capability == warp_group_capability};
+  return with_capabilities(
+      {.id = fmt::format("cuda:{}", device),
+       .name = name.data(),
+       .platform = "CUDA",
+       .hardware = normalise_hardware("NVIDIA Corporation", name.data(), fmt::format("sm_{}", capability),
+                                      attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)),
+       .software = {"cuda", fmt::format("{}.{}", driver_version() / 1000, driver_version() / 10 % 100), ""},
+       .unit = pci_unit(attribute(CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID), attribute(CU_DEVICE_ATTRIBUTE_PCI_BUS_ID),
+                        attribute(CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID)),
+       .max_group_size = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+       .local_bytes = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK),
+       .pool_bytes = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+       .memory_bytes = static_cast<Size>(memory),
+       .max_allocation = static_cast<Size>(memory),
+       .has_f64 = true,
+       .caps_registers = true,
+       .ptx_level = capability,
+       .overlaps_launches = capability >= 90,
+       .has_warp_groups = capability == warp_group_capability});
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "device/architecture.hpp"
 #include "device/opencl/driver_needs.hpp"
 #include "device/opencl/opencl_device.hpp"
 
@@ -145,7 +146,7 @@ DeviceInfo describe(cl_device_id device) {
   // For a wider grid, PoCL would compile each kernel again: in the midst of a call, and to code that no check has run.
   if (info.links_at_launch) info.max_launch_items = 65534;
   info.cuts_loops_short = info.name.starts_with("llvmpipe");  // After 65,535 in all.
-  return info;
+  return with_capabilities(std::move(info));
 }
 
 void list_devices(Inventory& inventory) { survey(inventory); }

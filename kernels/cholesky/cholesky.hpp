@@ -15,6 +15,6 @@ const Variant& cholesky_team();
 const Variant& cholesky_tiles();
 
 // Whether a GPU's work-groups can wait for each other's results within one launch.
-inline bool has_tile_schedule(const DeviceInfo& device) { return device.ptx_level >= 80; }
+inline bool has_tile_schedule(const DeviceInfo& device) { return device.has_device_ordering; }
 
 }  // namespace tilefit

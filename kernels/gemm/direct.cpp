@@ -130,7 +130,7 @@ class DirectVariant final : public VariantOf<Direct> {
     const double computing = (1 + 4 * lines_touched(t, p) / t.sums()) / grid.filled() / grid.steady(start, start + 16);
     const double moving = 16 * gemm_operation().traffic(p) / gemm_operation().flops(p);
     const double threads = static_cast<double>(grid.items()) * t.team() / setting.device.hardware.compute_units;
-    const double held = std::min(threads, 65536.0 / (t.data_registers(p.type) + 40));
+    const double held = std::min(threads, 1.0 * setting.device.unit_registers / (t.data_registers(p.type) + 40));
     return std::sqrt(std::min(1.0, held / 768)) / std::hypot(computing, moving);
   }
 

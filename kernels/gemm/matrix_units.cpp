@@ -5,9 +5,22 @@
 
 namespace tilefit {
 
+namespace {
+
+// Null if the device has none for this type.
+const MatrixInstruction* mma_for(Setting setting) {
+  const std::string_view inputs = setting.problem.type == Type::f32 ? "tf32" : name_of(setting.problem.type);
+  for (const MatrixInstruction& instruction : setting.device.matrix_instructions) {
+    if (instruction.family == MatrixInstruction::Family::mma && instruction.inputs == inputs) return &instruction;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
 Verdict check_matrix_units(Setting setting) {
   const Problem& p = setting.problem;
-  if (setting.device.ptx_level < 80) return reject("the device has no such matrix units");
+  if (mma_for(setting) == nullptr) return reject("the device has no such matrix units");
   if (p.k == 0) return reject("there is nothing to multiply");
   if (p.type == Type::f32 && p.math == Math::native) return reject("the matrix units have no native f32");
   if (is_split(p) && p.k < least_split_depth) return reject("so short a sum is more accurate in native arithmetic");
@@ -16,10 +29,8 @@ Verdict check_matrix_units(Setting setting) {
 
 bool needs_matrix_units(Setting setting) {
   const Problem& p = setting.problem;
-  // Only on these two are the units far ahead in every type. GeForce cards have no more tf32 than f32, and little f64.
-  const bool are_faster = bytes_of(p.type) == 2 || setting.device.ptx_level == 80 || setting.device.ptx_level == 90;
   const Size least = needs_f64(p.type) || is_split(p) ? 1024 : 128;
-  return are_faster && check_matrix_units(setting) && std::min({p.m, p.n, p.k}) >= least;
+  return check_matrix_units(setting) && mma_for(setting)->is_far_ahead && std::min({p.m, p.n, p.k}) >= least;
 }
 
 void define_inputs(Source& source, const Problem& p) {

@@ -65,9 +65,9 @@ struct Mma {
   // Work-groups that a compute unit can hold.
   int resident(Setting setting) const {
     const int registers = std::min(register_cap, data_registers(setting.problem) + 48);
-    const Size unit_bytes = setting.device.ptx_level == 90 ? Size{228} << 10 : setting.device.pool_bytes + 1024;
-    return std::max(1, std::min(65536 / (registers * threads()),
-                                static_cast<int>(unit_bytes / (pool_bytes(setting.problem) + 1024))));
+    return std::max(1,
+                    std::min(setting.device.unit_registers / (registers * threads()),
+                             static_cast<int>(setting.device.unit_local_bytes / (pool_bytes(setting.problem) + 1024))));
   }
 };
 

@@ -46,7 +46,10 @@ struct Tiled {
   }
 
   // Work-groups that a compute unit's registers can hold.
-  int resident(Type type) const { return 65536 / (threads() * std::min(register_cap, data_registers(type) + 32)); }
+  int resident(Setting setting) const {
+    return setting.device.unit_registers /
+           (threads() * std::min(register_cap, data_registers(setting.problem.type) + 32));
+  }
 
   // Enough work-groups to give each compute unit 512 work-items.
   int usual_split_k() const { return static_cast<int>(std::bit_floor(std::clamp(512U / threads(), 2U, 8U))); }
@@ -66,22 +69,15 @@ struct Tiled {
 // A copy costs about as much as this many of the product's rows or columns.
 double repacking_cost(const Problem& p) { return 100 / static_cast<double>(p.m) + 100 / static_cast<double>(p.n); }
 
-bool can_copy_async(Setting setting) { return setting.device.ptx_level >= 80 && bytes_of(setting.problem.type) >= 4; }
+bool can_copy_async(Setting setting) { return setting.device.has_async_copy && bytes_of(setting.problem.type) >= 4; }
 
-// The same kernel takes more registers before sm_80 and after sm_90.
-bool spills_under_tight_cap(const DeviceInfo& device) {
-  return device.ptx_level > 90 || (device.ptx_level > 0 && device.ptx_level < 80);
-}
-
-// Whether a work-item's registers hold it with room to spare, as a default needs. Many GPUs give one 128, and Intel's
-// compiler takes half of them for itself. NVIDIA's give 255, which serve the largest tiles only with asynchronous
-// copies.
+// Whether a work-item's registers hold it with room to spare, as a default needs. Even 255 serve the largest tiles only
+// with asynchronous copies.
 bool is_safe_from_spills(const Tiled& t, Setting setting) {
-  if (setting.device.hardware.vendor == "intel" && !setting.on_cpu())
-    return t.data_registers(setting.problem.type) <= 64;
-  if (setting.device.ptx_level >= 80) return true;
-  return t.sum_bytes(setting.problem.type) <=
-         (setting.device.ptx_level > 0 && !needs_f64(setting.problem.type) ? 512 : 256);
+  const Type type = setting.problem.type;
+  const int registers = setting.device.item_registers;
+  if (registers < 128) return t.data_registers(type) <= registers;
+  return setting.device.has_async_copy || t.sum_bytes(type) <= (registers > 128 && !needs_f64(type) ? 512 : 256);
 }
 
 // A config of this shape, with the widest accesses and the layout that serve most GPUs.
@@ -208,7 +204,7 @@ class TiledVariant final : public VariantOf<Tiled> {
     const Size even = ceil_div(grid.items(), units);
     // Work-groups that start while the last call's slices are added go where there is room, and pile up there.
     const bool piles_up = setting.device.overlaps_launches && grid.slices > 1 && t.repack == 0;
-    const auto rounds = static_cast<double>(piles_up ? std::clamp<Size>(t.resident(p.type), even, 2 * even) : even);
+    const auto rounds = static_cast<double>(piles_up ? std::clamp<Size>(t.resident(setting), even, 2 * even) : even);
     const double busy =
         static_cast<double>(grid.items()) / units / rounds * std::sqrt(std::min(1.0, rounds * t.threads() / 256));
     const double unaligned = p.align < max_align ? 0.15 : 0;
@@ -233,7 +229,7 @@ class TiledVariant final : public VariantOf<Tiled> {
     std::vector<Tiled> configs(shapes.size());
     for (size_t i = 0; i < shapes.size(); ++i) {
       configs[i] = shaped(p.type, shapes[i]);
-      if (spills_under_tight_cap(setting.device) && configs[i].register_cap == 128) configs[i].register_cap = 168;
+      if (setting.device.needs_more_registers && configs[i].register_cap == 128) configs[i].register_cap = 168;
       const bool is_large = repacking_cost(p) < 0.1 && p.k >= 256 && !setting.on_cpu();
       const bool gains = p.align < max_align || (can_copy_async(setting) && repacking_cost(p) < 0.06);
       if (is_large && gains) configs[i].repack = 2;

@@ -86,6 +86,24 @@ TEST_CASE("on GeForce cards native kernels are tried in split and tf32 too") {
   }
 }
 
+TEST_CASE("an architecture gives a device its capabilities") {
+  const auto instructions = [](const DeviceInfo& device) {
+    std::string text;
+    for (const MatrixInstruction& instruction : device.matrix_instructions) text += describe(instruction) + ";";
+    return text;
+  };
+  CHECK(instructions(nvidia_device(75, "cuda")).empty());
+  CHECK(instructions(nvidia_device(80, "cuda")).ends_with("mma f64 8x8x4;"));
+  CHECK(instructions(nvidia_device(90, "opencl")).ends_with("mma f64 16x8x8;"));
+  CHECK(instructions(nvidia_device(90, "cuda")).ends_with("wgmma tf32 64x256x8;"));
+  CHECK(nvidia_device(90, "opencl").unit_local_bytes == 228 << 10);
+  CHECK(nvidia_device(80, "cuda").unit_local_bytes == 164 << 10);
+  CHECK(with_capabilities({.hardware = {"amd", "gfx90a", "gfx90a"}}).sub_group_sizes == std::vector{64});
+  CHECK(with_capabilities({.hardware = {"amd", "gfx1100", "gfx1100"}}).sub_group_sizes == std::vector{32, 64});
+  CHECK(with_capabilities({.hardware = {"intel", "arc a770"}}).item_registers == 64);
+  CHECK_FALSE(with_capabilities({.hardware = {"nvidia", "a100", "sm_80"}}).has_async_copy);  // No PTX: Mesa.
+}
+
 TEST_CASE("a choice's hash covers its children") {
   const Problem problem{.op = Op::potrf, .n = 512, .uplo = Uplo::lower};
   const Choice choice =
