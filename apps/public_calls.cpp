@@ -2,70 +2,40 @@
 
 #include "apps/output/json_output.hpp"
 #include "apps/output/text_output.hpp"
-#include "dispatch/api/call.hpp"
 #include "dispatch/select/catalog.hpp"
+#include "kernels/core/layout.hpp"
 
 namespace tilefit {
-namespace {
-
-tilefit_transpose public_trans(Trans trans) {
-  return static_cast<tilefit_transpose>(TILEFIT_NO_TRANS + static_cast<int>(trans));
+Descriptor descriptor_of(const Problem& p) {
+  Descriptor descriptor(std::string(name_of(p.op)));
+  descriptor.set("type", std::string(name_of(p.type))).set("math", std::string(name_of(p.math)));
+  descriptor.set("n", p.n).set("batch", p.batch);
+  if (p.op->has_m) descriptor.set("m", p.m);
+  if (p.op->has_k) descriptor.set("k", p.k);
+  for (const Attribute* attribute : p.op->attributes) {
+    if (attribute->is_named_in(p)) descriptor.set(std::string(attribute->name), std::string(attribute->text_in(p)));
+  }
+  const BySlot<Layout> layouts = layouts_for(p);
+  for (size_t i = 0; i < slot_count; ++i) {
+    if (layouts[i].extent() > 0)
+      descriptor.operand(std::string(p.op->operands[i].name), layouts[i].ld, layouts[i].stride,
+                         i <= slot::c ? p.align : 0);
+  }
+  return descriptor;
 }
-tilefit_side public_side(Side side) { return side == Side::left ? TILEFIT_LEFT : TILEFIT_RIGHT; }
-tilefit_diagonal public_diagonal(Diagonal diagonal) {
-  return diagonal == Diagonal::unit ? TILEFIT_UNIT : TILEFIT_NON_UNIT;
-}
 
-// Makes the problem's public call, or only prepares it.
-tilefit_status call(tilefit_handle handle, const Problem& p, const Operands& x, tilefit_location location,
-                    bool prepares) {
-  const tilefit_type type = public_type(p.type);
-  // Only a row-major call gives a solver its right-hand sides as rows.
-  const bool by_rows = p.side == Side::right && p.op != Op::trsm;
-  const tilefit_layout layout = by_rows ? TILEFIT_ROW_MAJOR : TILEFIT_COLUMN_MAJOR;
-  const tilefit_uplo uplo = (p.uplo == Uplo::lower) != by_rows ? TILEFIT_LOWER : TILEFIT_UPPER;
-  const tilefit_transpose transa = public_trans(p.transa);
-  const auto [a, b, c, info] = std::array{public_matrix(location, x.a), public_matrix(location, x.b),
-                                          public_matrix(location, x.c), public_matrix(location, x.info)};
+void execute(const ExecutionPlan& plan, const Problem& p, const Operands& x, const tilefit_launch* launch) {
+  std::array<tilefit_binding, slot_count + 2> bindings;
+  int count = 0;
+  for (size_t i = 0; i < slot_count; ++i) {
+    if (!p.op->operands[i].name.empty()) bindings[count++] = {p.op->operands[i].name.data(), x[i].memory, x[i].offset};
+  }
   const Argument alpha = scalar_argument(p.type, x.alpha);
   const Argument beta = scalar_argument(p.type, x.beta);
-  switch (p.op) {
-    case Op::gemm:
-      if (prepares)
-        return tilefit_prepare_gemm(handle, type, layout, transa, public_trans(p.transb), p.m, p.n, p.k, a, b, c,
-                                    p.batch);
-      return tilefit_gemm(handle, type, layout, transa, public_trans(p.transb), p.m, p.n, p.k, alpha.data(), a, b,
-                          beta.data(), c, p.batch, nullptr);
-    case Op::potrf:
-      if (prepares) return tilefit_prepare_potrf(handle, type, layout, uplo, p.n, c, p.batch);
-      return tilefit_potrf(handle, type, layout, uplo, p.n, c, info, p.batch, nullptr);
-    case Op::syrk:
-      if (prepares) return tilefit_prepare_syrk(handle, type, layout, uplo, transa, p.n, p.k, a, c, p.batch);
-      return tilefit_syrk(handle, type, layout, uplo, transa, p.n, p.k, alpha.data(), a, beta.data(), c, p.batch,
-                          nullptr);
-    case Op::herk:
-      if (prepares) return tilefit_prepare_herk(handle, type, layout, uplo, transa, p.n, p.k, a, c, p.batch);
-      return tilefit_herk(handle, type, layout, uplo, transa, p.n, p.k, alpha.data(), a, beta.data(), c, p.batch,
-                          nullptr);
-    case Op::trsm:
-      if (prepares)
-        return tilefit_prepare_trsm(handle, type, layout, public_side(p.side), uplo, transa,
-                                    public_diagonal(p.diagonal), p.m, p.n, a, c, p.batch);
-      return tilefit_trsm(handle, type, layout, public_side(p.side), uplo, transa, public_diagonal(p.diagonal), p.m,
-                          p.n, alpha.data(), a, c, p.batch, nullptr);
-    case Op::potrs:
-      if (prepares) return tilefit_prepare_potrs(handle, type, layout, uplo, p.n, p.k, a, c, p.batch);
-      return tilefit_potrs(handle, type, layout, uplo, p.n, p.k, a, c, p.batch, nullptr);
-    case Op::posv:
-      if (prepares) return tilefit_prepare_posv(handle, type, layout, uplo, p.n, p.k, a, c, p.batch);
-      return tilefit_posv(handle, type, layout, uplo, p.n, p.k, a, c, info, p.batch, nullptr);
-    case Op::logdet: break;
-  }
-  if (prepares) return tilefit_prepare_logdet(handle, type, p.n, a, c, p.batch);
-  return tilefit_logdet(handle, type, p.n, a, c, p.batch, nullptr);
+  if (p.op->factors != Operation::Factors::none) bindings[count++] = {"alpha", alpha.data()};
+  if (p.op->factors >= Operation::Factors::alpha_and_beta) bindings[count++] = {"beta", beta.data()};
+  detail::check(tilefit_execute(plan.get(), bindings.data(), count, launch));
 }
-
-}  // namespace
 
 tilefit_location location_of(const DeviceInfo& device) {
   return device.software.backend == "cuda" ? TILEFIT_CUDA_MEMORY : TILEFIT_OPENCL_MEMORY;
@@ -78,21 +48,16 @@ Handle handle_on(const DeviceInfo& device, void* native_queue, const Options& op
 }
 
 PublicCalls::PublicCalls(const DeviceInfo& device, Queue& queue, const Path& database, Kernels kernels)
-    : location_(location_of(device)),
-      handle_(handle_on(device, queue.native(),
+    : handle_(handle_on(device, queue.native(),
                         Options().database(database).kernels(static_cast<tilefit_kernels>(kernels)))) {
   if (const Catalog catalog = load_catalog({database}); catalog.damaged) warn(catalog.status);
 }
 
 PublicCalls::PublicCalls(const DeviceInfo& device, Queue& queue)
-    : location_(location_of(device)),
-      handle_(handle_on(device, queue.native(), Options().database("").site_database("").builtin(false))) {}
+    : handle_(handle_on(device, queue.native(), Options().database("").site_database("").builtin(false))) {}
 
 void PublicCalls::prepare(const Problem& p, Json& row) {
-  const auto [a, b, c] = layouts_for(p);
-  const auto without_memory = [](const Layout& layout) { return Matrix{nullptr, 0, layout.ld, layout.stride}; };
-  handle_.set_math(static_cast<tilefit_math>(p.math));
-  detail::check(call(handle_.get(), p, {without_memory(a), without_memory(b), without_memory(c)}, location_, true));
+  plan_.emplace(handle_, descriptor_of(p));
   const Explanation chosen = handle_.explain();
   add_choice(row, {chosen.kernel, chosen.config, chosen.children}, chosen.origin);
   row["match"] = chosen.match;
@@ -100,8 +65,6 @@ void PublicCalls::prepare(const Problem& p, Json& row) {
   row["workspace_bytes"] = chosen.workspace_bytes;
 }
 
-void PublicCalls::run(const Problem& p, const Operands& x) {
-  detail::check(call(handle_.get(), p, x, location_, false));
-}
+void PublicCalls::run(const Problem& p, const Operands& x) const { execute(plan_.value(), p, x); }
 
 }  // namespace tilefit

@@ -1,4 +1,4 @@
-// Runs a problem through the library's public calls, as an application on its own queue would.
+// Runs a problem through the library's plans, as an application on its own queue would.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
@@ -16,6 +16,10 @@ inline tilefit_matrix public_matrix(tilefit_location location, const Matrix& mat
   return {location, matrix.memory, matrix.offset, matrix.ld, matrix.stride};
 }
 
+// For operands that lie as layouts_for has them.
+Descriptor descriptor_of(const Problem& p);
+void execute(const ExecutionPlan& plan, const Problem& p, const Operands& x, const tilefit_launch* launch = nullptr);
+
 // All throw tilefit::Exception.
 class PublicCalls {
  public:
@@ -27,13 +31,14 @@ class PublicCalls {
   // Adds the choice, its match and its reason to a result row.
   void prepare(const Problem& problem, nlohmann::ordered_json& row);
 
-  void run(const Problem& p, const Operands& x);
+  // The problem that was prepared last.
+  void run(const Problem& p, const Operands& x) const;
 
   const Handle& handle() const { return handle_; }
 
  private:
-  tilefit_location location_;
   Handle handle_;
+  std::optional<ExecutionPlan> plan_;
 };
 
 }  // namespace tilefit

@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 #include <xxhash.h>
 
+#include <algorithm>
 #include <charconv>
+
+#include "base/error.hpp"
 
 namespace tilefit {
 namespace {
@@ -48,6 +51,25 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 }
 
 bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+
+std::string listed(std::span<const std::string_view> words, std::string_view conjunction) {
+  std::string text;
+  for (size_t i = 0; i < words.size(); ++i)
+    text += fmt::format("{}{}", i == 0 ? "" : i + 1 < words.size() ? ", " : fmt::format(" {} ", conjunction), words[i]);
+  return text;
+}
+
+size_t index_of_name(std::span<const std::string_view> names, std::string_view meaning, std::string_view text) {
+  if (const auto exact = std::ranges::find(names, text); exact != names.end() && !text.empty())
+    return exact - names.begin();
+  std::string known;
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (names[i].empty()) continue;
+    if (lower_case(names[i]) == lower_case(trim(text))) return i;
+    known += fmt::format("{}{}", known.empty() ? "" : ", ", names[i]);
+  }
+  fail(Fault::invalid_argument, "unknown {} '{}'; use one of {}", meaning, printable(text), known);
+}
 
 std::optional<std::int64_t> parse_integer(std::string_view text) { return parse<std::int64_t>(text); }
 std::optional<double> parse_real(std::string_view text) { return parse<double>(text); }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,6 +15,13 @@ std::string upper_case(std::string_view text);
 std::string_view trim(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 bool contains(std::string_view text, std::string_view part);
+
+// "a, b or c", with that conjunction.
+std::string listed(std::span<const std::string_view> words, std::string_view conjunction);
+
+// Where the text stands among the names, in any letter case. An empty name cannot be chosen. Throws
+// Fault::invalid_argument, with what they are names of and with all of them.
+size_t index_of_name(std::span<const std::string_view> names, std::string_view meaning, std::string_view text);
 
 // The whole text as a number, or nothing.
 std::optional<std::int64_t> parse_integer(std::string_view text);

@@ -1,5 +1,5 @@
 tilefit_layer(dispatch
-  api/call.cpp api/cuda_handle.cpp api/handle.cpp api/opencl_handle.cpp api/options.cpp api/overlap.cpp
+  api/call.cpp api/cuda_handle.cpp api/descriptor.cpp api/handle.cpp api/opencl_handle.cpp api/options.cpp api/overlap.cpp
   api/recorder.cpp
   host/block_copier.cpp host/block_order.cpp host/blocking.cpp host/host_handle.cpp host/in_place.cpp
   host/transfer_pipeline.cpp
@@ -10,7 +10,7 @@ target_include_directories(tilefit_dispatch PUBLIC "${PROJECT_SOURCE_DIR}/includ
 target_link_libraries(tilefit_dispatch PUBLIC tilefit_kernels tilefit_db)
 
 # What applications link: the C interface over the layers, and no other symbol.
-add_library(tilefit SHARED api/c_api.cpp offload/offload.cpp)
+add_library(tilefit SHARED api/blas_style_calls.cpp api/boundary.cpp api/c_api.cpp api/plans.cpp offload/offload.cpp)
 add_library(tilefit::tilefit ALIAS tilefit)
 tilefit_strict(tilefit)
 target_compile_definitions(tilefit PRIVATE TILEFIT_VERSION="${PROJECT_VERSION}")

@@ -1,15 +1,15 @@
 tilefit_layer(kernels
   registry.cpp
-  check/host_matrix.cpp check/plan_check.cpp
+  check/host_matrix.cpp check/known_answers.cpp check/plan_check.cpp
   cholesky/blocked.cpp cholesky/cholesky.cpp cholesky/known_factor.cpp cholesky/recursion.cpp cholesky/strips.cpp
   cholesky/team.cpp cholesky/tiles.cpp
   common/matrix_peak.cpp
-  core/choice.cpp core/choice_text.cpp core/composite.cpp core/element.cpp core/fingerprint.cpp core/layout.cpp
+  core/attribute.cpp core/choice.cpp core/choice_text.cpp core/composite.cpp core/element.cpp core/fingerprint.cpp core/layout.cpp
   core/operation.cpp core/plan.cpp core/problem.cpp
-  gemm/by_reals.cpp gemm/direct.cpp gemm/gemm.cpp gemm/grid.cpp gemm/matrix_units.cpp gemm/mma.cpp gemm/packed.cpp
+  gemm/by_reals.cpp gemm/cases.cpp gemm/direct.cpp gemm/gemm.cpp gemm/grid.cpp gemm/matrix_units.cpp gemm/mma.cpp gemm/packed.cpp
   gemm/plain.cpp gemm/repack.cpp gemm/split_f32.cpp gemm/syrk.cpp gemm/tiled.cpp gemm/wgmma.cpp
   libraries/clblast.cpp libraries/libraries.cpp libraries/library_variant.cpp libraries/openblas.cpp
-  solve/logdet.cpp solve/solve.cpp solve/solvers.cpp solve/trsm.cpp)
+  solve/cases.cpp solve/logdet.cpp solve/solve.cpp solve/solvers.cpp solve/trsm.cpp)
 tilefit_embed(tilefit_kernels
   cholesky/blocked.cl cholesky/signals.cl cholesky/strips.cl cholesky/team.cl cholesky/tile.cl cholesky/tiles.cl
   cholesky/warp.cl

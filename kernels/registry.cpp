@@ -9,14 +9,21 @@
 
 namespace tilefit {
 
+std::span<const Op> operations() {
+  static constexpr auto all =
+      std::to_array<Op>({ops::gemm, ops::potrf, ops::syrk, ops::herk, ops::trsm, ops::potrs, ops::posv, ops::logdet});
+  return all;
+}
+
 const Registry& built_in_variants() {
   static const Registry variants{
-      &gemm_by_reals(),   &gemm_packed(),      &gemm_direct(),     &gemm_wgmma(),     &gemm_mma(),
-      &gemm_tiled(),      &gemm_plain(),       &cholesky_strips(), &cholesky_team(),  &cholesky_tiles(),
-      &cholesky_panels(), &cholesky_blocked(), &syrk_by_gemm(),    &herk_by_gemm(),   &trsm_blocked(),
-      &potrs_by_trsm(),   &posv_by_potrs(),    &logdet_plain(),    &cublas_variant(), &cusolver_variant(),
-      &clblast_variant(),
-  };
+      &gemm_by_reals(), &gemm_packed(), &gemm_direct(), &gemm_wgmma(), &gemm_mma(), &gemm_tiled(), &gemm_plain(),
+      // Cholesky.
+      &cholesky_strips(), &cholesky_team(), &cholesky_tiles(), &cholesky_panels(), &cholesky_blocked(),
+      // What is built on those.
+      &syrk_by_gemm(), &herk_by_gemm(), &trsm_blocked(), &potrs_by_trsm(), &posv_by_potrs(), &logdet_plain(),
+      // Vendors' libraries.
+      &cublas_variant(), &cusolver_variant(), &clblast_variant()};
   return variants;
 }
 

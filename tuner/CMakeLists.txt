@@ -6,7 +6,7 @@ tilefit_layer(tuner
   run/result_store.cpp run/run_log.cpp run/schedule.cpp run/timing_lock.cpp
   search/acquisition.cpp search/candidates.cpp search/features.cpp search/grid.cpp search/history.cpp
   search/model.cpp search/replay.cpp search/strategy.cpp search/surrogate.cpp search/sweep.cpp search/triangular.cpp
-  verify/audit.cpp verify/cholesky_scenarios.cpp verify/fixture.cpp verify/gemm_scenarios.cpp verify/triangle.cpp
+  verify/audit.cpp verify/fixture.cpp
   worker/candidate_runner.cpp worker/compile_pool.cpp worker/process.cpp worker/server.cpp worker/worker.cpp)
 tilefit_embed(tilefit_tuner measure/ceilings.cl verify/compare.cl)
 target_compile_definitions(tilefit_tuner PUBLIC TILEFIT_VERSION="${PROJECT_VERSION}")

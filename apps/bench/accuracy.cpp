@@ -66,7 +66,7 @@ class Comparison {
 
  private:
   Problem problem(Type type, Math math = Math::native) const {
-    Problem square{Op::gemm, type, math, n_, n_, n_};
+    Problem square{ops::gemm, type, math, n_, n_, n_};
     square.align = packed_align(square);
     return square;
   }

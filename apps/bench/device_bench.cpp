@@ -16,7 +16,7 @@ double finite(double error) { return std::isfinite(error) ? error : 1e300; }
 
 // Empty if its time counts.
 std::string fault_of(const BenchResult& result) {
-  return !result.failure.empty() || result.error <= Fixture::error_limit
+  return !result.failure.empty() || result.error <= error_limit
              ? result.failure
              : fmt::format("its scaled error is {:.3g}", result.error);
 }
@@ -110,7 +110,7 @@ DeviceBench::DeviceBench(const DeviceInfo& info, const Settings& settings, Ceili
 DeviceBench::Result DeviceBench::measure(const Problem& problem, const std::vector<ForeignWinner>& foreign_winners) {
   const DeviceInfo& info = device_->info();
   Json row = problem_row(info.id, info.name, problem);
-  Fixture fixture(problem, Fixture::Use::time_only, compiler_, *queue_);
+  Fixture fixture(problem, Check::timing, compiler_, *queue_);
   calls_.prepare(problem, row);
 
   std::vector<Contender> contenders{
@@ -135,7 +135,7 @@ DeviceBench::Result DeviceBench::measure(const Problem& problem, const std::vect
   if (!ours.failure.empty()) throw Error(Fault::device, ours.failure);
   add_time(row, problem, ours.time.median, ours.time.spread);
   row["error"] = finite(ours.error);
-  row["error_limit"] = Fixture::error_limit;
+  row["error_limit"] = error_limit;
   const std::optional<Roofline> roofline = roofline_of(problem, ceilings_);
   row["roofline"] = roofline ? Json(roofline->seconds / ours.time.median) : Json();
   row["bound"] = roofline ? Json(roofline->bound) : Json();

@@ -24,7 +24,9 @@ ForeignWinners::ForeignWinners(const Catalog& catalog, const std::vector<std::st
   }
   for (const Winner* winner : winners_) {
     const Problem& problem = winner->problem;
-    const bool is_public = fields_of(problem.op).uplo || problem.uplo == Uplo::full;
+    const bool is_public = std::ranges::none_of(problem.op->attributes, [&](const Attribute* attribute) {
+      return attribute->kind == Attribute::Kind::internal && attribute->is_named_in(problem);
+    });
     if (is_public && tuned_here.erase(problem) > 0) common_.push_back({problem});
   }
 }

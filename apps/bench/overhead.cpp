@@ -1,4 +1,5 @@
-// Measures what a warm call adds to its kernel launches: the public call against the same launches made directly.
+// Measures what a warm call adds to its kernel launches: the public call, and a plan's execution, against the same
+// launches made directly.
 //
 //   tilefit-overhead [DEVICE]
 #include <fmt/format.h>
@@ -6,7 +7,9 @@
 #include "apps/output/json_output.hpp"
 #include "apps/public_calls.hpp"
 #include "device/backends.hpp"
+#include "device/forwarding_queue.hpp"
 #include "device/opencl/api.hpp"
+#include "kernels/cholesky/cholesky.hpp"
 #include "kernels/core/layout.hpp"
 #include "tuner/measure/race.hpp"
 #include "tuner/run/budget.hpp"
@@ -16,20 +19,14 @@ namespace tilefit {
 namespace {
 
 // Notes a plan's launches, to make them again with nothing but OpenCL's own two calls.
-class LaunchList final : public Queue {
+class LaunchList final : public ForwardingQueue {
  public:
-  explicit LaunchList(Queue& queue) : queue_(queue) {}
+  using ForwardingQueue::ForwardingQueue;
 
   void launch(const Kernel& kernel, Size groups, int group_size, std::span<const Argument> arguments) override {
     launches_.push_back({static_cast<cl_kernel>(kernel.handle), static_cast<size_t>(groups * group_size),
                          static_cast<size_t>(group_size), std::vector(arguments.begin(), arguments.end())});
   }
-  void copy(Memory to, Memory from, Size bytes) override { queue_.copy(to, from, bytes); }
-  void fill(Memory to, std::uint8_t value, Size bytes) override { queue_.fill(to, value, bytes); }
-  void write(Memory to, Size offset, const void* from, Size bytes) override { queue_.write(to, offset, from, bytes); }
-  void read(void* to, Memory from, Size offset, Size bytes) override { queue_.read(to, from, offset, bytes); }
-  void finish() override { queue_.finish(); }
-  void* native() const override { return queue_.native(); }
 
   void replay() const {
     const opencl::Api& cl = opencl::api();
@@ -52,14 +49,29 @@ class LaunchList final : public Queue {
     size_t local;
     std::vector<Argument> arguments;
   };
-  Queue& queue_;
   std::vector<Launch> launches_;
 };
 
-void measure(const Problem& problem, ProgrammableDevice& device) {
+using PublicCall = tilefit_status (*)(tilefit_handle, const Problem&, const Operands&);
+
+tilefit_matrix given(const Matrix& matrix) { return public_matrix(TILEFIT_OPENCL_MEMORY, matrix); }
+
+tilefit_status multiply(tilefit_handle handle, const Problem& p, const Operands& x) {
+  const float alpha = 1;
+  const float beta = 0;
+  return tilefit_gemm(handle, TILEFIT_F32, TILEFIT_COLUMN_MAJOR, TILEFIT_NO_TRANS, TILEFIT_NO_TRANS, p.m, p.n, p.k,
+                      &alpha, given(x.a), given(x.b), &beta, given(x.c), 1, nullptr);
+}
+
+tilefit_status factor(tilefit_handle handle, const Problem& p, const Operands& x) {
+  return tilefit_potrf(handle, TILEFIT_F32, TILEFIT_COLUMN_MAJOR, TILEFIT_LOWER, p.n, given(x.c), given(x.info), 1,
+                       nullptr);
+}
+
+void measure(const Problem& problem, PublicCall public_call, ProgrammableDevice& device) {
   const std::unique_ptr<Queue> queue = device.make_queue();
   Compiler compiler(device, BinaryCache());
-  Fixture fixture(problem, Fixture::Use::time_only, compiler, *queue);
+  Fixture fixture(problem, Check::timing, compiler, *queue);
   PublicCalls calls(device.info(), *queue, {}, Kernels::own);
   Json row;
   calls.prepare(problem, row);
@@ -84,11 +96,16 @@ void measure(const Problem& problem, ProgrammableDevice& device) {
     };
   };
   const std::vector<Samples> samples =
-      race({runner([&] { calls.run(problem, operands); }), runner([&] { launches.replay(); })}, {1001, 1001});
-  Samples added = samples[0];
-  for (size_t i = 0; i < added.size(); ++i) added[i] -= samples[1][i];
-  fmt::print("{}: {} launches; call {:.2f} us, launches alone {:.2f} us, added {:.2f} us\n", describe(problem),
-             launches.size(), summarise(samples[0]).median, summarise(samples[1]).median, summarise(added).median);
+      race({runner([&] { launches.replay(); }),
+            runner([&] { detail::check(public_call(calls.handle().get(), problem, operands)); }),
+            runner([&] { calls.run(problem, operands); })},
+           {1001, 1001});
+  const auto added_by = [&](Samples times) {
+    for (size_t i = 0; i < times.size(); ++i) times[i] -= samples[0][i];
+    return summarise(times).median;
+  };
+  fmt::print("{}: {} launches alone {:.2f} us; a call adds {:.2f} us, a plan {:.2f} us\n", describe(problem),
+             launches.size(), summarise(samples[0]).median, added_by(samples[1]), added_by(samples[2]));
 }
 
 }  // namespace
@@ -99,8 +116,8 @@ int main(int argc, char** argv) try {
   const std::unique_ptr<ProgrammableDevice> device = open_device(argc > 1 ? argv[1] : "opencl");
   require(device->info().software.backend == "opencl", "it compares with OpenCL's own launches; name an OpenCL device");
   fmt::print("{}\n", device->info().name);
-  measure({.m = 32, .n = 32, .k = 32}, *device);
-  measure({.op = Op::potrf, .n = 64, .uplo = Uplo::lower}, *device);
+  measure({.m = 32, .n = 32, .k = 32}, multiply, *device);
+  measure({.op = ops::potrf, .n = 64, .uplo = Uplo::lower}, factor, *device);
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "tilefit-overhead: %s\n", error.what());

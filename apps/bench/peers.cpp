@@ -26,26 +26,30 @@ class Mirror {
   Mirror(Fixture& fixture, Queue& home, Device& device, Queue& queue)
       : fixture_(fixture), home_(home), queue_(queue), operands_(fixture.operands()) {
     fixture.reset_output();
-    const auto mirror = [&](Matrix& matrix, Size bytes) {
-      if (bytes == 0) return;
-      Memory copy = buffers_.emplace_back(device.allocate(bytes)).get();
-      transfer(queue, copy, home, matrix.memory, bytes);
-      matrix.memory = copy;
+    const auto copy_of = [&](size_t i) {
+      Memory copy = buffers_.emplace_back(device.allocate(fixture.bytes_in(i))).get();
+      transfer(queue, copy, home, fixture.operands()[i].memory, fixture.bytes_in(i));
+      return copy;
     };
-    initial_ = operands_.c;
-    for (Matrix* matrix : {&operands_.a, &operands_.b, &operands_.c, &initial_})
-      mirror(*matrix, fixture.bytes_of_matrix(*matrix));
-    mirror(operands_.info, fixture.info_bytes());
+    for (size_t i = 0; i < slot_count; ++i) {
+      if (fixture.bytes_in(i) > 0) operands_[i].memory = copy_of(i);
+      if (fixture.is_output(i) && i != slot::info) initial_[i] = copy_of(i);
+    }
   }
 
   const Operands& operands() const { return operands_; }
 
-  void reset() { queue_.copy(operands_.c.memory, initial_.memory, fixture_.bytes_of_matrix(initial_)); }
+  void reset() {
+    for (size_t i = 0; i < slot_count; ++i) {
+      if (initial_[i] != nullptr) queue_.copy(operands_[i].memory, initial_[i], fixture_.bytes_in(i));
+    }
+  }
 
   double error() {
-    const Operands ours = fixture_.operands();
-    transfer(home_, ours.c.memory, queue_, operands_.c.memory, fixture_.bytes_of_matrix(ours.c));
-    transfer(home_, ours.info.memory, queue_, operands_.info.memory, fixture_.info_bytes());
+    for (size_t i = 0; i < slot_count; ++i) {
+      if (fixture_.is_output(i))
+        transfer(home_, fixture_.operands()[i].memory, queue_, operands_[i].memory, fixture_.bytes_in(i));
+    }
     return fixture_.error_of_result_alone();
   }
 
@@ -55,7 +59,7 @@ class Mirror {
   Queue& queue_;
   std::vector<Buffer> buffers_;
   Operands operands_;
-  Matrix initial_;
+  BySlot<Memory> initial_{};
 };
 
 }  // namespace

@@ -12,6 +12,7 @@
 #include "device/backends.hpp"
 #include "kernels/check/host_matrix.hpp"
 #include "kernels/check/random.hpp"
+#include "kernels/cholesky/cholesky.hpp"
 #include "kernels/core/layout.hpp"
 #include "kernels/libraries/libraries.hpp"
 
@@ -87,7 +88,7 @@ int main(int argc, char** argv) try {
   const std::unique_ptr<Device> device = open_device("cuda");
   const std::unique_ptr<Queue> queue = device->make_queue();
   Residuals residuals(*device, *queue, n);
-  Problem problem{.op = Op::potrf, .n = n, .uplo = Uplo::lower};
+  Problem problem{.op = ops::potrf, .n = n, .uplo = Uplo::lower};
   problem.align = packed_align(problem);
 
   const std::unique_ptr<Library> cusolver = load_library("cusolver", *device);

@@ -25,7 +25,7 @@ class HostProduct {
       : n_(n),
         queue_(device.make_queue()),
         compiler_(device, BinaryCache()),
-        fixture_({.type = Type::f64, .m = n, .n = n, .k = n}, Fixture::Use::time_only, compiler_, *queue_) {}
+        fixture_({.type = Type::f64, .m = n, .n = n, .k = n}, Check::timing, compiler_, *queue_) {}
 
   Queue& queue() const { return *queue_; }
   const Fixture& fixture() const { return fixture_; }
@@ -55,7 +55,7 @@ class HostProduct {
     work();
     queue_->write(fixture_.operands().c.memory, 0, host[2].get(), operand_bytes());
     const double error = fixture_.error();
-    require(error <= Fixture::error_limit, "{}: the scaled error is {:.3g}", name, error);
+    require(error <= error_limit, "{}: the scaled error is {:.3g}", name, error);
   }
 
  private:

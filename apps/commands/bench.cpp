@@ -123,7 +123,7 @@ ExitStatus run(const Arguments& arguments) {
         }
         results.store(info, sides);
         const double error = row["error"];
-        require(error <= Fixture::error_limit, "the result is wrong: its scaled error is {:.3g}", error);
+        require(error <= error_limit, "the result is wrong: its scaled error is {:.3g}", error);
       } catch (const std::runtime_error& error) {
         warn(fmt::format("{} {}: {}", info.id, describe(problem), error.what()));
         status = exit_failed;

@@ -26,51 +26,89 @@ std::vector<T> or_else(std::vector<T> values, std::vector<T> fallback) {
 
 // One number stands for all of the operation's sizes.
 void set_sizes(Problem& p, const std::string& shape) {
-  const Fields has = fields_of(p.op);
   std::vector<Size*> wanted{&p.n};
-  if (has.m) wanted.insert(wanted.begin(), &p.m);
-  if (has.k) wanted.push_back(&p.k);
+  if (p.op->has_m) wanted.insert(wanted.begin(), &p.m);
+  if (p.op->has_k) wanted.push_back(&p.k);
   std::vector<Size> sizes;
   const std::string lower = lower_case(shape);
   for (const std::string_view part : split(lower, 'x')) sizes.push_back(parse_integer(trim(part)).value_or(0));
-  const std::string form = wanted.size() == 1 ? "" : fmt::format("{}N{} or ", has.m ? "Mx" : "", has.k ? "xK" : "");
+  const std::string form =
+      wanted.size() == 1 ? "" : fmt::format("{}N{} or ", p.op->has_m ? "Mx" : "", p.op->has_k ? "xK" : "");
   require(std::ranges::min(sizes) >= 1 && (sizes.size() == 1 || sizes.size() == wanted.size()),
           "--shape is '{}'; {} takes {}one number, from 1", printable(shape), name_of(p.op), form);
   for (size_t i = 0; i < wanted.size(); ++i) *wanted[i] = sizes[i % sizes.size()];
 }
 
+// Both transposes are one flag.
+std::string flag_of(const Attribute& attribute) {
+  return attribute.name.starts_with("trans") ? "trans" : std::string(attribute.name);
+}
+
+template <class Has>
+std::string operations_that(Has has, std::string_view conjunction) {
+  std::vector<std::string_view> names;
+  for (const Op op : operations()) {
+    if (has(op)) names.push_back(name_of(op));
+  }
+  return listed(names, conjunction);
+}
+
+// Each of the problems with each of a flag's values.
+template <class Set>
+std::vector<Problem> with_each(const std::vector<Problem>& problems, const std::vector<std::string>& values, Set set) {
+  if (values.empty()) return problems;
+  std::vector<Problem> all;
+  for (const Problem& problem : problems) {
+    for (const std::string& value : values) set(all.emplace_back(problem), value);
+  }
+  return all;
+}
+
+void set_transposes(Problem& p, const std::string& letters) {
+  const bool has_second = p.op->attribute("transb") != nullptr;
+  require(letters.size() == 2 || (letters.size() == 1 && !has_second), "--trans is '{}'; give two letters, such as NT",
+          printable(letters));
+  if (p.op->attribute("transa") != nullptr) attributes::transa.parse_into(p, letters.substr(0, 1));
+  if (has_second) attributes::transb.parse_into(p, letters.substr(1));
+}
+
 }  // namespace
 
 std::vector<OptionSpec> problem_options(std::vector<OptionSpec> own) {
-  own.insert(own.begin(),
-             {{"op", "NAME", "The operations: gemm, potrf, syrk, herk, trsm, potrs, posv or logdet", true},
-              {"type", "f32,f64", "The element types, of f32, f64, c32 and c64; for GEMM also f16 and bf16", true},
-              {"shape", "MxNxK", "Those of the three that the operation has, or one number for all; repeatable", true},
-              {"batch", "COUNT", "Matrices in each call"},
-              {"trans", "NN,NT", "The transposes of A and B; one letter for syrk, herk and trsm", true},
-              {"uplo", "L|U", "The triangle", true},
-              {"side", "L|R", "Where A stands in a solve"},
-              {"diag", "N|U", "Whether trsm takes the diagonal as ones"},
-              {"math", "MODE", "For f32: native, split or tf32"},
-              {"workload", "FILE", "A CSV file of problems, instead of --shape"},
-              {"kernels", "own|any", "Whether vendors' libraries may be chosen; any by default, but own for bench"}});
-  return shared_options(std::move(own));
+  std::vector<OptionSpec> options{
+      {"op", "NAME", "The operations: " + operations_that([](Op /*op*/) { return true; }, "or"), true},
+      {"type", "f32,f64", "The element types, of f32, f64, c32 and c64; for GEMM also f16 and bf16", true},
+      {"shape", "MxNxK", "Those of the three that the operation has, or one number for all; repeatable", true},
+      {"batch", "COUNT", "Matrices in each call"},
+      {"trans", "NN,NT", "The transposes of A and B; one letter where only A has one", true}};
+  for (const Attribute* attribute : all_attributes()) {
+    std::string values;
+    for (const std::string_view value : attribute->values)
+      values += fmt::format("{}{}", values.empty() ? "" : "|", value);
+    if (flag_of(*attribute) != "trans")
+      options.push_back({flag_of(*attribute), values, std::string(attribute->help), true});
+  }
+  options.insert(options.end(), {{"math", "MODE", "For f32: native, split or tf32"},
+                                 {"workload", "FILE", "A CSV file of problems, instead of --shape"},
+                                 {"kernels", "own|any",
+                                  "Whether vendors' libraries may be chosen; any by default, but own for bench"}});
+  options.insert(options.end(), own.begin(), own.end());
+  return shared_options(std::move(options));
 }
 
 ProblemSelection::ProblemSelection(const Arguments& arguments)
     : ops_(names_in<Op>(arguments, "op")),
       types_(names_in<Type>(arguments, "type")),
       math_(parse_name<Math>(arguments.text("math").value_or("native"))) {
-  const auto wants = [&](bool Fields::*field) {
-    return std::ranges::any_of(or_else(ops_, {Op::gemm}), [&](Op op) { return fields_of(op).*field; });
-  };
-  for (const char* option : {"batch", "trans", "uplo", "side", "diag"}) {
-    require(!arguments.has(option) || arguments.has("shape"), "--{} describes a --shape, and none is given", option);
+  const std::vector<Op> shaped = or_else(ops_, {Problem{}.op});
+  require(!arguments.has("batch") || arguments.has("shape"), "--batch describes a --shape, and none is given");
+  for (const Attribute* attribute : all_attributes()) {
+    const std::string flag = flag_of(*attribute);
+    if (!arguments.has(flag)) continue;
+    require(arguments.has("shape"), "--{} describes a --shape, and none is given", flag);
+    const auto has_flag = [&](Op op) { return op->attribute(flag == "trans" ? "transa" : flag) != nullptr; };
+    require(std::ranges::any_of(shaped, has_flag), "--{} is for --op {}", flag, operations_that(has_flag, "and"));
   }
-  require(!arguments.has("trans") || wants(&Fields::transa), "--trans is for gemm, syrk, herk and trsm");
-  require(!arguments.has("uplo") || wants(&Fields::uplo), "--uplo is for --op potrf, syrk, herk and the solves");
-  require(!arguments.has("side") || wants(&Fields::side), "--side is for --op trsm, potrs and posv");
-  require(!arguments.has("diag") || wants(&Fields::diagonal), "--diag is for --op trsm");
   require(math_ == Math::native || types_.empty() || std::ranges::count(types_, Type::f32) > 0, "--math {} is for f32",
           name_of(math_));
 
@@ -83,13 +121,15 @@ ProblemSelection::ProblemSelection(const Arguments& arguments)
     for (const WeightedProblem& wanted : named_) named_set_.insert(wanted.problem);
   }
   for (const Type type : or_else(types_, {Type::f32})) {
-    for (const Op op : or_else(ops_, {Op::gemm})) {
+    for (const Op op : shaped) {
       for (const std::string& shape : arguments.all("shape")) add_shape(arguments, shape, op, type);
     }
   }
   try {
-    const bool has_gemm = ops_.empty() || std::ranges::count(ops_, Op::gemm) > 0;
-    for (const Type type : types_) require_kernels_for(has_gemm ? Op::gemm : ops_.front(), type);
+    for (const Type type : types_) {
+      if (std::ranges::none_of(shaped, [&](Op op) { return op->types.has(type); }))
+        require_kernels_for(shaped.front(), type);
+    }
     for (const WeightedProblem& wanted : named_) require_kernels_for(wanted.problem.op, wanted.problem.type);
   } catch (const Error& error) {
     fail(Fault::invalid_argument, "{}, with --type", error.what());
@@ -97,25 +137,20 @@ ProblemSelection::ProblemSelection(const Arguments& arguments)
 }
 
 void ProblemSelection::add_shape(const Arguments& arguments, const std::string& shape, Op op, Type type) {
-  const Fields has = fields_of(op);
-  Problem p{.op = op,
-            .type = type,
-            .math = type == Type::f32 ? math_ : Math::native,
-            .batch = arguments.integer("batch", 1, 1, Size{1} << 40)};
-  set_sizes(p, shape);
-  if (has.side) p.side = parse_name<Side>(arguments.text("side").value_or("L"));
-  if (has.diagonal) p.diagonal = parse_name<Diagonal>(arguments.text("diag").value_or("N"));
-  for (const Uplo uplo : or_else(names_in<Uplo>(arguments, "uplo"), {Uplo::lower})) {
-    for (const std::string& trans : or_else(arguments.list("trans"), {"NN"})) {
-      require(trans.size() == 2 || (trans.size() == 1 && !has.transb), "--trans is '{}'; give two letters, such as NT",
-              printable(trans));
-      if (has.uplo) p.uplo = uplo;
-      if (has.transa) p.transa = parse_transpose(trans.substr(0, 1), type);
-      if (has.transb) p.transb = parse_transpose(trans.substr(1), type);
-      require_sensible_sizes(p);
-      p.align = packed_align(p);
-      if (named_set_.insert(p).second) named_.push_back({p});
-    }
+  Problem first = usual_problem(op, type);
+  first.math = type == Type::f32 ? math_ : Math::native;
+  first.batch = arguments.integer("batch", 1, 1, Size{1} << 40);
+  set_sizes(first, shape);
+  std::vector<Problem> problems{first};
+  for (const Attribute* attribute : all_attributes()) {
+    if (flag_of(*attribute) == "trans" || op->attribute(attribute->name) == nullptr) continue;
+    problems = with_each(problems, arguments.list(flag_of(*attribute)),
+                         [&](Problem& p, const std::string& value) { attribute->parse_into(p, value); });
+  }
+  for (Problem& p : with_each(problems, arguments.list("trans"), set_transposes)) {
+    require_sensible_sizes(p);
+    p.align = packed_align(p);
+    if (named_set_.insert(p).second) named_.push_back({p});
   }
 }
 

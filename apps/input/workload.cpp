@@ -32,23 +32,27 @@ class RowReader {
   const CsvRow& row_;
 };
 
-WeightedProblem problem_in(const RowReader& row) {
-  Problem p{parse_name<Op>(row.text("op", "gemm")), parse_name<Type>(row.text("type", "f32")),
-            parse_name<Math>(row.text("math", "native"))};
+WeightedProblem problem_in(const RowReader& row, const std::vector<const Attribute*>& attributes) {
+  const Op op = parse_name<Op>(row.text("op", name_of(Problem{}.op)));
+  Problem p = usual_problem(op, parse_name<Type>(row.text("type", "f32")));
+  p.math = parse_name<Math>(row.text("math", "native"));
   require(p.math == Math::native || p.type == Type::f32, "math {} is for f32, not {}", name_of(p.math),
           name_of(p.type));
   p.n = row.count("n");
   p.batch = row.count("batch", "1");
-  const Fields has = fields_of(p.op);
-  require(has.m || row.text("m", "0") == "0" || row.count("m") == p.n, "m and n differ, and {} takes square matrices",
-          name_of(p.op));
-  if (has.m) p.m = row.count("m");
-  if (has.k) p.k = row.count("k");
-  if (has.transa) p.transa = parse_transpose(row.text("transa", "N"), p.type);
-  if (has.transb) p.transb = parse_transpose(row.text("transb", "N"), p.type);
-  if (has.uplo) p.uplo = parse_name<Uplo>(row.text("uplo", "L"));
-  if (has.side) p.side = parse_name<Side>(row.text("side", "L"));
-  if (has.diagonal) p.diagonal = parse_name<Diagonal>(row.text("diag", "N"));
+  require(op->has_m || row.text("m", "0") == "0" || row.count("m") == p.n,
+          "m and n differ, and {} takes square matrices", name_of(p.op));
+  if (op->has_m) p.m = row.count("m");
+  if (op->has_k) p.k = row.count("k");
+  for (const Attribute* attribute : attributes) {
+    const std::string_view text = row.text(attribute->name);
+    if (text.empty()) continue;
+    if (op->attribute(attribute->name) != nullptr) {
+      attribute->parse_into(p, text);
+    } else if (attribute->kind != Attribute::Kind::basic) {  // A file may fill those in for every row.
+      require(lower_case(text) == attribute->values[0], "{} has no {}", name_of(op), attribute->name);
+    }
+  }
   require_sensible_sizes(p);
   p.align = row.text("align").empty() ? packed_align(p) : parse_align(std::to_string(row.count("align")), p.type);
   return {p, static_cast<double>(row.count("calls", "1"))};
@@ -56,16 +60,12 @@ WeightedProblem problem_in(const RowReader& row) {
 
 }  // namespace
 
-Trans parse_transpose(std::string_view text, Type type) {
-  const auto trans = parse_name<Trans>(text);
-  return trans == Trans::conjugate && !is_complex(type) ? Trans::transpose : trans;
-}
-
 Workload workload_of(const CsvTable& table) {
+  const std::vector<const Attribute*> attributes = all_attributes();
   Workload workload;
   for (const CsvRow& row : table.rows) {
     try {
-      workload.push_back(problem_in({table, row}));
+      workload.push_back(problem_in({table, row}, attributes));
     } catch (const Error& error) {
       fail(Fault::invalid_argument, "{}:{}: {}", table.name, row.line, error.what());
     }

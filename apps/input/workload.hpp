@@ -10,7 +10,4 @@ namespace tilefit {
 Workload workload_of(const CsvTable& table);
 Workload read_workload(const Path& path);
 
-// As parse_name, but conjugating a real matrix changes nothing.
-Trans parse_transpose(std::string_view text, Type type);
-
 }  // namespace tilefit

@@ -11,23 +11,23 @@ Json object_in(const std::string& text) {
 }
 
 Json problem_row(const std::string& device, const std::string& device_name, const Problem& p) {
-  const Fields has = fields_of(p.op);
-  const auto if_used = [](bool is_used, auto value) { return is_used ? Json(value) : Json(); };
-  return {{"device", device},
-          {"device_name", device_name},
-          {"op", name_of(p.op)},
-          {"type", name_of(p.type)},
-          {"math", name_of(p.math)},
-          {"m", if_used(has.m, p.m)},
-          {"n", p.n},
-          {"k", if_used(has.k, p.k)},
-          {"batch", p.batch},
-          {"transa", if_used(has.transa, name_of(p.transa))},
-          {"transb", if_used(has.transb, name_of(p.transb))},
-          {"uplo", p.uplo != Uplo::full ? Json(name_of(p.uplo)) : Json()},
-          {"side", if_used(has.side, name_of(p.side))},
-          {"diag", if_used(has.diagonal, name_of(p.diagonal))},
-          {"align", p.align}};
+  Json row{{"device", device},
+           {"device_name", device_name},
+           {"op", name_of(p.op)},
+           {"type", name_of(p.type)},
+           {"math", name_of(p.math)},
+           {"m", p.op->has_m ? Json(p.m) : Json()},
+           {"n", p.n},
+           {"k", p.op->has_k ? Json(p.k) : Json()},
+           {"batch", p.batch}};
+  for (const Attribute* attribute : all_attributes()) {
+    if (attribute->kind == Attribute::Kind::basic) row[std::string(attribute->name)] = nullptr;
+  }
+  for (const Attribute* attribute : p.op->attributes) {
+    if (attribute->is_named_in(p)) row[std::string(attribute->name)] = attribute->text_in(p);
+  }
+  row["align"] = p.align;
+  return row;
 }
 
 void add_choice(Json& row, const ChoiceText& choice, std::string_view origin) {
@@ -37,9 +37,7 @@ void add_choice(Json& row, const ChoiceText& choice, std::string_view origin) {
   row["origin"] = origin;
 }
 
-double gflops_of(const Problem& problem, double seconds) {
-  return operation_of(problem.op).flops(problem) / seconds / 1e9;
-}
+double gflops_of(const Problem& problem, double seconds) { return problem.op->flops(problem) / seconds / 1e9; }
 
 void add_library(Json& row, const db::LibraryRow& library) {
   row["library"] =
@@ -50,7 +48,7 @@ void add_time(Json& row, const Problem& problem, double seconds, double spread) 
   row["seconds"] = seconds;
   row["spread"] = spread;
   row["gflops"] = gflops_of(problem, seconds);
-  row["gbps"] = operation_of(problem.op).traffic(problem) / seconds / 1e9;
+  row["gbps"] = problem.op->traffic(problem) / seconds / 1e9;
 }
 
 std::string config_words(const Json& config) {

@@ -41,7 +41,7 @@ Markup roofline(const DeviceFindings& device) {
   }
   for (const auto& [row, found] : device.problems) {
     const Problem& p = found.problem;
-    const double intensity = operation_of(p.op).flops(p) / operation_of(p.op).traffic(p);
+    const double intensity = p.op->flops(p) / p.op->traffic(p);
     if (!is_plausible(intensity)) continue;
     const std::string name(p.math == Math::native ? name_of(p.type) : name_of(p.math));
     const int colour = p.math == Math::native  ? std::array{0, 2, 6, 7, 3, 4}.at(static_cast<size_t>(p.type))
@@ -54,16 +54,15 @@ Markup roofline(const DeviceFindings& device) {
 
 // The geometric mean of its sizes.
 double size_of(const Problem& p) {
-  const Fields has = fields_of(p.op);
-  return std::pow(
-      static_cast<double>(has.m ? p.m : 1) * static_cast<double>(p.n) * static_cast<double>(has.k ? p.k : 1),
-      1.0 / (1 + int{has.m} + int{has.k}));
+  return std::pow(static_cast<double>(p.op->has_m ? p.m : 1) * static_cast<double>(p.n) *
+                      static_cast<double>(p.op->has_k ? p.k : 1),
+                  1.0 / (1 + int{p.op->has_m} + int{p.op->has_k}));
 }
 
 bool is_plain_square(const Problem& p) {
-  const Fields has = fields_of(p.op);
-  return p.batch == 1 && (!has.m || p.m == p.n) && (!has.k || p.k == p.n) && p.transa == Trans::none &&
-         p.transb == Trans::none && p.uplo == (has.uplo ? Uplo::lower : Uplo::full) && p.side == Side::left;
+  const auto is_usual = [&](const Attribute* attribute) { return attribute->get(p) == attribute->usual; };
+  return p.batch == 1 && (!p.op->has_m || p.m == p.n) && (!p.op->has_k || p.k == p.n) &&
+         std::ranges::all_of(p.op->attributes, is_usual);
 }
 
 Markup speed_over_size(const DeviceFindings& device) {

@@ -4,8 +4,6 @@
 
 namespace tilefit::opencl {
 
-const Api& api() { return loaded_once<Api>(); }
-
 std::string status_name(cl_int status) {
 #define TILEFIT_STATUS(name) \
   case name: return #name

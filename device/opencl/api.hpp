@@ -60,7 +60,10 @@ struct Api {
 };
 
 // Throws Fault::no_device where the loader is not installed.
-const Api& api();
+inline const Api& api() {
+  static const Api& loaded = loaded_once<Api>();
+  return loaded;
+}
 
 std::string status_name(cl_int status);
 [[noreturn]] void throw_status(cl_int status, const char* call);

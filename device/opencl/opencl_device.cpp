@@ -39,6 +39,11 @@ std::unique_ptr<OpenclDevice> OpenclDevice::behind(cl_command_queue queue) {
   return std::make_unique<OpenclDevice>(std::move(owned), device, describe(device));
 }
 
+bool OpenclDevice::is_behind(cl_command_queue queue) const {
+  return query<cl_context>(api().clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT) == context_.get() &&
+         query<cl_device_id>(api().clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE) == device_;
+}
+
 Buffer OpenclDevice::make_buffer(cl_mem_flags flags, Size bytes, void* host_memory) {
   if (bytes > info_.max_allocation) {
     fail(Fault::out_of_memory, "{} bytes are more than {} gives in one buffer ({})", bytes, info_.name,

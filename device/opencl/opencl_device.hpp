@@ -21,6 +21,7 @@ class OpenclDevice final : public ProgrammableDevice {
 
   // The device and context that an application's queue belongs to.
   static std::unique_ptr<OpenclDevice> behind(cl_command_queue queue);
+  bool is_behind(cl_command_queue queue) const;
 
   const DeviceInfo& info() const override { return info_; }
   Buffer allocate(Size bytes) override;

@@ -1,6 +1,7 @@
 // An OpenCL command queue that keeps its work in order, also when the queue itself does not.
 #pragma once
 
+#include <memory_resource>
 #include <vector>
 
 #include "device/device.hpp"
@@ -50,8 +51,10 @@ class OpenclQueue final : public Queue {
   bool out_of_order_;
   bool wants_event_ = false;
   bool shares_workspace_ = false;
-  std::vector<cl_event> wait_;     // What the next command waits for.
-  Owned<cl_event> last_;           // The latest command of this call, where events are needed.
+  std::array<cl_event, 32> room_;  // So that a call with the usual few events allocates nothing.
+  std::pmr::monotonic_buffer_resource arena_{room_.data(), sizeof(room_)};
+  std::pmr::vector<cl_event> wait_{&arena_};  // What the next command waits for.
+  Owned<cl_event> last_;                      // The latest command of this call, where events are needed.
   Owned<cl_event> workspace_use_;  // The latest command that may touch the workspace, on an out-of-order queue.
 };
 

@@ -12,6 +12,7 @@
 namespace tilefit {
 
 struct CallOperand {
+  size_t source = 0;      // Its slot as the caller sees it.
   std::string_view name;  // As the caller knows it: "gemm: A".
   tilefit_matrix given{};
   Layout layout;  // Empty if the call does not touch it.
@@ -20,11 +21,11 @@ struct CallOperand {
   bool is_written = false;
 
   Uplo part = Uplo::full;  // What is used of it.
-  enum class Diagonal { with, without, alone } diagonal = Diagonal::with;
+  DiagonalUse diagonal = DiagonalUse::with;
   Size misalignment = 0;  // The low bits of its memory's address, once the handle has looked.
-  Place place{nullptr, reinterpret_cast<std::intptr_t>(given.memory)};  // Of that memory. An OpenCL handle sets it.
+  Place place;            // Of that memory: its address, until an OpenCL handle has looked.
 
-  bool is_used() const { return layout.extent() > 0; }
+  bool is_used() const { return layout.rows > 0 && layout.columns > 0 && layout.batch > 0; }
   Size bytes_needed() const { return (given.offset + layout.extent()) * element_bytes; }
   // Of its first element, in host memory.
   Size address() const { return reinterpret_cast<std::intptr_t>(given.memory) + given.offset * element_bytes; }
@@ -35,8 +36,8 @@ struct CallOperand {
 };
 
 struct Call {
-  Problem problem;                      // All but its alignment and math mode, which the handle knows.
-  std::array<CallOperand, 4> operands;  // A, B, C and info, as in Operands.
+  Problem problem;  // All but its alignment and math mode, which the handle knows.
+  BySlot<CallOperand> operands;
   Scalar alpha = 1;
   Scalar beta = 0;
   bool has_work = true;
@@ -48,48 +49,25 @@ struct Call {
   Operands in_place(Memory workspace) const;
 };
 
-struct GemmArguments {
-  tilefit_type type;
-  tilefit_layout layout;
-  tilefit_transpose transa;
-  tilefit_transpose transb;
-  Size m;
-  Size n;
-  Size k;
-  tilefit_matrix a;
-  tilefit_matrix b;
-  tilefit_matrix c;
-  Size batch;
-};
+// A row-major matrix is the transpose of a column-major one.
+Request column_major_request(const Problem& given, bool is_row_major);
 
-// All throw Fault::invalid_argument, naming the argument. None looks at the operands' memory.
-Call gemm_call(const GemmArguments& x);
+// For a problem as the caller sees it. Throws Fault::invalid_argument, naming the argument. It does not look at the
+// operands' memory.
+Call call_of(const Problem& given, bool is_row_major, const BySlot<tilefit_matrix>& matrices);
 
-// What the calls on a triangle begin with.
-struct Triangular {
-  tilefit_type type;
-  tilefit_layout layout;
-  tilefit_uplo uplo;
-  Size batch;
-};
+// These complete a call, and may leave a simpler one: with nothing to multiply, it only scales its output.
+void set_factors(Call& call, Scalar alpha, Scalar beta);
+// From values of the caller's. Those that the operation lacks are not read.
+void read_factors(Call& call, const void* alpha, const void* beta);
 
-Call potrf_call(const Triangular& x, Size n, const tilefit_matrix& a, const tilefit_matrix& info);
-// Of syrk or herk.
-Call rank_update_call(Op op, const Triangular& x, tilefit_transpose trans, Size n, Size k, const tilefit_matrix& a,
-                      const tilefit_matrix& c);
-Call trsm_call(const Triangular& x, tilefit_side side, tilefit_transpose trans, tilefit_diagonal diagonal, Size m,
-               Size n, const tilefit_matrix& a, const tilefit_matrix& b);
-Call potrs_call(const Triangular& x, Size n, Size nrhs, const tilefit_matrix& a, const tilefit_matrix& b);
-Call posv_call(const Triangular& x, Size n, Size nrhs, const tilefit_matrix& a, const tilefit_matrix& b,
-               const tilefit_matrix& info);
-Call logdet_call(tilefit_type type, Size n, const tilefit_matrix& a, const tilefit_matrix& result, Size batch);
+// Of alpha and beta, as the caller gives them.
+inline Type factor_type_of(const Problem& p) {
+  return p.op->factors == Operation::Factors::real_alpha_and_beta ? real_of(p.type) : p.type;
+}
 
-// These complete a call of gemm, syrk or herk, and of trsm. With nothing to multiply, it only scales its output.
-Call with_scalars(Call call, const void* alpha, const void* beta);
-Call with_alpha(Call call, const void* alpha);
-// What a call of any of those four becomes with alpha = 0.
-Call with_zero_alpha(Call call);
-
+// `call` is for the message.
+Type type_of(std::string_view call, tilefit_type type);
 tilefit_type public_type(Type type);
 // "host", "OpenCL" or "CUDA".
 std::string_view name_of(tilefit_location location);

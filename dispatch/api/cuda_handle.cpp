@@ -7,12 +7,17 @@
 #include "device/cuda/cuda_device.hpp"
 #include "device/cuda/cuda_queue.hpp"
 #include "device/driver_scope.hpp"
-#include "dispatch/api/overlap.hpp"
 
 namespace tilefit {
 namespace {
 
 using cuda::CudaDevice;
+
+void require_workspace(const CudaDevice& device, Memory memory, Size needed) {
+  require(cuda::address_of(memory) % 256 == 0, "the workspace is not aligned to 256 bytes");
+  const Size there = device.bytes_from(memory, "the workspace").value_or(needed);
+  require(there >= needed, "the workspace should have {} bytes, and has {}", needed, there);
+}
 
 class CudaHandle final : public tilefit_handle_s {
  public:
@@ -24,7 +29,7 @@ class CudaHandle final : public tilefit_handle_s {
  private:
   const CudaDevice& cuda_device() const { return static_cast<CudaDevice&>(device()); }
 
-  void arrange(Call& call) override {
+  void inspect(Call& call) override {
     for (CallOperand& operand : call.operands) {
       if (!operand.is_used() || operand.given.memory == nullptr) continue;
       operand.misalignment = static_cast<Size>(cuda::address_of(operand.given.memory) % max_align);
@@ -33,22 +38,28 @@ class CudaHandle final : public tilefit_handle_s {
       const Size bytes = cuda_device().bytes_from(operand.given.memory, operand.name).value_or(needed);
       require(bytes >= needed, "{} needs a buffer of {} bytes, and has one of {}", operand.name, needed, bytes);
     }
-    require_no_overlap(call);
-    call.problem.align = call.align();
-    select(call.problem, call.counts_in_32_bits());
   }
+
+  void inspect_workspace(Memory workspace, Size needed) override {
+    require_workspace(cuda_device(), workspace, needed);
+  }
+  void* own_queue() const override { return queue_.native(); }
 
   void before_setup() override {
     require(!queue_.is_capturing(), "the stream is being captured, and this call is not prepared; prepare it first");
+    if (std::exchange(is_workspace_captured_, false)) captured_.insert(workspace_buffer());
   }
 
-  void execute(const Call& call, const Plan* plan, Memory workspace, const tilefit_events* events) override {
-    refuse_events(events);
+  void execute(const Call& call, const Plan* plan, const Destination& to) override {
+    refuse_events(to.events);
     if (plan == nullptr) return;
-    if (plan->workspace_bytes() > 0 && queue_.is_capturing()) captured_.insert(workspace_buffer());
-    plan->enqueue(queue_, call.in_place(workspace));
+    if (to.uses_own_workspace && !is_workspace_captured_) is_workspace_captured_ = queue_.is_capturing();
+    if (to.queue == nullptr) return plan->enqueue(queue_, call.in_place(to.workspace));
+    cuda::CudaQueue other(queue_.context(), static_cast<CUstream>(to.queue));
+    plan->enqueue(other, call.in_place(to.workspace));
   }
 
+  bool is_workspace_captured_ = false;
   cuda::CudaQueue queue_;
   std::set<Buffer> captured_;  // Workspaces that graphs point to. They stay when a larger one replaces them.
 };
@@ -61,9 +72,7 @@ std::unique_ptr<tilefit_handle_s> make_cuda_handle(CUstream stream, const tilefi
   start_drivers([&] { device = CudaDevice::behind(stream); });
   const auto [location, memory, bytes] = options.workspace;
   if (memory == nullptr) return std::make_unique<CudaHandle>(std::move(device), stream, options, GrowingBuffer());
-  require(cuda::address_of(memory) % 256 == 0, "the workspace is not aligned to 256 bytes");
-  const Size there = device->bytes_from(memory, "the workspace").value_or(bytes);
-  require(there >= bytes, "the workspace is said to have {} bytes, and has {}", bytes, there);
+  require_workspace(*device, memory, bytes);
   return std::make_unique<CudaHandle>(std::move(device), stream, options.within(bytes),
                                       GrowingBuffer(Buffer(memory, [](Memory) {}), bytes));
 }

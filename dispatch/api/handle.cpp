@@ -2,8 +2,33 @@
 
 #include "base/error.hpp"
 #include "device/forks.hpp"
+#include "dispatch/api/descriptor.hpp"
+#include "dispatch/api/overlap.hpp"
 
 using tilefit::Call;
+using tilefit::PlannedCall;
+using tilefit::require;
+
+namespace {
+
+void require_memory(const Call& call) {
+  for (const tilefit::CallOperand& operand : call.operands)
+    require(!call.has_work || !operand.is_used() || operand.given.memory != nullptr, "{} is null", operand.name);
+}
+
+}  // namespace
+
+const char* tilefit::text_about(const Selection* selection, tilefit_query_key key) {
+  if (selection == nullptr || !selection->plan) return "";
+  const auto& [kernel, config, children] = selection->text;
+  return std::array{kernel.c_str(),
+                    config.c_str(),
+                    children.c_str(),
+                    name_of(selection->candidate.origin).data(),
+                    name_of(selection->candidate.match).data(),
+                    selection->reason.c_str()}
+      .at(key - TILEFIT_QUERY_KERNEL);
+}
 
 tilefit_handle_s::tilefit_handle_s(std::unique_ptr<tilefit::ProgrammableDevice> device,
                                    const tilefit_options_s& options, tilefit_location location,
@@ -19,11 +44,21 @@ void tilefit_handle_s::make_ready(Call& call) {
   latest_ = nullptr;
   if (!call.has_work) return;
   for (const tilefit::CallOperand& operand : call.operands) {
-    tilefit::require(!operand.is_used() || operand.given.memory == nullptr || operand.given.location == location_,
-                     "{} is not in {} memory, which this handle works on", operand.name, tilefit::name_of(location_));
+    require(!operand.is_used() || operand.given.memory == nullptr || operand.given.location == location_,
+            "{} is not in {} memory, which this handle works on", operand.name, tilefit::name_of(location_));
   }
-  if (call.problem.type == tilefit::Type::f32) call.problem.math = math_;
   arrange(call);
+}
+
+void tilefit_handle_s::arrange(Call& call) {
+  inspect(call);
+  require_no_overlap(call);
+  call.problem.align = call.align();
+  select(call.problem, call.counts_in_32_bits());
+}
+
+void tilefit_handle_s::take_math(Call& call) const {
+  if (call.problem.type == tilefit::Type::f32) call.problem.math = math_;
 }
 
 std::shared_ptr<const tilefit::Plan> tilefit_handle_s::select(const tilefit::Problem& problem, bool counts_in_32_bits) {
@@ -47,34 +82,106 @@ std::unique_lock<std::mutex> tilefit_handle_s::take_turn() {
   return std::unique_lock(mutex_);
 }
 
-void tilefit_handle_s::run(Call call, const tilefit_events* events) {
-  for (const tilefit::CallOperand& operand : call.operands) {
-    tilefit::require(!call.has_work || !operand.is_used() || operand.given.memory != nullptr, "{} is null",
-                     operand.name);
-  }
+void tilefit_handle_s::run(Call& call, const tilefit_events* events) {
+  require_memory(call);
   const auto turn = take_turn();
+  take_math(call);
+  run_selected(call, events);
+}
+
+void tilefit_handle_s::run_selected(Call& call, const tilefit_events* events) {
   make_ready(call);
-  execute(call, latest_ != nullptr ? latest_->plan.get() : nullptr, workspace_.buffer().get(), events);
+  const tilefit::Plan* plan = latest_ != nullptr ? latest_->plan.get() : nullptr;
+  execute(call, plan, {nullptr, workspace_.buffer().get(), plan != nullptr && plan->workspace_bytes() > 0, events});
   if (call.has_work) recorder_.count(call.problem);
 }
 
-void tilefit_handle_s::refuse_events(const tilefit_events* events) const {
-  tilefit::require(events == nullptr || (events->wait_count == 0 && events->done == nullptr),
-                   "events are for OpenCL handles, and this one works on {} memory", tilefit::name_of(location_));
+void tilefit_handle_s::run(const PlannedCall& planned, Call& call, const tilefit_launch& launch) {
+  require((launch.stream == nullptr || location_ == TILEFIT_CUDA_MEMORY) &&
+              (launch.queue == nullptr || location_ == TILEFIT_OPENCL_MEMORY) &&
+              (launch.workspace == nullptr || location_ != TILEFIT_HOST_MEMORY),
+          "launch: the stream, queue or workspace is not for a handle on {} memory", tilefit::name_of(location_));
+  require_memory(call);
+  const auto turn = take_turn();
+  if (location_ == TILEFIT_HOST_MEMORY) return run_selected(call, launch.events);
+
+  void* const queue = launch.stream != nullptr ? static_cast<void*>(launch.stream) : launch.queue;
+  tilefit::Destination to{queue != own_queue() ? queue : nullptr, launch.workspace, false, launch.events};
+  const tilefit::Plan* plan = call.has_work ? planned_kernel(planned, call, to.queue == nullptr) : nullptr;
+  const tilefit::Size needed = plan != nullptr ? plan->workspace_bytes() : 0;
+  if (needed == 0 || to.workspace == nullptr) {
+    require(needed == 0 || to.queue == nullptr,
+            "launch: on another stream or queue than its handle's, this plan needs a workspace of {} bytes",
+            planned.workspace_bytes);
+    to.workspace = workspace_.at_least(needed, *device_);
+    to.uses_own_workspace = needed > 0;
+  } else {
+    inspect_workspace(to.workspace, needed);
+  }
+  execute(call, plan, to);
+  if (call.has_work) recorder_.count(call.problem);
 }
 
-void tilefit_handle_s::prepare(Call call) {
-  const auto turn = take_turn();
-  make_ready(call);
+// A library's own handle serves one stream at a time.
+const tilefit::Plan* tilefit_handle_s::planned_kernel(const PlannedCall& planned, Call& call, bool is_on_own_queue) {
+  inspect(call);
+  require_no_overlap(call);
+  if (call.only_scales()) return planned.scaling.get();
+  for (const tilefit::CallOperand& operand : std::span(call.operands).first(tilefit::slot::info)) {
+    const int align = operand.matrix().align(operand.element_bytes);
+    require(align >= planned.align,
+            "{} is aligned to {} bytes, and the plan was made for {}; give its descriptor that align", operand.name,
+            align, planned.align);
+  }
+  call.problem.align = planned.align;
+  const bool admits_selected =
+      planned.own_kernel == planned.selection.plan || (is_on_own_queue && call.counts_in_32_bits());
+  return (admits_selected ? planned.selection.plan : planned.own_kernel).get();
+}
+
+void tilefit_handle_s::refuse_events(const tilefit_events* events) const {
+  require(events == nullptr || (events->wait_count == 0 && events->done == nullptr),
+          "events are for OpenCL handles, and this one works on {} memory", tilefit::name_of(location_));
 }
 
 // The call itself comes last, as queries describe the latest.
-void tilefit_handle_s::prepare_for_any_alpha(const Call& call) {
+void tilefit_handle_s::prepare_any_factors(PlannedCall& planned) {
+  using Factors = tilefit::Operation::Factors;
+  const Factors factors = planned.call.problem.op->factors;
+  const auto select_with = [&](double alpha) {
+    Call call = planned.call;
+    set_factors(call, alpha, factors >= Factors::alpha_and_beta ? 2 : 0);  // Any beta that reads C and changes it.
+    make_ready(call);
+    planned.align = call.problem.align;
+    return latest_ != nullptr ? *latest_ : tilefit::Selection{};
+  };
+  if (factors != Factors::none) dispatcher_.without_log([&] { planned.scaling = select_with(0).plan; });
+  planned.selection = select_with(1);
+}
+
+void tilefit_handle_s::prepare(const Call& call) {
   const auto turn = take_turn();
-  Call scaling = with_zero_alpha(call);
-  Call whole = call.problem.op != tilefit::Op::trsm && call.problem.k == 0 ? scaling : call;
-  dispatcher_.without_log([&] { make_ready(scaling); });
-  make_ready(whole);
+  PlannedCall planned{call};
+  take_math(planned.call);
+  prepare_any_factors(planned);
+}
+
+PlannedCall tilefit_handle_s::plan(const tilefit_desc_s& descriptor) {
+  const auto turn = take_turn();
+  PlannedCall planned{descriptor.call(location_, math_)};
+  prepare_any_factors(planned);
+  planned.own_kernel = planned.selection.plan;
+  if (location_ == TILEFIT_HOST_MEMORY || !planned.own_kernel) return planned;
+
+  if (planned.selection.candidate.choice.variant->is_library()) {
+    tilefit::Problem problem = planned.call.problem;
+    problem.align = planned.align;
+    dispatcher_.without_log([&] { planned.own_kernel = select(problem, false); });
+    select(problem, true);
+  }
+  for (const auto& plan : {planned.selection.plan, planned.own_kernel, planned.scaling})
+    planned.workspace_bytes = std::max(planned.workspace_bytes, plan ? plan->workspace_bytes() : 0);
+  return planned;
 }
 
 void tilefit_handle_s::set_math(tilefit::Math math) {
@@ -84,16 +191,15 @@ void tilefit_handle_s::set_math(tilefit::Math math) {
 
 const char* tilefit_handle_s::query(tilefit_query_key key) {
   const auto turn = take_turn();
-  const bool chosen = latest_ != nullptr;
   switch (key) {
     case TILEFIT_QUERY_DEVICE: return device_->info().name.c_str();
     case TILEFIT_QUERY_DATABASE: return dispatcher_.catalog().status.c_str();
-    case TILEFIT_QUERY_KERNEL: return chosen ? latest_->text.kernel.c_str() : "";
-    case TILEFIT_QUERY_CONFIG: return chosen ? latest_->text.config.c_str() : "";
-    case TILEFIT_QUERY_CHILDREN: return chosen ? latest_->text.children.c_str() : "";
-    case TILEFIT_QUERY_ORIGIN: return chosen ? name_of(latest_->candidate.origin).data() : "";
-    case TILEFIT_QUERY_MATCH: return chosen ? name_of(latest_->candidate.match).data() : "";
-    case TILEFIT_QUERY_REASON: return chosen ? latest_->reason.c_str() : "";
+    case TILEFIT_QUERY_KERNEL:
+    case TILEFIT_QUERY_CONFIG:
+    case TILEFIT_QUERY_CHILDREN:
+    case TILEFIT_QUERY_ORIGIN:
+    case TILEFIT_QUERY_MATCH:
+    case TILEFIT_QUERY_REASON: return text_about(latest_, key);
     case TILEFIT_QUERY_CACHE: return dispatcher_.cache_failure().c_str();
     case TILEFIT_QUERY_RECORD: return recorder_.status().c_str();
   }

@@ -1,6 +1,7 @@
 // What all kinds of handle share: a device, its dispatcher, a workspace, and the latest choice.
 #pragma once
 
+#include <atomic>
 #include <mutex>
 
 #include "dispatch/api/call.hpp"
@@ -36,16 +37,45 @@ class GrowingBuffer {
   Size bytes_ = 0;
 };
 
+// All that a plan of the C interface runs. The kernels are null where there is nothing to do.
+struct PlannedCall {
+  Call call;  // Without memory and factors.
+  int align = max_align;
+  Selection selection;
+  std::shared_ptr<const Plan> own_kernel;  // The selected one, unless that is a library's.
+  std::shared_ptr<const Plan> scaling;     // For alpha = 0.
+  Size workspace_bytes = 0;                // For any of them.
+};
+
+// Where a call runs.
+struct Destination {
+  void* queue = nullptr;  // A stream or a command queue; null for the handle's own.
+  Memory workspace = nullptr;
+  bool uses_own_workspace = false;
+  const tilefit_events* events = nullptr;
+};
+
+// For the keys that describe a choice. Empty if there is none.
+const char* text_about(const Selection* selection, tilefit_query_key key);
+
 }  // namespace tilefit
 
 struct tilefit_handle_s {
  public:
   virtual ~tilefit_handle_s() = default;
 
-  void run(tilefit::Call call, const tilefit_events* events);
-  void prepare(tilefit::Call call);
-  // Also what the call becomes with alpha = 0.
-  void prepare_for_any_alpha(const tilefit::Call& call);
+  // The call must have its factors, and is used up.
+  void run(tilefit::Call& call, const tilefit_events* events);
+  // For a call without its factors: also what it becomes with alpha = 0.
+  void prepare(const tilefit::Call& call);
+  tilefit::PlannedCall plan(const tilefit_desc_s& descriptor);
+  // `call` is the planned one, with its memory and its factors.
+  void run(const tilefit::PlannedCall& planned, tilefit::Call& call, const tilefit_launch& launch);
+
+  // The application owns it, and so does each plan. The second says whether that was the last.
+  void add_owner() { ++owners_; }
+  bool drop_owner() { return --owners_ == 0; }
+
   void set_math(tilefit::Math math);
   const char* query(tilefit_query_key key);
   tilefit::Size workspace_needed();
@@ -60,15 +90,19 @@ struct tilefit_handle_s {
   tilefit_handle_s(std::unique_ptr<tilefit::ProgrammableDevice> device, const tilefit_options_s& options,
                    tilefit_location location, tilefit::GrowingBuffer workspace = {});
 
-  // Checks what can be known of the operands' memory, sets the alignment that kernels will see, selects the plans, and
-  // allocates what else `execute` will need.
-  virtual void arrange(tilefit::Call& call) = 0;
+  // On device memory: checks what can be known of the operands' memory, and notes how it is aligned.
+  virtual void inspect(tilefit::Call& /*call*/) {}
+  // The same for a workspace of the caller's.
+  virtual void inspect_workspace(tilefit::Memory /*workspace*/, tilefit::Size /*needed*/) {}
+  virtual void* own_queue() const { return nullptr; }
+
+  // Sets the alignment that kernels will see, selects the plans, and allocates what else `execute` will need.
+  virtual void arrange(tilefit::Call& call);
   // Comes before anything is compiled or allocated for a call.
   virtual void before_setup() {}
   virtual tilefit::Size operand_bytes_held() const { return 0; }
   // The plan is null for a call that has no work.
-  virtual void execute(const tilefit::Call& call, const tilefit::Plan* plan, tilefit::Memory workspace,
-                       const tilefit_events* events) = 0;
+  virtual void execute(const tilefit::Call& call, const tilefit::Plan* plan, const tilefit::Destination& to) = 0;
 
   // Makes it the latest choice, and gives it its workspace.
   std::shared_ptr<const tilefit::Plan> select(const tilefit::Problem& problem, bool counts_in_32_bits);
@@ -79,7 +113,11 @@ struct tilefit_handle_s {
 
  private:
   std::unique_lock<std::mutex> take_turn();
+  void take_math(tilefit::Call& call) const;
   void make_ready(tilefit::Call& call);
+  void prepare_any_factors(tilefit::PlannedCall& planned);
+  void run_selected(tilefit::Call& call, const tilefit_events* events);
+  const tilefit::Plan* planned_kernel(const tilefit::PlannedCall& planned, tilefit::Call& call, bool is_on_own_queue);
 
   std::unique_ptr<tilefit::ProgrammableDevice> device_;
   tilefit_location location_;
@@ -90,6 +128,7 @@ struct tilefit_handle_s {
   tilefit::Math math_ = tilefit::Math::native;
   const tilefit::Selection* latest_ = nullptr;
   std::mutex mutex_;
+  std::atomic<int> owners_ = 1;
 };
 
 namespace tilefit {

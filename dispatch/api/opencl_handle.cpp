@@ -4,13 +4,20 @@
 #include "device/opencl/opencl_device.hpp"
 #include "device/opencl/opencl_queue.hpp"
 #include "dispatch/api/handle.hpp"
-#include "dispatch/api/overlap.hpp"
 
 namespace tilefit {
 namespace {
 
 using opencl::BufferFacts;
 using opencl::OpenclDevice;
+
+// Gives its size.
+Size require_workspace(const OpenclDevice& device, Memory memory) {
+  const BufferFacts facts = device.inspect(memory, "the workspace");
+  require(facts.readable && facts.writable, "the workspace must be both readable and writable");
+  require(facts.misalignment == 0, "the workspace wraps memory that is not aligned to 128 bytes");
+  return facts.bytes;
+}
 
 class OpenclHandle final : public tilefit_handle_s {
  public:
@@ -19,17 +26,22 @@ class OpenclHandle final : public tilefit_handle_s {
       : tilefit_handle_s(std::move(device), options, TILEFIT_OPENCL_MEMORY, std::move(workspace)), queue_(queue) {}
 
  private:
-  void arrange(Call& call) override {
+  void inspect(Call& call) override {
     for (CallOperand& operand : call.operands) {
       if (operand.is_used() && operand.given.memory != nullptr) inspect_buffer(operand);
     }
-    require_no_overlap(call);
-    call.problem.align = call.align();
-    select(call.problem, call.counts_in_32_bits());
   }
 
+  void inspect_workspace(Memory workspace, Size needed) override {
+    const Size there = require_workspace(opencl_device(), workspace);
+    require(there >= needed, "the workspace should have {} bytes, and has {}", needed, there);
+  }
+
+  void* own_queue() const override { return queue_.native(); }
+  const OpenclDevice& opencl_device() const { return static_cast<OpenclDevice&>(device()); }
+
   void inspect_buffer(CallOperand& operand) const {
-    const BufferFacts facts = static_cast<OpenclDevice&>(device()).inspect(operand.given.memory, operand.name);
+    const BufferFacts facts = opencl_device().inspect(operand.given.memory, operand.name);
     const Size needed = operand.bytes_needed();
     require(facts.bytes >= needed, "{} needs a buffer of {} bytes, and has one of {}", operand.name, needed,
             facts.bytes);
@@ -41,14 +53,20 @@ class OpenclHandle final : public tilefit_handle_s {
     operand.place = facts.place;
   }
 
-  void execute(const Call& call, const Plan* plan, Memory workspace, const tilefit_events* events) override {
-    const tilefit_events given = events != nullptr ? *events : tilefit_events{};
+  void execute(const Call& call, const Plan* plan, const Destination& to) override {
+    const tilefit_events given = to.events != nullptr ? *to.events : tilefit_events{};
     require(given.wait_count == 0 || given.wait_list != nullptr, "events: wait_count is {}, and wait_list is null",
             given.wait_count);
-    queue_.as_one_call({given.wait_list, given.wait_count}, given.done, plan != nullptr && plan->workspace_bytes() > 0,
-                       [&] {
-                         if (plan != nullptr) plan->enqueue(queue_, call.in_place(workspace));
-                       });
+    const auto enqueue_on = [&](opencl::OpenclQueue& queue) {
+      queue.as_one_call({given.wait_list, given.wait_count}, given.done, to.uses_own_workspace, [&] {
+        if (plan != nullptr) plan->enqueue(queue, call.in_place(to.workspace));
+      });
+    };
+    if (to.queue == nullptr) return enqueue_on(queue_);
+    auto* native = static_cast<cl_command_queue>(to.queue);
+    require(opencl_device().is_behind(native), "launch: the queue is of another context or device than the handle's");
+    opencl::OpenclQueue other(native);
+    enqueue_on(other);
   }
 
   opencl::OpenclQueue queue_;
@@ -64,11 +82,9 @@ std::unique_ptr<tilefit_handle_s> make_opencl_handle(cl_command_queue queue, con
   if (options.workspace.memory == nullptr)
     return std::make_unique<OpenclHandle>(std::move(device), queue, options, GrowingBuffer());
 
-  const BufferFacts facts = device->inspect(options.workspace.memory, "the workspace");
-  require(facts.readable && facts.writable, "the workspace must be both readable and writable");
-  require(facts.misalignment == 0, "the workspace wraps memory that is not aligned to 128 bytes");
-  return std::make_unique<OpenclHandle>(std::move(device), queue, options.within(facts.bytes),
-                                        GrowingBuffer(OpenclDevice::retain(options.workspace.memory), facts.bytes));
+  const Size bytes = require_workspace(*device, options.workspace.memory);
+  return std::make_unique<OpenclHandle>(std::move(device), queue, options.within(bytes),
+                                        GrowingBuffer(OpenclDevice::retain(options.workspace.memory), bytes));
 }
 
 }  // namespace tilefit

@@ -26,15 +26,15 @@ struct Region {
   std::pair<Size, Size> run(Size column, Size matrix) const {
     const Size top = first + column * ld + matrix * stride;
     const Size on_diagonal = top + column * element;
-    if (diagonal == CallOperand::Diagonal::alone) return {on_diagonal, on_diagonal + element};
-    const Size skipped = diagonal == CallOperand::Diagonal::without ? element : 0;
+    if (diagonal == DiagonalUse::alone) return {on_diagonal, on_diagonal + element};
+    const Size skipped = diagonal == DiagonalUse::without ? element : 0;
     return {part == Uplo::lower ? on_diagonal + skipped : top,
             part == Uplo::upper ? on_diagonal + element - skipped : top + height};
   }
 
   Size element, first, height, columns, ld, matrices, stride;
   Uplo part;
-  CallOperand::Diagonal diagonal;
+  DiagonalUse diagonal;
 };
 
 // Of `count` spans of `length` that lie `step` apart from 0 on: the first that meets [begin, end), and one past the
@@ -78,14 +78,15 @@ bool are_separate_blocks(const Region& x, const Region& y) {
 }
 
 bool overlap(const CallOperand& output, const CallOperand& other) {
-  if (output.given.memory == nullptr || other.given.memory == nullptr || output.place.buffer != other.place.buffer ||
-      !output.is_used() || !other.is_used())
+  if (output.given.memory == nullptr || other.given.memory == nullptr || !output.is_used() || !other.is_used())
     return false;
+  const auto starts_after = [](const CallOperand& x, const CallOperand& y) {
+    return x.place.byte + x.given.offset * x.element_bytes >= y.place.byte + y.bytes_needed();
+  };
+  if (starts_after(output, other) || starts_after(other, output)) return false;
   const Region written(output);
   const Region used(other);
-  if (written.first >= other.place.byte + other.bytes_needed() ||
-      used.first >= output.place.byte + output.bytes_needed() || are_separate_blocks(written, used))
-    return false;
+  if (are_separate_blocks(written, used)) return false;
   for (Size matrix = 0; matrix < used.matrices; ++matrix) {
     for (Size column = 0; column < used.columns; ++column) {
       const auto [begin, end] = used.run(column, matrix);
@@ -99,7 +100,8 @@ std::pair<const CallOperand*, const CallOperand*> first_overlap(const Call& call
   for (const CallOperand& output : call.operands) {
     if (!output.is_written) continue;
     for (const CallOperand& other : call.operands) {
-      if (&other != &output && overlap(output, other)) return {&output, &other};
+      if (other.place.buffer == output.place.buffer && &other != &output && overlap(output, other))
+        return {&output, &other};
     }
   }
   return {};

@@ -13,17 +13,28 @@
 namespace tilefit {
 namespace {
 
-constexpr std::string_view header = "op,type,m,n,k,batch,transa,transb,uplo,side,diag,math,align,calls";
+// An optional attribute gets a column after these once a call has it.
+constexpr std::string_view first_columns = "op,type,m,n,k,batch,transa,transb,uplo,side,diag,math,align,calls";
+
+std::string header_of(const File& file) { return std::string(trim(split(file.read_at(0, 4096), '\n').front())); }
+
+bool has_column(std::string_view header, std::string_view name) {
+  return std::ranges::count(split(header, ','), name) > 0;
+}
 
 // The count has a fixed width, so that it can be rewritten in place.
-std::string row_text(const Problem& p, Size calls) {
-  const Fields has = fields_of(p.op);
-  const auto size = [](bool is_used, Size value) { return is_used ? std::to_string(value) : ""; };
-  const auto name = [](bool is_used, auto value) { return is_used ? name_of(value) : ""; };
-  const std::string sizes = fmt::format("{},{},{},{},{},{},{},{},{}", size(has.m, p.m), p.n, size(has.k, p.k), p.batch,
-                                        name(has.transa, p.transa), name(has.transb, p.transb), name_of(p.uplo),
-                                        name(has.side, p.side), name(has.diagonal, p.diagonal));
-  return fmt::format("{},{},{},{},{},{:<15}\n", name_of(p.op), name_of(p.type), sizes, name_of(p.math), p.align, calls);
+std::string cell_text(std::string_view column, const Problem& p, Size calls) {
+  if (column == "op") return std::string(name_of(p.op));
+  if (column == "type") return std::string(name_of(p.type));
+  if (column == "m") return p.op->has_m ? std::to_string(p.m) : "";
+  if (column == "n") return std::to_string(p.n);
+  if (column == "k") return p.op->has_k ? std::to_string(p.k) : "";
+  if (column == "batch") return std::to_string(p.batch);
+  if (column == "math") return std::string(name_of(p.math));
+  if (column == "align") return std::to_string(p.align);
+  if (column == "calls") return fmt::format("{:<15}", calls);
+  const Attribute* attribute = p.op->attribute(column);
+  return std::string(attribute != nullptr && attribute->is_named_in(p) ? attribute->text_in(p) : "");
 }
 
 }  // namespace
@@ -62,14 +73,42 @@ class Recorder::Log {
     Size offset = 0;
   };
 
+  std::string row_text(const Problem& problem, Size calls) const {
+    std::string text;
+    for (const std::string_view column : split(header_, ',')) text += cell_text(column, problem, calls) + ',';
+    text.back() = '\n';
+    return text;
+  }
+
+  // Rows that are shorter than the header have the defaults. All rows move, which their writers take as an edit.
+  bool add_column(std::string_view name) {
+    const Size size = file_.size();
+    const std::string found = size == 0 ? header_ : header_of(file_);
+    const std::string addition = has_column(found, name) ? "" : fmt::format(",{}", name);
+    if (size > 0 && !addition.empty()) {
+      const std::string rows = file_.read_at(std::ssize(found), size - std::ssize(found));
+      // The file grows first, so that a full disk harms nothing.
+      if (!file_.append(std::string(addition.size(), '\n')) || !file_.write_at(std::ssize(found), addition + rows))
+        return false;
+    }
+    header_ = found + addition;
+    return true;
+  }
+
   void write(const Problem& problem, Row& row) {
     file_.lock(File::Lock::exclusive);
+    const bool has_columns = std::ranges::all_of(problem.op->attributes, [&](const Attribute* attribute) {
+      return !attribute->is_named_in(problem) || has_column(header_, attribute->name) || add_column(attribute->name);
+    });
     const std::string old_text = row_text(problem, row.written);
-    if (row.written == 0 || file_.read_at(row.offset, old_text.size()) != old_text) {  // New, or edited meanwhile.
+    if (!has_columns) {
+      note(false, row);
+    } else if (row.written == 0 ||
+               file_.read_at(row.offset, old_text.size()) != old_text) {  // New, or edited meanwhile.
       row.calls -= row.written;
       row.written = 0;
       const Size size = file_.size();
-      const std::string start = size == 0 ? std::string(header) + '\n' : file_.read_at(size - 1, 1) == "\n" ? "" : "\n";
+      const std::string start = size == 0 ? header_ + '\n' : file_.read_at(size - 1, 1) == "\n" ? "" : "\n";
       row.offset = size + std::ssize(start);
       note(file_.append(start + row_text(problem, row.calls)), row);
     } else {
@@ -86,6 +125,7 @@ class Recorder::Log {
 
   std::string failure_;
   File file_;
+  std::string header_{first_columns};
   pid_t process_ = ::getpid();
   std::mutex mutex_;
   std::unordered_map<Problem, Row, ProblemHash> rows_;
@@ -124,10 +164,10 @@ Recorder::Recorder(const Path& path) {
     return;
   }
   file.lock(File::Lock::shared);
-  const std::string start = file.read_at(0, header.size() + 2);
+  const bool is_ours = file.size() == 0 || (header_of(file) + ',').starts_with(fmt::format("{},", first_columns));
   file.unlock();
-  if (!start.empty() && trim(split(start, '\n').front()) != header) {
-    status_ = fmt::format("not recording: {} does not start with the line {}", printable(path.string()), header);
+  if (!is_ours) {
+    status_ = fmt::format("not recording: {} does not start with the line {}", printable(path.string()), first_columns);
     return;
   }
   status_ = "recording into " + printable(path.string());
@@ -143,7 +183,7 @@ const std::string& Recorder::status() {
 }
 
 void Recorder::add(const Problem& problem) {
-  if (operation_of(problem.op).flops(problem) > 0) log_->add(problem);
+  if (problem.op->flops(problem) > 0) log_->add(problem);
 }
 
 }  // namespace tilefit

@@ -12,9 +12,9 @@ BlockOrder::BlockOrder(const Call& call, const Blocking& blocking) : call_(call)
 std::pair<Size, Size> BlockOrder::tile_at(Size number) const {
   const Size rows = blocking_.m.count();
   const Size columns = blocking_.n.count();
-  const Size kept_rows = blocking_.slots[0] / blocking_.k.count();
+  const Size kept_rows = blocking_.slots[slot::a] / blocking_.k.count();
   const Size square = std::min(rows, columns);
-  if (kept_rows >= rows && blocking_.slots[1] >= columns * blocking_.k.count()) {
+  if (kept_rows >= rows && blocking_.slots[slot::b] >= columns * blocking_.k.count()) {
     // All stays on the device. A growing square has the most work for what has arrived so far.
     if (const Size past = number - square * square; past >= 0)
       return rows > columns ? std::pair(square + past / columns, past % columns)
@@ -42,13 +42,19 @@ std::optional<Step> BlockOrder::next() {
   const auto [row, column] = tile_at(sum % (rows * columns));
 
   Step step{.number = number_++, .index = {row, column, part, matrices}, .ends_sum = part == depth - 1};
-  const auto own = [&](size_t operand) { return call_.operands[operand].layout.stride == 0 ? 0 : matrices; };
-  const std::array blocks{(own(0) * rows + row) * depth + part, (own(1) * columns + column) * depth + part, sum, sum};
-  for (size_t i = 0; i < blocks.size(); ++i) {
+  const BySlot<OperandShape> shapes = call_.problem.op->shapes(call_.problem);
+  for (size_t i = 0; i < slot_count; ++i) {
     if (tenants_[i].empty()) continue;
-    const Size slot = blocks[i] % std::ssize(tenants_[i]);
-    const Tenant before = std::exchange(tenants_[i][slot], {blocks[i], number_});
-    step.uses[i] = {slot, before.block != blocks[i], before.steps};
+    // Outputs take their slots in turn. An input's block has the same slot whenever it comes.
+    Size block = call_.operands[i].layout.stride == 0 ? 0 : matrices;
+    for (const Dimension dimension : {Dimension::m, Dimension::n, Dimension::k}) {
+      const auto [cut, index] = blocking_.along(dimension, step.index);
+      if (shapes[i].has(dimension)) block = block * cut.count() + index;
+    }
+    if (call_.operands[i].is_written) block = sum;
+    const Size slot = block % std::ssize(tenants_[i]);
+    const Tenant before = std::exchange(tenants_[i][slot], {block, number_});
+    step.uses[i] = {slot, before.block != block, before.steps};
   }
   return step;
 }

@@ -17,7 +17,7 @@ struct SlotUse {
 struct Step {
   Size number = 0;
   BlockIndex index{};
-  std::array<SlotUse, 4> uses;
+  BySlot<SlotUse> uses;
   bool ends_sum = true;  // Whether its outputs are final.
 };
 
@@ -38,7 +38,7 @@ class BlockOrder {
   const Call& call_;
   const Blocking& blocking_;
   Size number_ = 0;
-  std::array<std::vector<Tenant>, 4> tenants_;
+  BySlot<std::vector<Tenant>> tenants_;
 };
 
 }  // namespace tilefit

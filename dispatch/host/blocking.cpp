@@ -30,7 +30,8 @@ double bytes_of_part(const Call& call, const Blocking& blocking, size_t operand)
 
 Size blocks_of(const Call& call, const Blocking& b, size_t operand) {
   if (!call.operands[operand].is_used()) return 0;
-  const Size in_matrix = (operand == 1 ? b.k : b.m).count() * (operand == 0 ? b.k : b.n).count();
+  const OperandShape shape = call.problem.op->shapes(call.problem)[operand];
+  const Size in_matrix = b.along(shape.rows).first.count() * b.along(shape.columns).first.count();
   return in_matrix * (call.operands[operand].layout.stride == 0 ? 1 : b.batch.count());
 }
 
@@ -47,31 +48,28 @@ double largest_part(const Call& call, const Blocking& blocking) {
   return largest;
 }
 
-// A 16-bit C would round its sums between blocks of k.
-bool may_cut_k(const Problem& p) { return p.op == Op::gemm && arithmetic_of(p.type) == p.type; }
-
 void cut_for_overlap(const Call& call, Size edge, Blocking& b) {
   const Problem& p = call.problem;
   if (p.batch > 1) {
     const auto steps = static_cast<Size>(std::clamp<double>(bytes_with(call, b, 1) / least_step_bytes, 1, most_cuts));
     b.batch = cut_into(p.batch, ceil_div(p.batch, steps));
-  } else if (p.op == Op::gemm) {
+  } else if (p.op->cuts(p).m_and_n) {
     const auto cut = [](Size whole, Size least) {
       return cut_into(whole, std::max(least, ceil_div(whole, most_cuts)));
     };
     Blocking finer = b;
     finer.m = cut(p.m, edge);
     finer.n = cut(p.n, edge);
-    if (finer.is_whole() && may_cut_k(p)) finer.k = cut(p.k, most_cuts * edge);
+    if (finer.is_whole() && p.op->cuts(p).k) finer.k = cut(p.k, most_cuts * edge);
     if (bytes_with(call, finer, 1) >= least_step_bytes) b = finer;
   }
 }
 
 bool halve_a_side(const Problem& p, Blocking& b) {
   Cut* longest = &b.batch;
-  if (b.batch.block == 1 && p.op == Op::gemm) {
+  if (b.batch.block == 1 && p.op->cuts(p).m_and_n) {
     longest = b.m.block >= b.n.block ? &b.m : &b.n;
-    if (may_cut_k(p) && b.k.block > longest->block) longest = &b.k;
+    if (p.op->cuts(p).k && b.k.block > longest->block) longest = &b.k;
   }
   if (longest->block <= 1) return false;
   *longest = cut_into(longest->whole, ceil_div(longest->block, 2));
@@ -91,12 +89,18 @@ void hand_out_slots(const Call& call, Size least, Size room, Blocking& b) {
     room -= std::max<Size>(0, slots - b.slots[i]) * b.slot_bytes[i];
     b.slots[i] = std::max(b.slots[i], slots);
   };
-  if (b.n.count() > 1) grow(0, b.m.count() * b.k.count(), b.k.count());
-  if (b.m.count() > 1) grow(1, b.k.count() * b.n.count(), b.k.count() * b.n.count());
-  grow(2, std::min(most_output_slots, blocks_of(call, b, 2)), 1);
+  if (b.n.count() > 1) grow(slot::a, b.m.count() * b.k.count(), b.k.count());
+  if (b.m.count() > 1) grow(slot::b, b.k.count() * b.n.count(), b.k.count() * b.n.count());
+  grow(slot::c, std::min(most_output_slots, blocks_of(call, b, slot::c)), 1);
 }
 
 }  // namespace
+
+std::pair<Cut, Size> Blocking::along(Dimension dimension, const BlockIndex& index) const {
+  if (dimension == Dimension::m) return {m, index[0]};
+  if (dimension == Dimension::n) return {n, index[1]};
+  return dimension == Dimension::k ? std::pair(k, index[2]) : std::pair(Cut{1, 1}, Size{0});
+}
 
 Problem Blocking::problem_at(const Call& call, const BlockIndex& index) const {
   Problem p = call.problem;
@@ -105,23 +109,19 @@ Problem Blocking::problem_at(const Call& call, const BlockIndex& index) const {
   p.k = k.size_of(index[2]);
   p.batch = batch.size_of(index[3]);
   p.align = packed_align(p);
-  return p;
+  return index[2] == k.count() - 1 ? p : without_epilogue(p);
 }
 
 std::pair<Size, Layout> Blocking::part_at(const Call& call, size_t operand, const BlockIndex& index) const {
   Layout layout = call.operands[operand].layout;
   if (!call.operands[operand].is_used()) return {};
   layout.batch = batch.size_of(index[3]);
-  const Size matrix = index[3] * batch.block;
-  if (call.problem.op != Op::gemm) return {layout.index(0, 0, matrix), layout};
-
-  const std::array cuts{m, n, k};
-  size_t down = operand == 1 ? 2 : 0;
-  size_t across = operand == 0 ? 2 : 1;
-  if (operand < 2 && (operand == 0 ? call.problem.transa : call.problem.transb) != Trans::none) std::swap(down, across);
-  layout.rows = cuts[down].size_of(index[down]);
-  layout.columns = cuts[across].size_of(index[across]);
-  return {layout.index(index[down] * cuts[down].block, index[across] * cuts[across].block, matrix), layout};
+  const OperandShape shape = call.problem.op->shapes(call.problem)[operand];
+  const auto [down, row] = along(shape.rows, index);
+  const auto [across, column] = along(shape.columns, index);
+  layout.rows = down.size_of(row);
+  layout.columns = across.size_of(column);
+  return {layout.index(row * down.block, column * across.block, index[3] * batch.block), layout};
 }
 
 Blocking blocking_for(const Call& call, const BlockLimits& limits) {

@@ -20,14 +20,16 @@ struct Cut {
 using BlockIndex = std::array<Size, 4>;
 
 struct Blocking {
-  Cut m;  // Only a GEMM is cut along these three.
+  Cut m;  // These three as far as the operation allows.
   Cut n;
   Cut k;
   Cut batch;
-  std::array<Size, 4> slots{};  // For each operand.
-  std::array<Size, 4> slot_bytes{};
+  BySlot<Size> slots{};
+  BySlot<Size> slot_bytes{};
 
   bool is_whole() const { return m.count() * n.count() * k.count() * batch.count() == 1; }
+  // The cut of one of an operand's dimensions, and the block's number along it.
+  std::pair<Cut, Size> along(Dimension dimension, const BlockIndex& index = {}) const;
   Problem problem_at(const Call& call, const BlockIndex& index) const;
   // An operand's part in the host's layout. `first` counts elements from the operand's own first.
   std::pair<Size, Layout> part_at(const Call& call, size_t operand, const BlockIndex& index) const;

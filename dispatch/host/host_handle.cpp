@@ -109,14 +109,14 @@ Size HostHandle::operand_bytes_held() const {
   return bytes;
 }
 
-void HostHandle::execute(const Call& call, const Plan* plan, Memory workspace, const tilefit_events* events) {
-  refuse_events(events);
+void HostHandle::execute(const Call& call, const Plan* plan, const Destination& to) {
+  refuse_events(to.events);
   if (plan == nullptr) return;
-  blocking_ ? run_blocks(call, workspace) : run_in_place(call, *plan, workspace, device(), *queue_);
+  blocking_ ? run_blocks(call, to.workspace) : run_in_place(call, *plan, to.workspace, device(), *queue_);
 }
 
 void HostHandle::run_blocks(const Call& call, Memory workspace) {
-  std::array<bool, 4> pinned{};
+  BySlot<bool> pinned{};
   for (size_t i = 0; i < pinned.size(); ++i) pinned[i] = call.operands[i].is_used() && is_pinned(call.operands[i]);
   const auto on_host = [&](const Step& step, size_t i, Uplo part) {
     const CallOperand& operand = call.operands[i];
@@ -130,10 +130,9 @@ void HostHandle::run_blocks(const Call& call, Memory workspace) {
     return Matrix{slots_[i][step.uses[i].slot].buffer().get(), 0, packed.ld, packed.stride};
   };
   const auto work = [&](const Step& step) {
-    const Scalar beta = step.index[2] == 0 ? call.beta : 1;
-    plans_.at(blocking_->problem_at(call, step.index))
-        ->enqueue(*queue_, {in_slot(step, 0), in_slot(step, 1), in_slot(step, 2), in_slot(step, 3), call.alpha, beta,
-                            workspace});
+    Operands x{.alpha = call.alpha, .beta = step.index[2] == 0 ? call.beta : 1, .workspace = workspace};
+    for (size_t i = 0; i < slot_count; ++i) x[i] = in_slot(step, i);
+    plans_.at(blocking_->problem_at(call, step.index))->enqueue(*queue_, x);
     queue_->finish();
   };
   run_transfer_pipeline(

@@ -22,7 +22,7 @@ class HostHandle final : public tilefit_handle_s {
  private:
   void arrange(Call& call) override;
   void before_setup() override;
-  void execute(const Call& call, const Plan* plan, Memory workspace, const tilefit_events* events) override;
+  void execute(const Call& call, const Plan* plan, const Destination& to) override;
   Size operand_bytes_held() const override;
 
   void arrange_blocks(const Call& call, Size room);
@@ -37,7 +37,7 @@ class HostHandle final : public tilefit_handle_s {
   TunedSettings tuned_;
   BlockCopier uploads_;
   BlockCopier downloads_;
-  std::array<std::vector<GrowingBuffer>, 4> slots_;  // By operand.
+  BySlot<std::vector<GrowingBuffer>> slots_;
 
   // Of the latest call, unless it works in place.
   std::optional<Blocking> blocking_;

@@ -1,6 +1,9 @@
 #include "dispatch/offload/blas_call.hpp"
 
 #include <algorithm>
+#include "kernels/cholesky/cholesky.hpp"
+#include "kernels/gemm/gemm.hpp"
+#include "kernels/solve/solve.hpp"
 
 namespace tilefit::blas {
 namespace {
@@ -26,8 +29,9 @@ struct Letters {
 Type type_of(const Request& x) { return static_cast<Type>(x.precision); }
 
 Op op_of(const Request& x) {
-  const Op rank_update = is_complex(type_of(x)) ? Op::herk : Op::syrk;
-  return std::array{Op::gemm, rank_update, Op::trsm, Op::potrf, Op::potrs, Op::posv}.at(static_cast<size_t>(x.routine));
+  const Op rank_update = is_complex(type_of(x)) ? ops::herk : ops::syrk;
+  return std::array<Op, 6>{ops::gemm, rank_update, ops::trsm, ops::potrf, ops::potrs, ops::posv}.at(
+      static_cast<size_t>(x.routine));
 }
 
 // The arguments are in their order in the call, with `false` for those that cannot be illegal.
@@ -47,7 +51,7 @@ int first_illegal_argument(const Request& x) {
                        is_short(x.lda, transa == 0 ? x.m : x.k), false, is_short(x.ldb, transb == 0 ? x.k : x.n), false,
                        false, is_short(x.ldc, x.m)});
     case Routine::rank_update:
-      return first_of({uplo < 0, transa < 0 || (op_of(x) == Op::herk && transa == 1), x.n < 0, x.k < 0, false, false,
+      return first_of({uplo < 0, transa < 0 || (op_of(x) == ops::herk && transa == 1), x.n < 0, x.k < 0, false, false,
                        is_short(x.lda, transa == 0 ? x.n : x.k), false, false, is_short(x.ldc, x.n)});
     case Routine::trsm:
       return first_of({side < 0, uplo < 0, transa < 0, diag < 0, x.m < 0, x.n < 0, false, false,
@@ -77,29 +81,11 @@ Problem problem_of(const Request& x) {
 }
 
 Call call_of(const Request& x) {
-  const Letters letters(x);
-  const auto transa = static_cast<tilefit_transpose>(TILEFIT_NO_TRANS + letters.transa);
-  const auto transb = static_cast<tilefit_transpose>(TILEFIT_NO_TRANS + letters.transb);
-  const auto side = static_cast<tilefit_side>(TILEFIT_LEFT + letters.side);
-  const auto diagonal = static_cast<tilefit_diagonal>(TILEFIT_NON_UNIT + letters.diag);
-  const Triangular on{public_type(type_of(x)), TILEFIT_COLUMN_MAJOR,
-                      static_cast<tilefit_uplo>(TILEFIT_UPPER + letters.uplo), 1};
-  const tilefit_matrix a = tilefit_host_matrix(x.a, x.lda, 0);
-  const tilefit_matrix c = tilefit_host_matrix(x.c, x.ldc, 0);
-  const tilefit_matrix info = tilefit_host_matrix(x.info, 1, 0);
-  switch (x.routine) {
-    case Routine::gemm:
-      return with_scalars(
-          gemm_call({on.type, on.layout, transa, transb, x.m, x.n, x.k, a, tilefit_host_matrix(x.b, x.ldb, 0), c, 1}),
-          x.alpha, x.beta);
-    case Routine::rank_update:
-      return with_scalars(rank_update_call(op_of(x), on, transa, x.n, x.k, a, c), x.alpha, x.beta);
-    case Routine::trsm: return with_alpha(trsm_call(on, side, transa, diagonal, x.m, x.n, a, c), x.alpha);
-    case Routine::potrf: return potrf_call(on, x.n, c, info);
-    case Routine::potrs: return potrs_call(on, x.n, x.k, a, c);
-    case Routine::posv: break;
-  }
-  return posv_call(on, x.n, x.k, a, c, info);
+  Call call = tilefit::call_of(problem_of(x), false,
+                               {tilefit_host_matrix(x.a, x.lda, 0), tilefit_host_matrix(x.b, x.ldb, 0),
+                                tilefit_host_matrix(x.c, x.ldc, 0), tilefit_host_matrix(x.info, 1, 0)});
+  read_factors(call, x.alpha, x.beta);
+  return call;
 }
 
 }  // namespace tilefit::blas

@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include "kernels/core/operation.hpp"
+#include "kernels/cholesky/cholesky.hpp"
 
 namespace tilefit {
 
 Problem square_like(const Problem& problem, Size order) {
-  if (problem.op == Op::potrf) return {.op = Op::potrf, .type = problem.type, .n = order, .uplo = Uplo::lower};
+  if (problem.op == ops::potrf) return {.op = ops::potrf, .type = problem.type, .n = order, .uplo = Uplo::lower};
   return {.type = problem.type, .m = order, .n = order, .k = order};
 }
 
@@ -17,8 +17,8 @@ bool is_past_crossover(const Problem& problem, const TunedSettings& tuned) {
   const Size order =
       tuned.crossover(measured, problem.type).value_or(tuned.crossover(measured, real_of(problem.type)).value_or(0));
   if (order == 0) return false;
-  const auto work = [](const Problem& p) { return operation_of(p.op).flops(p); };
-  const auto intensity = [&](const Problem& p) { return work(p) / operation_of(p.op).traffic(p); };
+  const auto work = [](const Problem& p) { return p.op->flops(p); };
+  const auto intensity = [&](const Problem& p) { return work(p) / p.op->traffic(p); };
   const Problem square = square_like(problem, order);
   return work(problem) >= work(square) && intensity(problem) >= intensity(square);
 }

@@ -11,6 +11,8 @@
 #include "dispatch/offload/blas_call.hpp"
 #include "dispatch/offload/crossover.hpp"
 #include "dispatch/select/stored.hpp"
+#include "kernels/cholesky/cholesky.hpp"
+#include "kernels/solve/solve.hpp"
 
 namespace tilefit::blas {
 namespace {
@@ -38,9 +40,7 @@ std::vector<TunedDevice> tuned_devices() {
 }
 
 // With k = 0, a product still scales its output.
-bool is_empty(const Problem& p) {
-  return p.n == 0 || (fields_of(p.op).m && p.m == 0) || (p.op == Op::potrs && p.k == 0);
-}
+bool is_empty(const Problem& p) { return p.n == 0 || (p.op->has_m && p.m == 0) || (p.op == ops::potrs && p.k == 0); }
 
 // One for each process. It is never destroyed: calls may come from other libraries' destructors.
 class Offloader {
@@ -51,7 +51,7 @@ class Offloader {
     const bool has_host = offer.host != nullptr;
     if (is_empty(problem)) return has_host ? declined : done;
     if (!has_host || (may_take && wants_device(problem, offer.mode) && !offer.has_wide_integers(offer.host))) {
-      if (problem.op == Op::posv) return wanted_in_steps;
+      if (problem.op == ops::posv) return wanted_in_steps;
       if (ran(offer.request)) return done;
     }
     if (logs_ && has_host) log_once(log_words(problem) + " kernel=host");
@@ -69,9 +69,9 @@ class Offloader {
   bool wants_device(const Problem& p, Mode mode) {
     if (mode != Mode::automatic) return mode == Mode::always;
     if (std::max({p.m, p.n, p.k}) < least_crossover) return false;
-    if (p.op == Op::posv)
-      return wants_device({.op = Op::potrf, .type = p.type, .n = p.n, .uplo = p.uplo}, mode) ||
-             wants_device({.op = Op::potrs, .type = p.type, .n = p.n, .k = p.k, .uplo = p.uplo}, mode);
+    if (p.op == ops::posv)
+      return wants_device({.op = ops::potrf, .type = p.type, .n = p.n, .uplo = p.uplo}, mode) ||
+             wants_device({.op = ops::potrs, .type = p.type, .n = p.n, .k = p.k, .uplo = p.uplo}, mode);
     std::call_once(has_read_, [&] { set_up([&] { stored_ = tuned_devices(); }); });
     return std::ranges::any_of(stored_, [&](const TunedDevice& entry) {
       return is_past_crossover(p, entry.settings) && handle() != nullptr &&
@@ -83,7 +83,8 @@ class Offloader {
   bool ran(const Request& request) {
     if (handle() == nullptr) return false;
     try {
-      handle()->run(call_of(request), nullptr);
+      Call call = call_of(request);
+      handle()->run(call, nullptr);
       return true;
     } catch (const ResultLost& error) {
       say(error.what());

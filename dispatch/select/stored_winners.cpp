@@ -143,14 +143,16 @@ double distance(const Problem& a, const Problem& b) {
   const double sizes =
       std::hypot(std::hypot(apart(a.m, b.m), apart(a.n, b.n)), 0.5 * apart(a.k, b.k), 0.5 * apart(a.batch, b.batch));
   const auto unless_equal = [](auto x, auto y, double penalty) { return x == y ? 0 : penalty; };
-  return sizes + unless_equal(a.transa, b.transa, 1) + unless_equal(a.transb, b.transb, 1) +
-         unless_equal(a.align, b.align, 1) + unless_equal(a.math, b.math, 1) + unless_equal(a.type, b.type, 0.1) +
-         unless_equal(a.uplo, b.uplo, 2) + unless_equal(a.side, b.side, 4);
+  double sum =
+      sizes + unless_equal(a.align, b.align, 1) + unless_equal(a.math, b.math, 1) + unless_equal(a.type, b.type, 0.1);
+  for (const Attribute* attribute : a.op->attributes)
+    sum += unless_equal(attribute->get(a), attribute->get(b), attribute->distance);
+  return sum;
 }
 
 Proposals rank_winners(const Catalog& catalog, const Registry& registry, Setting setting, Winners which) {
   Proposals proposals;
-  if (operation_of(setting.problem.op).flops(setting.problem) == 0) return proposals;
+  if (setting.problem.op->flops(setting.problem) == 0) return proposals;
   std::vector<std::pair<RankedWinner, Candidate>> accepted;
   for (RankedWinner ranked : nearest_winners(catalog, setting)) {
     const bool is_exact = !ranked.inexact && ranked.hardware_distance == 0;

@@ -246,6 +246,77 @@ TILEFIT_API tilefit_status tilefit_prepare_posv(tilefit_handle handle, tilefit_t
 TILEFIT_API tilefit_status tilefit_prepare_logdet(tilefit_handle handle, tilefit_type type, int64_t n, tilefit_matrix a,
                                                   tilefit_matrix result, int64_t batch);
 
+/* ---- Plans: describe a problem, plan it once, and execute it on any stream or queue. They reach every operation and
+ * attribute. An unknown name is an error, whose message lists those that there are. ---- */
+
+typedef struct tilefit_desc_s* tilefit_desc;
+typedef struct tilefit_plan_s* tilefit_plan;
+
+/* Operations, sizes and attributes have the names, values and defaults of workload files. */
+TILEFIT_API tilefit_status tilefit_desc_create(tilefit_desc* desc, const char* op);
+TILEFIT_API void tilefit_desc_destroy(tilefit_desc desc);
+/* "m", "n", "k", "batch"; and "align", for all operands that do not have their own. */
+TILEFIT_API tilefit_status tilefit_desc_set_int(tilefit_desc desc, const char* name, int64_t value);
+/* "type"; "math", by default the handle's; "layout", which is "column_major" or "row_major"; and the operation's
+ * attributes, such as "transa". */
+TILEFIT_API tilefit_status tilefit_desc_set_text(tilefit_desc desc, const char* name, const char* value);
+/* `ld` and `stride` are as in tilefit_matrix. `align` is a power of two that divides the address of the operand's first
+ * element, in bytes. With 0, `type` is the problem's, `ld` is tight and `align` is 16. An operand that is not described
+ * is tightly packed, and each matrix of the batch has its own. */
+TILEFIT_API tilefit_status tilefit_desc_set_operand(tilefit_desc desc, const char* name, tilefit_type type, int64_t ld,
+                                                    int64_t stride, int64_t align);
+
+/* Chooses, compiles and checks. The plan does not need the descriptor any more, and keeps the handle's resources alive.
+ */
+TILEFIT_API tilefit_status tilefit_plan_create(tilefit_handle handle, tilefit_desc desc, tilefit_plan* plan);
+/* Work that is already enqueued still runs. Null is allowed. */
+TILEFIT_API void tilefit_plan_destroy(tilefit_plan plan);
+/* "workspace_bytes". */
+TILEFIT_API tilefit_status tilefit_plan_get_int(tilefit_plan plan, const char* name, int64_t* value);
+/* "kernel", "config", "children", "origin", "match" or "reason", as for tilefit_query. It lasts as long as the plan. */
+TILEFIT_API tilefit_status tilefit_plan_get_text(tilefit_plan plan, const char* name, const char** value);
+
+typedef struct {
+  const char*
+      name; /* Of an operand, as the calls above have it: "a", "b", "c", "info", "result". Or "alpha", "beta". */
+  const void*
+      data;       /* A pointer or a cl_mem, of the handle's kind. alpha and beta are host values, by default 1 and 0. */
+  int64_t offset; /* Of the first element. */
+} tilefit_binding;
+
+/* Start from zeros, which mean the handle's own. */
+typedef struct {
+  size_t size;                     /* sizeof(tilefit_launch). */
+  struct CUstream_st* stream;      /* Of the handle's context. To name the default stream, give cudaStreamLegacy. */
+  struct _cl_command_queue* queue; /* Of the handle's context and device. */
+  /* A pointer that is aligned to 256 bytes, or a cl_mem, with the plan's "workspace_bytes". Another stream or queue
+   * than the handle's needs one, unless that is 0. Work that may run at the same time must not share it. */
+  void* workspace;
+  const tilefit_events* events;
+} tilefit_launch;
+
+/* On device memory it never compiles, allocates or waits, whatever alpha is, and can be captured in a CUDA graph. On
+ * host memory it is a prepared call. `launch` may be null. Threads may share a plan. */
+TILEFIT_API tilefit_status tilefit_execute(tilefit_plan plan, const tilefit_binding* bindings, int count,
+                                           const tilefit_launch* launch);
+
+/* ---- Devices. A card that both back ends reach is listed twice. ---- */
+
+typedef struct {
+  size_t size; /* The caller sets it to sizeof(tilefit_device_info). */
+  char id[32]; /* For tilefit_create_host: "cuda:0". */
+  char name[256];
+  char backend[16]; /* "cuda" or "opencl". */
+  char kind[16];    /* "gpu", "cpu" or "accelerator". */
+  int64_t memory_bytes;
+  int compute_units;
+  int has_f64;
+} tilefit_device_info;
+
+/* Having none is no error. */
+TILEFIT_API tilefit_status tilefit_device_count(int* count);
+TILEFIT_API tilefit_status tilefit_device_get(int index, tilefit_device_info* info);
+
 /* ---- What was chosen, and why. ---- */
 
 typedef TILEFIT_ENUM{

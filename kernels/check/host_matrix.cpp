@@ -27,6 +27,13 @@ void HostMatrix::set(Size row, Size column, Size matrix, Scalar value) {
   });
 }
 
+void HostMatrix::fill(const Fill& fill) {
+  for (Size matrix = 0; matrix < layout_.batch; ++matrix) {
+    for (Size j = 0; j < layout_.columns; ++j)
+      fill(&bytes_[(offset_ + layout_.index(0, j, matrix)) * bytes_of(type_)], j, matrix);
+  }
+}
+
 double HostMatrix::get(Size row, Size column, Size matrix) const {
   return at(offset_ + layout_.index(row, column, matrix)).real();
 }
@@ -51,12 +58,14 @@ Matrix HostMatrix::upload(Device& device, Queue& queue) {
 
 void HostMatrix::download(Queue& queue) { queue.read(bytes_.data(), buffer_.get(), 0, std::ssize(bytes_)); }
 
-Mistake HostMatrix::compare(const HostMatrix& expected, double tolerance) const {
+Mistake HostMatrix::compare(const HostMatrix& expected, double tolerance, double relative, double factor) const {
   for (Size index = 0; index < std::ssize(bytes_) / bytes_of(type_); ++index) {
     if (expected.is_poison(index)) {
       if (!is_poison(index)) return fmt::format("element {} lies outside the result, and was written", index - offset_);
-    } else if (!(std::abs(at(index) - expected.at(index)) <= tolerance)) {
-      return fmt::format("element {} is {}, not {}", index - offset_, text_of(at(index)), text_of(expected.at(index)));
+    } else if (const Scalar wanted = factor * expected.at(index);
+               at(index) != wanted &&
+               !(std::abs(at(index) - wanted) <= std::max(tolerance, relative * std::abs(wanted)))) {
+      return fmt::format("element {} is {}, not {}", index - offset_, text_of(at(index)), text_of(wanted));
     }
   }
   return std::nullopt;

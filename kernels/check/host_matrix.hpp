@@ -3,8 +3,7 @@
 
 #include <vector>
 
-#include "kernels/core/layout.hpp"
-#include "kernels/core/operation.hpp"
+#include "kernels/check/case.hpp"
 
 namespace tilefit {
 
@@ -14,6 +13,7 @@ class HostMatrix {
   HostMatrix(Type type, const Layout& layout, Size offset = 16, Size guard = 16);
 
   void set(Size row, Size column, Size matrix, Scalar value);
+  void fill(const Fill& fill);
   // The real part.
   double get(Size row, Size column, Size matrix) const;
 
@@ -33,8 +33,9 @@ class HostMatrix {
   Matrix upload(Device& device, Queue& queue);
   void download(Queue& queue);
 
-  // Where `expected` holds poison, this matrix must hold the same bits.
-  Mistake compare(const HostMatrix& expected, double tolerance) const;
+  // Where `expected` holds poison, this matrix must hold the same bits. Elsewhere it is held against `factor` times
+  // that, within the larger of an absolute and a relative tolerance.
+  Mistake compare(const HostMatrix& expected, double tolerance, double relative = 0, double factor = 1) const;
 
   const Layout& layout() const { return layout_; }
   void* data() { return bytes_.data(); }

@@ -1,6 +1,7 @@
 #include "kernels/check/plan_check.hpp"
 
 #include "device/forwarding_queue.hpp"
+#include "kernels/check/known_answers.hpp"
 
 namespace tilefit {
 namespace {
@@ -26,8 +27,8 @@ class WatchedQueue final : public ForwardingQueue {
 // Where long loops go wrong, no small problem can vouch for a large one.
 Problem first_probe(Setting setting) {
   const Problem& problem = setting.problem;
-  if (setting.device.cuts_loops_short && operation_of(problem.op).flops(problem) > 0) return problem;
-  Problem probe = operation_of(problem.op).ragged(problem);
+  if (setting.device.cuts_loops_short && problem.op->flops(problem) > 0) return problem;
+  Problem probe = problem.op->ragged(problem);
   for (Size Problem::*size : {&Problem::m, &Problem::n, &Problem::k}) {
     if (problem.*size <= small_size) probe.*size = std::min(probe.*size, with_rest_of(probe.*size, small_size));
   }
@@ -38,10 +39,9 @@ Problem first_probe(Setting setting) {
 
 std::vector<Problem> probes_for(Setting setting) {
   const Problem& problem = setting.problem;
-  const Operation& operation = operation_of(problem.op);
   std::vector<Problem> probes{first_probe(setting)};
-  if (operation.ragged(problem) != probes.front()) probes.push_back(operation.ragged(problem));
-  if (operation.further_ragged != nullptr) probes.push_back(operation.further_ragged(problem));
+  if (problem.op->ragged(problem) != probes.front()) probes.push_back(problem.op->ragged(problem));
+  if (problem.op->further_ragged != nullptr) probes.push_back(problem.op->further_ragged(problem));
   return probes;
 }
 
@@ -65,7 +65,7 @@ PartCheck check_part(const PlanPart& part, Compiler& compiler, Queue& queue) {
   for (const Problem& probe : probes_for({part.problem, compiler.device().info()})) {
     // The handle's own limit could keep a kernel out of the probe that its problem has.
     const std::unique_ptr<Plan> plan = build_plan(part.choice, probe, {.compiler = compiler, .parts = &built});
-    if (const Mistake mistake = operation_of(probe.op).check_known_answer(*plan, probe, compiler.device(), watched))
+    if (const Mistake mistake = check_known_answers(*plan, probe, compiler.device(), watched))
       return {fmt::format("on {}, {}", describe(probe), *mistake)};
     idle = std::ranges::find_if(part.kernels, [&](const UsedKernel& used) { return !watched.has_launched(used); });
     if (idle == part.kernels.end()) break;

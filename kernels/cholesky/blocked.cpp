@@ -19,18 +19,16 @@ class BlockedVariant final : public VariantOf<Blocked> {
  public:
   BlockedVariant()
       : VariantOf({.name = "cholesky_blocked",
-                   .op = Op::potrf,
+                   .scope = {ops::potrf, blas_types, {"uplo"}},
                    .revision = 1,
                    .files = {number_source(), embedded::kernels_cholesky_blocked},
-                   .parameters =
-                       {
-                           axis("block", &Blocked::block, {8, 16, 32, 64}),
-                           launch_axis("outer_block", &Blocked::outer_block, {64, 128, 192, 256, 384, 512, 768, 1024}),
-                           axis("group_size", &Blocked::group_size, {1, 2, 4, 8, 16, 32, 64, 128, 256}),
-                           axis("local_pad", &Blocked::local_pad, {0, 1, 4}),
-                           axis("local_transpose", &Blocked::local_transpose, {0, 1}),
-                       },
-                   .takes_complex = true}) {}
+                   .parameters = {
+                       axis("block", &Blocked::block, {8, 16, 32, 64}),
+                       launch_axis("outer_block", &Blocked::outer_block, {64, 128, 192, 256, 384, 512, 768, 1024}),
+                       axis("group_size", &Blocked::group_size, {1, 2, 4, 8, 16, 32, 64, 128, 256}),
+                       axis("local_pad", &Blocked::local_pad, {0, 1, 4}),
+                       axis("local_transpose", &Blocked::local_transpose, {0, 1}),
+                   }}) {}
 
   bool suits(Setting /*setting*/) const override { return true; }
 

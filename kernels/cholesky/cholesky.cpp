@@ -3,13 +3,16 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/error.hpp"
 #include "kernels/cholesky/known_factor.hpp"
 
 namespace tilefit {
 namespace {
 
-std::array<Shape, 3> shapes(const Problem& p) { return {Shape{}, Shape{}, Shape{p.n, p.n}}; }
+constexpr std::array cholesky_attributes{&attributes::uplo};
+
+BySlot<OperandShape> shapes(const Problem& p) {
+  return {{{}, {}, {Dimension::n, Dimension::n, p.uplo}, one_per_matrix}};
+}
 
 double flops(const Problem& p) {
   const auto n = static_cast<double>(p.n);
@@ -36,50 +39,50 @@ Problem beyond_one_panel(const Problem& problem) {
   return larger;
 }
 
-Problem fraction(const Problem& problem) {
-  Problem part = problem;
-  if (problem.batch >= 16) {
-    part.batch /= 16;
-  } else {
-    part.n = std::max<Size>(1, with_rest_of(problem.n, problem.n / 32 * 4));
-  }
-  return part;
+std::vector<Case> cases(const Problem& p, Check check) {
+  Random random(5);
+  const OperandCase factoring = KnownFactor(p.n, random).factorisation(p);
+  std::vector<Case> all{{{{{}, {}, factoring, info_case(p)}}}};
+  if (check != Check::small) return all;
+  const Size bad = p.n * 2 / 3;
+  for (const double pivot : {-1.0, double{NAN}})
+    all.push_back({{{{}, {}, {with_pivot(factoring.before, p, bad, pivot)}, info_case(p, bad + 1)}}});
+  return all;
 }
 
-Mistake check_known_answer(const Plan& plan, const Problem& p, Device& device, Queue& queue) {
-  HostMatrix input(p.type, layouts_for(p).c);
-  HostMatrix expected = input;
-  Random random(2);
-  for (Size matrix = 0; matrix < p.batch; ++matrix)
-    KnownFactor(p.type, p.n, random).store(p.uplo, matrix, expected, input);
-  std::vector<std::int32_t> info(p.batch);
-  const Size info_bytes = p.batch * Size{sizeof(std::int32_t)};
-  const Buffer info_buffer = device.allocate(info_bytes);
+std::vector<Problem> workload(const DeviceInfo& device, Type type, Size s) {
+  std::vector<Problem> problems;
+  const auto add = [&](Size order, Uplo uplo, Size batch = 1) {
+    problems.push_back({.op = ops::potrf, .type = type, .n = order, .batch = batch, .uplo = uplo});
+  };
+  add(2 * s, Uplo::lower);
+  add(s / 2, Uplo::upper);
+  add(32, Uplo::lower, s);
+  if (device.kind == DeviceKind::cpu || is_complex(type)) return problems;  // As GEMM's list is short there.
 
-  // First as it is; then with a bad pivot in the last matrix.
-  for (const double bad_value : {0.0, -1.0, double{NAN}}) {
-    const Size bad_pivot = bad_value == 0 ? 0 : p.n * 2 / 3 + 1;
-    HostMatrix c = input;
-    if (bad_pivot > 0) c.set(bad_pivot - 1, bad_pivot - 1, p.batch - 1, bad_value);
-    queue.fill(info_buffer.get(), poison_byte, info_bytes);
-    run_once(plan, {.c = c.upload(device, queue), .info = {info_buffer.get()}}, device, queue);
-    queue.read(info.data(), info_buffer.get(), 0, info_bytes);
-    for (Size matrix = 0; matrix < p.batch; ++matrix) {
-      const Size right = matrix == p.batch - 1 ? bad_pivot : 0;
-      if (info[matrix] != right) return fmt::format("info is {}, not {}", info[matrix], right);
-    }
-    if (bad_pivot > 0) continue;
-    c.download(queue);
-    if (Mistake mistake = c.compare(expected, 32 * epsilon_of(p.type))) return mistake;
-  }
-  return std::nullopt;
+  for (const Size order : {s, s / 4, s / 16}) add(order, Uplo::lower);
+  add(8, Uplo::lower, 16 * s);
+  add(64, Uplo::lower, s);
+  add(256, Uplo::lower, s / 16);
+  return problems;
 }
 
 }  // namespace
 
-const Operation& cholesky_operation() {
-  static constexpr Operation operation{shapes, flops, traffic, ragged, fraction, check_known_answer, beyond_one_panel};
-  return operation;
-}
+constexpr Operation ops::potrf{
+    .name = "potrf",
+    .types = blas_types,
+    .attributes = cholesky_attributes,
+    .operands =
+        {{{}, {}, {"a", "potrf: A", Access::update}, {"info", "potrf: info", Access::write, OperandSpec::Kind::info}}},
+    .shapes = shapes,
+    .flops = flops,
+    .traffic = traffic,
+    .cases = cases,
+    .ragged = ragged,
+    .further_ragged = beyond_one_panel,
+    .fraction = fraction_of_order,
+    .workload = workload,
+};
 
 }  // namespace tilefit

@@ -6,7 +6,9 @@
 
 namespace tilefit {
 
-const Operation& cholesky_operation();
+namespace ops {
+extern const Operation potrf;
+}
 
 const Variant& cholesky_blocked();
 const Variant& cholesky_panels();

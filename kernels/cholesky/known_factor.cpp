@@ -4,36 +4,72 @@
 
 namespace tilefit {
 
-KnownFactor::KnownFactor(Type type, Size order, Random& random, Diagonal diagonal)
-    : order_(order), diagonal_(diagonal), rows_(order * order), phases_(order, 1) {
-  for (Size i = 0; i < order; ++i) {
-    for (Size j = 0; j < i; ++j) rows_[i * order + j] = random.integer(2) / 64.0;
-    rows_[i * order + i] = diagonal == Diagonal::unit ? 1 : 3 + random.integer(1);
-    if (is_complex(type)) phases_[i] = std::array<Scalar, 3>{{1, {0, 1}, {0, -1}}}[random.integer(1) + 1];
-  }
+KnownFactor::KnownFactor(Size order, Random& random)
+    : signs(random),
+      scale(std::min(0.125, 4 / static_cast<double>(order))),
+      period(std::min<Size>(61, order)),
+      lines(period * order),
+      diagonal(order) {
+  for (double& value : lines) value = scale * random.real();
+  for (double& value : diagonal) value = 1.5 + random.real() / 2;
 }
 
-void KnownFactor::store(Uplo uplo, Size matrix, HostMatrix& factors, HostMatrix& products) const {
-  for (Size i = 0; i < order_; ++i) {
-    const auto first = rows_.begin() + i * order_;
-    for (Size j = 0; j <= i; ++j) {
-      const auto [row, column] = uplo == Uplo::upper ? std::pair(j, i) : std::pair(i, j);
-      const Scalar turn = phases_[row] * std::conj(phases_[column]);
-      if (j < i || diagonal_ == Diagonal::stored) factors.set(row, column, matrix, turn * first[j]);
-      products.set(row, column, matrix,
-                   turn * std::inner_product(first, first + j + 1, rows_.begin() + j * order_, 0.0));
+// `gram` holds the products of L's rows over the columns so far.
+KnownFactor KnownFactor::product() const {
+  KnownFactor result = *this;
+  std::vector<double> gram(period * period);
+  for (Size j = 0; j < std::ssize(diagonal); ++j) {
+    const double* line = &lines[j * period];
+    const double* with_j = &gram[j % period * period];
+    result.diagonal[j] = with_j[j % period] + diagonal[j] * diagonal[j];
+    for (Size i = 0; i < period; ++i) result.lines[j * period + i] = with_j[i] + line[i] * diagonal[j];
+    for (Size r = 0; r < period; ++r) {
+      for (Size i = 0; i < period; ++i) gram[r * period + i] += line[r] * line[i];
     }
   }
+  return result;
 }
 
-std::vector<double> KnownFactor::times(const std::vector<double>& vector, Trans trans) const {
-  std::vector<double> product(order_);
-  for (Size i = 0; i < order_; ++i) {
-    for (Size j = 0; j <= i; ++j) {
-      product[trans == Trans::none ? i : j] += rows_[i * order_ + j] * vector[trans == Trans::none ? j : i];
+// `sums` holds, for each place in the period, what the elements so far add up to.
+std::vector<double> KnownFactor::times(const std::vector<double>& x, Trans trans) const {
+  const Size order = std::ssize(diagonal);
+  std::vector<double> result(order);
+  std::vector<double> sums(period);
+  for (Size step = 0; step < order; ++step) {
+    const Size j = trans == Trans::none ? step : order - 1 - step;
+    const double* line = &lines[j * period];
+    if (trans == Trans::none) {
+      result[j] = diagonal[j] * x[j] + sums[j % period];
+      for (Size place = 0; place < period; ++place) sums[place] += line[place] * x[j];
+    } else {
+      result[j] = std::inner_product(sums.begin(), sums.end(), line, diagonal[j] * x[j]);
+      sums[j % period] += x[j];
     }
   }
-  return product;
+  return result;
+}
+
+Fill KnownFactor::fill(Type type, Uplo uplo, Diagonal stored) const {
+  return fill_in(type, [*this, uplo, stored]<class T>(T* column, Size j, Size matrix) {
+    const auto [first, end] = rows_of(uplo, std::ssize(diagonal), j);
+    const Size j_place = j % period;
+    const float j_sign = signs(j, matrix);
+    for (Size i = first, place = first % period; i < end; ++i, place = place + 1 == period ? 0 : place + 1) {
+      if (i != j)
+        column[i] =
+            with_phase<T>(lines[i > j ? j * period + place : i * period + j_place], signs(i, matrix) * j_sign, i - j);
+    }
+    if (stored == Diagonal::stored) column[j] = element_from<T>(diagonal[j]);
+  });
+}
+
+OperandCase KnownFactor::factorisation(const Problem& p) const {
+  // Each element is a sum of products of two off the diagonal, which tf32 rounds.
+  const double from_tf32 = p.math == Math::tf32 ? 0x1p-11 * scale * std::sqrt(static_cast<double>(p.n)) : 0;
+  return {.before = product().fill(p.type, p.uplo),
+          .after = fill(p.type, p.uplo),
+          .least_scale = scale,
+          .unit = rounding_unit(p.type, p.n) + from_tf32};
 }
 
 }  // namespace tilefit

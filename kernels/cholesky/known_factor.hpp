@@ -1,28 +1,29 @@
-// A well-conditioned lower factor of small binary fractions, so that its products are exact in every type. In a
-// complex type it is D L D^H, where D is diagonal and holds powers of i.
+// A dense, well-conditioned triangular factor of any order, of which the host keeps only a periodic pattern.
 #pragma once
 
-#include "kernels/check/host_matrix.hpp"
-#include "kernels/check/random.hpp"
+#include "kernels/check/patterns.hpp"
 
 namespace tilefit {
 
-class KnownFactor {
- public:
-  KnownFactor(Type type, Size order, Random& random, Diagonal diagonal = Diagonal::stored);
+// Element (i, j), with i > j, is line j at place i mod `period`, times the signs of i and j. In a complex type
+// it is also turned by i - j steps, which makes the matrix D L D^H for a unitary, diagonal D.
+struct KnownFactor {
+  KnownFactor(Size order, Random& random);
 
-  // Sets the triangle `uplo` of one matrix of each batch: the factor, less a unit diagonal; and L L^H.
-  void store(Uplo uplo, Size matrix, HostMatrix& factors, HostMatrix& products) const;
-  // Of D.
-  Scalar phase(Size index) const { return phases_[index]; }
-  // Without D.
-  std::vector<double> times(const std::vector<double>& vector, Trans trans) const;
+  // L L^T, which has the same form.
+  KnownFactor product() const;
+  // L x or L^T x, without the signs.
+  std::vector<double> times(const std::vector<double>& x, Trans trans) const;
+  // A unit diagonal stays poison.
+  Fill fill(Type type, Uplo uplo, Diagonal stored = Diagonal::stored) const;
+  // For the operand that the problem factors in place.
+  OperandCase factorisation(const Problem& problem) const;
 
- private:
-  Size order_;
-  Diagonal diagonal_;
-  std::vector<double> rows_;
-  std::vector<Scalar> phases_;
+  Signs signs;
+  double scale;  // Of the elements off the diagonal.
+  Size period;
+  std::vector<double> lines;
+  std::vector<double> diagonal;
 };
 
 }  // namespace tilefit

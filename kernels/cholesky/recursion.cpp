@@ -66,7 +66,7 @@ class RecursivePlan final : public Plan {
 Problem update_problem(const Problem& potrf, Size height, Size width, Size depth, Math math) {
   const bool lower = potrf.uplo == Uplo::lower;
   Problem update = potrf;
-  update.op = Op::gemm;
+  update.op = ops::gemm;
   update.math = math;
   update.m = lower ? height : width;
   update.n = lower ? width : height;

@@ -20,7 +20,7 @@ class StripsVariant final : public VariantOf<Strips> {
  public:
   StripsVariant()
       : VariantOf({.name = "cholesky_strips",
-                   .op = Op::potrf,
+                   .scope = {ops::potrf, real_types, {"uplo"}},
                    .revision = 1,
                    .files = {embedded::kernels_cholesky_strips},
                    .parameters = {

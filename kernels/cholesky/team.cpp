@@ -27,7 +27,7 @@ class TeamVariant final : public VariantOf<Team> {
  public:
   TeamVariant()
       : VariantOf({.name = "cholesky_team",
-                   .op = Op::potrf,
+                   .scope = {ops::potrf, real_types, {"uplo"}},
                    .revision = 1,
                    .files = {embedded::kernels_cholesky_warp, embedded::kernels_cholesky_team},
                    .parameters = {

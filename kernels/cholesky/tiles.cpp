@@ -47,7 +47,7 @@ class TilesVariant : public VariantOf<Tiles> {
  public:
   TilesVariant(std::string_view name, std::vector<Parameter<Tiles>> more)
       : VariantOf({.name = name,
-                   .op = Op::potrf,
+                   .scope = {ops::potrf, real_types, {"uplo"}},
                    .revision = 1,
                    .files = {embedded::kernels_common_async_copy, embedded::kernels_cholesky_signals,
                              embedded::kernels_cholesky_warp, embedded::kernels_cholesky_tile,

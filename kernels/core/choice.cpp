@@ -52,21 +52,6 @@ std::vector<Source> sources_of(const Choice& choice, Setting setting) {
   return sources;
 }
 
-Mistake check_on_ragged_sizes(const Choice& choice, const Problem& problem, BuildContext context, Queue& queue) {
-  // A small problem may never reach a child that a large one leans on.
-  for (const Child& child : choice.variant->children(problem)) {
-    if (Mistake mistake = check_on_ragged_sizes(choice.children.at(child.role), child.problem, context, queue)) {
-      return mistake;
-    }
-  }
-  const Operation& operation = operation_of(problem.op);
-  const Problem ragged = operation.ragged(problem);
-  const Mistake mistake =
-      operation.check_known_answer(*build_plan(choice, ragged, context), ragged, context.compiler.device(), queue);
-  if (mistake) return fmt::format("on {}, {}", describe(ragged), *mistake);
-  return std::nullopt;
-}
-
 std::string source_hash_of(const Choice& choice, std::string_view backend) {
   std::string hash(choice.variant->source_hash(backend));
   for (const auto& [role, child] : choice.children) hash = hash_of(hash.append(source_hash_of(child, backend)));

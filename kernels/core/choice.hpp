@@ -20,9 +20,6 @@ double fit_of(const Choice& choice, Setting setting);
 // The programs that the choice needs for this problem.
 std::vector<Source> sources_of(const Choice& choice, Setting setting);
 
-// Builds the choice for the ragged form of the problem, and checks it against a known answer.
-Mistake check_on_ragged_sizes(const Choice& choice, const Problem& problem, BuildContext context, Queue& queue);
-
 std::string source_hash_of(const Choice& choice, std::string_view backend);
 
 // A choice as it is stored. Both objects hold only names and integers.

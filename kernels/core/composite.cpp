@@ -25,10 +25,6 @@ class SequencePlan final : public Plan {
 
 }  // namespace
 
-Verdict Composite::check(const Config& /*config*/, Setting setting) const {
-  return setting.problem.op == op() ? accept() : reject("the kernel is for another operation");
-}
-
 std::vector<Child> Composite::children(const Problem& problem) const {
   std::vector<Child> children(parts_.size());
   std::ranges::transform(parts_, children.begin(), [&](const Part& part) {

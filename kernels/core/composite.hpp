@@ -13,9 +13,9 @@ class Composite final : public FixedVariant {
     Operands (*operands)(const Operands&);
   };
 
-  Composite(std::string_view name, Op op, std::vector<Part> parts) : FixedVariant(name, op), parts_(std::move(parts)) {}
+  Composite(std::string_view name, Scope scope, std::vector<Part> parts)
+      : FixedVariant(name, std::move(scope)), parts_(std::move(parts)) {}
 
-  Verdict check(const Config& config, Setting setting) const override;
   Verdict worth_trying(const Config& /*config*/, Setting /*setting*/) const override { return accept(); }
   bool suits(Setting /*setting*/) const override { return true; }
   std::vector<Config> suggestions(Setting setting) const override {

@@ -15,25 +15,6 @@ using Scalar = std::complex<double>;
 // Repeated, it is a NaN in every element type. It marks memory that a kernel must not use or change.
 constexpr std::uint8_t poison_byte = 0xff;
 
-// In memory.
-constexpr int bytes_of(Type type) { return std::array{4, 8, 8, 16, 2, 2}[static_cast<size_t>(type)]; }
-
-// The type that sums, alpha and beta have.
-constexpr Type arithmetic_of(Type type) { return type == Type::f16 || type == Type::bf16 ? Type::f32 : type; }
-
-constexpr bool needs_f64(Type type) { return type == Type::f64 || type == Type::c64; }
-// Significant bits in memory.
-constexpr int digits_of(Type type) { return std::array{24, 53, 24, 53, 11, 8}[static_cast<size_t>(type)]; }
-constexpr double epsilon_of(Type type) { return 2 / static_cast<double>(std::uint64_t{1} << digits_of(type)); }
-
-constexpr bool is_complex(Type type) { return type == Type::c32 || type == Type::c64; }
-// The type of an element's parts.
-constexpr Type real_of(Type type) { return type == Type::c32 ? Type::f32 : type == Type::c64 ? Type::f64 : type; }
-constexpr int parts_of(Type type) { return is_complex(type) ? 2 : 1; }
-// The real operations in one of the type's, within a sum of products.
-constexpr int operations_in(Type type) { return parts_of(type) * parts_of(type); }
-constexpr Trans adjoint_in(Type type) { return is_complex(type) ? Trans::conjugate : Trans::transpose; }
-
 // Calls `function` with a value of the host's type for these elements.
 template <class Function>
 decltype(auto) with_element(Type type, Function&& function) {

@@ -1,26 +1,27 @@
 // What the variants without parameters and without device source have in common.
 #pragma once
 
-#include "kernels/core/variant.hpp"
+#include "kernels/core/scope.hpp"
 
 namespace tilefit {
 
 class FixedVariant : public Variant {
  public:
-  FixedVariant(std::string_view name, Op op) : name_(name), op_(op) {}
+  FixedVariant(std::string_view name, Scope scope) : name_(name), scope_(std::move(scope)) {}
 
   std::string_view name() const final { return name_; }
-  Op op() const final { return op_; }
+  Op op() const final { return scope_.op(); }
   const std::vector<Axis>& axes() const final { return axes_; }
   Config base_config() const final { return {}; }
   std::string_view source_hash(std::string_view /*backend*/) const final { return name_; }
+  Verdict check(const Config& /*config*/, Setting setting) const override { return scope_.admits(setting.problem); }
   Config canonical(const Config& config, Setting /*setting*/) const final { return config; }
   double fit(const Config& /*config*/, Setting /*setting*/) const final { return 1; }
   Source source(const Config& /*config*/, Setting /*setting*/) const final { return {.name = name_}; }
 
  private:
   std::string name_;
-  Op op_;
+  Scope scope_;
   std::vector<Axis> axes_;
 };
 

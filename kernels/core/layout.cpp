@@ -6,45 +6,61 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "kernels/core/element.hpp"
-#include "kernels/core/operation.hpp"
 
 namespace tilefit {
 
 int packed_align(const Problem& problem) {
+  const BySlot<OperandShape> shapes = problem.op->shapes(problem);
   Size align = max_align;
-  for (const Shape& shape : operation_of(problem.op).shapes(problem)) {
-    align = std::gcd(align, shape.rows % max_align * bytes_of(problem.type));
-  }
+  for (const size_t i : {slot::a, slot::b, slot::c})
+    align = std::gcd(align, size_of(shapes[i].rows, problem) % max_align * bytes_of(problem.type));
   return static_cast<int>(align);
 }
 
-Layouts layouts_for(const Problem& problem) {
+BySlot<Layout> layouts_for(const Problem& problem) {
   const Size unit = std::max(1, problem.align / bytes_of(problem.type));
   const bool too_aligned = packed_align(problem) > problem.align;
-  const auto lay_out = [&](const Shape& shape) {
-    const Size ld = round_up(shape.rows, unit) + (too_aligned ? unit : 0);
-    return Layout{shape.rows, shape.columns, ld, ld * shape.columns, problem.batch};
+  const BySlot<OperandShape> shapes = problem.op->shapes(problem);
+  BySlot<Layout> layouts;
+  for (size_t i = 0; i < slot_count; ++i) {
+    const Size rows = size_of(shapes[i].rows, problem);
+    const Size columns = size_of(shapes[i].columns, problem);
+    const bool has_ld = problem.op->operands[i].kind == OperandSpec::Kind::matrix && shapes[i].rows != Dimension::none;
+    const Size ld = has_ld ? round_up(rows, unit) + (too_aligned ? unit : 0) : rows;
+    layouts[i] = {rows, columns, ld, ld * columns, problem.batch};
+  }
+  return layouts;
+}
+
+Operands block_of(const Problem& problem, Operands operands, const Corner& corner) {
+  if ((corner.m | corner.n | corner.k | corner.matrix) == 0) return operands;
+  const BySlot<OperandShape> shapes = problem.op->shapes(problem);
+  const auto first = [&](Dimension dimension) {
+    return std::array<Size, 5>{0, 0, corner.m, corner.n, corner.k}[static_cast<size_t>(dimension)];
   };
-  const auto [a, b, c] = operation_of(problem.op).shapes(problem);
-  return {lay_out(a), lay_out(b), lay_out(c)};
+  for (size_t i = 0; i < slot_count; ++i)
+    operands[i] = operands[i].from(first(shapes[i].rows), first(shapes[i].columns), corner.matrix);
+  return operands;
 }
 
 double operand_bytes(const Problem& problem) {
-  double elements = 0;
-  for (const Shape& shape : operation_of(problem.op).shapes(problem)) {
-    elements += static_cast<double>(shape.rows) * static_cast<double>(shape.columns);
+  const BySlot<OperandShape> shapes = problem.op->shapes(problem);
+  double bytes = 0;
+  for (size_t i = 0; i < slot_count; ++i) {
+    bytes += static_cast<double>(size_of(shapes[i].rows, problem)) *
+             static_cast<double>(size_of(shapes[i].columns, problem)) *
+             problem.op->operands[i].element_bytes(problem.type);
   }
-  return elements * static_cast<double>(problem.batch) * bytes_of(problem.type);
+  return bytes * static_cast<double>(problem.batch);
 }
 
 void require_sensible_sizes(const Problem& p) {
-  require(p.op != Op::herk || p.transa != Trans::transpose, "herk takes the transposes N and C");
+  if (p.op->require_valid != nullptr) p.op->require_valid(p);
   constexpr Size most = Size{1} << 48;
   require(std::min({p.m, p.n, p.k, p.batch}) >= 0 && std::max({p.m, p.n, p.k, p.batch}) <= most &&
               operand_bytes(p) <= static_cast<double>(most),
           "the sizes are beyond any device's memory");
-  require(operation_of(p.op).flops(p) > 0, "a size is 0, so there is nothing to compute");
+  require(p.op->flops(p) > 0, "a size is 0, so there is nothing to compute");
 }
 
 int parse_align(std::string_view text, Type type) {

@@ -4,7 +4,7 @@
 #include <array>
 #include <string_view>
 
-#include "kernels/core/problem.hpp"
+#include "kernels/core/operation.hpp"
 
 namespace tilefit {
 
@@ -23,17 +23,22 @@ struct Layout {
   Size index(Size row, Size column, Size matrix) const { return row + column * ld + matrix * stride; }
 };
 
-struct Layouts {
-  Layout a;
-  Layout b;
-  Layout c;
-};
-
 // The alignment that the operands have when they are tightly packed.
 int packed_align(const Problem& problem);
 
 // The tightest layouts that have exactly the problem's alignment.
-Layouts layouts_for(const Problem& problem);
+BySlot<Layout> layouts_for(const Problem& problem);
+
+// Where a block of a problem begins.
+struct Corner {
+  Size m = 0;
+  Size n = 0;
+  Size k = 0;
+  Size matrix = 0;
+};
+
+// Its operands from there on.
+Operands block_of(const Problem& problem, Operands operands, const Corner& corner);
 
 // The bytes of all operands in those layouts. A double, as the sizes may come from a user.
 double operand_bytes(const Problem& problem);

@@ -7,6 +7,7 @@
 
 #include "device/device.hpp"
 #include "kernels/core/element.hpp"
+#include "kernels/core/operand.hpp"
 
 namespace tilefit {
 
@@ -40,7 +41,12 @@ struct Operands {
   Scalar beta = 0;
   Memory workspace = nullptr;  // Of at least the plan's size, with any content.
 
-  Operands with(Memory space) const { return {a, b, c, info, alpha, beta, space}; }
+  std::array<Matrix, slot_count - slot::own> own{};
+
+  Matrix& operator[](size_t i) { return i < slot::own ? *std::array{&a, &b, &c, &info}[i] : own[i - slot::own]; }
+  const Matrix& operator[](size_t i) const { return const_cast<Operands&>(*this)[i]; }
+
+  Operands with(Memory space) const { return {a, b, c, info, alpha, beta, space, own}; }
 };
 
 // Runs one problem on any operands that have its alignment.

@@ -6,11 +6,30 @@
 #include <string_view>
 
 #include "device/device.hpp"
+#include "kernels/core/type.hpp"
 
 namespace tilefit {
 
-enum class Op { gemm, potrf, syrk, trsm, potrs, posv, logdet, herk };
-enum class Type { f32, f64, c32, c64, f16, bf16 };
+struct Operation;
+
+// Refers to an operation's descriptor.
+class Op {
+ public:
+  constexpr Op(const Operation& operation) : operation_(&operation) {}
+
+  const Operation* operator->() const { return operation_; }
+  // The command and the shared library each have their own copy of the descriptors.
+  friend bool operator==(Op a, Op b) { return a.operation_ == b.operation_ || a.name() == b.name(); }
+  std::string_view name() const;
+
+ private:
+  const Operation* operation_;
+};
+
+namespace ops {
+extern const Operation gemm;  // That of a problem which names none. The others are declared in their folders.
+}
+
 enum class Math { native, split, tf32 };
 enum class Trans { none, transpose, conjugate };
 enum class Uplo { full, lower, upper };
@@ -21,7 +40,7 @@ constexpr int max_align = 16;
 
 // Fields that an operation does not use keep these values.
 struct Problem {
-  Op op = Op::gemm;
+  Op op = ops::gemm;
   Type type = Type::f32;
   Math math = Math::native;
   Size m = 0;
@@ -35,41 +54,33 @@ struct Problem {
   int align = max_align;   // Bytes that divide the address of every column of every operand.
   Side side = Side::left;  // Where A stands in a solve.
   Diagonal diagonal = Diagonal::stored;
+  std::array<std::uint8_t, 8> own{};  // The attributes that its operation alone has. A child must not inherit them.
 
   bool operator==(const Problem&) const = default;
 };
-
-// Which of a problem's fields an operation uses, besides n.
-struct Fields {
-  bool m = false;
-  bool k = false;
-  bool transa = false;
-  bool transb = false;
-  bool uplo = false;  // A GEMM may have one too, as a part of another operation.
-  bool side = false;
-  bool diagonal = false;
-};
-
-Fields fields_of(Op op);
 
 struct ProblemHash {
   size_t operator()(const Problem& problem) const;
 };
 
-std::string_view name_of(Op op);
-std::string_view name_of(Type type);
-std::string_view name_of(Math math);
-std::string_view name_of(Trans trans);
-std::string_view name_of(Uplo uplo);
-std::string_view name_of(Side side);
-std::string_view name_of(Diagonal diagonal);
+constexpr Trans adjoint_in(Type type) { return is_complex(type) ? Trans::conjugate : Trans::transpose; }
 
-// The value with this name, in any letter case. Throws, with the names that there are, for any other text.
-template <class Enum>
-Enum parse_name(std::string_view text);
+inline std::string_view name_of(Op op) { return op.name(); }
+std::string_view name_of(Math math);
+
+// The Op, Type or Math with this name, in any letter case. Throws, with the names that there are, for any other text.
+template <class Named>
+Named parse_name(std::string_view text);
+template <>
+Op parse_name<Op>(std::string_view text);
+template <>
+Type parse_name<Type>(std::string_view text);
+template <>
+Math parse_name<Math>(std::string_view text);
 
 // "transa=N transb=T align=16": everything but the operation, type, math mode and sizes.
 std::string attributes_of(const Problem& problem);
+
 // Throws on an attribute that this release does not know.
 void set_attributes(Problem& problem, std::string_view text);
 

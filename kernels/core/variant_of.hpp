@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "kernels/core/fingerprint.hpp"
-#include "kernels/core/variant.hpp"
+#include "kernels/core/scope.hpp"
 
 namespace tilefit {
 
@@ -49,12 +49,11 @@ class VariantOf : public Variant {
  public:
   struct Description {
     std::string_view name;
-    Op op;
+    Scope scope;
     int revision;  // Raise it when the host's side of the plan changes what a config does.
     std::vector<std::string_view> files;
     std::vector<std::string_view> helper_files;  // Of the other programs that its plans may run.
     std::vector<Parameter<Params>> parameters;
-    bool takes_complex = false;
   };
 
   explicit VariantOf(Description description)
@@ -63,14 +62,13 @@ class VariantOf : public Variant {
   }
 
   std::string_view name() const final { return description_.name; }
-  Op op() const final { return description_.op; }
+  Op op() const final { return description_.scope.op(); }
   const std::vector<Axis>& axes() const final { return axes_; }
   Config base_config() const final { return config_of(Params{}); }
   std::string_view source_hash(std::string_view backend) const final { return hashes_.for_backend(backend); }
 
   Verdict check(const Config& config, Setting setting) const final {
-    if (setting.problem.op != op()) return reject("the kernel is for another operation");
-    if (!takes(setting.problem.type)) return reject("the kernel is for real types");
+    if (const Verdict verdict = description_.scope.admits(setting.problem); !verdict) return verdict;
     for (size_t i = 0; i < axes_.size(); ++i) {
       if (!axes_[i].has(config.at(i))) return reject("a value is outside the space");
     }
@@ -90,7 +88,7 @@ class VariantOf : public Variant {
 
   std::vector<Config> suggestions(Setting setting) const final {
     std::vector<Config> configs;
-    if (!takes(setting.problem.type)) return configs;
+    if (!description_.scope.admits(setting.problem)) return configs;
     for (const Params& params : suggest(setting)) {
       if (!check(config_of(params), setting)) continue;
       Config config = config_of(simplify(params, setting));
@@ -142,8 +140,6 @@ class VariantOf : public Variant {
   }
 
  private:
-  bool takes(Type type) const { return description_.takes_complex || !is_complex(type); }
-
   std::vector<std::string_view> all_files() const {
     std::vector<std::string_view> files{element_source()};
     files.insert(files.end(), description_.files.begin(), description_.files.end());

@@ -90,8 +90,8 @@ class ByRealsPlan final : public Plan {
     const auto [a, packed_b, diagonal] = copies_.within(x.workspace, first_byte());
     for (Size first = 0; first < p.k; first += depth_) {
       const Size depth = std::min(depth_, p.k - first);
-      embed(queue, {p.m, depth}, x.alpha, operand_from(x.a, a_is_along_k(p), 0, first), p.transa, true, a);
-      if (!b_is_along_k(p)) embed(queue, {depth, p.n}, 1, x.b.from(0, first), p.transb, false, packed_b);
+      embed(queue, p.m, depth, x.alpha, block_of(p, x, {.k = first}).a, p.transa, true, a);
+      if (!b_is_along_k(p)) embed(queue, depth, p.n, 1, x.b.from(0, first), p.transb, false, packed_b);
       const Matrix b = b_is_along_k(p) ? x.b.from(first, 0) : packed_b;
       for (const Piece& piece : pieces_) {
         const Matrix c = x.c.from(piece.row, piece.column);
@@ -147,10 +147,10 @@ class ByRealsPlan final : public Plan {
 
   Size first_byte() const { return round_up(products_.workspace_bytes(), 256); }
 
-  void embed(Queue& queue, Shape shape, Scalar factor, const Matrix& from, Trans trans, bool doubles,
+  void embed(Queue& queue, Size rows, Size columns, Scalar factor, const Matrix& from, Trans trans, bool doubles,
              const Matrix& to) const {
-    helpers_.embed(queue, ceil_div(shape.rows, square) * ceil_div(shape.columns, square) * problem_.batch, shape.rows,
-                   shape.columns, scalar_argument(problem_.type, factor), from, int{trans != Trans::none},
+    helpers_.embed(queue, ceil_div(rows, square) * ceil_div(columns, square) * problem_.batch, rows, columns,
+                   scalar_argument(problem_.type, factor), from, int{trans != Trans::none},
                    int{trans == Trans::conjugate}, int{doubles}, to);
   }
 
@@ -176,11 +176,10 @@ class ByRealsVariant final : public VariantOf<ByReals> {
  public:
   ByRealsVariant()
       : VariantOf({.name = "gemm_by_reals",
-                   .op = Op::gemm,
+                   .scope = gemm_scope(complex_types),
                    .revision = 1,
                    .files = {number_source(), embedded::kernels_gemm_by_reals},
-                   .parameters = {axis("group_size", &ByReals::group_size, {1, 16, 64, 128, 256})},
-                   .takes_complex = true}) {}
+                   .parameters = {axis("group_size", &ByReals::group_size, {1, 16, 64, 128, 256})}}) {}
 
   bool suits(Setting setting) const override { return is_worth_copying(setting.problem); }
 
@@ -192,7 +191,6 @@ class ByRealsVariant final : public VariantOf<ByReals> {
   static bool is_worth_copying(const Problem& p) { return std::min({p.m, p.n, p.k}) > 4 && p.m * p.n > 256; }
 
   Verdict rules(const ByReals& t, Setting setting) const override {
-    if (!is_complex(setting.problem.type)) return reject("it is for complex types");
     if (setting.problem.k == 0) return reject("there is nothing to multiply");
     return t.group_size <= setting.device.max_group_size ? accept() : reject("the work-group is too large");
   }

@@ -44,7 +44,7 @@ class DirectVariant final : public VariantOf<Direct> {
  public:
   DirectVariant()
       : VariantOf({.name = "gemm_direct",
-                   .op = Op::gemm,
+                   .scope = gemm_scope(),
                    .revision = 1,
                    .files = with_grid_files({embedded::kernels_gemm_direct}),
                    .helper_files = {split_k_file()},
@@ -128,7 +128,7 @@ class DirectVariant final : public VariantOf<Direct> {
     const Grid grid(t.tiling(p.type), setting);
     const double start = t.group_k * (4 + 4 * std::log2(t.group_k));
     const double computing = (1 + 4 * lines_touched(t, p) / t.sums()) / grid.filled() / grid.steady(start, start + 16);
-    const double moving = 16 * gemm_operation().traffic(p) / gemm_operation().flops(p);
+    const double moving = 16 * ops::gemm.traffic(p) / ops::gemm.flops(p);
     const double threads = static_cast<double>(grid.items()) * t.team() / setting.device.hardware.compute_units;
     const double held = std::min(threads, 1.0 * setting.device.unit_registers / (t.data_registers(p.type) + 40));
     return std::sqrt(std::min(1.0, held / 768)) / std::hypot(computing, moving);

@@ -1,17 +1,26 @@
 #include "kernels/gemm/gemm.hpp"
 
 #include <algorithm>
-#include <numeric>
 
-#include "kernels/check/host_matrix.hpp"
-#include "kernels/check/random.hpp"
+#include "kernels/check/case.hpp"
 
 namespace tilefit {
 namespace {
 
-std::array<Shape, 3> shapes(const Problem& p) {
-  return {a_is_along_k(p) ? Shape{p.k, p.m} : Shape{p.m, p.k}, b_is_along_k(p) ? Shape{p.k, p.n} : Shape{p.n, p.k},
-          Shape{p.m, p.n}};
+constexpr std::array gemm_attributes{&attributes::transa, &attributes::transb, &attributes::written_triangle};
+
+BySlot<OperandShape> shapes(const Problem& p) {
+  using enum Dimension;
+  return {a_is_along_k(p) ? OperandShape{k, m} : OperandShape{m, k},
+          b_is_along_k(p) ? OperandShape{k, n} : OperandShape{n, k}, OperandShape{m, n, p.uplo}};
+}
+
+// The transpose of a product is the product of the transposes, the other way round.
+void transpose(Request& request) {
+  Problem& p = request.problem;
+  std::swap(request.sources[slot::a], request.sources[slot::b]);
+  std::swap(p.m, p.n);
+  std::swap(p.transa, p.transb);
 }
 
 double written_elements(const Problem& p) {
@@ -63,94 +72,78 @@ Problem fraction(const Problem& problem) {
   return part;
 }
 
-// The parts of op(A) or op(B), as rows of k for each outer index. A real type has no imaginary ones.
-struct Integers {
-  std::vector<int> real;
-  std::vector<int> imaginary;
+// Square, skinny, deep, unaligned and batched problems, with all transposes.
+std::vector<Problem> workload(const DeviceInfo& device, Type type, Size s) {
+  constexpr Trans n = Trans::none;
+  const Trans t = adjoint_in(type);
+  std::vector<Problem> problems;
+  const auto add = [&](Size rows, Size columns, Size depth, Trans transa = Trans::none, Trans transb = Trans::none,
+                       Size batch = 1) {
+    problems.push_back({ops::gemm, type, Math::native, rows, columns, depth, batch, transa, transb});
+  };
+  add(s, s, s);
+  add(s / 4, s / 4, s / 4);
+  add(s, s, s, n, t);
+  add(s, s, s, t, n);
+  add(s / 2, s / 2, s / 2, t, t);
+  add(s - 1, s + 1, s - 3);
+  add(s, 16, s);
+  add(128, 128, 16 * s);
+  add(32, 32, 32, n, n, s);
+  // A CPU compiles and measures on the same cores, so it gets through far fewer trials. Its winners also vary less.
+  // Complex products are real ones, which have their own winners.
+  if (device.kind == DeviceKind::cpu || is_complex(type)) return problems;
 
-  Integers conjugated() const {
-    Integers other = *this;
-    for (int& value : other.imaginary) value = -value;
-    return other;
-  }
-
-  Scalar dot(Size line, const Integers& other, Size other_line, Size k) const {
-    const auto sum = [&](const std::vector<int>& x, const std::vector<int>& y) {
-      return static_cast<double>(
-          std::inner_product(x.begin() + line * k, x.begin() + (line + 1) * k, y.begin() + other_line * k, 0));
-    };
-    if (imaginary.empty()) return sum(real, other.real);
-    return {sum(real, other.real) - sum(imaginary, other.imaginary),
-            sum(real, other.imaginary) + sum(imaginary, other.real)};
-  }
-};
-
-Integers fill_operand(HostMatrix& operand, Type type, Trans trans, bool along_k, Random& random) {
-  const Layout& layout = operand.layout();
-  const Size count = layout.rows * layout.columns;
-  Integers values{std::vector<int>(count * layout.batch),
-                  std::vector<int>(is_complex(type) ? count * layout.batch : 0)};
-  operand.for_each(Uplo::full, [&](Size row, Size column, Size matrix) {
-    const Size index = matrix * count + (along_k ? column * layout.rows + row : row * layout.columns + column);
-    Scalar value = values.real[index] = random.integer(3);
-    if (is_complex(type)) value.imag(values.imaginary[index] = random.integer(3));
-    operand.set(row, column, matrix, value);
-  });
-  return trans == Trans::conjugate ? values.conjugated() : values;
-}
-
-Mistake check_known_answer(const Plan& plan, const Problem& p, Device& device, Queue& queue) {
-  return check_product(plan, p, Inputs::two, device, queue);
+  for (const Size size : {s / 2, s / 8, s / 16}) add(size, size, size);
+  add(s / 4, s / 4, s / 4, n, t);
+  add(s / 4, s / 4, s / 4, t, n);
+  // Unaligned operands compile to other programs, in each transposition.
+  add(s - 1, s + 1, s / 2 - 3, n, t);
+  add(s - 1, s + 1, s / 2 - 3, t, n);
+  // The narrowest are bound by memory. They must exceed the caches, or their winners would suit only what fits.
+  for (const Size width : {2, 32}) add(2 * s, width, s);
+  add(256, 8, 64 * s);
+  add(s, 128, s / 2);
+  add(s, 64, s, t, n);
+  add(45, s + 1, s);
+  add(128, s / 2, s / 2);
+  add(s, s, 128);
+  add(8, 8, 8, n, n, 16 * s);
+  return problems;
 }
 
 }  // namespace
 
-Mistake check_product(const Plan& plan, const Problem& p, Inputs inputs, Device& device, Queue& queue) {
-  const Layouts layouts = layouts_for(p);
-  Random random(1);
-  // No better aligned than the problem says, even where their columns' lengths would allow it.
-  const Size offset = 16 + p.align % max_align / bytes_of(p.type);
-  HostMatrix a(p.type, layouts.a, offset);
-  HostMatrix b(p.type, layouts.b, offset);
-  const Integers a_values = fill_operand(a, p.type, p.transa, a_is_along_k(p), random);
-  const Integers b_values =
-      inputs == Inputs::one ? a_values.conjugated() : fill_operand(b, p.type, p.transb, b_is_along_k(p), random);
-  // Split arithmetic leaves a line of such numbers to another kernel.
-  const Size huge_row = p.math == Math::split && inputs == Inputs::two ? p.m / 2 : -1;
-  constexpr double huge = 0x1p60;
-  for (Size i = 0; huge_row >= 0 && i < p.k; ++i) {
-    const auto [row, column] = a_is_along_k(p) ? std::pair(i, huge_row) : std::pair(huge_row, i);
-    a.set(row, column, 0, huge * a.get(row, column, 0));
-  }
-  const bool has_complex_factors = is_complex(p.type) && inputs == Inputs::two;
-  Operands operands{
-      .a = a.upload(device, queue), .b = b.upload(device, queue), .alpha = {2, has_complex_factors ? 1.0 : 0}};
-  std::vector<Scalar> betas{0, -3};
-  if (has_complex_factors) betas.emplace_back(1, -2);
-
-  for (const Scalar beta : betas) {
-    HostMatrix c(p.type, layouts.c);
-    HostMatrix expected(p.type, layouts.c);
-    c.for_each(p.uplo, [&](Size i, Size j, Size matrix) {
-      Scalar old = random.integer(9);
-      if (is_complex(p.type)) old.imag(random.integer(9));
-      if (beta != 0.0) c.set(i, j, matrix, old);
-      const Scalar alpha = operands.alpha * (i == huge_row && matrix == 0 ? huge : 1);
-      const Scalar sum = alpha * a_values.dot(matrix * p.m + i, b_values, matrix * p.n + j, p.k) + beta * old;
-      expected.set(i, j, matrix, p.uplo != Uplo::full && i == j ? sum.real() : sum);
-    });
-    operands.c = c.upload(device, queue);
-    operands.beta = beta;
-    run_once(plan, operands, device, queue);
-    c.download(queue);
-    if (Mistake mistake = c.compare(expected, 0)) return mistake;
-  }
-  return std::nullopt;
+void only_scale_c(Request& request) {
+  if (request.alpha != 0.0 && request.problem.k != 0) return;
+  request.alpha = 0;
+  request.problem.k = 0;
+  request.has_work = request.beta != 1.0 || request.problem != without_epilogue(request.problem);
 }
 
-const Operation& gemm_operation() {
-  static constexpr Operation operation{shapes, flops, traffic, ragged, fraction, check_known_answer, few_tiles};
-  return operation;
-}
+constexpr Operation ops::gemm{
+    .name = "gemm",
+    .types = blas_types | narrow_types,
+    .has_m = true,
+    .has_k = true,
+    .attributes = gemm_attributes,
+    .operands = {{{"a", "gemm: A"}, {"b", "gemm: B"}, {"c", "gemm: C", Access::accumulate}}},
+    .factors = Operation::Factors::alpha_and_beta,
+    .shapes = shapes,
+    .transpose = transpose,
+    .simplify = only_scale_c,
+    .flops = flops,
+    .traffic = traffic,
+    .cases = [](const Problem& p, Check check) { return product_cases(p, Inputs::two, check); },
+    .ragged = ragged,
+    .further_ragged = few_tiles,
+    .fraction = fraction,
+    // A 16-bit C would round its sums between blocks of k.
+    .cuts =
+        [](const Problem& p) {
+          return Cuts{true, arithmetic_of(p.type) == p.type};
+        },
+    .workload = workload,
+};
 
 }  // namespace tilefit

@@ -1,21 +1,26 @@
 // C = alpha op(A) op(B) + beta C, on all of C or on one triangle of it. A triangle's diagonal becomes real.
 #pragma once
 
-#include "kernels/core/operation.hpp"
-#include "kernels/core/variant.hpp"
+#include "kernels/core/scope.hpp"
 
 namespace tilefit {
 
-const Operation& gemm_operation();
-// For herk too.
-const Operation& syrk_operation();
+namespace ops {
+extern const Operation syrk;
+extern const Operation herk;
+}  // namespace ops
 
-Problem product_of_syrk(const Problem& syrk);
+// What all our GEMM variants take.
+inline Scope gemm_scope(TypeSet types = real_types | narrow_types) {
+  return {ops::gemm, types, {"transa", "transb", "uplo"}};
+}
 
 // Whether A and B are two matrices, or B is A again.
 enum class Inputs { two, one };
-// GEMM's check of a known answer.
-Mistake check_product(const Plan& plan, const Problem& p, Inputs inputs, Device& device, Queue& queue);
+std::vector<Case> product_cases(const Problem& gemm, Inputs inputs, Check check);
+
+// For what is left of a product without alpha or k.
+void only_scale_c(Request& request);
 
 const Variant& gemm_by_reals();
 const Variant& gemm_plain();
@@ -31,9 +36,5 @@ const Variant& herk_by_gemm();
 // elements in memory follow k.
 inline bool a_is_along_k(const Problem& problem) { return problem.transa != Trans::none; }
 inline bool b_is_along_k(const Problem& problem) { return problem.transb == Trans::none; }
-
-inline Matrix operand_from(const Matrix& operand, bool along_k, Size outer, Size k, Size matrix = 0) {
-  return along_k ? operand.from(k, outer, matrix) : operand.from(outer, k, matrix);
-}
 
 }  // namespace tilefit

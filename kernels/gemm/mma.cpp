@@ -75,7 +75,7 @@ class MmaVariant final : public VariantOf<Mma> {
  public:
   MmaVariant()
       : VariantOf({.name = "gemm_mma",
-                   .op = Op::gemm,
+                   .scope = gemm_scope(),
                    .revision = 1,
                    .files = with_grid_files({embedded::kernels_common_async_copy, embedded::kernels_gemm_mma_ptx,
                                              embedded::kernels_gemm_mma}),

@@ -1,4 +1,5 @@
 #include "embedded/kernels/gemm/packed.cl.hpp"
+#include "kernels/core/layout.hpp"
 #include "kernels/core/variant_of.hpp"
 #include "kernels/gemm/gemm.hpp"
 
@@ -82,11 +83,7 @@ class PackedPlan final : public Plan {
       for (Size column = 0; column < p.n; column += slab_.n) {
         for (Size row = 0; row < p.m; row += slab_.m) {
           for (Size k = 0; k < p.k; k += slab_.k) {
-            Operands part = x;
-            part.a = operand_from(x.a, a_is_along_k(p), row, k, matrix);
-            part.b = operand_from(x.b, b_is_along_k(p), column, k, matrix);
-            part.c = x.c.from(row, column, matrix);
-            enqueue_slab(queue, part, column - row, k,
+            enqueue_slab(queue, block_of(p, x, {row, column, k, matrix}), column - row, k,
                          {std::min(slab_.m, p.m - row), std::min(slab_.n, p.n - column), std::min(slab_.k, p.k - k),
                           std::min(slab_.batch, p.batch - matrix)});
           }
@@ -135,7 +132,7 @@ class PackedVariant final : public VariantOf<Packed> {
  public:
   PackedVariant()
       : VariantOf({.name = "gemm_packed",
-                   .op = Op::gemm,
+                   .scope = gemm_scope(),
                    .revision = 1,
                    .files = {embedded::kernels_gemm_packed},
                    .parameters = {

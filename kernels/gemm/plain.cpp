@@ -13,11 +13,10 @@ class PlainVariant final : public VariantOf<Plain> {
  public:
   PlainVariant()
       : VariantOf({.name = "gemm_plain",
-                   .op = Op::gemm,
+                   .scope = gemm_scope(ops::gemm.types),
                    .revision = 1,
                    .files = {number_source(), embedded::kernels_gemm_plain},
-                   .parameters = {axis("group_size", &Plain::group_size, {1, 16, 32, 64, 128, 256})},
-                   .takes_complex = true}) {}
+                   .parameters = {axis("group_size", &Plain::group_size, {1, 16, 32, 64, 128, 256})}}) {}
 
   bool suits(Setting /*setting*/) const override { return true; }
 

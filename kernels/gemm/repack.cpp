@@ -108,11 +108,7 @@ class BlocksPlan final : public Plan {
 
   void enqueue(Queue& queue, const Operands& x) const override {
     for_each_block([&](const Problem& part, Size row, Size column, Size matrix) {
-      Operands within = x;
-      within.a = operand_from(x.a, a_is_along_k(part), row, 0, matrix);
-      within.b = operand_from(x.b, b_is_along_k(part), column, 0, matrix);
-      within.c = x.c.from(row, column, matrix);
-      plans_.at(part).enqueue(queue, within);
+      plans_.at(part).enqueue(queue, block_of(part, x, {row, column, 0, matrix}));
     });
   }
 

@@ -1,16 +1,34 @@
 // C = alpha op(A) op(A)^H + beta C on one triangle: a GEMM whose two inputs are one.
+#include "kernels/check/case.hpp"
 #include "kernels/core/composite.hpp"
 #include "kernels/gemm/gemm.hpp"
 
 namespace tilefit {
 namespace {
 
-std::array<Shape, 3> shapes(const Problem& p) {
-  const auto [a, b, c] = gemm_operation().shapes(product_of_syrk(p));
-  return {a, Shape{}, c};
+constexpr std::array rank_update_attributes{&attributes::transa, &attributes::uplo};
+
+Problem product_of(const Problem& syrk) {
+  Problem product = syrk;
+  product.op = ops::gemm;
+  product.m = syrk.n;
+  product.transb = syrk.transa == Trans::none ? adjoint_in(syrk.type) : Trans::none;
+  return product;
 }
 
-double flops(const Problem& p) { return gemm_operation().flops(product_of_syrk(p)); }
+BySlot<OperandShape> shapes(const Problem& p) {
+  using enum Dimension;
+  return {a_is_along_k(p) ? OperandShape{k, n} : OperandShape{n, k}, {}, OperandShape{n, n, p.uplo}};
+}
+
+void require_valid(const Problem& p) {
+  require(p.op != ops::herk || p.transa != Trans::transpose, "herk takes the transposes N and C");
+}
+
+void transpose(Request& request) {
+  Problem& p = request.problem;
+  p.transa = p.transa == Trans::none ? adjoint_in(p.type) : Trans::none;
+}
 
 double traffic(const Problem& p) {
   const auto n = static_cast<double>(p.n);
@@ -32,34 +50,42 @@ Problem fraction(const Problem& problem) {
   return part;
 }
 
-Mistake check_known_answer(const Plan& plan, const Problem& p, Device& device, Queue& queue) {
-  return check_product(plan, product_of_syrk(p), Inputs::one, device, queue);
+constexpr Operation rank_update(std::string_view name, TypeSet types, std::string_view a_label,
+                                std::string_view c_label) {
+  return {.name = name,
+          .types = types,
+          .has_k = true,
+          .attributes = rank_update_attributes,
+          .operands = {{{"a", a_label}, {}, {"c", c_label, Access::accumulate}}},
+          .factors = Operation::Factors::real_alpha_and_beta,
+          .shapes = shapes,
+          .require_valid = require_valid,
+          .transpose = transpose,
+          .simplify = only_scale_c,
+          .flops = [](const Problem& p) { return ops::gemm.flops(product_of(p)); },
+          .traffic = traffic,
+          .cases = [](const Problem& p, Check check) { return product_cases(product_of(p), Inputs::one, check); },
+          .ragged = ragged,
+          .fraction = fraction};
 }
 
-Operands with_a_twice(const Operands& x) { return {x.a, x.a, x.c, {}, x.alpha, x.beta}; }
+Composite by_gemm(std::string_view name, Op op) {
+  const auto with_a_twice = [](const Operands& x) { return Operands{x.a, x.a, x.c, {}, x.alpha, x.beta}; };
+  return {name, {op, op->types, {"transa", "uplo"}}, {{"product", product_of, with_a_twice}}};
+}
 
 }  // namespace
 
-Problem product_of_syrk(const Problem& syrk) {
-  Problem product = syrk;
-  product.op = Op::gemm;
-  product.m = syrk.n;
-  product.transb = syrk.transa == Trans::none ? adjoint_in(syrk.type) : Trans::none;
-  return product;
-}
-
-const Operation& syrk_operation() {
-  static constexpr Operation operation{shapes, flops, traffic, ragged, fraction, check_known_answer};
-  return operation;
-}
+constexpr Operation ops::syrk = rank_update("syrk", real_types, "syrk: A", "syrk: C");
+constexpr Operation ops::herk = rank_update("herk", complex_types, "herk: A", "herk: C");
 
 const Variant& syrk_by_gemm() {
-  static const Composite variant("syrk_by_gemm", Op::syrk, {{"product", product_of_syrk, with_a_twice}});
+  static const Composite variant = by_gemm("syrk_by_gemm", ops::syrk);
   return variant;
 }
 
 const Variant& herk_by_gemm() {
-  static const Composite variant("herk_by_gemm", Op::herk, {{"product", product_of_syrk, with_a_twice}});
+  static const Composite variant = by_gemm("herk_by_gemm", ops::herk);
   return variant;
 }
 

@@ -98,7 +98,7 @@ class TiledVariant final : public VariantOf<Tiled> {
  public:
   TiledVariant()
       : VariantOf({.name = "gemm_tiled",
-                   .op = Op::gemm,
+                   .scope = gemm_scope(),
                    .revision = 2,
                    .files = tiled_files(),
                    .helper_files = {split_k_file(), repack_file()},

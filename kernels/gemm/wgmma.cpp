@@ -108,7 +108,7 @@ class WgmmaVariant final : public VariantOf<Wgmma> {
  public:
   WgmmaVariant()
       : VariantOf({.name = "gemm_wgmma",
-                   .op = Op::gemm,
+                   .scope = gemm_scope(),
                    .revision = 1,
                    .files = with_grid_files({embedded::kernels_gemm_wgmma_ptx, embedded::kernels_gemm_wgmma}),
                    .helper_files = matrix_unit_helper_files(),

@@ -3,6 +3,8 @@
 
 #include <functional>
 
+#include "kernels/cholesky/cholesky.hpp"
+#include "kernels/core/scope.hpp"
 #include "kernels/libraries/libraries.hpp"
 
 namespace tilefit {
@@ -43,7 +45,9 @@ std::vector<std::unique_ptr<Plan>> for_blas_type(Type type, Make make) {
   return {};
 }
 
-inline bool is_whole_gemm(const Problem& p) { return p.op == Op::gemm && p.uplo == Uplo::full; }
+// The calls that the libraries have.
+inline Scope library_gemm() { return {ops::gemm, ops::gemm.types, {"transa", "transb"}}; }
+inline Scope library_potrf() { return {ops::potrf, blas_types, {"uplo"}}; }
 
 // Leading dimensions exceed the sizes by a few elements at most.
 inline bool fits_int(const Problem& p) { return std::max({p.m, p.n, p.k, p.batch}) < (Size{1} << 31) - 64; }

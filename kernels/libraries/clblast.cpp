@@ -36,7 +36,7 @@ class Clblast final : public Library {
   std::string version() const override { return library_.file_name() + (tuned_ ? ", with its tuner's result" : ""); }
 
   std::vector<std::unique_ptr<Plan>> plans(const Problem& p) override {
-    if (!is_whole_gemm(p)) return {};
+    if (!library_gemm().admits(p)) return {};
     return for_blas_type(p.type, [&]<class T>(T, char letter) {
       return gemm<T>(p, std::string("CLBlast") + static_cast<char>(letter - 'a' + 'A'));
     });
@@ -74,10 +74,11 @@ class Clblast final : public Library {
     auto* call = library_.find<Gemm<T>>((prefix + "gemmWithTempBuffer").c_str());
     auto* measure = library_.find<GemmScratch>((prefix + "GemmTempBufferSize").c_str());
     // Operands at an offset need the most.
-    const auto [a, b, c] = layouts_for(p);
+    const BySlot<Layout> layouts = layouts_for(p);
     cl_command_queue own = native(*queue_);
     size_t bytes = 0;
-    check(measure(column_major, transa, transb, p.m, p.n, p.k, 1, a.ld, 1, b.ld, 1, c.ld, &own, &bytes));
+    check(measure(column_major, transa, transb, p.m, p.n, p.k, 1, layouts[slot::a].ld, 1, layouts[slot::b].ld, 1,
+                  layouts[slot::c].ld, &own, &bytes));
     return one_plan(
         [=](Queue& queue, const Operands& x) {
           cl_command_queue target = native(queue);

@@ -49,7 +49,7 @@ class Cublas final : public Library {
   }
 
   std::vector<std::unique_ptr<Plan>> plans(const Problem& p) override {
-    if (!is_whole_gemm(p) || !fits_int(p)) return {};
+    if (!library_gemm().admits(p) || !fits_int(p)) return {};
     return one_plan([this, p](Queue& queue, const Operands& x) {
       if (std::exchange(stream_, static_cast<cudaStream_t>(queue.native())) != queue.native())
         check(api_.cublasSetStream(handle_.get(), stream_));

@@ -50,7 +50,7 @@ class Cusolver final : public Library {
   }
 
   std::vector<std::unique_ptr<Plan>> plans(const Problem& p) override {
-    if (p.op != Op::potrf || !fits_int(p)) return {};
+    if (!library_potrf().admits(p) || !fits_int(p)) return {};
     const cuda::Current current(context_);
     if (p.type == Type::f32) {
       return plans_for<float>(p, api_.cusolverDnSpotrf_bufferSize, api_.cusolverDnSpotrf, api_.cusolverDnSpotrfBatched);
@@ -82,7 +82,7 @@ class Cusolver final : public Library {
 
     if (batch <= 1024) {  // Beyond that, its launches alone take longer than the batched call's work.
       int size = 0;
-      check(measure(handle_.get(), uplo, n, nullptr, static_cast<int>(layouts_for(p).c.ld), &size));
+      check(measure(handle_.get(), uplo, n, nullptr, static_cast<int>(layouts_for(p)[slot::c].ld), &size));
       plans = one_plan(
           [=, this](Queue& queue, const Operands& x) {
             run_on(queue);

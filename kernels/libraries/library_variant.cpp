@@ -24,19 +24,19 @@ class LibraryVariant final : public FixedVariant {
  public:
   // Without `takes_batches`, its batched call allocates, which a prepared call must not, or writes outside the
   // triangle.
-  LibraryVariant(std::string_view name, Op op, bool takes_batches)
-      : FixedVariant(name, op), takes_batches_(takes_batches) {}
+  LibraryVariant(std::string_view name, Scope scope, bool takes_batches)
+      : FixedVariant(name, std::move(scope)), takes_batches_(takes_batches) {}
 
   bool is_library() const override { return true; }
   bool suits(Setting /*setting*/) const override { return false; }
   std::vector<Config> suggestions(Setting /*setting*/) const override { return {}; }
 
-  Verdict check(const Config& /*config*/, Setting setting) const override {
+  Verdict check(const Config& config, Setting setting) const override {
     const Problem& p = setting.problem;
     if (entry() == nullptr || entry()->backend != setting.device.software.backend) {
       return reject("the library does not run on this back end");
     }
-    const bool has_call = p.op == op() && (p.op == Op::gemm ? is_whole_gemm(p) && p.k > 0 : p.n > 0);
+    const bool has_call = FixedVariant::check(config, setting) && p.op->flops(p) > 0;
     if (!has_call || (p.batch > 1 && !takes_batches_)) return reject("the library has no such call");
     return accept();
   }
@@ -72,17 +72,17 @@ class LibraryVariant final : public FixedVariant {
 }  // namespace
 
 const Variant& cublas_variant() {
-  static const LibraryVariant variant("cublas", Op::gemm, true);
+  static const LibraryVariant variant("cublas", library_gemm(), true);
   return variant;
 }
 
 const Variant& cusolver_variant() {
-  static const LibraryVariant variant("cusolver", Op::potrf, false);
+  static const LibraryVariant variant("cusolver", library_potrf(), false);
   return variant;
 }
 
 const Variant& clblast_variant() {
-  static const LibraryVariant variant("clblast", Op::gemm, false);
+  static const LibraryVariant variant("clblast", library_gemm(), false);
   return variant;
 }
 

@@ -23,10 +23,10 @@ class Openblas final : public Library {
   }
 
   std::vector<std::unique_ptr<Plan>> plans(const Problem& p) override {
-    if (!fits_int(p) || (p.op != Op::potrf && !is_whole_gemm(p))) return {};
+    if (!fits_int(p) || !(library_potrf().admits(p) || library_gemm().admits(p))) return {};
     return for_blas_type(p.type, [&]<class T>(T, char letter) {
       const std::string symbol = fmt::format("{}{}_", letter, name_of(p.op));
-      return p.op == Op::potrf ? potrf<T>(p, symbol.c_str()) : gemm<T>(p, symbol.c_str());
+      return p.op == ops::potrf ? potrf<T>(p, symbol.c_str()) : gemm<T>(p, symbol.c_str());
     });
   }
 
@@ -43,8 +43,8 @@ class Openblas final : public Library {
       const auto alpha = element_from<T>(x.alpha);
       const auto beta = element_from<T>(x.beta);
       for (Size i = 0; i < p.batch; ++i) {
-        call(name_of(p.transa).data(), name_of(p.transb).data(), &m, &n, &k, &alpha, pointer_to<T>(x.a, i), &lda,
-             pointer_to<T>(x.b, i), &ldb, &beta, pointer_to<T>(x.c, i), &ldc);
+        call(attributes::transa.text_in(p).data(), attributes::transb.text_in(p).data(), &m, &n, &k, &alpha,
+             pointer_to<T>(x.a, i), &lda, pointer_to<T>(x.b, i), &ldb, &beta, pointer_to<T>(x.c, i), &ldc);
       }
     });
   }
@@ -54,7 +54,7 @@ class Openblas final : public Library {
     return one_plan([p, call = library_.find<Potrf<T>>(symbol)](Queue&, const Operands& x) {
       const auto [n, ld] = narrow(p.n, x.c.ld);
       for (Size i = 0; i < p.batch; ++i) {
-        call(name_of(p.uplo).data(), &n, pointer_to<T>(x.c, i), &ld, pointer_to<int>(x.info) + i);
+        call(attributes::uplo.text_in(p).data(), &n, pointer_to<T>(x.c, i), &ld, pointer_to<int>(x.info) + i);
       }
     });
   }

@@ -1,14 +1,17 @@
 #include <cmath>
 
 #include "embedded/kernels/solve/logdet.cl.hpp"
-#include "kernels/check/host_matrix.hpp"
+#include "kernels/check/patterns.hpp"
 #include "kernels/core/variant_of.hpp"
 #include "kernels/solve/solve.hpp"
 
 namespace tilefit {
 namespace {
 
-std::array<Shape, 3> shapes(const Problem& p) { return {Shape{p.n, p.n}, Shape{}, Shape{1, 1}}; }
+BySlot<OperandShape> shapes(const Problem& /*problem*/) {
+  return {{{Dimension::n, Dimension::n, Uplo::full, DiagonalUse::alone}, {}, one_per_matrix}};
+}
+
 double flops(const Problem& p) { return static_cast<double>(p.n) * static_cast<double>(p.batch); }
 double traffic(const Problem& p) {
   return static_cast<double>(p.n + 1) * static_cast<double>(p.batch) * bytes_of(p.type);
@@ -27,22 +30,16 @@ Problem fraction(const Problem& problem) {
   return part;
 }
 
-Mistake check_known_answer(const Plan& plan, const Problem& p, Device& device, Queue& queue) {
-  const Layouts layouts = layouts_for(p);
-  HostMatrix a(p.type, layouts.a);
-  HostMatrix c(p.type, layouts.c);
-  HostMatrix expected = c;
-  for (Size matrix = 0; matrix < p.batch; ++matrix) {
-    double sum = 0;
-    for (Size i = 0; i < p.n; ++i) {
-      a.set(i, i, matrix, static_cast<double>(2 + (i + matrix) % 7));
-      sum += 2 * std::log(a.get(i, i, matrix));
-    }
-    expected.set(0, 0, matrix, sum);
-  }
-  run_once(plan, {.a = a.upload(device, queue), .c = c.upload(device, queue)}, device, queue);
-  c.download(queue);
-  return c.compare(expected, 64 * static_cast<double>(p.n) * epsilon_of(p.type));
+std::vector<Case> cases(const Problem& p, Check /*check*/) {
+  const auto pivot = [](Size j, Size matrix) { return static_cast<double>(2 + (j + matrix) % 7); };
+  const Fill factor =
+      fill_in(p.type, [=]<class T>(T* column, Size j, Size matrix) { column[j] = element_from<T>(pivot(j, matrix)); });
+  const Fill result = fill_in(p.type, [=, n = p.n]<class T>(T* sum, Size /*j*/, Size matrix) {
+    double total = 0;
+    for (Size j = 0; j < n; ++j) total += 2 * std::log(pivot(j, matrix));
+    *sum = element_from<T>(total);
+  });
+  return {{{{{factor}, {}, {.after = result, .unit = rounding_unit(p.type, p.n)}}}}};
 }
 
 struct Logdet {
@@ -53,7 +50,7 @@ class LogdetVariant final : public VariantOf<Logdet> {
  public:
   LogdetVariant()
       : VariantOf({.name = "logdet_plain",
-                   .op = Op::logdet,
+                   .scope = {ops::logdet, real_types},
                    .revision = 1,
                    .files = {embedded::kernels_solve_logdet},
                    .parameters = {axis("group_size", &Logdet::group_size, {1, 16, 32, 64, 128, 256})}}) {}
@@ -80,10 +77,17 @@ class LogdetVariant final : public VariantOf<Logdet> {
 
 }  // namespace
 
-const Operation& logdet_operation() {
-  static constexpr Operation operation{shapes, flops, traffic, ragged, fraction, check_known_answer};
-  return operation;
-}
+constexpr Operation ops::logdet{
+    .name = "logdet",
+    .types = real_types,
+    .operands = {{{"a", "logdet: A"}, {}, {"result", "logdet: the result", Access::write, OperandSpec::Kind::results}}},
+    .shapes = shapes,
+    .flops = flops,
+    .traffic = traffic,
+    .cases = cases,
+    .ragged = ragged,
+    .fraction = fraction,
+};
 
 const Variant& logdet_plain() {
   static const LogdetVariant variant;

@@ -1,35 +1,66 @@
 #include "kernels/solve/solve.hpp"
 
-#include "kernels/check/random.hpp"
-#include "kernels/cholesky/known_factor.hpp"
+#include <algorithm>
+
+#include "kernels/cholesky/cholesky.hpp"
 
 namespace tilefit {
 namespace {
 
-std::array<Shape, 3> shapes(const Problem& p) {
-  const Size order = order_of(p);
-  const Size sides = count_of_sides(p);
-  return {Shape{order, order}, Shape{}, p.side == Side::left ? Shape{order, sides} : Shape{sides, order}};
+constexpr std::array trsm_attributes{&attributes::transa, &attributes::uplo, &attributes::side, &attributes::diag};
+constexpr std::array solver_attributes{&attributes::uplo, &attributes::side};
+
+BySlot<OperandShape> trsm_shapes(const Problem& p) {
+  const Dimension order = p.side == Side::left ? Dimension::m : Dimension::n;
+  const DiagonalUse diagonal = p.diagonal == Diagonal::unit ? DiagonalUse::without : DiagonalUse::with;
+  return {{{order, order, p.uplo, diagonal}, {}, {Dimension::m, Dimension::n}}};
+}
+
+BySlot<OperandShape> solver_shapes(const Problem& p) {
+  using enum Dimension;
+  return {{{n, n, p.uplo},
+           {},
+           p.side == Side::left ? OperandShape{n, k} : OperandShape{k, n},
+           p.op == ops::posv ? one_per_matrix : OperandShape{}}};
+}
+
+void transpose(Request& request) {
+  Problem& p = request.problem;
+  p.side = p.side == Side::left ? Side::right : Side::left;
+  if (p.op == ops::trsm) std::swap(p.m, p.n);
+}
+
+// With alpha = 0, B becomes zeros, as an empty product makes them.
+void simplify_trsm(Request& request) {
+  const Problem p = request.problem;
+  if (request.alpha == 0.0) request.problem = {.type = p.type, .math = p.math, .m = p.m, .n = p.n, .batch = p.batch};
+}
+
+// Without right-hand sides, A is still factored.
+void simplify_posv(Request& request) {
+  const Problem p = request.problem;
+  if (p.n > 0 && p.k > 0) return;
+  request.problem = {.op = ops::potrf, .type = p.type, .math = p.math, .n = p.n, .batch = p.batch, .uplo = p.uplo};
+  request.sources[slot::c] = slot::a;
 }
 
 double flops(const Problem& p) {
   const auto order = static_cast<double>(order_of(p));
-  const double solving = order * order * static_cast<double>(count_of_sides(p)) * (p.op == Op::trsm ? 1 : 2);
-  return solving * operations_in(p.type) * static_cast<double>(p.batch) +
-         (p.op == Op::posv ? operation_of(Op::potrf).flops(p) : 0);
+  const double solving = order * order * static_cast<double>(count_of_sides(p)) * (p.op == ops::trsm ? 1 : 2);
+  return solving * operations_in(p.type) * static_cast<double>(p.batch) + (p.op == ops::posv ? ops::potrf.flops(p) : 0);
 }
 
 double traffic(const Problem& p) {
   const auto order = static_cast<double>(order_of(p));
-  const double triangle = order * (order + 1) / (p.op == Op::posv ? 1 : 2);
+  const double triangle = order * (order + 1) / (p.op == ops::posv ? 1 : 2);
   return (triangle + 2 * order * static_cast<double>(count_of_sides(p))) * static_cast<double>(p.batch) *
          bytes_of(p.type);
 }
 
 Problem resized(Problem problem, Size order, Size sides) {
-  const bool swapped = problem.op == Op::trsm && problem.side == Side::right;
-  (problem.op == Op::trsm ? problem.m : problem.n) = swapped ? sides : order;
-  (problem.op == Op::trsm ? problem.n : problem.k) = swapped ? order : sides;
+  const bool swapped = problem.op == ops::trsm && problem.side == Side::right;
+  (problem.op == ops::trsm ? problem.m : problem.n) = swapped ? sides : order;
+  (problem.op == ops::trsm ? problem.n : problem.k) = swapped ? order : sides;
   return problem;
 }
 
@@ -48,52 +79,48 @@ Problem fraction(const Problem& problem) {
   return part;
 }
 
-Mistake check_known_answer(const Plan& plan, const Problem& p, Device& device, Queue& queue) {
-  const Layouts layouts = layouts_for(p);
-  const Scalar alpha = p.op != Op::trsm ? 1 : is_complex(p.type) ? Scalar(1, -1) : -2;
-  HostMatrix product(p.type, layouts.a);
-  HostMatrix factors = product;
-  HostMatrix c(p.type, layouts.c);
-  HostMatrix expected = c;
-  Random random(6);
-  for (Size matrix = 0; matrix < p.batch; ++matrix) {
-    const KnownFactor factor(p.type, order_of(p), random, p.diagonal);
-    factor.store(p.uplo, matrix, factors, product);
-    for (Size side = 0; side < count_of_sides(p); ++side) {
-      std::vector<double> solution(order_of(p));
-      for (double& value : solution) value = random.integer(3);
-      std::vector<double> given = solution;
-      if (p.op != Op::trsm || !runs_forward(p)) given = factor.times(given, Trans::transpose);
-      if (p.op != Op::trsm || runs_forward(p)) given = factor.times(given, Trans::none);
-      for (Size i = 0; i < order_of(p); ++i) {
-        const auto [row, column] = p.side == Side::left ? std::pair(i, side) : std::pair(side, i);
-        const Scalar phase = takes_conjugate_phases(p) ? std::conj(factor.phase(i)) : factor.phase(i);
-        c.set(row, column, matrix, phase * given[i] / alpha);
-        expected.set(row, column, matrix, phase * solution[i]);
-      }
-    }
-  }
-  HostMatrix a = p.op == Op::posv ? product : factors;
-  std::vector<std::int32_t> info(p.batch);
-  const Size info_bytes = p.batch * Size{sizeof(std::int32_t)};
-  const Buffer info_buffer = device.allocate(info_bytes);
-  queue.fill(info_buffer.get(), p.op == Op::posv ? poison_byte : 0, info_bytes);
-  run_once(plan,
-           {.a = a.upload(device, queue), .c = c.upload(device, queue), .info = {info_buffer.get()}, .alpha = alpha},
-           device, queue);
-  a.download(queue);
-  c.download(queue);
-  queue.read(info.data(), info_buffer.get(), 0, info_bytes);
-  if (std::ranges::count(info, 0) != p.batch) return "info is not 0";
-  if (Mistake mistake = a.compare(factors, 32 * epsilon_of(p.type))) return "in A, " + *mistake;
-  return c.compare(expected, 128 * epsilon_of(p.type));
+constexpr Operation solver(std::string_view name, const BySlot<OperandSpec>& operands, void (*simplify)(Request&)) {
+  return {.name = name,
+          .types = blas_types,
+          .has_k = true,
+          .attributes = solver_attributes,
+          .operands = operands,
+          .shapes = solver_shapes,
+          .transpose = transpose,
+          .simplify = simplify,
+          .flops = flops,
+          .traffic = traffic,
+          .cases = solve_cases,
+          .ragged = ragged,
+          .fraction = fraction};
 }
 
 }  // namespace
 
-const Operation& solve_operation() {
-  static constexpr Operation operation{shapes, flops, traffic, ragged, fraction, check_known_answer};
-  return operation;
-}
+constexpr Operation ops::trsm{
+    .name = "trsm",
+    .types = blas_types,
+    .has_m = true,
+    .attributes = trsm_attributes,
+    .operands = {{{"a", "trsm: A"}, {}, {"b", "trsm: B", Access::update}}},
+    .factors = Operation::Factors::alpha,
+    .shapes = trsm_shapes,
+    .transpose = transpose,
+    .simplify = simplify_trsm,
+    .flops = flops,
+    .traffic = traffic,
+    .cases = solve_cases,
+    .ragged = ragged,
+    .fraction = fraction,
+};
+
+constexpr Operation ops::potrs = solver("potrs", {{{"a", "potrs: A"}, {}, {"b", "potrs: B", Access::update}}}, nullptr);
+
+constexpr Operation ops::posv = solver("posv",
+                                       {{{"a", "posv: A", Access::update},
+                                         {},
+                                         {"b", "posv: B", Access::update},
+                                         {"info", "posv: info", Access::write, OperandSpec::Kind::info}}},
+                                       simplify_posv);
 
 }  // namespace tilefit

@@ -6,9 +6,15 @@
 
 namespace tilefit {
 
-// For trsm, potrs and posv. The right-hand sides are C, and the solution replaces them.
-const Operation& solve_operation();
-const Operation& logdet_operation();
+namespace ops {
+// In these three, the right-hand sides are in C's slot, and the solution replaces them.
+extern const Operation trsm;
+extern const Operation potrs;
+extern const Operation posv;
+extern const Operation logdet;
+}  // namespace ops
+
+std::vector<Case> solve_cases(const Problem& p, Check check);
 
 const Variant& trsm_blocked();
 const Variant& potrs_by_trsm();
@@ -16,17 +22,11 @@ const Variant& posv_by_potrs();
 const Variant& logdet_plain();
 
 // Of A.
-inline Size order_of(const Problem& p) { return p.op == Op::trsm && p.side == Side::left ? p.m : p.n; }
+inline Size order_of(const Problem& p) { return p.op == ops::trsm && p.side == Side::left ? p.m : p.n; }
 // The right-hand sides are C's columns, or its rows where A stands on the right.
-inline Size count_of_sides(const Problem& p) { return p.op != Op::trsm ? p.k : p.side == Side::left ? p.n : p.m; }
+inline Size count_of_sides(const Problem& p) { return p.op != ops::trsm ? p.k : p.side == Side::left ? p.n : p.m; }
 // Whether trsm finds each side's first element first.
 inline bool runs_forward(const Problem& p) {
   return ((p.uplo == Uplo::lower) == (p.transa == Trans::none)) == (p.side == Side::left);
 }
-// Where A is D M D^H, with a real M and a unitary, diagonal D: a real system's sides and solutions serve A's when they
-// are multiplied by D, or else by its conjugate.
-inline bool takes_conjugate_phases(const Problem& p) {
-  return (p.side == Side::right) != (p.transa == Trans::transpose);
-}
-
 }  // namespace tilefit

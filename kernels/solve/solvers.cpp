@@ -1,4 +1,5 @@
 // potrs and posv, from the operations beneath them.
+#include "kernels/cholesky/cholesky.hpp"
 #include "kernels/core/composite.hpp"
 #include "kernels/solve/solve.hpp"
 
@@ -7,7 +8,7 @@ namespace {
 
 Problem substitution(const Problem& p, bool forward) {
   const bool left = p.side == Side::left;
-  Problem trsm{Op::trsm, p.type, Math::native, left ? p.n : p.k, left ? p.k : p.n, 0, p.batch};
+  Problem trsm{ops::trsm, p.type, Math::native, left ? p.n : p.k, left ? p.k : p.n, 0, p.batch};
   trsm.uplo = p.uplo;
   trsm.align = p.align;
   trsm.side = p.side;
@@ -17,12 +18,12 @@ Problem substitution(const Problem& p, bool forward) {
 
 Problem factorisation(const Problem& p) {
   return {
-      .op = Op::potrf, .type = p.type, .math = p.math, .n = p.n, .batch = p.batch, .uplo = p.uplo, .align = p.align};
+      .op = ops::potrf, .type = p.type, .math = p.math, .n = p.n, .batch = p.batch, .uplo = p.uplo, .align = p.align};
 }
 
 Problem with_factor(const Problem& p) {
   Problem potrs = p;
-  potrs.op = Op::potrs;
+  potrs.op = ops::potrs;
   return potrs;
 }
 
@@ -32,7 +33,7 @@ Operands factor_and_sides(const Operands& x) { return {.a = x.a, .c = x.c}; }
 
 const Variant& potrs_by_trsm() {
   static const Composite variant(
-      "potrs_by_trsm", Op::potrs,
+      "potrs_by_trsm", {ops::potrs, blas_types, {"uplo", "side"}},
       {{"forward", [](const Problem& p) { return substitution(p, true); }, factor_and_sides},
        {"backward", [](const Problem& p) { return substitution(p, false); }, factor_and_sides}});
   return variant;
@@ -40,7 +41,7 @@ const Variant& potrs_by_trsm() {
 
 const Variant& posv_by_potrs() {
   static const Composite variant(
-      "posv_by_potrs", Op::posv,
+      "posv_by_potrs", {ops::posv, blas_types, {"uplo", "side"}},
       {{"factor", factorisation, [](const Operands& x) { return Operands{.c = x.a, .info = x.info}; }},
        {"solve", with_factor, factor_and_sides}});
   return variant;

@@ -15,7 +15,7 @@ struct Trsm {
 // The product that takes `depth` known elements of each side out of `width` others.
 Problem update_problem(const Problem& p, Size width, Size depth) {
   const bool left = p.side == Side::left;
-  Problem update{Op::gemm, p.type, Math::native, left ? width : p.m, left ? p.n : width, depth, p.batch};
+  Problem update{ops::gemm, p.type, Math::native, left ? width : p.m, left ? p.n : width, depth, p.batch};
   (left ? update.transa : update.transb) = p.transa;
   update.align = p.align;
   return update;
@@ -103,12 +103,11 @@ class TrsmVariant final : public VariantOf<Trsm> {
  public:
   TrsmVariant()
       : VariantOf({.name = "trsm_blocked",
-                   .op = Op::trsm,
+                   .scope = {ops::trsm, blas_types, {"transa", "uplo", "side", "diag"}},
                    .revision = 1,
                    .files = {number_source(), embedded::kernels_solve_trsm},
                    .parameters = {axis("block", &Trsm::block, {8, 16, 32, 64}),
-                                  axis("group_size", &Trsm::group_size, {1, 16, 32, 64, 128, 256})},
-                   .takes_complex = true}) {}
+                                  axis("group_size", &Trsm::group_size, {1, 16, 32, 64, 128, 256})}}) {}
 
   bool suits(Setting /*setting*/) const override { return true; }
 

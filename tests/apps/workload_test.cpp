@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include "base/error.hpp"
+#include "kernels/cholesky/cholesky.hpp"
 
 namespace tilefit::test {
 namespace {
@@ -20,7 +21,7 @@ std::string error_in(std::string_view text) {
 
 TEST_CASE("every form of a workload file gives the same problems") {
   const Workload expected{{{.m = 64, .n = 33, .k = 8, .transb = Trans::transpose, .align = 4}, 3},
-                          {{.op = Op::potrf, .type = Type::f64, .n = 100, .uplo = Uplo::lower}, 1}};
+                          {{.op = ops::potrf, .type = Type::f64, .n = 100, .uplo = Uplo::lower}, 1}};
   const std::string clean = "op,type,m,n,k,transb,calls\ngemm,f32,64,33,8,T,3\npotrf,f64,,100,,,\n";
   std::string utf16 = "\xff\xfe";
   for (const char c : clean) utf16 += {c, '\0'};
@@ -41,6 +42,7 @@ TEST_CASE("every form of a workload file gives the same problems") {
 
 TEST_CASE("a mistake in a workload file is named with its line") {
   CHECK(error_in("") == "w.csv: no header line has a column 'n'");
+  CHECK(error_in("\xff\xfeN").starts_with("w.csv is not valid UTF-16 from byte 2 on"));
   CHECK(error_in("m,n,k\n") == "w.csv has a header, and no problems");
   CHECK(error_in("m,n,k\n\n1,2\n") == "w.csv:3: k is missing");
   CHECK(error_in("m;n;k\n4.096;1;1\n") == "w.csv:2: m is '4.096'; write a whole number from 1, in plain digits");
@@ -48,8 +50,7 @@ TEST_CASE("a mistake in a workload file is named with its line") {
         "w.csv:2: the row has 4 cells, and the header 3; write numbers without thousands separators");
   CHECK(error_in("m,n,k\n1,-2,1\n") == "w.csv:2: n is '-2'; write a whole number from 1, in plain digits");
   CHECK(error_in("m,n,k,M\n1,1,1,2\n") == "w.csv:2: w.csv: two columns are named 'm'");
-  CHECK(error_in("op,n\nlu\x1b,4\n") ==
-        "w.csv:2: unknown operation 'lu\\x1b'; use one of gemm, potrf, syrk, trsm, potrs, posv, logdet, herk");
+  CHECK(error_in("op,n\nlu\x1b,4\n").starts_with("w.csv:2: unknown operation 'lu\\x1b'; use one of gemm, potrf, "));
   CHECK(error_in("op,m,n\npotrf,3,4\n") == "w.csv:2: m and n differ, and potrf takes square matrices");
   CHECK(error_in("m,n,k\n1,\"2,3\n") == "w.csv:2: a quote is never closed");
   CHECK(error_in("m,n,k\n9999999999,9999999999,1\n") == "w.csv:2: the sizes are beyond any device's memory");

@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "device/backends.hpp"
 #include "dispatch/offload/crossover.hpp"
+#include "kernels/cholesky/cholesky.hpp"
 #include "tests/support/rig.hpp"
 #include "tests/support/shell.hpp"
 #include "tests/support/winners.hpp"
@@ -90,7 +91,7 @@ TEST_CASE("a product is past the crossover only with enough work for each byte")
   CHECK(is_past_crossover({.type = Type::c32, .m = 256, .n = 256, .k = 256}, tuned));
   CHECK(!is_past_crossover({.m = 255, .n = 256, .k = 256}, tuned));
   CHECK(!is_past_crossover({.m = 100000, .n = 2, .k = 100000}, tuned));
-  CHECK(!is_past_crossover({.op = Op::potrf, .n = 100000, .uplo = Uplo::lower}, tuned));
+  CHECK(!is_past_crossover({.op = ops::potrf, .n = 100000, .uplo = Uplo::lower}, tuned));
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "device/backends.hpp"
 #include "device/cuda/context.hpp"
+#include "kernels/cholesky/cholesky.hpp"
 #include "tests/support/gemm_case.hpp"
 #include "tests/support/installed.hpp"
 #include "tests/support/shell.hpp"
@@ -93,10 +94,10 @@ TEST_CASE("a prepared Cholesky replays in a CUDA graph with our kernel and with 
   const Rig rig("cuda");
   const DeviceInfo& device = rig.device().info();
   const cuda::Current current(cuda::context_of(static_cast<CUstream>(rig.queue().native())));
-  const Problem problem{.op = Op::potrf, .n = 300, .uplo = Uplo::lower};
+  const Problem problem{.op = ops::potrf, .n = 300, .uplo = Uplo::lower};
   store_beaten_winner(user.database(), device, problem, "cusolver");
   Compiler compiler(rig.device(), BinaryCache());
-  Fixture fixture(problem, Fixture::Use::verify, compiler, rig.queue());
+  Fixture fixture(problem, Check::full_size, compiler, rig.queue());
   for (const Kernels kernels : {Kernels::own, Kernels::any}) {
     PublicCalls calls(device, rig.queue(), user.database(), kernels);
     Json row;

@@ -4,6 +4,8 @@
 #include <doctest/doctest.h>
 
 #include "base/text.hpp"
+#include "kernels/check/known_answers.hpp"
+#include "kernels/cholesky/cholesky.hpp"
 #include "kernels/gemm/gemm.hpp"
 #include "tests/support/fake_variant.hpp"
 #include "tests/support/forwarding_device.hpp"
@@ -26,7 +28,7 @@ std::string reason_with_hint(const Path& folder, int behaviour) {
   Dispatcher dispatcher(
       rig.device(), {.catalog = load_catalog({folder / "hint.db"}), .cache = folder / "cache", .registry = &registry});
   const Selection& selection = dispatcher.select(square(64));
-  CHECK_FALSE(gemm_operation().check_known_answer(*selection.plan, square(64), rig.device(), rig.queue()));
+  CHECK_FALSE(check_known_answers(*selection.plan, square(64), rig.device(), rig.queue()));
   return selection.reason;
 }
 
@@ -96,8 +98,7 @@ TEST_CASE("a second process builds nothing from source and a truncated binary is
   const auto compiled = [&] {
     const Rig rig;
     Dispatcher dispatcher(rig.device(), {.cache = cache.path()});
-    CHECK_FALSE(gemm_operation().check_known_answer(*dispatcher.select(square(64)).plan, square(64), rig.device(),
-                                                    rig.queue()));
+    CHECK_FALSE(check_known_answers(*dispatcher.select(square(64)).plan, square(64), rig.device(), rig.queue()));
     return dispatcher.compiler().compiled_from_source();
   };
   CHECK(compiled() == 1);
@@ -143,7 +144,7 @@ TEST_CASE("a factorisation finds a plan where only its typical product fits the 
   const Rig rig("cpu");
   CrampedDevice gpu(rig.device(), 256);
   Dispatcher dispatcher(gpu, {.workspace_limit = 6 << 20});
-  const Selection& selection = dispatcher.select({.op = Op::potrf, .n = 4001, .uplo = Uplo::lower, .align = 4});
+  const Selection& selection = dispatcher.select({.op = ops::potrf, .n = 4001, .uplo = Uplo::lower, .align = 4});
   CHECK(contains(selection.reason, "its copies of the operands need"));
   CHECK(selection.plan->workspace_bytes() <= 6 << 20);
 }
@@ -152,10 +153,10 @@ TEST_CASE("the default works where kernels allow smaller work-groups than the de
   const Rig rig("cpu");
   CrampedDevice device(rig.device(), 64);
   Dispatcher dispatcher(device, {});
-  for (const Problem& problem : {square(256), Problem{.op = Op::potrf, .n = 100, .uplo = Uplo::lower}}) {
+  for (const Problem& problem : {square(256), Problem{.op = ops::potrf, .n = 100, .uplo = Uplo::lower}}) {
     const Selection& selection = dispatcher.select(problem);
     CHECK(contains(selection.reason, "was compiled for work-groups of at most 64"));
-    CHECK_FALSE(operation_of(problem.op).check_known_answer(*selection.plan, problem, device, rig.queue()));
+    CHECK_FALSE(check_known_answers(*selection.plan, problem, device, rig.queue()));
     const Choice& choice = selection.candidate.choice;
     int threads = 1;
     for (size_t i = 0; i < choice.config.size(); ++i)

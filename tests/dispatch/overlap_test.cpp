@@ -15,8 +15,7 @@ std::set<Size> bytes_used(const CallOperand& x) {
   for (Size index = 0; index < x.layout.batch * x.layout.columns * x.layout.rows; ++index) {
     const Size row = index % x.layout.rows;
     const Size column = index / x.layout.rows % x.layout.columns;
-    const bool is_left_out =
-        x.diagonal == (row == column ? CallOperand::Diagonal::without : CallOperand::Diagonal::alone);
+    const bool is_left_out = x.diagonal == (row == column ? DiagonalUse::without : DiagonalUse::alone);
     if (!is_written(x.part, row, column) || is_left_out) continue;
     const Size first =
         x.address() + x.layout.index(row, column, index / x.layout.rows / x.layout.columns) * x.element_bytes;
@@ -48,24 +47,21 @@ TEST_CASE("operands overlap exactly where they have a byte in common") {
       return tilefit_matrix{TILEFIT_HOST_MEMORY, memory.data(), up_to(40), up_to(3) > 0 ? usual_ld : 3 + up_to(9),
                             up_to(3) > 0 ? usual_stride : up_to(60)};
     };
-    const Triangular on{TILEFIT_F64, TILEFIT_COLUMN_MAJOR, up_to(1) == 0 ? TILEFIT_LOWER : TILEFIT_UPPER, 1 + up_to(2)};
-    const Size m = 1 + up_to(2);
-    const Size n = 1 + up_to(2);
-    const std::array<std::function<Call()>, 5> calls{
-        [&] {
-          return gemm_call(
-              {on.type, on.layout, TILEFIT_NO_TRANS, TILEFIT_TRANS, m, n, 2, matrix(), matrix(), matrix(), on.batch});
-        },
-        [&] { return rank_update_call(Op::syrk, on, TILEFIT_NO_TRANS, m, n, matrix(), matrix()); },
-        [&] {
-          return trsm_call(on, TILEFIT_LEFT, TILEFIT_NO_TRANS, up_to(1) == 0 ? TILEFIT_UNIT : TILEFIT_NON_UNIT, m, n,
-                           matrix(), matrix());
-        },
-        [&] { return posv_call(on, m, n, matrix(), matrix(), matrix()); },
-        [&] { return logdet_call(on.type, m, matrix(), matrix(), on.batch); }};
+    Problem p = usual_problem(operations()[round % operations().size()], Type::f64);
+    p.m = p.op->has_m ? 1 + up_to(2) : 0;
+    p.n = 1 + up_to(2);
+    p.k = p.op->has_k ? 1 + up_to(2) : 0;
+    p.batch = 1 + up_to(2);
+    for (const Attribute* attribute : p.op->attributes) {
+      const int count = static_cast<int>(attribute->values.size());
+      if (p.op->attribute(attribute->name) != nullptr)
+        attribute->set(p, attribute->usual + up_to(count - 1 - attribute->usual));
+    }
+    BySlot<tilefit_matrix> matrices{};
+    std::ranges::generate(matrices, matrix);
     std::optional<Call> call;
     try {
-      call = calls.at(round % calls.size())();
+      call = call_of(p, false, matrices);
     } catch (const Error&) {
       continue;  // An output's own matrices overlap.
     }

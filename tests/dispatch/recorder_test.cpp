@@ -5,6 +5,7 @@
 
 #include "apps/input/workload.hpp"
 #include "base/text.hpp"
+#include "kernels/cholesky/cholesky.hpp"
 #include "tests/support/gemm_case.hpp"
 #include "tests/support/shell.hpp"
 
@@ -41,7 +42,7 @@ TEST_CASE("several processes record their calls into one workload file") {
   CHECK(split(trim(third.err), '\n').size() == 2);
   CHECK(third.err.starts_with("tilefit: op=gemm type=f32 m=12 n=33 k=1005 "));
   const Workload expected{{{.m = 12, .n = 33, .k = 1005, .transa = Trans::transpose, .align = 4}, 303},
-                          {{.op = Op::potrf, .n = 1, .uplo = Uplo::upper, .align = 4}, 3}};
+                          {{.op = ops::potrf, .n = 1, .uplo = Uplo::upper, .align = 4}, 3}};
   CHECK((read_workload(user.path("calls.csv")) == expected));
 }
 

@@ -3,6 +3,7 @@
 
 #include <doctest/doctest.h>
 
+#include "kernels/cholesky/cholesky.hpp"
 #include "kernels/gemm/gemm.hpp"
 #include "tests/support/fake_variant.hpp"
 #include "tests/support/nvidia_device.hpp"
@@ -80,7 +81,7 @@ TEST_CASE("a winner whose tiles would be mostly empty gives way to the default")
 TEST_CASE("a kernel for small matrices that won a batch is not used for one large matrix") {
   const DeviceInfo ours = nvidia_device(90, "cuda");
   const Problem products{.m = 8, .n = 8, .k = 8, .batch = 4096};
-  const Problem factors{.op = Op::potrf, .n = 32, .batch = 4096, .uplo = Uplo::lower};
+  const Problem factors{.op = ops::potrf, .n = 32, .batch = 4096, .uplo = Uplo::lower};
   for (const auto& [name, batch] :
        {std::pair("gemm_plain", products), {"gemm_direct", products}, {"cholesky_team", factors}}) {
     const User user;
@@ -90,7 +91,7 @@ TEST_CASE("a kernel for small matrices that won a batch is not used for one larg
     other.batch = 5000;
     const Catalog catalog = load_catalog({user.database()});
     CHECK(rank_winners(catalog, built_in_variants(), {other, ours}).candidates.size() == 1);
-    other = other.op == Op::gemm ? square(4096) : Problem{.op = Op::potrf, .n = 4096, .uplo = Uplo::lower};
+    other = other.op == ops::gemm ? square(4096) : Problem{.op = ops::potrf, .n = 4096, .uplo = Uplo::lower};
     CHECK(rank_winners(catalog, built_in_variants(), {other, ours}).candidates.empty());
   }
 }
@@ -98,7 +99,7 @@ TEST_CASE("a kernel for small matrices that won a batch is not used for one larg
 TEST_CASE("a native factorisation's winner does not keep the matrix units from another math mode") {
   const User user;
   const DeviceInfo ours = nvidia_device(90, "cuda");
-  Problem problem{.op = Op::potrf, .n = 8192, .uplo = Uplo::lower};
+  Problem problem{.op = ops::potrf, .n = 8192, .uplo = Uplo::lower};
   store_winner(user.database(), winner_row(ours, problem, first_defaults(built_in_variants(), ours)(problem)));
   const Catalog catalog = load_catalog({user.database()});
   problem.n = 16384;

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <thread>
 
+#include "kernels/check/known_answers.hpp"
 #include "kernels/cholesky/cholesky.hpp"
 #include "kernels/gemm/gemm.hpp"
 #include "tests/support/nvidia_device.hpp"
@@ -18,7 +19,7 @@ class Factoring {
  public:
   Factoring(const Rig& rig, Compiler& compiler, const Variant& variant, const Problem& problem)
       : queue_(rig.queue()),
-        fixture_(problem, Fixture::Use::verify, compiler, rig.queue()),
+        fixture_(problem, Check::full_size, compiler, rig.queue()),
         plan_(build_plan(with_children(variant, variant.suggestions({problem, rig.device().info()}).at(0), problem,
                                        first_defaults(built_in_variants(), rig.device().info())),
                          problem, {compiler})),
@@ -26,14 +27,14 @@ class Factoring {
 
   std::string bits() {
     const Operands operands = fixture_.operands().with(workspace_.get());
-    std::string bytes(fixture_.bytes_of_matrix(operands.c), '\0');
+    std::string bytes(fixture_.bytes_in(slot::c), '\0');
     fixture_.reset_output();
     plan_->enqueue(queue_, operands);
     queue_.read(bytes.data(), operands.c.memory, 0, std::ssize(bytes));
     return bytes;
   }
 
-  bool is_right() { return fixture_.error() <= Fixture::error_limit; }
+  bool is_right() { return fixture_.error() <= error_limit; }
 
  private:
   Queue& queue_;
@@ -44,7 +45,7 @@ class Factoring {
 
 TEST_ON_EACH_DEVICE("Cholesky works over every GEMM variant") {
   Compiler compiler(rig.device(), BinaryCache());
-  const Problem problem{.op = Op::potrf, .n = 333, .batch = 2, .uplo = Uplo::lower, .align = 4};
+  const Problem problem{.op = ops::potrf, .n = 333, .batch = 2, .uplo = Uplo::lower, .align = 4};
   const Setting setting{problem, rig.device().info()};
   for (const Variant* variant : {&cholesky_blocked(), &cholesky_panels(), &cholesky_strips()}) {
     const std::vector<Config> configs = variant->suggestions(setting);
@@ -55,8 +56,7 @@ TEST_ON_EACH_DEVICE("Cholesky works over every GEMM variant") {
       const Choice choice = with_children(*variant, configs.front(), problem, [&](const Problem& child) {
         return Choice{gemm, gemm->suggestions({child, setting.device}).front()};
       });
-      CHECK(operation_of(Op::potrf)
-                .check_known_answer(*build_plan(choice, problem, {compiler}), problem, rig.device(), rig.queue())
+      CHECK(check_known_answers(*build_plan(choice, problem, {compiler}), problem, rig.device(), rig.queue())
                 .value_or("") == "");
     }
   }
@@ -66,8 +66,10 @@ TEST_ON_EACH_DEVICE(
     "Cholesky in a single launch gives the same bits 1000 times while another queue keeps the device busy") {
   const DeviceInfo& device = rig.device().info();
   const bool on_cpu = device.kind == DeviceKind::cpu;
-  const Problem problem{
-      .op = Op::potrf, .type = each_of({{Type::f32}, {Type::f64}}).type, .n = on_cpu ? 100 : 1000, .uplo = Uplo::lower};
+  const Problem problem{.op = ops::potrf,
+                        .type = each_of({{Type::f32}, {Type::f64}}).type,
+                        .n = on_cpu ? 100 : 1000,
+                        .uplo = Uplo::lower};
   SKIP_UNLESS(!cholesky_tiles().suggestions({problem, device}).empty(), "the device has no single launch");
   Compiler compiler(rig.device(), BinaryCache());
   Factoring factoring(rig, compiler, cholesky_tiles(), problem);
@@ -76,7 +78,7 @@ TEST_ON_EACH_DEVICE(
 
   const std::unique_ptr<Queue> other = rig.device().make_queue();
   const Problem load{.m = 2 * problem.n, .n = 2 * problem.n, .k = on_cpu ? 8 : 256};
-  const Fixture operands(load, Fixture::Use::time_only, compiler, *other);
+  const Fixture operands(load, Check::timing, compiler, *other);
   const std::unique_ptr<Plan> busy = build_plan({&gemm_plain(), {64}}, load, {compiler});
   std::atomic<int> products = 0;
   const std::jthread keeper([&](const std::stop_token& stop) {
@@ -95,11 +97,11 @@ TEST_CASE("a large Cholesky's default takes the matrix units in each math mode a
   for (const char* backend : {"cuda", "opencl"}) {
     const DeviceInfo device = nvidia_device(90, backend);
     for (const Math math : {Math::tf32, Math::split}) {
-      const Problem problem{.op = Op::potrf, .math = math, .n = 16384, .uplo = Uplo::lower};
+      const Problem problem{.op = ops::potrf, .math = math, .n = 16384, .uplo = Uplo::lower};
       INFO(describe(problem), " through ", device.software.backend);
       const Choice choice = first_defaults(built_in_variants(), device)(problem);
       CHECK(choice.children.at("trailing").variant->name().ends_with("mma"));
-      CHECK(check_choice(choice, {cholesky_operation().ragged(problem), device}).reason == "");
+      CHECK(check_choice(choice, {ops::potrf.ragged(problem), device}).reason == "");
     }
   }
 }
@@ -110,7 +112,7 @@ TEST_ON_EACH_DEVICE("Cholesky's trailing updates follow the math mode") {
   Compiler compiler(rig.device(), BinaryCache());
   const Math math = each_of({{Type::f32, Math::tf32}, {Type::f32, Math::split}}).math;
   for (const Variant* variant : {&cholesky_panels(), &cholesky_blocked()}) {
-    Problem problem{.op = Op::potrf, .n = 6000, .uplo = variant == &cholesky_panels() ? Uplo::lower : Uplo::upper};
+    Problem problem{.op = ops::potrf, .n = 6000, .uplo = variant == &cholesky_panels() ? Uplo::lower : Uplo::upper};
     const std::string native = Factoring(rig, compiler, *variant, problem).bits();
     problem.math = math;
     Factoring factoring(rig, compiler, *variant, problem);

@@ -6,6 +6,7 @@
 #include "base/shared_library.hpp"
 #include "dispatch/api/call.hpp"
 #include "kernels/check/random.hpp"
+#include "kernels/cholesky/cholesky.hpp"
 #include "tests/support/gemm_case.hpp"
 
 namespace tilefit::test {
@@ -52,7 +53,7 @@ void for_each_kernel(const Rig& rig, Form form, const std::function<void(Form, H
     rig.queue().fill(workspace.get(), poison_byte, workspace_bytes);
     test(form, handle);
   };
-  rig.for_each_kernel({.op = Op::potrf, .type = form.type, .n = 200, .uplo = form.uplo}, with_poisoned_workspace,
+  rig.for_each_kernel({.op = ops::potrf, .type = form.type, .n = 200, .uplo = form.uplo}, with_poisoned_workspace,
                       std::move(options));
 }
 
@@ -64,7 +65,8 @@ void for_each_kernel(const Rig& rig, const std::function<void(Form, Handle&)>& t
     if (needs_f64(form.type) && !device.has_f64) continue;
     if (!is_full_run() && device.kind == DeviceKind::cpu && (form.type == Type::f32) != (form.uplo == Uplo::lower))
       continue;
-    SUBCASE(fmt::format("{} {}", name_of(form.type), name_of(form.uplo)).c_str()) for_each_kernel(rig, form, test);
+    SUBCASE(fmt::format("{} {}", name_of(form.type), attributes::uplo.values[static_cast<size_t>(form.uplo)]).c_str())
+    for_each_kernel(rig, form, test);
   }
 }
 
@@ -184,8 +186,9 @@ long double lapack_residual(Form form, const HostMatrix& a) {
   HostMatrix factored = a;
   const auto n = static_cast<int>(a.layout().rows);
   int info = -1;
-  lapack.find<void(const char*, const int*, void*, const int*, int*, size_t)>(
-      form.type == Type::f32 ? "spotrf_" : "dpotrf_")(name_of(form.uplo).data(), &n, factored.data(), &n, &info, 1);
+  lapack.find<void(const char*, const int*, void*, const int*, int*, size_t)>(form.type == Type::f32 ? "spotrf_"
+                                                                                                     : "dpotrf_")(
+      attributes::uplo.values[static_cast<size_t>(form.uplo)].data(), &n, factored.data(), &n, &info, 1);
   REQUIRE(info == 0);
   return residual(form, a, factored);
 }

@@ -3,8 +3,11 @@
 #include <doctest/doctest.h>
 
 #include "base/text.hpp"
+#include "kernels/check/known_answers.hpp"
+#include "kernels/cholesky/cholesky.hpp"
 #include "kernels/core/layout.hpp"
 #include "kernels/gemm/gemm.hpp"
+#include "kernels/solve/solve.hpp"
 #include "tests/support/rig.hpp"
 #include "tuner/verify/fixture.hpp"
 
@@ -24,7 +27,7 @@ class Checker {
     const Setting setting{p, rig_.device().info()};
     BuildContext context{compiler_};
     context.workspace_limit = workspace_limit.value_or(context.workspace_limit);
-    Fixture fixture(p, Fixture::Use::verify, compiler_, rig_.queue());
+    Fixture fixture(p, Check::full_size, compiler_, rig_.queue());
     int variants = 0;
     for (const Variant* variant : built_in_variants()) {
       if (variant->op() != p.op || variant->suggestions(setting).empty()) continue;
@@ -32,13 +35,13 @@ class Checker {
       const Choice choice = with_children(*variant, variant->suggestions(setting).front(), p,
                                           first_defaults(built_in_variants(), setting.device));
       const std::unique_ptr<Plan> plan = build_plan(choice, p, context);
-      CHECK(operation_of(p.op).check_known_answer(*plan, p, rig_.device(), rig_.queue()).value_or("") == "");
+      CHECK(check_known_answers(*plan, p, rig_.device(), rig_.queue()).value_or("") == "");
       const Buffer workspace = rig_.device().allocate(plan->workspace_bytes());
       const auto call = [&](const Operands& x) { plan->enqueue(rig_.queue(), x.with(workspace.get())); };
       CHECK(fixture.verify(call).value_or("") == "");
       ++variants;
     }
-    CHECK(variants == (p.op == Op::gemm ? 2 : 1));
+    CHECK(variants == (p.op == ops::gemm ? 2 : 1));
   }
 
  private:
@@ -52,26 +55,26 @@ TEST_ON_EACH_DEVICE("complex GEMM takes each transpose and triangle and works wi
   const Type type = complex_type();
   Checker checker(rig);
   for (const Trans a : all_transposes) {
-    for (const Trans b : all_transposes) checker.check({Op::gemm, type, Math::native, 37, 21, 19, 2, a, b});
+    for (const Trans b : all_transposes) checker.check({ops::gemm, type, Math::native, 37, 21, 19, 2, a, b});
   }
   for (const Uplo uplo : {Uplo::lower, Uplo::upper}) {
     for (const auto& [m, n] : {std::pair(131, 67), {67, 131}})
-      checker.check({Op::gemm, type, Math::native, m, n, 9, 2, Trans::none, Trans::conjugate, uplo});
+      checker.check({ops::gemm, type, Math::native, m, n, 9, 2, Trans::none, Trans::conjugate, uplo});
   }
-  checker.check({Op::gemm, type, Math::native, 141, 75, 601, 1, Trans::conjugate, Trans::transpose}, 2 << 20);
+  checker.check({ops::gemm, type, Math::native, 141, 75, 601, 1, Trans::conjugate, Trans::transpose}, 2 << 20);
 }
 
 TEST_ON_EACH_DEVICE("complex Cholesky and herk and the solves are right in each form") {
   const Type type = complex_type();
   Checker checker(rig);
   for (const Uplo uplo : {Uplo::lower, Uplo::upper}) {
-    checker.check({.op = Op::potrf, .type = type, .n = 301, .batch = 2, .uplo = uplo});
+    checker.check({.op = ops::potrf, .type = type, .n = 301, .batch = 2, .uplo = uplo});
     for (const Trans trans : {Trans::none, Trans::conjugate})
-      checker.check({.op = Op::herk, .type = type, .n = 71, .k = 13, .transa = trans, .uplo = uplo});
+      checker.check({.op = ops::herk, .type = type, .n = 71, .k = 13, .transa = trans, .uplo = uplo});
     for (const Side side : {Side::left, Side::right}) {
-      checker.check({.op = Op::posv, .type = type, .n = 71, .k = 19, .uplo = uplo, .side = side});
+      checker.check({.op = ops::posv, .type = type, .n = 71, .k = 19, .uplo = uplo, .side = side});
       for (const Trans trans : all_transposes)
-        checker.check({.op = Op::trsm, .type = type, .m = 71, .n = 43, .transa = trans, .uplo = uplo, .side = side});
+        checker.check({.op = ops::trsm, .type = type, .m = 71, .n = 43, .transa = trans, .uplo = uplo, .side = side});
     }
   }
 }

@@ -2,6 +2,7 @@
 #include <doctest/doctest.h>
 
 #include "base/error.hpp"
+#include "kernels/cholesky/cholesky.hpp"
 #include "kernels/core/choice.hpp"
 #include "kernels/core/layout.hpp"
 #include "kernels/gemm/gemm.hpp"
@@ -105,7 +106,7 @@ TEST_CASE("an architecture gives a device its capabilities") {
 }
 
 TEST_CASE("a choice's hash covers its children") {
-  const Problem problem{.op = Op::potrf, .n = 512, .uplo = Uplo::lower};
+  const Problem problem{.op = ops::potrf, .n = 512, .uplo = Uplo::lower};
   const Choice choice =
       default_choices(built_in_variants(), {problem, device_of(DeviceKind::gpu, 256, 48 << 10)}).front();
   Choice other = choice;
@@ -116,11 +117,11 @@ TEST_CASE("a choice's hash covers its children") {
 TEST_CASE("layouts have exactly the problem's alignment") {
   Problem problem{.m = 4095, .n = 8, .k = 64};
   CHECK(packed_align(problem) == 4);
-  CHECK(layouts_for(problem).a.ld == 4096);
+  CHECK(layouts_for(problem)[slot::a].ld == 4096);
   problem.align = 4;
-  CHECK(layouts_for(problem).a.ld == 4095);
+  CHECK(layouts_for(problem)[slot::a].ld == 4095);
   problem.m = 128;
-  CHECK(layouts_for(problem).c.ld == 129);
+  CHECK(layouts_for(problem)[slot::c].ld == 129);
 }
 
 TEST_CASE("attributes survive as text and unknown ones are refused") {

@@ -2,6 +2,7 @@
 #include <doctest/doctest.h>
 
 #include "base/text.hpp"
+#include "kernels/check/known_answers.hpp"
 #include "kernels/gemm/gemm.hpp"
 #include "tests/support/rig.hpp"
 #include "tests/support/shell.hpp"
@@ -13,7 +14,7 @@ constexpr Trans t = Trans::transpose;
 
 // A batch whose operands are aligned only to their elements, with A transposed.
 Problem unaligned_batch(Precision precision, Size n, Trans transb, Uplo uplo) {
-  return {Op::gemm, precision.type, precision.math, 1001, n, 512, 2, t, transb, uplo, bytes_of(precision.type)};
+  return {ops::gemm, precision.type, precision.math, 1001, n, 512, 2, t, transb, uplo, bytes_of(precision.type)};
 }
 
 // Each variant's default and sampled configs, on the ragged form of each problem.
@@ -21,7 +22,7 @@ void check_variants(const Rig& rig, const std::vector<Problem>& problems, const 
   Compiler compiler(rig.device(), BinaryCache());
   for (const Problem& problem : problems) {
     for (const Variant* variant : built_in_variants()) {
-      if (variant->op() != Op::gemm) continue;
+      if (variant->op() != ops::gemm) continue;
       for (const Config& config : sample_configs(*variant, {problem, rig.device().info()}, is_full_run() ? 4 : 1)) {
         for (const Size limit : limits) {
           INFO(describe(problem), " ", variant->name(), " ", describe_config({variant, config}), " within ", limit);

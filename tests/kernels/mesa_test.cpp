@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "dispatch/select/dispatcher.hpp"
+#include "kernels/cholesky/cholesky.hpp"
 #include "kernels/core/layout.hpp"
 #include "tests/support/rig.hpp"
 #include "tests/support/shell.hpp"
@@ -27,8 +28,8 @@ TEST_CASE("the default workload on rusticl" * doctest::skip()) {
   Dispatcher dispatcher(rig.device(), {});
   Compiler compiler(rig.device(), BinaryCache());
   std::vector<Problem> problems{
-      {.op = Op::potrf, .type = Type::c32, .n = 150, .uplo = Uplo::lower},
-      {.op = Op::potrf, .type = Type::c32, .n = 33, .batch = 5, .uplo = Uplo::upper, .align = 8}};
+      {.op = ops::potrf, .type = Type::c32, .n = 150, .uplo = Uplo::lower},
+      {.op = ops::potrf, .type = Type::c32, .n = 33, .batch = 5, .uplo = Uplo::upper, .align = 8}};
   for (const Type type : {Type::f32, Type::c32})
     std::ranges::copy(default_workload(rig.device().info(), {{"f32_gflops", 1}}, type), std::back_inserter(problems));
   for (const Problem& problem : problems) {
@@ -37,7 +38,7 @@ TEST_CASE("the default workload on rusticl" * doctest::skip()) {
     CHECK_FALSE(contains(selection.reason, "wrong answer"));
     const Buffer workspace = rig.device().allocate(selection.plan->workspace_bytes());
     const auto run = [&](const Operands& x) { selection.plan->enqueue(rig.queue(), x.with(workspace.get())); };
-    CHECK(Fixture(problem, Fixture::Use::verify, compiler, rig.queue()).verify(run).value_or("") == "");
+    CHECK(Fixture(problem, Check::full_size, compiler, rig.queue()).verify(run).value_or("") == "");
   }
 }
 

@@ -5,8 +5,10 @@
 
 #include "base/text.hpp"
 #include "device/opencl/opencl_program.hpp"
+#include "kernels/cholesky/cholesky.hpp"
 #include "kernels/common/matrix_peak.hpp"
 #include "kernels/gemm/gemm.hpp"
+#include "kernels/solve/solve.hpp"
 #include "tests/support/absent_device.hpp"
 #include "tests/support/installed.hpp"
 #include "tests/support/nvidia_device.hpp"
@@ -50,11 +52,11 @@ void compile_all(int capability, const std::vector<std::string_view>& expected) 
       {.type = Type::bf16, .m = 1001, .n = 1000, .k = 999, .transa = t, .align = 2},
       {.math = Math::tf32, .m = 2048, .n = 2048, .k = 2048, .transb = t},
       {.math = Math::split, .m = 2048, .n = 2048, .k = 2048},
-      {.op = Op::potrf, .n = 16, .uplo = Uplo::upper},
-      {.op = Op::trsm, .m = 16, .n = 16, .uplo = Uplo::lower},
-      {.op = Op::logdet, .n = 16, .align = 4},
-      {.op = Op::potrf, .type = Type::c64, .n = 200, .uplo = Uplo::lower},
-      {.op = Op::trsm, .type = Type::c32, .m = 16, .n = 16, .uplo = Uplo::upper},
+      {.op = ops::potrf, .n = 16, .uplo = Uplo::upper},
+      {.op = ops::trsm, .m = 16, .n = 16, .uplo = Uplo::lower},
+      {.op = ops::logdet, .n = 16, .align = 4},
+      {.op = ops::potrf, .type = Type::c64, .n = 200, .uplo = Uplo::lower},
+      {.op = ops::trsm, .type = Type::c32, .m = 16, .n = 16, .uplo = Uplo::upper},
   };
   NvidiaTarget device(capability);
   Compiler compiler(device, BinaryCache());
@@ -62,7 +64,7 @@ void compile_all(int capability, const std::vector<std::string_view>& expected) 
   for (size_t i = 0; i < problems.size(); ++i) {
     const Setting setting{problems[i], device.info()};
     for (const Variant* variant : built_in_variants()) {
-      if (i >= 3 && !is_full_run() && problems[i].op == Op::gemm && !contains(variant->name(), "mma")) continue;
+      if (i >= 3 && !is_full_run() && problems[i].op == ops::gemm && !contains(variant->name(), "mma")) continue;
       for (const Config& config : sample_configs(*variant, setting, is_full_run() ? 3 : 1)) {
         const Choice choice =
             with_children(*variant, config, problems[i], first_defaults(built_in_variants(), device.info()));
@@ -103,7 +105,7 @@ void compile_defaults(NvidiaTarget device) {
     for (const Problem& problem : default_workload(device.info(), {}, type)) {
       const Choice choice = first_defaults(built_in_variants(), device.info())(problem);
       INFO(describe(problem), " ", choice.variant->name(), " ", describe_config(choice));
-      device.most_spill_bytes = problem.op == Op::gemm ? 0 : 160;
+      device.most_spill_bytes = problem.op == ops::gemm ? 0 : 160;
       build_plan(choice, problem, {compiler});
     }
   }

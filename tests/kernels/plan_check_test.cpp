@@ -9,6 +9,7 @@
 #include "db/builtin.hpp"
 #include "dispatch/select/dispatcher.hpp"
 #include "dispatch/select/stored.hpp"
+#include "kernels/check/known_answers.hpp"
 #include "kernels/check/random.hpp"
 #include "kernels/core/layout.hpp"
 #include "kernels/gemm/gemm.hpp"
@@ -68,15 +69,12 @@ void check_reach(const Choice& choice, const Problem& problem, Compiler& compile
     NotingQueue queue;
     const auto is_reached = [&](const UsedKernel& used) { return queue.launched.contains(used.kernel); };
     for (const Problem& probe : probes_for({part.problem, compiler.device().info()})) {
-      const auto [a, b, c] = layouts_for(probe);
-      const Size offset = probe.align / bytes_of(probe.type);
-      build_plan(part.choice, probe, {compiler})
-          ->enqueue(queue, {{&queue, offset, a.ld, a.stride},
-                            {&compiler, offset, b.ld, b.stride},
-                            {&parts, 0, c.ld, c.stride},
-                            {},
-                            1,
-                            {1, 1}});
+      BySlot<Layout> layouts = layouts_for(probe);
+      Operands operands{.beta = {1, 1}};
+      for (size_t i = 0; i < slot_count; ++i)
+        operands[i] = {&layouts[i], i < slot::c ? probe.align / bytes_of(probe.type) : 0, layouts[i].ld,
+                       layouts[i].stride};
+      build_plan(part.choice, probe, {compiler})->enqueue(queue, operands);
       if (std::ranges::all_of(part.kernels, is_reached)) break;
     }
     for (const UsedKernel& used : part.kernels) {
@@ -92,19 +90,20 @@ Problem random_problem(Random& random) {
   const auto size = [&](int most_bits) { return Size{1} + up_to(1 << up_to(most_bits)); };
   Problem p;
   do {
-    p = {.op = up_to(1) == 0 ? Op::gemm : static_cast<Op>(up_to(7)), .type = static_cast<Type>(up_to(5))};
-  } while (!has_kernels_for(p.op, p.type));
-  const Fields has = fields_of(p.op);
-  const auto trans = [&] { return up_to(1) == 0 ? Trans::none : adjoint_in(p.type); };
+    p = usual_problem(operations()[up_to(1) == 0 ? 0 : up_to(static_cast<int>(operations().size()) - 1)],
+                      static_cast<Type>(up_to(5)));
+  } while (!p.op->types.has(p.type));
   if (p.type == Type::f32) p.math = static_cast<Math>(up_to(2));
   p.n = size(12);
-  if (has.m) p.m = size(12);
-  if (has.k) p.k = size(p.op == Op::gemm ? 17 : 10);
+  if (p.op->has_m) p.m = size(12);
+  if (p.op->has_k) p.k = size(p.op == ops::gemm ? 17 : 10);
   if (up_to(3) == 0) p.batch = size(8);
-  if (has.transa) p.transa = trans();
-  if (has.transb) p.transb = trans();
-  if (has.uplo) p.uplo = up_to(1) == 0 ? Uplo::lower : Uplo::upper;
-  if (has.side) p.side = static_cast<Side>(up_to(1));
+  for (const Attribute* attribute : p.op->attributes) {
+    const int count = static_cast<int>(attribute->values.size());
+    if (p.op->attribute(attribute->name) != nullptr)
+      attribute->set(p, attribute->usual + up_to(count - 1 - attribute->usual));
+  }
+  if (p.transa == Trans::transpose) p.transa = adjoint_in(p.type);
   p.align = std::min(max_align, bytes_of(p.type) << up_to(3));
   return p;
 }
@@ -158,7 +157,7 @@ TEST_CASE("a wrong helper kernel is found also where the first probe would not l
   Dispatcher dispatcher(device, {});
   const Selection& selection = dispatcher.select(deep);
   CHECK_MESSAGE(contains(selection.reason, "wrong answer"), selection.reason);
-  CHECK(gemm_operation().check_known_answer(*selection.plan, deep, device, rig.queue()).value_or("") == "");
+  CHECK(check_known_answers(*selection.plan, deep, device, rig.queue()).value_or("") == "");
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "device/forwarding_queue.hpp"
+#include "kernels/check/known_answers.hpp"
 #include "tests/support/forwarding_device.hpp"
 #include "tests/support/rig.hpp"
 #include "tests/support/shell.hpp"
@@ -20,7 +21,7 @@ std::string simulator_log(const std::string& test, Words variables = {}) {
   const Path log = user.path("oclgrind.log");
   variables.insert(variables.begin(),
                    {is_full_run() ? "OCLGRIND_UNINITIALIZED=1" : "OCLGRIND_UNINITIALIZED=0",
-                    std::string("OCL_ICD_VENDORS=") + TILEFIT_OCLGRIND_DRIVER,
+                    fmt::format("OCL_ICD_VENDORS={}", TILEFIT_OCLGRIND_DRIVER),
                     "OCL_ICD_FILENAMES=", "OCLGRIND_DATA_RACES=1", "OCLGRIND_UNIFORM_WRITES=1", "OCLGRIND_CHECK_API=1",
                     "OCLGRIND_BUILD_OPTIONS=-flto=thin -Drestrict=", "OCLGRIND_MAX_ERRORS=1000000",
                     "OCLGRIND_LOG=" + log.string(), "TILEFIT_TEST_FULL=" + environment("TILEFIT_TEST_FULL"),
@@ -65,7 +66,7 @@ void simulate(const std::vector<Problem>& problems, DeviceKind kind) {
                                       !is_contender(*choice.variant, built_in_variants(), {problem, device.info()})))
         return;
       const std::unique_ptr<Plan> plan = build_plan(choice, problem, {compiler});
-      CHECK(operation_of(problem.op).check_known_answer(*plan, problem, device, queue).value_or("") == "");
+      CHECK(check_known_answers(*plan, problem, device, queue).value_or("") == "");
     });
   }
 }

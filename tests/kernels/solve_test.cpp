@@ -3,6 +3,9 @@
 
 #include <cmath>
 
+#include "kernels/check/known_answers.hpp"
+#include "kernels/gemm/gemm.hpp"
+#include "kernels/solve/solve.hpp"
 #include "tests/support/gemm_case.hpp"
 #include "tuner/verify/fixture.hpp"
 
@@ -169,17 +172,17 @@ TEST_ON_EACH_DEVICE("each operation around a factor passes the tuner's checks at
   Compiler compiler(rig.device(), BinaryCache());
   constexpr Trans t = Trans::transpose;
   for (const Problem& problem : std::vector<Problem>{
-           {.op = Op::syrk, .n = 100, .k = 300, .batch = 2, .transa = t, .uplo = Uplo::upper},
-           {.op = Op::trsm, .m = 200, .n = 40, .batch = 2, .transa = t, .uplo = Uplo::lower},
-           {.op = Op::trsm, .m = 40, .n = 200, .uplo = Uplo::upper, .side = Side::right, .diagonal = Diagonal::unit},
-           {.op = Op::potrs, .n = 200, .k = 40, .uplo = Uplo::upper, .side = Side::right},
-           {.op = Op::posv, .n = 200, .k = 40, .batch = 2, .uplo = Uplo::lower},
-           {.op = Op::logdet, .n = 500, .batch = 3, .align = 4}}) {
+           {.op = ops::syrk, .n = 100, .k = 300, .batch = 2, .transa = t, .uplo = Uplo::upper},
+           {.op = ops::trsm, .m = 200, .n = 40, .batch = 2, .transa = t, .uplo = Uplo::lower},
+           {.op = ops::trsm, .m = 40, .n = 200, .uplo = Uplo::upper, .side = Side::right, .diagonal = Diagonal::unit},
+           {.op = ops::potrs, .n = 200, .k = 40, .uplo = Uplo::upper, .side = Side::right},
+           {.op = ops::posv, .n = 200, .k = 40, .batch = 2, .uplo = Uplo::lower},
+           {.op = ops::logdet, .n = 500, .batch = 3, .align = 4}}) {
     INFO(describe(problem));
     const Choice choice = default_choices(built_in_variants(), {problem, rig.device().info()}).at(0);
     CHECK(check_on_ragged_sizes(choice, problem, {compiler}, rig.queue()).value_or("") == "");
     const std::unique_ptr<Plan> plan = build_plan(choice, problem, {compiler});
-    Fixture fixture(problem, Fixture::Use::verify, compiler, rig.queue());
+    Fixture fixture(problem, Check::full_size, compiler, rig.queue());
     CHECK(fixture.verify([&](const Operands& x) { run_once(*plan, x, rig.device(), rig.queue()); }).value_or("") == "");
     CHECK(fixture.verify([](const Operands&) {}).has_value());
   }

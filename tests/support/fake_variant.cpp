@@ -48,7 +48,7 @@ double fake_clock() { return claimed_seconds().value_or(now()); }
 
 FakeGemm::FakeGemm(const std::string& behaviours, int revision)
     : VariantOf({.name = "fake",
-                 .op = Op::gemm,
+                 .scope = {ops::gemm, real_types | narrow_types},
                  .revision = revision,
                  .files = {embedded::tests_support_fake_gemm},
                  .parameters = {launch_axis("behaviour", &Fake::behaviour, sorted(behaviours))}}),
@@ -65,7 +65,10 @@ std::unique_ptr<Plan> FakeGemm::plan(const Parts& parts) const {
 }
 
 FakeLibrary::FakeLibrary(char behaviour)
-    : VariantOf({.name = "fake_library", .op = Op::gemm, .revision = 1, .files = {embedded::tests_support_fake_gemm}}),
+    : VariantOf({.name = "fake_library",
+                 .scope = {ops::gemm, real_types | narrow_types},
+                 .revision = 1,
+                 .files = {embedded::tests_support_fake_gemm}}),
       behaviour_(behaviour) {}
 
 std::unique_ptr<Plan> FakeLibrary::plan(const Parts& parts) const {

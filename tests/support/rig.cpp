@@ -138,7 +138,7 @@ void Rig::for_each_kernel(const Problem& typical, const std::function<void(Handl
         sample_configs(*variant, {typical, device_->info()}, is_full_run() && bytes_of(typical.type) > 2 ? 3 : 1);
     for (size_t i = 0; i < configs.size(); ++i, ++kernels) {
       // A CPU compiles slowly. Its plain run of a GEMM test takes the defaults in f32, and the samples in other types.
-      if (!is_full_run() && device_->info().kind == DeviceKind::cpu && typical.op == Op::gemm &&
+      if (!is_full_run() && device_->info().kind == DeviceKind::cpu && typical.op == ops::gemm &&
           (i == 0) != (typical.type == Type::f32))
         continue;
       INFO(device_->info().id, " ", describe(typical), " ", variant->name(), " ",

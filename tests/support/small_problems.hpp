@@ -3,7 +3,10 @@
 
 #include <vector>
 
+#include "kernels/cholesky/cholesky.hpp"
 #include "kernels/core/problem.hpp"
+#include "kernels/gemm/gemm.hpp"
+#include "kernels/solve/solve.hpp"
 
 namespace tilefit::test {
 
@@ -19,17 +22,17 @@ inline std::vector<Problem> small_products() {
           {.type = Type::f64, .m = 34, .n = 18, .k = 35, .transb = t, .uplo = Uplo::lower},
           {.type = Type::f64, .m = 17, .n = 33, .k = 66, .transa = t, .uplo = Uplo::upper, .align = 8},
           {.type = Type::c32, .m = 9, .n = 7, .k = 11, .transa = Trans::conjugate, .align = 8},
-          {.op = Op::herk, .type = Type::c64, .n = 9, .k = 5, .uplo = Uplo::lower},
-          {.op = Op::syrk, .n = 9, .k = 5, .uplo = Uplo::upper, .align = 4}};
+          {.op = ops::herk, .type = Type::c64, .n = 9, .k = 5, .uplo = Uplo::lower},
+          {.op = ops::syrk, .n = 9, .k = 5, .uplo = Uplo::upper, .align = 4}};
 }
 
 inline std::vector<Problem> small_factors() {
-  return {{.op = Op::potrf, .n = 70, .uplo = Uplo::lower},
-          {.op = Op::potrf, .type = Type::f64, .n = 37, .batch = 2, .uplo = Uplo::upper, .align = 8},
-          {.op = Op::potrf, .type = Type::c32, .n = 19, .uplo = Uplo::lower, .align = 8},
-          {.op = Op::trsm, .m = 20, .n = 3, .uplo = Uplo::upper},
-          {.op = Op::posv, .type = Type::c64, .n = 11, .k = 2, .uplo = Uplo::upper},
-          {.op = Op::logdet, .n = 40, .batch = 2, .align = 4}};
+  return {{.op = ops::potrf, .n = 70, .uplo = Uplo::lower},
+          {.op = ops::potrf, .type = Type::f64, .n = 37, .batch = 2, .uplo = Uplo::upper, .align = 8},
+          {.op = ops::potrf, .type = Type::c32, .n = 19, .uplo = Uplo::lower, .align = 8},
+          {.op = ops::trsm, .m = 20, .n = 3, .uplo = Uplo::upper},
+          {.op = ops::posv, .type = Type::c64, .n = 11, .k = 2, .uplo = Uplo::upper},
+          {.op = ops::logdet, .n = 40, .batch = 2, .align = 4}};
 }
 
 }  // namespace tilefit::test

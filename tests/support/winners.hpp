@@ -29,7 +29,7 @@ inline void store_beaten_winner(const Path& database, const DeviceInfo& device, 
                                 const std::string& library) {
   db::WinnerRow winner = winner_row(
       device, problem,
-      problem.op == Op::gemm ? Choice{&gemm_plain(), {16}} : first_defaults(built_in_variants(), device)(problem));
+      problem.op == ops::gemm ? Choice{&gemm_plain(), {16}} : first_defaults(built_in_variants(), device)(problem));
   winner.library = {library, winner.seconds / 2, 0};
   store_winner(database, winner);
 }

@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "kernels/check/random.hpp"
+#include "kernels/cholesky/cholesky.hpp"
 #include "tests/support/idle_queue.hpp"
 #include "tests/support/rig.hpp"
 #include "tuner/measure/ceilings.hpp"
@@ -104,9 +105,9 @@ TEST_CASE("the full-size check passes a right result and sees one changed elemen
   for (const Problem& problem :
        {Problem{.m = 200, .n = 150, .k = 100, .batch = 2, .transa = Trans::transpose, .align = 4},
         Problem{.m = 8, .n = 8, .k = 300000}, Problem{.m = 100, .n = 100, .k = 8, .uplo = Uplo::lower},
-        Problem{.op = Op::potrf, .n = 300, .batch = 2, .uplo = Uplo::upper}}) {
+        Problem{.op = ops::potrf, .n = 300, .batch = 2, .uplo = Uplo::upper}}) {
     INFO(describe(problem));
-    Fixture fixture(problem, Fixture::Use::verify, compiler, rig.queue());
+    Fixture fixture(problem, Check::full_size, compiler, rig.queue());
     const std::unique_ptr<Plan> plan =
         build_plan(default_choices(built_in_variants(), {problem, rig.device().info()}).front(), problem, {compiler});
     const auto spoiling = [&](Size index, const std::function<float(float)>& spoil) {
@@ -120,21 +121,21 @@ TEST_CASE("the full-size check passes a right result and sees one changed elemen
       });
     };
     CHECK(spoiling(0, [](float value) { return value; }).value_or("") == "");
-    const Layout c = layouts_for(problem).c;
+    const Layout c = layouts_for(problem)[slot::c];
     for (const Size index : {Size{0}, Size{1}, c.ld - 1, c.ld, c.extent() - 1}) {
       CHECK(spoiling(index, [](float value) { return std::isnan(value) ? 0 : value + 1; }));
     }
     CHECK(spoiling(0, [](float) { return NAN; }));
-    CHECK_FALSE(fixture.error_of_result_alone() <= Fixture::error_limit);
+    CHECK_FALSE(fixture.error_of_result_alone() <= error_limit);
     if (problem.uplo == Uplo::upper) {
       CHECK(spoiling(1, [](float) { return 0.0F; }));
-      CHECK(fixture.error_of_result_alone() <= Fixture::error_limit);
+      CHECK(fixture.error_of_result_alone() <= error_limit);
     }
 
-    Fixture reals(problem, Fixture::Use::time_only, compiler, rig.queue());
+    Fixture reals(problem, Check::timing, compiler, rig.queue());
     reals.reset_output();
-    rig.queue().fill(reals.operands().c.memory, 0, reals.bytes_of_matrix(reals.operands().c));
-    CHECK(reals.error() > 100 * Fixture::error_limit);
+    rig.queue().fill(reals.operands().c.memory, 0, reals.bytes_in(slot::c));
+    CHECK(reals.error() > 100 * error_limit);
   }
 }
 

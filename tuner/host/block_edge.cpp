@@ -29,12 +29,11 @@ class PinnedProduct {
 
   double seconds_with(Size edge, const Budget& budget) {
     const auto matrix = [&](size_t i) { return tilefit_host_matrix(operands_[i].get(), order_, 0); };
-    const Call call =
-        with_scalars(gemm_call({public_type(type_), TILEFIT_COLUMN_MAJOR, TILEFIT_NO_TRANS, TILEFIT_NO_TRANS, order_,
-                                order_, order_, matrix(0), matrix(1), matrix(2), 1}),
-                     scalar_argument(type_, 1).data(), scalar_argument(type_, 0).data());
+    Call call =
+        call_of({.type = type_, .m = order_, .n = order_, .k = order_}, false, {matrix(0), matrix(1), matrix(2)});
     handle_.set_block_edge(type_, edge);
     handle_.prepare(call);
+    set_factors(call, 1, 0);
     const TimingLock lock = TimingLock::for_measuring(handle_.device_info().unit, budget);
     const double start = now();
     handle_.run(call, nullptr);

@@ -59,16 +59,9 @@ class CrossoverSearch {
     HostMatrix a = dominant_square(p.type, p.n);
     HostMatrix c = a;
     std::int32_t info = 0;
-    const Argument one = scalar_argument(p.type, 1);
-    const Argument zero = scalar_argument(p.type, 0);
     const tilefit_matrix input = tilefit_host_matrix(a.data(), p.n, 0);
     const tilefit_matrix output = tilefit_host_matrix(c.data(), p.n, 0);
-    const Call call = p.op == Op::potrf
-                          ? potrf_call({public_type(p.type), TILEFIT_COLUMN_MAJOR, TILEFIT_LOWER, 1}, p.n, output,
-                                       tilefit_host_matrix(&info, 1, 0))
-                          : with_scalars(gemm_call({public_type(p.type), TILEFIT_COLUMN_MAJOR, TILEFIT_NO_TRANS,
-                                                    TILEFIT_NO_TRANS, p.m, p.n, p.k, input, input, output, 1}),
-                                         one.data(), zero.data());
+    const Call call = call_of(p, false, {input, input, output, tilefit_host_matrix(&info, 1, 0)});
     const std::unique_ptr<Plan> hosts = std::move(blas_->plans(p).at(0));
     const auto time_of = [&](const std::function<void()>& work) {
       Samples samples;
@@ -84,7 +77,11 @@ class CrossoverSearch {
     const TimingLock processor = TimingLock::for_measuring("cpu", budget_);
     const std::string& unit = handle_.device_info().unit;
     const auto device = unit != "cpu" ? std::optional(TimingLock::for_measuring(unit, budget_)) : std::nullopt;
-    const double on_device = time_of([&] { handle_.run(call, nullptr); });
+    const double on_device = time_of([&] {
+      Call one = call;
+      set_factors(one, 1, 0);
+      handle_.run(one, nullptr);
+    });
     const Operands on_host{{a.data(), 0, p.n}, {a.data(), 0, p.n}, {c.data(), 0, p.n}, {&info}};
     return {on_device, time_of([&] { hosts->enqueue(*host_queue_, on_host); })};
   }
@@ -109,7 +106,7 @@ void measure_on(const DeviceInfo& device, std::vector<Problem> kinds, const Path
   options.database = database;
   const std::unique_ptr<HostHandle> handle = make_host_handle(device.id, options);
   for (const Problem& kind : kinds) {
-    if (kind.op == Op::gemm)
+    if (kind.op->cuts(kind).m_and_n)
       keep(TunedSettings::block_edge_name(kind.type), tune_block_edge(*handle, kind.type, budget));
     keep(TunedSettings::crossover_name(kind.op, kind.type), CrossoverSearch(*handle, budget).crossover(kind));
   }

@@ -162,11 +162,10 @@ std::optional<Roofline> roofline_of(const Problem& problem, const Ceilings& ceil
   const std::optional<double> memory = ceiling(ceilings, "memory_gbps");
   const std::optional<double> launch = ceiling(ceilings, "launch_seconds");
   if (!arithmetic || !memory || !launch) return std::nullopt;
-  const Operation& operation = operation_of(problem.op);
   const double on_matrix_units = 1e9 * ceiling(ceilings, matrix_rate_name(problem.type, problem.math)).value_or(0) /
                                  (problem.math == Math::split ? 3 : 1);
-  return std::max({Roofline{operation.flops(problem) / std::max(*arithmetic, on_matrix_units), "arithmetic"},
-                   Roofline{operation.traffic(problem) / (*memory * 1e9), "memory"}, Roofline{*launch, "launch"}},
+  return std::max({Roofline{problem.op->flops(problem) / std::max(*arithmetic, on_matrix_units), "arithmetic"},
+                   Roofline{problem.op->traffic(problem) / (*memory * 1e9), "memory"}, Roofline{*launch, "launch"}},
                   [](const Roofline& a, const Roofline& b) { return a.seconds < b.seconds; });
 }
 

@@ -25,6 +25,20 @@ Size largest_square(const DeviceInfo& device, const Ceilings& ceilings, Type typ
   return n;
 }
 
+// Tightly packed, and each once.
+std::vector<Problem> tidied(const std::vector<Problem>& problems) {
+  std::vector<Problem> distinct;
+  for (Problem problem : problems) {
+    problem.align = packed_align(problem);
+    if (std::ranges::count(distinct, problem) == 0) distinct.push_back(problem);
+  }
+  return distinct;
+}
+
+bool runs_on(const DeviceInfo& device, Op op, Type type) {
+  return op->types.has(type) && (!needs_f64(type) || device.has_f64);
+}
+
 }  // namespace
 
 std::vector<Type> default_types(const DeviceInfo& device) {
@@ -33,75 +47,27 @@ std::vector<Type> default_types(const DeviceInfo& device) {
 }
 
 std::vector<Problem> default_workload(const DeviceInfo& device, const Ceilings& ceilings, Type type) {
-  if (needs_f64(type) && !device.has_f64) return {};
   std::vector<Problem> problems;
-  const auto add = [&](Problem problem) {
-    problem.align = packed_align(problem);
-    if (std::ranges::count(problems, problem) == 0) problems.push_back(problem);
-  };
-  constexpr Trans n = Trans::none;
-  const Trans t = adjoint_in(type);
-  const auto gemm = [&](Size rows, Size columns, Size depth, Trans transa = Trans::none, Trans transb = Trans::none,
-                        Size batch = 1) {
-    add({Op::gemm, type, Math::native, rows, columns, depth, batch, transa, transb});
-  };
-  const auto potrf = [&](Size order, Uplo uplo, Size batch = 1) {
-    if (has_kernels_for(Op::potrf, type))
-      add({.op = Op::potrf, .type = type, .n = order, .batch = batch, .uplo = uplo});
-  };
-
-  const Size s = largest_square(device, ceilings, type);
-  gemm(s, s, s);
-  gemm(s / 4, s / 4, s / 4);
-  gemm(s, s, s, n, t);
-  gemm(s, s, s, t, n);
-  gemm(s / 2, s / 2, s / 2, t, t);
-  gemm(s - 1, s + 1, s - 3);
-  gemm(s, 16, s);
-  gemm(128, 128, 16 * s);
-  gemm(32, 32, 32, n, n, s);
-  potrf(2 * s, Uplo::lower);
-  potrf(s / 2, Uplo::upper);
-  potrf(32, Uplo::lower, s);
-  // A CPU compiles and measures on the same cores, so it gets through far fewer trials. Its winners also vary less.
-  // Complex products are real ones, which have their own winners.
-  if (device.kind == DeviceKind::cpu || is_complex(type)) return problems;
-
-  for (const Size size : {s / 2, s / 8, s / 16}) gemm(size, size, size);
-  gemm(s / 4, s / 4, s / 4, n, t);
-  gemm(s / 4, s / 4, s / 4, t, n);
-  // Unaligned operands compile to other programs, in each transposition.
-  gemm(s - 1, s + 1, s / 2 - 3, n, t);
-  gemm(s - 1, s + 1, s / 2 - 3, t, n);
-  // The narrowest are bound by memory. They must exceed the caches, or their winners would suit only what fits.
-  for (const Size width : {2, 32}) gemm(2 * s, width, s);
-  gemm(256, 8, 64 * s);
-  gemm(s, 128, s / 2);
-  gemm(s, 64, s, t, n);
-  gemm(45, s + 1, s);
-  gemm(128, s / 2, s / 2);
-  gemm(s, s, 128);
-  gemm(8, 8, 8, n, n, 16 * s);
-  for (const Size order : {s, s / 4, s / 16}) potrf(order, Uplo::lower);
-  potrf(8, Uplo::lower, 16 * s);
-  potrf(64, Uplo::lower, s);
-  potrf(256, Uplo::lower, s / 16);
-  return problems;
+  for (const Op op : operations()) {
+    if (op->workload != nullptr && runs_on(device, op, type))
+      std::ranges::copy(op->workload(device, type, largest_square(device, ceilings, type)),
+                        std::back_inserter(problems));
+  }
+  return tidied(problems);
 }
 
 std::vector<Problem> workload_on_request(const DeviceInfo& device, const Ceilings& ceilings, Type type, Op op) {
-  if (op == Op::gemm || op == Op::potrf || !has_kernels_for(op, type) || (needs_f64(type) && !device.has_f64))
-    return {};
+  if (op->workload != nullptr || !runs_on(device, op, type)) return {};
   const Size s = largest_square(device, ceilings, type);
-  const Fields has = fields_of(op);
   std::vector<Problem> problems;
   for (const auto& [order, width, batch] : {std::array<Size, 3>{s, s / 4, 1}, {s, 1, 1}, {32, 4, s}}) {
-    Problem problem{op, type, Math::native, has.m ? order : 0, has.m ? width : order, has.k ? width : 0, batch};
-    if (has.uplo) problem.uplo = Uplo::lower;
-    problem.align = packed_align(problem);
-    if (std::ranges::count(problems, problem) == 0) problems.push_back(problem);
+    Problem& problem = problems.emplace_back(usual_problem(op, type));
+    problem.m = op->has_m ? order : 0;
+    problem.n = op->has_m ? width : order;
+    problem.k = op->has_k ? width : 0;
+    problem.batch = batch;
   }
-  return problems;
+  return tidied(problems);
 }
 
 }  // namespace tilefit

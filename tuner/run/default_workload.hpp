@@ -8,8 +8,8 @@
 
 namespace tilefit {
 
-// Square, skinny, deep, unaligned and batched problems, with all transposes and both triangles, sized to the device's
-// memory and to its speed in this type. Empty for a type that the device lacks.
+// The operations' own lists, sized to the device's memory and to its speed in this type. Empty for a type that the
+// device lacks.
 std::vector<Problem> default_workload(const DeviceInfo& device, const Ceilings& ceilings, Type type);
 
 // For an operation that the list above leaves out, as its speed follows from those.

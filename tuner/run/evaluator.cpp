@@ -55,7 +55,7 @@ Ceilings Evaluator::measure_ceilings() {
 }
 
 Failure Evaluator::check_ragged(const Task& task, const Choice& choice) {
-  const std::string key = describe(operation_of(task.problem.op).ragged(task.problem)) + text_of(choice).joined();
+  const std::string key = describe(task.problem.op->ragged(task.problem)) + text_of(choice).joined();
   if (passed_ragged_.contains(key)) return std::nullopt;
   Failure failure = worker_.check_ragged(task.problem, choice);
   if (!failure) passed_ragged_.insert(key);

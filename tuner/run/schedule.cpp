@@ -101,7 +101,7 @@ class Schedule {
   // Before anything is measured. It grows slowly, as every problem needs some trials whatever its size.
   double first_weight(const WeightedProblem& wanted) const {
     const std::optional<Roofline> roofline = roofline_of(wanted.problem, ceilings_);
-    const double seconds = roofline ? roofline->seconds : operation_of(wanted.problem.op).flops(wanted.problem) / 1e12;
+    const double seconds = roofline ? roofline->seconds : wanted.problem.op->flops(wanted.problem) / 1e12;
     return std::pow(wanted.calls * seconds, 0.2);
   }
 

@@ -16,9 +16,8 @@ struct Shard {
 // Problems are dealt out by their work, so that each shard gets large and small ones. The workload keeps its order.
 inline Workload share_of(Workload workload, Shard shard) {
   Workload by_work = workload;
-  std::ranges::stable_sort(by_work, std::greater{}, [](const WeightedProblem& wanted) {
-    return operation_of(wanted.problem.op).flops(wanted.problem);
-  });
+  std::ranges::stable_sort(by_work, std::greater{},
+                           [](const WeightedProblem& wanted) { return wanted.problem.op->flops(wanted.problem); });
   std::unordered_map<Problem, Size, ProblemHash> places;
   for (const WeightedProblem& wanted : by_work) places.emplace(wanted.problem, std::ssize(places));
   std::erase_if(workload,

@@ -18,20 +18,6 @@ Launcher make_compare(Type type, Compiler& compiler) {
   return launcher_within_limits(source, "compare", compiler.device().info().kind == DeviceKind::cpu ? 1 : 64, compiler);
 }
 
-std::vector<Scenario> scenarios_for(const Problem& problem, Fixture::Use use, Device& device, Queue& queue) {
-  switch (problem.op) {
-    case Op::gemm:
-    case Op::syrk:
-    case Op::herk: return gemm_scenarios(problem, use == Fixture::Use::time_only, device, queue);
-    case Op::potrf: return {cholesky_scenario(problem, device, queue)};
-    case Op::logdet: return {logdet_scenario(problem, device, queue)};
-    case Op::trsm:
-    case Op::potrs:
-    case Op::posv: break;
-  }
-  return {solve_scenario(problem, device, queue)};
-}
-
 }  // namespace
 
 void require_room_for(const Problem& problem, const DeviceInfo& device) {
@@ -41,68 +27,116 @@ void require_room_for(const Problem& problem, const DeviceInfo& device) {
     fail(Fault::out_of_memory, "checking it takes {:.0f} MiB, and {} has {} MiB", needed / (1 << 20), device.name,
          device.memory_bytes >> 20);
   }
-  const auto [a, b, c] = layouts_for(problem);
-  const Size largest = std::max({a.stride, b.stride, c.stride}) * problem.batch * bytes_of(problem.type);
+  Size largest = 0;
+  for (const Layout& layout : layouts_for(problem))
+    largest = std::max(largest, layout.stride * problem.batch * bytes_of(problem.type));
   if (largest > device.max_allocation) {
     fail(Fault::out_of_memory, "an operand has {} MiB, and {} holds at most {} MiB in one buffer", largest >> 20,
          device.name, device.max_allocation >> 20);
   }
 }
 
-Fixture::Fixture(const Problem& problem, Use use, Compiler& compiler, Queue& queue)
+Fixture::Fixture(const Problem& problem, Check check, Compiler& compiler, Queue& queue)
     : problem_(problem), layouts_(layouts_for(problem)), queue_(queue), compare_(make_compare(problem.type, compiler)) {
   Device& device = compiler.device();
   require_room_for(problem, device.info());
-  scenarios_ = scenarios_for(problem, use, device, queue);
-  output_ = device.allocate(bytes_of_matrix(operands().c));
-  if (scenarios_.front().has_info) info_ = device.allocate(problem.batch * Size{sizeof(std::int32_t)});
+  for (Case& known : problem.op->cases(problem, check)) {
+    StagedCase& staged = cases_.emplace_back(StagedCase{std::move(known)});
+    for (size_t i = 0; i < slot_count; ++i) {
+      const OperandSpec& spec = problem.op->operands[i];
+      const OperandCase& operand = staged.known.operands[i];
+      if (bytes_in(i) == 0) continue;
+      if (spec.kind != OperandSpec::Kind::info) staged.after[i] = generate(i, operand.after, device);
+      staged.before[i] = operand.starts_as_after ? staged.after[i] : generate(i, operand.before, device);
+      if (spec.is_written() && !outputs_[i]) outputs_[i] = device.allocate(bytes_in(i));
+    }
+  }
   worst_ = device.allocate(sizeof(float));
 }
 
-Operands Fixture::operands(size_t scenario) const {
-  const Scenario& s = scenarios_.at(scenario);
-  const auto matrix = [](const Buffer& buffer, const Layout& layout) {
-    return Matrix{buffer.get(), 0, layout.ld, layout.stride};
-  };
-  return {
-      matrix(s.a, layouts_.a), matrix(s.b, layouts_.b), matrix(output_, layouts_.c), {info_.get()}, s.alpha, s.beta};
+// A few megabytes at a time.
+Buffer Fixture::generate(size_t slot, const Fill& fill, Device& device) {
+  if (!fill) return nullptr;
+  const Layout& layout = layouts_[slot];
+  const Size columns = layout.columns * layout.batch;
+  const Size column_bytes = bytes_in(slot) / columns;
+  const Size chunk = std::min(columns, ceil_div(Size{2} << 20, column_bytes));
+  Buffer buffer = device.allocate(bytes_in(slot));
+  std::vector<std::uint8_t> staging;
+  for (Size start = 0; start < columns; start += chunk) {
+    const Size count = std::min(chunk, columns - start);
+    staging.assign(count * column_bytes, poison_byte);
+    for (Size i = 0; i < count; ++i)
+      fill(&staging[i * column_bytes], (start + i) % layout.columns, (start + i) / layout.columns);
+    queue_.write(buffer.get(), start * column_bytes, staging.data(), count * column_bytes);
+  }
+  return buffer;
 }
 
-void Fixture::reset_output(size_t scenario) {
-  const Buffer& initial = scenarios_.at(scenario).initial;
-  const Size bytes = bytes_of_matrix(operands().c);
-  initial ? queue_.copy(output_.get(), initial.get(), bytes) : queue_.fill(output_.get(), poison_byte, bytes);
-  if (const Buffer& a = scenarios_[scenario].initial_a)
-    queue_.copy(operands(scenario).a.memory, a.get(), bytes_of_matrix(operands().a));
-  if (info_) queue_.fill(info_.get(), poison_byte, info_bytes());
+Size Fixture::bytes_in(size_t slot) const {
+  return layouts_[slot].stride * problem_.batch * problem_.op->operands[slot].element_bytes(problem_.type);
 }
 
-double Fixture::error_with_strays_as(float stray, size_t scenario) {
+bool Fixture::is_in_place() const {
+  for (size_t i = 0; i < slot_count; ++i) {
+    if (outputs_[i] && cases_.front().before[i]) return true;
+  }
+  return false;
+}
+
+Operands Fixture::operands(size_t index) const {
+  const StagedCase& staged = cases_.at(index);
+  Operands operands{.alpha = staged.known.alpha, .beta = staged.known.beta};
+  for (size_t i = 0; i < slot_count; ++i)
+    operands[i] = {(outputs_[i] ? outputs_[i] : staged.before[i]).get(), 0, layouts_[i].ld, layouts_[i].stride};
+  return operands;
+}
+
+void Fixture::reset_output(size_t index) {
+  for (size_t i = 0; i < slot_count; ++i) {
+    if (!outputs_[i]) continue;
+    const Buffer& before = cases_.at(index).before[i];
+    before ? queue_.copy(outputs_[i].get(), before.get(), bytes_in(i))
+           : queue_.fill(outputs_[i].get(), poison_byte, bytes_in(i));
+  }
+}
+
+double Fixture::error_in(size_t slot, const StagedCase& staged, float stray) {
   constexpr double infinite = std::numeric_limits<double>::infinity();
-  const Scenario& s = scenarios_.at(scenario);
-  const Size count = layouts_.c.stride * problem_.batch * parts_of(problem_.type);
+  const OperandCase& known = staged.known.operands[slot];
+  if (problem_.op->operands[slot].kind == OperandSpec::Kind::info) {
+    std::vector<std::int32_t> info(problem_.batch);
+    queue_.read(info.data(), outputs_[slot].get(), 0, bytes_in(slot));
+    return mistake_in_info(known, info) ? infinite : 0;
+  }
   const Type type = real_of(problem_.type);
+  const Size count = bytes_in(slot) / bytes_of(type);
   float worst = 0;
   queue_.fill(worst_.get(), 0, sizeof(worst));
-  compare_(queue_, ceil_div(count, group_elements), count, output_.get(), s.expected.get(),
-           scalar_argument(type, s.factor), scalar_argument(type, s.least_scale), std::bit_cast<unsigned>(stray),
-           worst_.get());
+  compare_(queue_, ceil_div(count, group_elements), count, outputs_[slot].get(), staged.after[slot].get(),
+           scalar_argument(type, known.factor), scalar_argument(type, known.least_scale),
+           std::bit_cast<unsigned>(stray), worst_.get());
   queue_.read(&worst, worst_.get(), 0, sizeof(worst));
-  if (info_) {
-    std::vector<std::int32_t> info(problem_.batch);
-    queue_.read(info.data(), info_.get(), 0, info_bytes());
-    if (std::ranges::count(info, 0) != problem_.batch) return infinite;
-  }
-  if (s.unit > 0) return worst / s.unit;
+  if (known.unit > 0) return worst / known.unit;
   return worst == 0 ? 0 : infinite;
 }
 
+double Fixture::error_with_strays_as(float stray, size_t index) {
+  double worst = 0;
+  for (size_t i = 0; i < slot_count; ++i) {
+    const double found =
+        outputs_[i] && cases_.at(index).known.operands[i].after ? error_in(i, cases_[index], stray) : 0;
+    if (std::isnan(found) || found > worst) worst = found;
+  }
+  return worst;
+}
+
 Mistake Fixture::verify(const std::function<void(const Operands&)>& call) {
-  for (size_t scenario = 0; scenario < scenarios_.size(); ++scenario) {
-    reset_output(scenario);
-    call(operands(scenario));
-    if (const double found = error(scenario); !(found <= error_limit)) {
-      if (scenarios_[scenario].unit == 0) return "it is not exact on small integers";
+  for (size_t index = 0; index < cases_.size(); ++index) {
+    reset_output(index);
+    call(operands(index));
+    if (const double found = error(index); !(found <= error_limit)) {
+      if (cases_[index].known.operands[slot::c].unit == 0) return "it is not exact on small integers";
       return fmt::format("its scaled error is {:.3g}, and the limit is {}", found, error_limit);
     }
   }

@@ -1,51 +1,53 @@
-// A problem's operands on the device, and the check of every element of its result.
+// A problem's cases on the device, at its full size, and the check of every element of its outputs.
 #pragma once
 
-#include <functional>
 #include <limits>
 
 #include "device/compiler.hpp"
-#include "kernels/core/operation.hpp"
-#include "tuner/verify/scenario.hpp"
+#include "kernels/check/case.hpp"
 
 namespace tilefit {
 
 class Fixture {
  public:
-  // The largest error that passes.
-  static constexpr double error_limit = 4;
+  Fixture(const Problem& problem, Check check, Compiler& compiler, Queue& queue);
 
-  enum class Use { verify, time_only };
-
-  Fixture(const Problem& problem, Use use, Compiler& compiler, Queue& queue);
-
-  // Runs `call` once on each scenario, from a fresh output.
+  // Runs `call` once on each case, from fresh outputs.
   Mistake verify(const std::function<void(const Operands&)>& call);
 
-  // The three steps of that, for a scenario; the first is the one to time.
-  Operands operands(size_t scenario = 0) const;
-  void reset_output(size_t scenario = 0);
-  // Scaled to the type and size. Infinite or NaN for NaN, a write outside the result, or an info that is not 0.
-  double error(size_t scenario = 0) { return error_with_strays_as(std::numeric_limits<float>::infinity(), scenario); }
+  // The three steps of that, for a case; the first is the one to time.
+  Operands operands(size_t index = 0) const;
+  void reset_output(size_t index = 0);
+  // Scaled to the type and size. Infinite or NaN for NaN, a write outside the result, or a wrong info.
+  double error(size_t index = 0) { return error_with_strays_as(std::numeric_limits<float>::infinity(), index); }
+
   // For a peer, which may promise less than we do: cuSOLVER writes to the triangle that was not named.
   double error_of_result_alone() { return error_with_strays_as(0, 0); }
 
-  // Whether the output is also an input, to be reset before each call.
-  bool is_in_place() const { return scenarios_.front().initial != nullptr; }
+  // Whether an output is also an input, to be reset before each call.
+  bool is_in_place() const;
+
   const Problem& problem() const { return problem_; }
-  Size bytes_of_matrix(const Matrix& matrix) const { return matrix.stride * problem_.batch * bytes_of(problem_.type); }
-  Size info_bytes() const { return info_ ? problem_.batch * Size{sizeof(std::int32_t)} : 0; }
+  bool is_output(size_t slot) const { return outputs_[slot] != nullptr; }
+  Size bytes_in(size_t slot) const;
 
  private:
-  double error_with_strays_as(float stray, size_t scenario);
+  struct StagedCase {
+    Case known;
+    BySlot<Buffer> before;  // An input itself; or what an output starts as, unless that is poison.
+    BySlot<Buffer> after;
+  };
+
+  Buffer generate(size_t slot, const Fill& fill, Device& device);
+  double error_with_strays_as(float stray, size_t index);
+  double error_in(size_t slot, const StagedCase& staged, float stray);
 
   Problem problem_;
-  Layouts layouts_;
+  BySlot<Layout> layouts_;
   Queue& queue_;
   Launcher compare_;
-  std::vector<Scenario> scenarios_;
-  Buffer output_;
-  Buffer info_;
+  std::vector<StagedCase> cases_;
+  BySlot<Buffer> outputs_;
   Buffer worst_;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "kernels/check/known_answers.hpp"
 #include "tuner/run/budget.hpp"
 
 namespace tilefit {
@@ -56,7 +57,7 @@ void CandidateRunner::load(const Problem& problem) {
   fixture_.reset();  // First, so that two problems never have to fit together.
   if (!workspace_) workspace_ = device_->allocate(default_workspace_limit(device_->info()));
   stopwatch();
-  fixture_ = std::make_unique<Fixture>(problem, Fixture::Use::verify, compiler_, queue());
+  fixture_ = std::make_unique<Fixture>(problem, Check::full_size, compiler_, queue());
 }
 
 const Stopwatch& CandidateRunner::stopwatch() {
@@ -97,7 +98,7 @@ Sampler CandidateRunner::sampler_for(const Plan& plan, double least_sample_secon
 // A small launch first: the whole problem could keep a slow candidate busy for minutes, or trip a display's watchdog.
 Failure CandidateRunner::drop_if_hopeless(double best_seconds) {
   const Problem& problem = fixture_->problem();
-  const std::unique_ptr<Plan> part = plan_for(operation_of(problem.op).fraction(problem), choice_);
+  const std::unique_ptr<Plan> part = plan_for(problem.op->fraction(problem), choice_);
   warm_up(*part);
   Sampler sample = sampler_for(*part, 0);
   const double limit = 0.5 * best_seconds + 1e-3;
@@ -138,7 +139,7 @@ Outcome CandidateRunner::screen(const Yardsticks& yardsticks) {
   // Too good to be true, unless the operands sit in a cache. What the timed calls left must be right as well.
   fixture_->reset_output();
   for (int i = 0; i < (fixture_->is_in_place() ? 1 : 3); ++i) enqueue(*plan_, fixture_->operands());
-  if (!(fixture_->error() <= Fixture::error_limit)) return {Kind::wrong_answer, "it is wrong when it is run again"};
+  if (!(fixture_->error() <= error_limit)) return {Kind::wrong_answer, "it is wrong when it is run again"};
   Outcome again = verify_and_time(0);
   if (again.is_measured()) again.detail = "above the roofline, so verified and timed twice";
   return again;

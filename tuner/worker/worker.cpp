@@ -99,7 +99,7 @@ Outcome Worker::screen(const Problem& problem, const Choice& choice, const Yards
   const double usual = has_yardstick ? yardsticks.best_seconds
                        : yardsticks.roofline_seconds > 0
                            ? std::max(yardsticks.best_seconds, 10 * yardsticks.roofline_seconds)
-                           : operation_of(problem.op).flops(problem) / 1e10;
+                           : problem.op->flops(problem) / 1e10;
   return ask({{"do", "screen"}, {"yardsticks", yardsticks}}, settings_.run_seconds + runs_times_slowness * usual)
       .value();
 }
