@@ -6,7 +6,7 @@ tilefit_layer(kernels
   common/matrix_peak.cpp
   core/attribute.cpp core/choice.cpp core/choice_text.cpp core/composite.cpp core/element.cpp core/fingerprint.cpp core/layout.cpp
   core/operation.cpp core/plan.cpp core/problem.cpp
-  gemm/by_reals.cpp gemm/cases.cpp gemm/direct.cpp gemm/gemm.cpp gemm/grid.cpp gemm/matrix_units.cpp gemm/mma.cpp gemm/packed.cpp
+  gemm/by_reals.cpp gemm/cases.cpp gemm/direct.cpp gemm/epilogue.cpp gemm/gemm.cpp gemm/grid.cpp gemm/matrix_units.cpp gemm/mma.cpp gemm/packed.cpp
   gemm/plain.cpp gemm/repack.cpp gemm/split_f32.cpp gemm/syrk.cpp gemm/tiled.cpp gemm/wgmma.cpp
   libraries/clblast.cpp libraries/libraries.cpp libraries/library_variant.cpp libraries/openblas.cpp
   solve/cases.cpp solve/logdet.cpp solve/solve.cpp solve/solvers.cpp solve/trsm.cpp)
@@ -14,7 +14,7 @@ tilefit_embed(tilefit_kernels
   cholesky/blocked.cl cholesky/signals.cl cholesky/strips.cl cholesky/team.cl cholesky/tile.cl cholesky/tiles.cl
   cholesky/warp.cl
   common/async_copy.cl common/element.cl common/matrix_peak.cl common/number.cl
-  gemm/by_reals.cl gemm/direct.cl gemm/grid.cl gemm/mma.cl gemm/mma_ptx.cl gemm/output.cl gemm/packed.cl
+  gemm/by_reals.cl gemm/direct.cl gemm/epilogue.cl gemm/grid.cl gemm/mma.cl gemm/mma_ptx.cl gemm/output.cl gemm/packed.cl
   gemm/plain.cl gemm/repack.cl gemm/split_f32.cl gemm/split_k.cl gemm/tiled.cl gemm/tiled_operand.cl gemm/wgmma.cu
   gemm/wgmma_ptx.cu
   solve/logdet.cl solve/trsm.cl)

@@ -82,11 +82,6 @@ FUNCTION bool touches(int uplo, Size first_row, Size last_row, Size first_column
 
 FUNCTION bool is_written(int uplo, Size row, Size column) { return touches(uplo, row, row, column, column); }
 
-// With beta = 0 the old value is never read.
-FUNCTION void update(GLOBAL Element* to, Scalar alpha, Scalar sum, Scalar beta) {
-  *to = narrow(beta == 0 ? alpha * sum : alpha * sum + beta * widen(*to));
-}
-
 // read_X and write_X move 1, 2 or 4 values in one access: elements in `global` memory, scalars in `local` memory, and
 // scalars in global `scratch` memory. The address must be a multiple of the access's size, and the width a constant.
 #define DEFINE_ACCESS(name, SPACE, Stored, VECTOR, in, out)                           \

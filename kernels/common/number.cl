@@ -54,9 +54,3 @@ typedef Scalar Number;
 #endif
 
 FUNCTION Number conjugate_if(bool condition, Number x) { return condition ? conjugate(x) : x; }
-
-// *to = value + beta *to. With beta = 0 the old value is never read. A Hermitian matrix's diagonal `stays_real`.
-FUNCTION void add_scaled(GLOBAL Element* to, Number value, Number beta, bool stays_real) {
-  const Number sum = is_zero(beta) ? value : plus(value, scaled_by(beta, widen(*to)));
-  *to = narrow(stays_real ? number(real_part(sum)) : sum);
-}

@@ -60,6 +60,9 @@ class Plan {
 // A plan that is no more than this function.
 std::unique_ptr<Plan> plan_of(std::function<void(Queue&, const Operands&)> enqueue, Size workspace_bytes = 0);
 
+// A kernel has parameters for those that are not null.
+using OptionalMatrices = std::array<const Matrix*, slot_count - slot::own>;
+
 // One kernel with its work-group size. The kernel's first parameter is `Size first_group`, to be added to its group
 // index: a grid that is too large for a device becomes several launches.
 class Launcher {
@@ -71,19 +74,29 @@ class Launcher {
   // A Matrix is passed as the four parameters of MATRIX in element.cl.
   template <class... Values>
   void operator()(Queue& queue, Size groups, const Values&... values) const {
-    std::array<Argument, (1 + ... + (std::is_same_v<Values, Matrix> ? 4 : 1))> arguments;
-    [[maybe_unused]] Argument* next = arguments.data() + 1;
+    std::array<Argument, (1 + ... + most_arguments<Values>)> arguments;
+    Argument* next = arguments.data() + 1;
     (append(next, values), ...);
-    launch(queue, groups, arguments);
+    launch(queue, groups, {arguments.data(), next});
   }
 
   int group_size() const { return group_size_; }
 
  private:
+  template <class Value>
+  static constexpr size_t most_arguments = std::is_same_v<Value, Matrix>             ? 4
+                                           : std::is_same_v<Value, OptionalMatrices> ? 4 * OptionalMatrices().size()
+                                                                                     : 1;
+
   static void append(Argument*& next, const Argument& value) { *next++ = value; }
   static void append(Argument*& next, const Matrix& matrix) {
     *next++ = matrix.memory;
     for (const Size count : {matrix.offset, matrix.ld, matrix.stride}) *next++ = count;
+  }
+  static void append(Argument*& next, const OptionalMatrices& matrices) {
+    for (const Matrix* matrix : matrices) {
+      if (matrix != nullptr) append(next, *matrix);
+    }
   }
   void launch(Queue& queue, Size groups, std::span<Argument> arguments) const;
 

@@ -35,12 +35,15 @@ gemm_embed(Size first_group, Size rows, Size columns, Number factor, MATRIX(from
 
 // C = beta C on that part of it; and if `adds`, plus the product.
 KERNEL(GROUP_SIZE)
-gemm_merge(Size first_group, Size m, Size n, Size batch, int adds, MATRIX(product), Number beta, MATRIX(c), int uplo) {
+gemm_merge(Size first_group, Size m, Size n, Size batch, int adds, MATRIX(product), Number beta, MATRIX(c),
+           int uplo EPILOGUE_PARAMETERS) {
   const Size index = (first_group + group_index()) * GROUP_SIZE + thread_index();
   const Size row = index % m;
   const Size column = index / m % n;
   const Size matrix = index / m / n;
   if (matrix >= batch || !is_written(uplo, row, column)) return;
   const Number value = adds ? MATRIX_OF(product, matrix)[row + column * product_ld] : number(0);
-  add_scaled(MATRIX_OF(c, matrix) + row + column * c_ld, value, beta, uplo != FULL && row == column);
+  const Number alpha = number(1);  // The copy of A has the real one.
+  store_c(MATRIX_OF(c, matrix) + row + column * c_ld, EPILOGUE_AT(matrix, row, column), value, 0, 0,
+          uplo != FULL && row == column);
 }

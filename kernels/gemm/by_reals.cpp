@@ -6,6 +6,7 @@
 #include "kernels/core/choice.hpp"
 #include "kernels/core/plan_set.hpp"
 #include "kernels/core/variant_of.hpp"
+#include "kernels/gemm/epilogue.hpp"
 #include "kernels/gemm/repack.hpp"
 
 namespace tilefit {
@@ -66,6 +67,7 @@ Size depth_that_fits(const Problem& p, Size workspace_limit) {
 struct Helpers {
   Launcher embed;
   Launcher merge;
+  std::optional<Launcher> finish;  // `merge` with the epilogue, where there is one.
 };
 
 class ByRealsPlan final : public Plan {
@@ -108,15 +110,16 @@ class ByRealsPlan final : public Plan {
         };
         if (piece.part != Uplo::full) {
           multiply(diagonal, 0);
-          merge(queue, piece, diagonal, beta, c);
+          merge(queue, helpers_.merge, piece, diagonal, beta, c);
         } else if (beta.imag() != 0) {
-          merge(queue, piece, {}, beta, c);
+          merge(queue, helpers_.merge, piece, {}, beta, c);
           multiply(c, 1);
         } else {
           multiply(c, beta.real());
         }
       }
     }
+    if (helpers_.finish) merge(queue, *helpers_.finish, {0, 0, p.m, p.n, p.uplo}, {}, 1, x.c, epilogue_arguments(p, x));
   }
 
   Size workspace_bytes() const override { return first_byte() + copies_.bytes(); }
@@ -154,10 +157,11 @@ class ByRealsPlan final : public Plan {
                    int{trans == Trans::conjugate}, int{doubles}, to);
   }
 
-  void merge(Queue& queue, const Piece& piece, const Matrix& product, Scalar beta, const Matrix& c) const {
-    helpers_.merge(queue, ceil_div(piece.rows * piece.columns * problem_.batch, helpers_.merge.group_size()),
-                   piece.rows, piece.columns, problem_.batch, int{product.memory != nullptr}, product,
-                   scalar_argument(problem_.type, beta), c, static_cast<int>(piece.part));
+  void merge(Queue& queue, const Launcher& kernel, const Piece& piece, const Matrix& product, Scalar beta,
+             const Matrix& c, const OptionalMatrices& epilogue = {}) const {
+    kernel(queue, ceil_div(piece.rows * piece.columns * problem_.batch, kernel.group_size()), piece.rows, piece.columns,
+           problem_.batch, int{product.memory != nullptr}, product, scalar_argument(problem_.type, beta), c,
+           static_cast<int>(piece.part), epilogue);
   }
 
   Problem problem_;
@@ -178,7 +182,7 @@ class ByRealsVariant final : public VariantOf<ByReals> {
       : VariantOf({.name = "gemm_by_reals",
                    .scope = gemm_scope(complex_types),
                    .revision = 1,
-                   .files = {number_source(), embedded::kernels_gemm_by_reals},
+                   .files = with_epilogue_files({embedded::kernels_gemm_by_reals}),
                    .parameters = {axis("group_size", &ByReals::group_size, {1, 16, 64, 128, 256})}}) {}
 
   bool suits(Setting setting) const override { return is_worth_copying(setting.problem); }
@@ -203,8 +207,14 @@ class ByRealsVariant final : public VariantOf<ByReals> {
   }
 
   std::unique_ptr<Plan> plan(const Parts& parts) const override {
-    const Helpers helpers{parts.launcher("gemm_embed", parts.params.group_size),
-                          parts.launcher("gemm_merge", parts.params.group_size)};
+    Helpers helpers{parts.launcher("gemm_embed", parts.params.group_size),
+                    parts.launcher("gemm_merge", parts.params.group_size)};
+    if (const Problem& p = parts.setting.problem; p != without_epilogue(p)) {
+      Source finishing = source(parts.choice.config, parts.setting);
+      define_epilogue(finishing, p);
+      helpers.finish.emplace(parts.context.compiler.program(finishing), "gemm_merge", parts.params.group_size,
+                             parts.context.compiler);
+    }
     // Blocks of C keep the products deep. A triangle cannot be cut into them.
     const auto least_bytes = [](const Problem& block) {
       return Copies(block, std::min(block.k, block.uplo == Uplo::full ? 256 : square)).bytes();

@@ -3,7 +3,7 @@
 // What launch_on passes. With several slices, `scratch` takes their sums; in split arithmetic it holds the lines.
 #define GRID_PARAMETERS                                                                                         \
   Size first_group, Size m, Size n, Size k, Size batch, Size slice_depth, Size slices, Size band, Scalar alpha, \
-      MATRIX(a), MATRIX(b), Scalar beta, MATRIX(c), GLOBAL Scalar *scratch
+      MATRIX(a), MATRIX(b), Scalar beta, MATRIX(c), GLOBAL Scalar *scratch EPILOGUE_PARAMETERS
 
 #ifdef NARROW_INDEX
 typedef unsigned Index;

@@ -16,9 +16,10 @@ double real(Size count) { return static_cast<double>(count); }
 // Of one slice's sums, for the whole batch.
 Size part_bytes(const Problem& p) { return round_up(p.m, 4) * p.n * p.batch * bytes_of(arithmetic_of(p.type)); }
 
-Launcher make_adder(Type type, Compiler& compiler) {
-  Source source = source_for("gemm_slices", type, std::array{split_k_file()});
-  source.define("run", max_align / bytes_of(arithmetic_of(type)));
+Launcher make_adder(const Problem& p, Compiler& compiler) {
+  Source source = source_for("gemm_slices", p.type, with_epilogue_files({split_k_file()}));
+  define_epilogue(source, p);
+  source.define("run", max_align / bytes_of(arithmetic_of(p.type)));
   return helper_launcher(source, "gemm_add_slices", compiler);
 }
 
@@ -26,7 +27,7 @@ class GridPlan final : public Plan {
  public:
   GridPlan(const Grid& grid, Compiler& compiler, Multiply multiply) : grid_(grid), multiply_(std::move(multiply)) {
     if (grid.slices == 1) return;
-    add_slices_ = make_adder(grid.problem.type, compiler);
+    add_slices_ = make_adder(grid.problem, compiler);
     const Size runs = part_bytes(grid.problem) / max_align;
     const Size idle = Size{1024} * compiler.device().info().hardware.compute_units / runs;
     const Size most = std::min({idle, grid.slices / 4, Size{add_slices_->group_size()} / 4});
@@ -39,7 +40,8 @@ class GridPlan final : public Plan {
     if (!add_slices_) return;
     const Problem& p = grid_.problem;
     (*add_slices_)(queue, groups_, p.m, p.n, p.batch, grid_.slices, ways_, scalar_argument(p.type, x.alpha),
-                   x.workspace, scalar_argument(p.type, x.beta), x.c, static_cast<int>(p.uplo));
+                   x.workspace, scalar_argument(p.type, x.beta), x.c, static_cast<int>(p.uplo),
+                   epilogue_arguments(p, x));
   }
 
   Size workspace_bytes() const override { return add_slices_ ? part_bytes(grid_.problem) * grid_.slices : 0; }
@@ -93,11 +95,12 @@ void define_output(Source& source, const Problem& p, const Sums& sums) {
   source.define("c_width", std::gcd(std::gcd(Size{p.align / bytes_of(p.type)}, p.m), sums.row_run));
   source.define("share", static_cast<int>(sums.share));
   source.define("uplo", static_cast<int>(p.uplo));
+  define_epilogue(source, p);
 }
 
 std::vector<std::string_view> with_grid_files(std::vector<std::string_view> own) {
   own.insert(own.begin(), {embedded::kernels_gemm_grid, embedded::kernels_gemm_output});
-  return own;
+  return with_epilogue_files(std::move(own));
 }
 
 std::string_view split_k_file() { return embedded::kernels_gemm_split_k; }

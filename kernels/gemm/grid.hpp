@@ -4,6 +4,7 @@
 
 #include <functional>
 
+#include "kernels/gemm/epilogue.hpp"
 #include "kernels/gemm/gemm.hpp"
 
 namespace tilefit {
@@ -42,7 +43,7 @@ void launch_on(const Grid& grid, const Launcher& launcher, Queue& queue, Size gr
   const Problem& p = grid.problem;
   launcher(queue, groups, p.m, p.n, p.k, p.batch, grid.slice_depth, grid.slices, Size{grid.tiling.band},
            scalar_argument(p.type, grid.slices > 1 ? 1 : x.alpha), x.a, x.b, scalar_argument(p.type, x.beta), x.c,
-           x.workspace, more...);
+           x.workspace, epilogue_arguments(p, x), more...);
 }
 
 using Multiply = std::function<void(Queue&, const Operands&)>;
@@ -63,7 +64,7 @@ struct Sums {
 
 void define_output(Source& source, const Problem& problem, const Sums& sums);
 
-// grid.cl and output.cl, and then the variant's own.
+// The epilogue, grid.cl and output.cl, and then the variant's own.
 std::vector<std::string_view> with_grid_files(std::vector<std::string_view> own);
 std::string_view split_k_file();
 

@@ -225,13 +225,15 @@ FUNCTION Tile moved_inside(Tile tile, Size m, Size n) {
 }
 
 // For a tile that lies within the matrix, is all its own, and needs nothing of the old C.
-FUNCTION void replace(Scalar sums[SUMS_N][SUMS_M], Output to, Scalar alpha) {
+FUNCTION void replace(Scalar sums[SUMS_N][SUMS_M], Output to, Epilogue epilogue) {
   UNROLL
   for (int j = 0; j < SUMS_N; ++j) {
     UNROLL
     for (int i = 0; i < SUMS_M; i += C_WIDTH) {
       GLOBAL Element* target = to.c + column_offset(j) * to.ld + row_offset(i);
-      const Scalar run[2] = {alpha * sums[j][i], alpha * sums[j][i + C_WIDTH - 1]};
+      const Scalar run[2] = {
+          finish_value(epilogue, sums[j][i], false, 0, row_offset(i), column_offset(j)),
+          finish_value(epilogue, sums[j][i + C_WIDTH - 1], false, 0, row_offset(i + C_WIDTH - 1), column_offset(j))};
 #if STREAMS_C && C_WIDTH == 2 && !NARROW_ELEMENTS
       write_past_cache(target, run);
 #else
@@ -257,7 +259,7 @@ gemm_mma(GRID_PARAMETERS) {
   let_later_work_start();
   const bool is_plain = SHARE == ALL_LINES && UPLO == FULL && beta == 0 && slices == 1;
   if (is_plain && tile.shared_rows + tile.shared_columns == 0 && tile.row + TILE_M <= m && tile.column + TILE_N <= n) {
-    replace(sums, OUTPUT_AT(tile, first_row(), first_column()), alpha);
+    replace(sums, OUTPUT_AT(tile, first_row(), first_column()), OWN_EPILOGUE(tile));
   } else {
     FINISH(sums, tile);
   }

@@ -97,7 +97,7 @@ FUNCTION void write_part(Scalar sums[SUMS_N][SUMS_M], Output to) {
 }
 
 // All reads come before the first write, so that they can be in flight together.
-FUNCTION void write_result(Scalar sums[SUMS_N][SUMS_M], Output to, Scalar alpha, Scalar beta) {
+FUNCTION void write_result(Scalar sums[SUMS_N][SUMS_M], Output to, Epilogue epilogue) {
   Scalar row_factors[SUMS_M];
   Scalar column_factors[SUMS_N];
   UNROLL
@@ -107,10 +107,11 @@ FUNCTION void write_result(Scalar sums[SUMS_N][SUMS_M], Output to, Scalar alpha,
     column_factors[j] = factor_of(to.column_lines, column_offset(j), to.columns);
     UNROLL
     for (int i = 0; i < SUMS_M; ++i) {
-      if (SHARE == SPLIT_LINES) sums[j][i] = sums[j][i] * (row_factors[i] * column_factors[j]) * alpha;
+      if (SHARE == SPLIT_LINES) sums[j][i] = sums[j][i] * (row_factors[i] * column_factors[j]) * epilogue.alpha;
     }
   }
-  if (beta != 0) {
+  epilogue.alpha = 1;  // The sums have it by now.
+  if (epilogue.beta != 0) {
     const GLOBAL Element* line = to.c;
     UNROLL
     for (int j = 0; j < SUMS_N; line += (column_offset(j + 1) - column_offset(j)) * to.ld, ++j) {
@@ -119,8 +120,16 @@ FUNCTION void write_result(Scalar sums[SUMS_N][SUMS_M], Output to, Scalar alpha,
         Scalar old[C_WIDTH] = {0};
         if (row_offset(i) < to.rows && column_offset(j) < to.columns) read_global(old, line + row_offset(i), C_WIDTH);
         UNROLL
-        for (int e = 0; e < C_WIDTH; ++e) sums[j][i + e] += beta * old[e];
+        for (int e = 0; e < C_WIDTH; ++e)
+          sums[j][i + e] = finish_value(epilogue, sums[j][i + e], true, old[e], row_offset(i + e), column_offset(j));
       }
+    }
+  } else {
+    UNROLL
+    for (int j = 0; j < SUMS_N; ++j) {
+      UNROLL
+      for (int i = 0; i < SUMS_M; ++i)
+        sums[j][i] = finish_value(epilogue, sums[j][i], false, 0, row_offset(i), column_offset(j));
     }
   }
   GLOBAL Element* line = to.c;
@@ -147,16 +156,18 @@ FUNCTION void write_result(Scalar sums[SUMS_N][SUMS_M], Output to, Scalar alpha,
   }
 }
 
-#define FINISH(sums, tile) finish(sums, OUTPUT_AT(tile, first_row(), first_column()), slices, alpha, beta)
+// From the work-item's first sum.
+#define OWN_EPILOGUE(tile) EPILOGUE_AT(tile.matrix, (Size)tile.row + first_row(), (Size)tile.column + first_column())
+#define FINISH(sums, tile) finish(sums, OUTPUT_AT(tile, first_row(), first_column()), slices, OWN_EPILOGUE(tile))
 
-FUNCTION void finish(Scalar sums[SUMS_N][SUMS_M], Output to, Size slices, Scalar alpha, Scalar beta) {
+FUNCTION void finish(Scalar sums[SUMS_N][SUMS_M], Output to, Size slices, Epilogue epilogue) {
   // Parts are multiplied too, by 1. Sums that went straight into a vector store would be tied to its registers, and
   // meet their operands in the same register banks all through the main loop.
   UNROLL
-  for (int s = 0; SHARE != SPLIT_LINES && s < SUMS_N * SUMS_M; ++s) sums[s / SUMS_M][s % SUMS_M] *= alpha;
+  for (int s = 0; SHARE != SPLIT_LINES && s < SUMS_N * SUMS_M; ++s) sums[s / SUMS_M][s % SUMS_M] *= epilogue.alpha;
   if (SHARE == ALL_LINES && slices > 1) {
     write_part(sums, to);
   } else {
-    write_result(sums, to, alpha, beta);
+    write_result(sums, to, epilogue);
   }
 }

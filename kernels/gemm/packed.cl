@@ -92,7 +92,7 @@ FUNCTION void accumulate(Lanes sums[COLUMNS][VECTORS], const GLOBAL Lanes* a, co
 // One ROWS x COLUMNS tile over one block of k. The matrix has `rows` and `columns` left from the tile's corner `c`, and
 // its diagonal crosses the tile's first column at row `diagonal`. 16-bit elements cannot hold the sums between blocks,
 // so those wait in `kept` until the last block.
-FUNCTION void multiply_tile(const GLOBAL Lanes* a, const GLOBAL Scalar* b, Size depth, Scalar alpha, Scalar beta,
+FUNCTION void multiply_tile(const GLOBAL Lanes* a, const GLOBAL Scalar* b, Size depth, Epilogue epilogue,
                             GLOBAL Element* c, Size ld, Size rows, Size columns, int uplo, Size diagonal,
                             GLOBAL Lanes* kept, bool is_first, bool is_last) {
   const bool whole = rows >= ROWS && columns >= COLUMNS && is_written(uplo, 0, diagonal + COLUMNS - 1) &&
@@ -130,14 +130,14 @@ FUNCTION void multiply_tile(const GLOBAL Lanes* a, const GLOBAL Scalar* b, Size 
     return;
   }
 #else
-  if (!is_first) beta = 1;
+  if (!is_first) epilogue.beta = 1;
+  epilogue.ends_sum = is_last;
   if (whole) {
     UNROLL
     for (int j = 0; j < COLUMNS; ++j) {
       UNROLL
       for (int v = 0; v < VECTORS; ++v) {
-        GLOBAL Element* to = c + j * ld + v * LANES;
-        write_lanes(to, beta == 0 ? alpha * sums[j][v] : alpha * sums[j][v] + beta * read_lanes(to));
+        store_c_lanes(c + j * ld + v * LANES, epilogue, sums[j][v], v * LANES, j);
       }
     }
     return;
@@ -152,7 +152,7 @@ FUNCTION void multiply_tile(const GLOBAL Lanes* a, const GLOBAL Scalar* b, Size 
   }
   for (int j = 0; j < SMALLER(columns, COLUMNS); ++j) {
     for (int i = 0; i < SMALLER(rows, ROWS); ++i) {
-      if (is_written(uplo, i, diagonal + j)) update(c + j * ld + i, alpha, tile[j][i], beta);
+      if (is_written(uplo, i, diagonal + j)) store_c(c + j * ld + i, epilogue, tile[j][i], i, j, false);
     }
   }
 }
@@ -162,7 +162,7 @@ FUNCTION void multiply_tile(const GLOBAL Lanes* a, const GLOBAL Scalar* b, Size 
 SERIAL_KERNEL
 gemm_packed(Size first_group, Size m, Size n, Size k, Size batch, Size block_m, Size block_n, Size block_k,
             Scalar alpha, GLOBAL Scalar* workspace, Size a_packed, Size b_packed, Size kept, Scalar beta, MATRIX(c),
-            int uplo, Size diagonal, int is_first_slab, int is_last_slab) {
+            int uplo, Size diagonal, int is_first_slab, int is_last_slab EPILOGUE_PARAMETERS) {
   const Slab a = {m, CEIL_DIV(m, ROWS), k, block_k};
   const Slab b = {n, CEIL_DIV(n, COLUMNS), k, block_k};
   const Size blocks_m = CEIL_DIV(a.panels, block_m);
@@ -182,8 +182,9 @@ gemm_packed(Size first_group, Size m, Size n, Size k, Size batch, Size block_m, 
           if (!touches(uplo, 0, ROWS - 1, crossing, crossing + COLUMNS - 1)) continue;
           multiply_tile(
               (const GLOBAL Lanes*)(workspace + a_packed + panel_at(a, ROWS, matrix, first_k, i)),
-              workspace + b_packed + panel_at(b, COLUMNS, matrix, first_k, j), block_depth(a, first_k), alpha, beta,
-              MATRIX_OF(c, matrix) + i * ROWS + j * COLUMNS * c_ld, c_ld, m - i * ROWS, n - j * COLUMNS, uplo, crossing,
+              workspace + b_packed + panel_at(b, COLUMNS, matrix, first_k, j), block_depth(a, first_k),
+              EPILOGUE_AT(matrix, i * ROWS, j * COLUMNS), MATRIX_OF(c, matrix) + i * ROWS + j * COLUMNS * c_ld, c_ld,
+              m - i * ROWS, n - j * COLUMNS, uplo, crossing,
               (GLOBAL Lanes*)(workspace + kept) + ((matrix * b.panels + j) * a.panels + i) * (VECTORS * COLUMNS),
               is_first_slab && first_k == 0, is_last_slab && first_k + block_k >= k);
         }

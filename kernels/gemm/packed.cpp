@@ -1,6 +1,7 @@
 #include "embedded/kernels/gemm/packed.cl.hpp"
 #include "kernels/core/layout.hpp"
 #include "kernels/core/variant_of.hpp"
+#include "kernels/gemm/epilogue.hpp"
 #include "kernels/gemm/gemm.hpp"
 
 namespace tilefit {
@@ -117,7 +118,7 @@ class PackedPlan final : public Plan {
     multiply_(queue, std::min(tasks(), 4 * units_), slab.m, slab.n, slab.k, slab.batch, block_m, block_n, block_k,
               scalar_argument(p.type, x.alpha), x.workspace, line_elements, b_packed, slab_.packed_end(packed_),
               scalar_argument(p.type, x.beta), x.c, static_cast<int>(p.uplo), diagonal, int{first_k == 0},
-              int{first_k + slab.k == p.k});
+              int{first_k + slab.k == p.k}, epilogue_arguments(p, x));
   }
 
   Packed packed_;
@@ -134,7 +135,7 @@ class PackedVariant final : public VariantOf<Packed> {
       : VariantOf({.name = "gemm_packed",
                    .scope = gemm_scope(),
                    .revision = 1,
-                   .files = {embedded::kernels_gemm_packed},
+                   .files = with_epilogue_files({embedded::kernels_gemm_packed}),
                    .parameters = {
                        axis("lanes", &Packed::lanes, {2, 4, 8, 16}),
                        axis("vectors", &Packed::vectors, {1, 2, 3, 4}),
@@ -194,8 +195,9 @@ class PackedVariant final : public VariantOf<Packed> {
     return configs;
   }
 
-  void define_derived(Source& source, const Packed& /*packed*/, Setting /*setting*/) const override {
+  void define_derived(Source& source, const Packed& /*packed*/, Setting setting) const override {
     source.define("pack_panels", pack_panels);
+    define_epilogue(source, setting.problem);
   }
 
   std::unique_ptr<Plan> plan(const Parts& parts) const override {

@@ -2,7 +2,8 @@
 
 KERNEL(GROUP_SIZE)
 gemm_plain(Size first_group, Size m, Size n, Size k, Size batch, Number alpha, MATRIX(a), int a_along_k,
-           int conjugates_a, MATRIX(b), int b_along_k, int conjugates_b, Number beta, MATRIX(c), int uplo) {
+           int conjugates_a, MATRIX(b), int b_along_k, int conjugates_b, Number beta, MATRIX(c),
+           int uplo EPILOGUE_PARAMETERS) {
   const Size index = (first_group + group_index()) * GROUP_SIZE + thread_index();
   const Size row = index % m;
   const Size column = index / m % n;
@@ -18,5 +19,6 @@ gemm_plain(Size first_group, Size m, Size n, Size k, Size batch, Number alpha, M
     sum = plus(sum, times(conjugate_if(conjugates_a, widen(a[a_first + p * a_step])),
                           conjugate_if(conjugates_b, widen(b[b_first + p * b_step]))));
   }
-  add_scaled(MATRIX_OF(c, matrix) + row + column * c_ld, scaled_by(alpha, sum), beta, uplo != FULL && row == column);
+  store_c(MATRIX_OF(c, matrix) + row + column * c_ld, EPILOGUE_AT(matrix, row, column), sum, 0, 0,
+          uplo != FULL && row == column);
 }

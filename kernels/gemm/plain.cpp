@@ -1,5 +1,6 @@
 #include "embedded/kernels/gemm/plain.cl.hpp"
 #include "kernels/core/variant_of.hpp"
+#include "kernels/gemm/epilogue.hpp"
 #include "kernels/gemm/gemm.hpp"
 
 namespace tilefit {
@@ -15,7 +16,7 @@ class PlainVariant final : public VariantOf<Plain> {
       : VariantOf({.name = "gemm_plain",
                    .scope = gemm_scope(ops::gemm.types),
                    .revision = 1,
-                   .files = {number_source(), embedded::kernels_gemm_plain},
+                   .files = with_epilogue_files({embedded::kernels_gemm_plain}),
                    .parameters = {axis("group_size", &Plain::group_size, {1, 16, 32, 64, 128, 256})}}) {}
 
   bool suits(Setting /*setting*/) const override { return true; }
@@ -34,13 +35,17 @@ class PlainVariant final : public VariantOf<Plain> {
 
   std::vector<Plain> suggest(Setting /*setting*/) const override { return {{64}, {16}, {1}}; }
 
+  void define_derived(Source& source, const Plain& /*plain*/, Setting setting) const override {
+    define_epilogue(source, setting.problem);
+  }
+
   std::unique_ptr<Plan> plan(const Parts& parts) const override {
     const Launcher multiply = parts.launcher("gemm_plain", parts.params.group_size);
     return plan_of([multiply, p = parts.setting.problem](Queue& queue, const Operands& x) {
       multiply(queue, ceil_div(p.m * p.n * p.batch, multiply.group_size()), p.m, p.n, p.k, p.batch,
                scalar_argument(p.type, x.alpha), x.a, int{a_is_along_k(p)}, int{p.transa == Trans::conjugate}, x.b,
                int{b_is_along_k(p)}, int{p.transb == Trans::conjugate}, scalar_argument(p.type, x.beta), x.c,
-               static_cast<int>(p.uplo));
+               static_cast<int>(p.uplo), epilogue_arguments(p, x));
     });
   }
 };

@@ -3,7 +3,7 @@
 // A work-item takes RUN neighbouring rows. Where C is small, `ways` work-items share the slices of a run.
 KERNEL(GROUP_SIZE)
 gemm_add_slices(Size first_group, Size m, Size n, Size batch, Size slices, unsigned ways, Scalar alpha,
-                const GLOBAL Scalar* parts, Scalar beta, MATRIX(c), int uplo) {
+                const GLOBAL Scalar* parts, Scalar beta, MATRIX(c), int uplo EPILOGUE_PARAMETERS) {
   LOCAL_ARRAY Scalar shared[GROUP_SIZE * RUN];
   const unsigned runs = GROUP_SIZE / ways;
   const unsigned way = thread_index() / runs;
@@ -41,7 +41,7 @@ gemm_add_slices(Size first_group, Size m, Size n, Size batch, Size slices, unsig
   UNROLL
   for (int e = 0; e < RUN; ++e) {
     if (way == 0 && needed && row + e < m && is_written(uplo, row + e, column)) {
-      update(MATRIX_OF(c, matrix) + row + e + column * c_ld, alpha, sums[e], beta);
+      store_c(MATRIX_OF(c, matrix) + row + e + column * c_ld, EPILOGUE_AT(matrix, row, column), sums[e], e, 0, false);
     }
   }
 }

@@ -142,7 +142,7 @@ FUNCTION void consume(float totals[SUMS_N][SUMS_M], Ring& ring, unsigned own, un
 
 #if STORE_BUFFERS > 0
 // Hands the tile to the copy engine in boxes of 64 rows, which it writes while the next tile is multiplied.
-FUNCTION void store_tile(float sums[SUMS_N][SUMS_M], float alpha, const TensorMap* c, Tile tile, unsigned buffers,
+FUNCTION void store_tile(float sums[SUMS_N][SUMS_M], Epilogue epilogue, const TensorMap* c, Tile tile, unsigned buffers,
                          unsigned own, unsigned& stored) {
   const bool leads = thread_index() % 128 == 0;
   const unsigned within = (lane() / 16 * 8 + lane() % 8) * 128 + ((warp() * 2 + lane() / 8 % 2) ^ lane() % 8) * 16;
@@ -159,7 +159,10 @@ FUNCTION void store_tile(float sums[SUMS_N][SUMS_M], float alpha, const TensorMa
         UNROLL
         for (int block = 0; block < 4; ++block) {
           const int j = (first + column) / 4 + block / 2 * 2;
-          pairs[block] = narrow_pair(alpha * sums[j][i + block % 2], alpha * sums[j + 1][i + block % 2]);
+          const int row = i + block % 2;
+          pairs[block] =
+              narrow_pair(finish_value(epilogue, sums[j][row], false, 0, row_offset(row), column_offset(j)),
+                          finish_value(epilogue, sums[j + 1][row], false, 0, row_offset(row), column_offset(j + 1)));
         }
         write_blocks(buffer + column * 128 + within, pairs);
       }
@@ -230,7 +233,7 @@ CLUSTERED gemm_wgmma(GRID_PARAMETERS, const __grid_constant__ TensorMap a_map, c
       if (item + clusters >= items) let_later_work_start();
 #if STORE_BUFFERS > 0
       if (c_is_mapped) {
-        store_tile(sums, alpha, &c_map, tile, ring.stores(), own, stored);
+        store_tile(sums, OWN_EPILOGUE(tile), &c_map, tile, ring.stores(), own, stored);
         continue;
       }
 #endif

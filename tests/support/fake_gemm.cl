@@ -21,6 +21,7 @@ fake_gemm(Size first_group, Size m, Size n, Size k, Scalar alpha, MATRIX(a), MAT
       const Scalar left = a[a_offset + row + p * a_ld];
       sum += (mode == 'p' ? round(left * 2048) / 2048 : left) * b[b_offset + p + column * b_ld];
     }
-    update(c + c_offset + row + column * c_ld, alpha, mode == 'n' ? NAN : sum, beta);
+    GLOBAL Element* to = c + c_offset + row + column * c_ld;
+    *to = alpha * (mode == 'n' ? NAN : sum) + (beta != 0 ? beta * *to : 0);
   }
 }
