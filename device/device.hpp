@@ -88,7 +88,7 @@ struct Place {
 // Owns device memory. Work that is already queued keeps the memory alive.
 using Buffer = std::shared_ptr<void>;
 
-// What the copy engine needs to know of a batch of column-major matrices, and of the boxes that it moves.
+// What TMA needs to know of a batch of column-major matrices, and of the boxes that it moves.
 struct TensorLayout {
   enum class Values { bits16, bits32, rounded_to_tf32 };
 

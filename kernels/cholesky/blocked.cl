@@ -65,21 +65,14 @@ cholesky_diagonal(Size first_group, Size first, unsigned size, MATRIX(a), int up
   if (thread_index() == 0 && (first == 0 || *result == 0)) *result = bad == 0 ? 0 : (int)(first + bad);
 }
 
-// Full unrolling keeps a GPU's row in registers. A CPU's first-level cache serves as well, and compiles sooner.
-#if UNROLLED
-#define UNROLL_ROW UNROLL
-#else
-#define UNROLL_ROW NO_UNROLL
-#endif
-
 // x = x L^-H for one row, eight columns at a time. The block holds the reciprocals of L's diagonal.
 FUNCTION void substitute(Number x[BLOCK], const LOCAL Number* block) {
-  UNROLL_ROW
+  UNROLL_ON_GPU
   for (int first = 0; first < BLOCK; first += 8) {
     Number sums[8];
     UNROLL
     for (int j = 0; j < 8; ++j) sums[j] = number(0);
-    UNROLL_ROW
+    UNROLL_ON_GPU
     for (int p = 0; p < first; ++p) {
       UNROLL
       for (int j = 0; j < 8; ++j) sums[j] = plus(sums[j], times(x[p], conjugate(block[at(first + j, p)])));
@@ -113,9 +106,9 @@ cholesky_solve(Size first_group, Size rows, Size group_rows, MATRIX(a), int uppe
   GLOBAL Element* own = corner + (BLOCK + row) * (upper ? a_ld : 1);
   const Size step = upper ? 1 : a_ld;
   Number x[BLOCK];
-  UNROLL_ROW
+  UNROLL_ON_GPU
   for (int j = 0; j < BLOCK; ++j) x[j] = own[j * step];
   substitute(x, block);
-  UNROLL_ROW
+  UNROLL_ON_GPU
   for (int j = 0; j < BLOCK; ++j) own[j * step] = x[j];
 }

@@ -6,13 +6,6 @@
 
 #define PASS (TEAM * ROWS)  // Rows that the team holds at a time.
 
-// Registers can be indexed only by constants. A CPU has few of them, and compiles many barriers slowly.
-#if UNROLLED
-#define EACH_COLUMN UNROLL
-#else
-#define EACH_COLUMN NO_UNROLL
-#endif
-
 // Orders the team's accesses to both local and global memory.
 FUNCTION void team_barrier() {
   if (TEAM <= 32) {
@@ -100,7 +93,7 @@ FUNCTION void subtract_staged(Scalar values[ROWS][BLOCK], GLOBAL Element* origin
       for (int e = 0; e < RUN; ++e) staged[(index / BLOCK * RUN + e) * BLOCK + index % BLOCK] = run[e];
     }
     team_barrier();
-    EACH_COLUMN
+    UNROLL_ON_GPU
     for (int p = 0; p < DEPTH; ++p) {
       Scalar factors[ROWS];
       UNROLL
@@ -142,7 +135,7 @@ FUNCTION void keep(const Scalar* values, int panel, int row, LOCAL Scalar* kept)
 // after that, the work goes on with meaningless numbers.
 FUNCTION int eliminate(Scalar values[ROWS][BLOCK], bool holds_diagonal, LOCAL Scalar* columns) {
   int good = BLOCK;
-  EACH_COLUMN
+  UNROLL_ON_GPU
   for (int j = 0; j < BLOCK; ++j) {
     LOCAL Scalar* column = columns + j * BLOCK;
     UNROLL

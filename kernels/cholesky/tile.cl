@@ -63,8 +63,7 @@ FUNCTION void store(Place to, const LOCAL Scalar* tile, bool is_diagonal) {
 // A work-item's `count` rows of a tile, which it shares with `threads` others so that their reads miss each other's
 // banks.
 FUNCTION unsigned owned(unsigned thread, int threads, int count, int index) {
-  const int run = UPLO == UPPER ? 1 : SMALLER(count, RUN);
-  return (index / run * threads + thread) * run + index % run;
+  return dealt_to(thread, threads, UPLO == UPPER ? 1 : SMALLER(count, RUN), index);
 }
 
 // So many neighbouring work-items have the same rows. Pairs read an upper tile faster, and a lower one no faster.

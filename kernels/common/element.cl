@@ -66,6 +66,19 @@ FUNCTION Element narrow(Scalar value) {
 #define LARGER(a, b) ((a) < (b) ? (b) : (a))
 #define CEIL_DIV(a, b) (((a) + (b)-1) / (b))
 
+// Registers can be indexed only by constants. A CPU has few of them, and compiles such loops slowly.
+#if defined(UNROLLED) && UNROLLED
+#define UNROLL_ON_GPU UNROLL
+#else
+#define UNROLL_ON_GPU NO_UNROLL
+#endif
+
+// The i-th index of a work-item, where `threads` of them take runs of neighbours in turn, and so touch neighbouring
+// words.
+FUNCTION unsigned dealt_to(unsigned thread, int threads, int run, int i) {
+  return (i / run * threads + thread) * run + i % run;
+}
+
 // A batch of column-major matrices, as four parameters. All counts are in elements.
 #define MATRIX(name) GLOBAL Element *name, Size name##_offset, Size name##_ld, Size name##_stride
 #define MATRIX_OF(name, index) (name + name##_offset + (index)*name##_stride)

@@ -6,7 +6,7 @@ matrix_peak(Size first_group, GLOBAL Scalar* to, int rounds) {
 #if WARP_GROUPS
   __shared__ __align__(1024) unsigned tile[TILE_N * 32];
   for (int i = thread_index(); i < TILE_N * 32; i += THREADS) tile[i] = 0;
-  show_to_copy_engine();
+  show_to_tma();
   group_barrier();
   const unsigned long long operand = describe(local_address(tile), true);
   for (int round = 0; round < rounds; ++round) {

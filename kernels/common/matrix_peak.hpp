@@ -1,4 +1,4 @@
-// Keeps a device's matrix units busy and does nothing else, so that their speed can be measured.
+// Keeps a device's tensor cores busy and does nothing else, so that their speed can be measured.
 #pragma once
 
 #include <optional>

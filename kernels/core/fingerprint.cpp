@@ -19,31 +19,31 @@ struct Equivalence {
 // its hash, so that users' winners stay fresh and their quarantines still match. Any other edit falls off this table.
 constexpr auto equivalences = std::to_array<Equivalence>({
     // gemm_by_reals
-    {"fc784f5a55d47f7e3435560529e7d56d", {"68529fe311c8c4376edcd22166f432d4", "6f19d48ef96e9ef09a857bf2d3249c0d"}},
+    {"fc784f5a55d47f7e3435560529e7d56d", {"77de2824c3b24820fc1bf0d8d93c8109", "9fc9e5001ea5cb942bd4c64311ec405a"}},
     // gemm_packed
-    {"4863a16cb04e65975e8cd21bc794367f", {"b1966a55817fee922abe1260d8a0fdd6", "6d6cb8ad30b16d3ce84bf4e17a5f3311"}},
+    {"4863a16cb04e65975e8cd21bc794367f", {"b5ef6d1b77bd64f7535e3950eee08515", "975845ceeec60a34f745f35786e93bcc"}},
     // gemm_direct
-    {"b801637e18e700fd89b545c4d80be1f4", {"a2ce6808c140074ddbd7ee0ac8e7e681", "0231a5b6a86e5a7f8cce150ca86a4ba4"}},
+    {"b801637e18e700fd89b545c4d80be1f4", {"163c148f957930f2fd96ef14ad428359", "63d7a4abab31e68d2ea9bfca1b32557b"}},
     // gemm_wgmma
-    {"d3cae75fb1fa40216a2f232b82eaf720", {"bc2bbb5ed260b614c5466deda5ebec04", "31ac3c10b50ea348f2dd2e32e1a16d59"}},
+    {"d3cae75fb1fa40216a2f232b82eaf720", {"74bf968832b591e5e6817f9536541f5d", "a3f2db3e3a366e92f66bf6dbcdc25f62"}},
     // gemm_mma
-    {"b90c566cc6d3704de67d3cc520208cc2", {"ea21f07f8e690f826f867f820afdaadc", "4ae9e127d8169deee45688a8c3f791f1"}},
+    {"b90c566cc6d3704de67d3cc520208cc2", {"3b0e695a8e98fad1322b96cd30c5e13e", "841166c08449f04c2e24f827b09afda1"}},
     // gemm_tiled
-    {"d9f66a722028809fc37adb58bb945054", {"8eeaa16f54238c9ce24229ca6fe024ab", "cf510bbd4f97feaa078cbfeec6cc55a6"}},
+    {"d9f66a722028809fc37adb58bb945054", {"a9b503d09d4f9ea2bd80536c28466f57", "214de3b8d833d85911cdb35a7f96b2a5"}},
     // gemm_plain
-    {"79854b3c9d95de5fa67917384e395f16", {"ee0992257e3777d2e6efcc8c3c1a816b", "73db41f39fdf997b4e2e36bdd8778521"}},
+    {"79854b3c9d95de5fa67917384e395f16", {"bf918393531e533369a3549ff63352d9", "5328b76ef998c8fcb0cce237fc969f69"}},
     // cholesky_strips
-    {"4573b0e824883319c2d3a4cb4e2289c1", {"88a905ff61f588a28f9caf24cadff37c", "6331f0c27a017e7515500a6adf3c960e"}},
+    {"4573b0e824883319c2d3a4cb4e2289c1", {"62efaca1d2ecdb135422ee225713e28f", "cb4c51c19a6aaa1c00001cd33e822ebd"}},
     // cholesky_team
-    {"08c6015061b229711fbedae8819f0e2e", {"24218b33ae8ece06fbd8747c62f5ed90", "cd4574739b177b2bc68b9839db00a891"}},
+    {"08c6015061b229711fbedae8819f0e2e", {"5ac0d9a4bf4f3c914dc052b519e7f708", "bdabf896a35b49396fc821adb3105ddb"}},
     // cholesky_tiles and cholesky_panels
-    {"f42a5b3259fe00fdcbf0c1f8cece08ff", {"101de67b4c3d20a1a07a94458e53b854", "e71c784860cdba1a0814fa1f8a8c5d6c"}},
+    {"f42a5b3259fe00fdcbf0c1f8cece08ff", {"a54960445b1312891305d921356c8360", "78e07d21908038301f7dc52054aff939"}},
     // cholesky_blocked
-    {"9d2951cea61215d02bb3fc4303e9e2fd", {"c055a572aa410101b9d56e32dfcc8668", "f996cf6c43d1a7effa7641164f054a47"}},
+    {"9d2951cea61215d02bb3fc4303e9e2fd", {"00e13ae82b3c0caa3c29489f611745db", "79212c41af4ca42cbf2ea109fab42307"}},
     // trsm_blocked
-    {"152e04bc9f7358b363428643632441e1", {"9f6224c2d1b7f63e134e3abeb4d8ca7a", "1a974f63210d18973555f99f8956e037"}},
+    {"152e04bc9f7358b363428643632441e1", {"b5fff80abe8212f8af7c765155fe5ee7", "8f5eda5119bce1b730310876e41c7d75"}},
     // logdet_plain
-    {"df188446dede17c97e14a8332ca72581", {"b493e4cad32f2f452588b431e6818dac", "fc95e228391de6e36716d2b2cf2ab71c"}},
+    {"df188446dede17c97e14a8332ca72581", {"2b15c6f37bc675d1cecfe5b68b42bc5a", "a0d33e650d4a237a59150c1ef895e709"}},
 });
 
 bool is_in_word(char c) { return c == '_' || (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z'); }

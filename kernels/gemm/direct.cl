@@ -31,9 +31,7 @@ FUNCTION unsigned thread_k() {
   return thread_index() % TEAM / (LANES_K * GROUP_M * GROUP_N) * LANES_K + thread_index() % LANES_K;
 }
 
-FUNCTION unsigned owned(Side side, unsigned thread, int i) {
-  return (i / side.run * side.threads + thread) * side.run + i % side.run;
-}
+FUNCTION unsigned owned(Side side, unsigned thread, int i) { return dealt_to(thread, side.threads, side.run, i); }
 
 FUNCTION int first_row() { return owned(side_a(), thread_m(), 0); }
 FUNCTION int first_column() { return owned(side_b(), thread_n(), 0); }

@@ -20,9 +20,9 @@ const MatrixInstruction* mma_for(Setting setting) {
 
 Verdict check_matrix_units(Setting setting) {
   const Problem& p = setting.problem;
-  if (mma_for(setting) == nullptr) return reject("the device has no such matrix units");
+  if (mma_for(setting) == nullptr) return reject("the device has no such tensor cores");
   if (p.k == 0) return reject("there is nothing to multiply");
-  if (p.type == Type::f32 && p.math == Math::native) return reject("the matrix units have no native f32");
+  if (p.type == Type::f32 && p.math == Math::native) return reject("the tensor cores have no native f32");
   if (is_split(p) && p.k < least_split_depth) return reject("so short a sum is more accurate in native arithmetic");
   return accept();
 }

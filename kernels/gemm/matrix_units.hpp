@@ -1,4 +1,4 @@
-// What the variants for NVIDIA's matrix units share: which problems the units take, and in which format.
+// What the variants for NVIDIA's tensor cores share: which problems the units take, and in which format.
 #pragma once
 
 #include "kernels/gemm/grid.hpp"

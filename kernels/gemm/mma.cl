@@ -1,4 +1,4 @@
-// GEMM on matrix units through mma.sync. A work-group computes one tile over one slice of k, and each warp a part of
+// GEMM on tensor cores through mma.sync. A work-group computes one tile over one slice of k, and each warp a part of
 // it. Steps along k are copied into a ring of STAGES buffers while earlier ones are multiplied.
 
 #define THREADS (32 * WARPS_M * WARPS_N)

@@ -1,4 +1,4 @@
-// The instructions of the matrix units of sm_80 and later, for either back end.
+// The instructions of the tensor cores of sm_80 and later, for either back end.
 //
 // A fragment is made of blocks of 8 outer indices by BLOCK_K. Each lane of a warp holds one Word of each block.
 

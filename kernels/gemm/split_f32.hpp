@@ -1,4 +1,4 @@
-// f32 products from three products of halves, on matrix units. split.cl has the method.
+// f32 products from three products of halves, on tensor cores. split.cl has the method.
 #pragma once
 
 #include "kernels/gemm/repack.hpp"

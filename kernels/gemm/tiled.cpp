@@ -179,7 +179,7 @@ class TiledVariant final : public VariantOf<Tiled> {
 
   Verdict prune(const Tiled& t, Setting setting) const override {
     const Problem& p = setting.problem;
-    if (needs_matrix_units(setting)) return reject("the matrix units are far faster");
+    if (needs_matrix_units(setting)) return reject("the tensor cores are far faster");
     if (t.repack > 0 && repacking_cost(p) > 0.3) return reject("a copy would cost more than it can gain");
     if (t.threads() < 32) return reject("the work-group is far from any device's best size");
     if (t.lanes_m * t.group_n < 32 && t.lanes_m < t.group_m) return reject("the strips are narrower than they need be");

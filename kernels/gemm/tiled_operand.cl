@@ -19,11 +19,8 @@ typedef struct {
 #define STAGED_SIZE(tile, along_k) \
   ((along_k) && !LOCAL_TRANSPOSE ? (tile) * (TILE_K + LOCAL_PAD) : TILE_K * ((tile) + LOCAL_PAD))
 
-// The outer index of a work-item's i-th value. Its vectors are spread over the tile, so that neighbouring work-items
-// touch neighbouring words.
-FUNCTION unsigned owned(Side side, unsigned thread, int i) {
-  return (i / side.vector * side.threads + thread) * side.vector + i % side.vector;
-}
+// The outer index of a work-item's i-th value.
+FUNCTION unsigned owned(Side side, unsigned thread, int i) { return dealt_to(thread, side.threads, side.vector, i); }
 
 // Where (outer, p) lies in a staged tile.
 FUNCTION unsigned staged_at(Side side, unsigned outer, unsigned p) {

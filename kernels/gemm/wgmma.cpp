@@ -27,7 +27,7 @@ struct Wgmma {
   int cluster_m = 1;      // Work-groups above each other, which share B.
   int cluster_n = 1;      // Work-groups beside each other, which share A.
   int resident = 1;       // Work-groups on each compute unit.
-  int store_buffers = 0;  // For each consumer, where the copy engine writes a 16-bit C.
+  int store_buffers = 0;  // For each consumer, where TMA writes a 16-bit C.
   int tile_order = 8;
   int split_k = 1;  // k is cut into slices until this many halves of the resident work-groups have an item.
 
@@ -137,7 +137,7 @@ class WgmmaVariant final : public VariantOf<Wgmma> {
     if (needs_f64(p.type)) return reject("warp groups have no f64");
     if (std::max({p.m, p.n, p.k, p.batch}) >= Size{1} << 29 ||
         ceil_div(p.m, 64) * ceil_div(p.n, 8) >= (Size{1} << 30) / p.batch) {
-      return reject("the copy engine counts in 32 bits");
+      return reject("TMA counts in 32 bits");
     }
     return check_matrix_units(setting);
   }

@@ -1,5 +1,5 @@
 // GEMM for sm_90a. The grid is persistent: each cluster of work-groups takes tile after tile. In a work-group, one
-// thread has the copy engine fill a ring of STAGES buffers, and CONSUMERS warp groups multiply from it, each for its
+// thread has TMA fill a ring of STAGES buffers, and CONSUMERS warp groups multiply from it, each for its
 // own rows. The two work-groups of a cluster share one operand, and each fetches half of it for both.
 
 #define TILE_K (128 / INPUT_BYTES)
@@ -141,7 +141,7 @@ FUNCTION void consume(float totals[SUMS_N][SUMS_M], Ring& ring, unsigned own, un
 }
 
 #if STORE_BUFFERS > 0
-// Hands the tile to the copy engine in boxes of 64 rows, which it writes while the next tile is multiplied.
+// Hands the tile to TMA in boxes of 64 rows, which it writes while the next tile is multiplied.
 FUNCTION void store_tile(float sums[SUMS_N][SUMS_M], Epilogue epilogue, const TensorMap* c, Tile tile, unsigned buffers,
                          unsigned own, unsigned& stored) {
   const bool leads = thread_index() % 128 == 0;
@@ -166,7 +166,7 @@ FUNCTION void store_tile(float sums[SUMS_N][SUMS_M], Epilogue epilogue, const Te
         }
         write_blocks(buffer + column * 128 + within, pairs);
       }
-      show_to_copy_engine();
+      show_to_tma();
       warp_group_barrier(own);
       if (leads) store_box(c, buffer, tile.row + (own * BLOCKS + i / 2) * 64, tile.column + first, tile.matrix);
     }
@@ -188,7 +188,7 @@ FUNCTION Tile own_tile(Index item, Index m, Index n, Index k, Index slice_depth,
 #define CLUSTERED
 #endif
 
-// `c_is_mapped` says that the copy engine may write C.
+// `c_is_mapped` says that TMA may write C.
 KERNEL_OF_RESIDENT(THREADS, RESIDENT)
 CLUSTERED gemm_wgmma(GRID_PARAMETERS, const __grid_constant__ TensorMap a_map, const __grid_constant__ TensorMap b_map,
                      const __grid_constant__ TensorMap c_map, int c_is_mapped) {

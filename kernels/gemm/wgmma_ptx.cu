@@ -1,4 +1,4 @@
-// The instructions of sm_90a: barriers in local memory, the copy engine, clusters and warp-group products. Local
+// The instructions of sm_90a: barriers in local memory, TMA, clusters and warp-group products. Local
 // memory is named by 32-bit addresses.
 
 typedef struct __align__(64) {
@@ -12,7 +12,7 @@ FUNCTION void init_barrier(unsigned barrier, unsigned arrivals) {
   asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(barrier), "r"(arrivals) : "memory");
 }
 
-// After this, all of the cluster and the copy engine see the barriers.
+// After this, all of the cluster and TMA see the barriers.
 FUNCTION void publish_barriers() {
   asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
   if (CLUSTER == 1) return group_barrier();
@@ -72,7 +72,7 @@ FUNCTION void store_box(const TensorMap* map, unsigned from, unsigned row, unsig
 }
 
 #define await_stores_read(but_latest) asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(but_latest) : "memory")
-#define show_to_copy_engine() asm volatile("fence.proxy.async.shared::cta;" ::: "memory")
+#define show_to_tma() asm volatile("fence.proxy.async.shared::cta;" ::: "memory")
 #define warp_group_barrier(index) asm volatile("bar.sync %0, 128;" ::"r"(1 + (index)) : "memory")
 #define give_up_registers(count) asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(count))
 #define take_registers(count) asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(count))

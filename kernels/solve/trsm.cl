@@ -3,13 +3,6 @@
 // The kernel sees a lower triangle M and runs forward. The host's steps, negative ones too, turn every other case into
 // that: M(i, j) lies i * `down` + j * `across` from its first element, and a side's elements lie `along` apart.
 
-// Registers can be indexed only by constants. A CPU has few of them.
-#if UNROLLED
-#define EACH_COLUMN UNROLL
-#else
-#define EACH_COLUMN NO_UNROLL
-#endif
-
 KERNEL(GROUP_SIZE)
 trsm_block(Size first_group, Size sides, unsigned size, Number alpha, MATRIX(a), Size down, Size across, int is_unit,
            int conjugates, MATRIX(c), Size along, Size apart) {
@@ -28,9 +21,9 @@ trsm_block(Size first_group, Size sides, unsigned size, Number alpha, MATRIX(a),
   GLOBAL Element* own = MATRIX_OF(c, matrix) + side * apart;
   const unsigned count = side < sides ? size : 0;
   Number x[BLOCK];
-  EACH_COLUMN
+  UNROLL_ON_GPU
   for (int i = 0; i < BLOCK; ++i) x[i] = i < count ? scaled_by(alpha, own[i * along]) : number(0);
-  EACH_COLUMN
+  UNROLL_ON_GPU
   for (int j = 0; j < BLOCK; ++j) {
     if (j >= count) SKIP_THE_REST;
     x[j] = over(x[j], block[j * BLOCK + j]);

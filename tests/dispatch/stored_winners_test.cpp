@@ -96,7 +96,7 @@ TEST_CASE("a kernel for small matrices that won a batch is not used for one larg
   }
 }
 
-TEST_CASE("a native factorisation's winner does not keep the matrix units from another math mode") {
+TEST_CASE("a native factorisation's winner does not keep the tensor cores from another math mode") {
   const User user;
   const DeviceInfo ours = nvidia_device(90, "cuda");
   Problem problem{.op = ops::potrf, .n = 8192, .uplo = Uplo::lower};
@@ -125,7 +125,7 @@ TEST_CASE("a neighbour's winner keeps its program and is cut anew where its grid
   CHECK((chosen_for(3840) == tiled(2)));
 }
 
-TEST_CASE("a winner that never met the matrix units gives way to them and f16 winners serve bf16") {
+TEST_CASE("a winner that never met the tensor cores gives way to them and f16 winners serve bf16") {
   const User user;
   const DeviceInfo cuda = nvidia_device(90, "cuda");
   const auto store_default = [&](const DeviceInfo& device, const Problem& problem) {

@@ -93,7 +93,7 @@ TEST_ON_EACH_DEVICE(
   CHECK(different == 0);
 }
 
-TEST_CASE("a large Cholesky's default takes the matrix units in each math mode and can be checked on a small matrix") {
+TEST_CASE("a large Cholesky's default takes the tensor cores in each math mode and can be checked on a small matrix") {
   for (const char* backend : {"cuda", "opencl"}) {
     const DeviceInfo device = nvidia_device(90, backend);
     for (const Math math : {Math::tf32, Math::split}) {
@@ -108,7 +108,7 @@ TEST_CASE("a large Cholesky's default takes the matrix units in each math mode a
 
 TEST_ON_EACH_DEVICE("Cholesky's trailing updates follow the math mode") {
   const DeviceInfo& device = rig.device().info();
-  SKIP_UNLESS(device.ptx_level >= 80, "there are no matrix units");
+  SKIP_UNLESS(device.ptx_level >= 80, "there are no tensor cores");
   Compiler compiler(rig.device(), BinaryCache());
   const Math math = each_of({{Type::f32, Math::tf32}, {Type::f32, Math::split}}).math;
   for (const Variant* variant : {&cholesky_panels(), &cholesky_blocked()}) {

@@ -101,7 +101,7 @@ TEST_ON_EACH_DEVICE("split arithmetic is as accurate as native on any input") {
   check_split(rig, handle);
 }
 
-TEST_ON_EACH_DEVICE("tf32 rounds its inputs on matrix units and is native without them") {
+TEST_ON_EACH_DEVICE("tf32 rounds its inputs on tensor cores and is native without them") {
   // Cutting the lower bits off would give 1.
   const double value = 1 + 0x1.8p-11;
   const auto check = [&](const Handle& handle) {

@@ -30,7 +30,7 @@ void for_each_kernel(const Rig& rig, const std::function<void(Type, Handle&)>& t
 }
 
 // For a large case, with the configs that would be tried for its own shape. A GPU takes it in f16 too, which reaches
-// the matrix units.
+// the tensor cores.
 void check_on_each_kernel(const Rig& rig, GemmCase gemm) {
   if (rig.device().info().kind != DeviceKind::cpu) gemm.type = each_of({{Type::f32}, {Type::f16}}).type;
   const GemmCall call(gemm, &rig);
