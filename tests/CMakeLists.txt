@@ -19,7 +19,8 @@ add_executable(tilefit-tests
   device/device_test.cpp
   dispatch/api_test.cpp dispatch/application_test.cpp dispatch/dispatcher_test.cpp dispatch/host_test.cpp
   dispatch/stored_winners_test.cpp dispatch/library_test.cpp dispatch/recorder_test.cpp
-  dispatch/edge_call_test.cpp dispatch/guest_test.cpp dispatch/overlap_test.cpp
+  dispatch/edge_call_test.cpp dispatch/guest_test.cpp dispatch/overlap_test.cpp dispatch/plans_test.cpp
+  kernels/cases_test.cpp
   kernels/cholesky_test.cpp kernels/description_test.cpp kernels/gemm_test.cpp kernels/simulator_test.cpp
   kernels/element_test.cpp kernels/gemm_math_test.cpp kernels/gemm_plan_test.cpp kernels/solve_test.cpp
   kernels/cholesky_plan_test.cpp kernels/complex_test.cpp kernels/amd_test.cpp kernels/mesa_test.cpp
@@ -43,6 +44,8 @@ file(GENERATE OUTPUT test_cases.cmake
 set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${CMAKE_CURRENT_BINARY_DIR}/test_cases.cmake")
 
 add_test(NAME "includes follow the layers" COMMAND "${PROJECT_SOURCE_DIR}/scripts/check-layers")
+add_test(NAME "asking for an operation outside its folder is found"
+         COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/layers_test.sh" "${PROJECT_SOURCE_DIR}")
 add_test(NAME "a failure after a skip is a failure"
          COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/runner_test.sh" $<TARGET_FILE:tilefit-tests> "${CMAKE_CURRENT_SOURCE_DIR}/discover.cmake")
 add_test(NAME "the manual's samples are built" COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/docs/samples_test.sh" "${PROJECT_SOURCE_DIR}")

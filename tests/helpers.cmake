@@ -24,6 +24,9 @@ find_package(OpenCL REQUIRED)
 test_helper(tilefit-test-host PROGRAM support/host_program.c)
 target_link_libraries(tilefit-test-host PRIVATE tilefit OpenCL::OpenCL Threads::Threads m)
 
+test_helper(tilefit-test-allocations PROGRAM support/counting_program.cpp)
+target_link_libraries(tilefit-test-allocations PRIVATE tilefit OpenCL::OpenCL)
+
 test_helper(fake_driver MODULE support/fake_nvidia.c)
 test_helper(fake_nvrtc MODULE support/fake_nvidia.c FAKE_NVRTC)
 set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1)

@@ -10,6 +10,7 @@
 #include "kernels/cholesky/cholesky.hpp"
 #include "tests/support/gemm_case.hpp"
 #include "tests/support/installed.hpp"
+#include "tests/support/public_plan.hpp"
 #include "tests/support/shell.hpp"
 #include "tests/support/winners.hpp"
 #include "tuner/verify/fixture.hpp"
@@ -27,7 +28,8 @@ bool has_cuda() {
 
 class Graph {
  public:
-  Graph(const Rig& rig, const std::function<void()>& calls) : stream_(static_cast<CUstream>(rig.queue().native())) {
+  Graph(const Rig& rig, const std::function<void()>& calls) : Graph(rig.queue(), calls) {}
+  Graph(const Queue& queue, const std::function<void()>& calls) : stream_(static_cast<CUstream>(queue.native())) {
     CUgraph graph = nullptr;
     cuda::check(cuStreamBeginCapture(stream_, CU_STREAM_CAPTURE_MODE_GLOBAL), "begin");
     calls();
@@ -108,6 +110,36 @@ TEST_CASE("a prepared Cholesky replays in a CUDA graph with our kernel and with 
     for (int replay = 0; replay < 2; ++replay) {
       CHECK(fixture.verify([&](const Operands&) { graph.replay(); }).value_or("") == "");
     }
+  }
+}
+
+TEST_CASE("a plan of each operation replays in a CUDA graph of another stream with any alpha") {
+  SKIP_WITHOUT_CUDA();
+  const Rig rig("cuda");
+  const cuda::Current current(cuda::context_of(static_cast<CUstream>(rig.queue().native())));
+  const Handle handle = rig.handle();
+  const std::unique_ptr<Queue> other = rig.device().make_queue();
+  Compiler compiler(rig.device(), BinaryCache());
+  for (const Op op : operations()) {
+    Problem p = usual_problem(op, op->types.has(Type::f32) ? Type::f32 : Type::c32);
+    p.m = op->has_m ? 64 : 0;
+    p.n = 200;
+    p.k = op->has_k ? 4096 : 0;
+    p.align = packed_align(p);
+    INFO(describe(p));
+    const PublicPlan plan(handle, p, &rig.device().info());
+    const Buffer workspace = rig.device().allocate(plan.workspace_bytes());
+    Fixture fixture(p, Check::timing, compiler, *other);
+    Operands x = fixture.operands().with(workspace.get());
+    const Graph graph(*other, [&] { plan.enqueue(*other, x); });
+    for (int replay = 0; replay < 2; ++replay)
+      CHECK(fixture.verify([&](const Operands&) { graph.replay(); }).value_or("") == "");
+    if (op->factors == Operation::Factors::none) continue;
+    x.alpha = 0;
+    Graph(*other, [&] { plan.enqueue(*other, x); }).replay();
+    float first = 1;
+    other->read(&first, x.c.memory, 0, sizeof(first));
+    CHECK(first == 0);
   }
 }
 
