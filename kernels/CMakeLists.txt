@@ -8,6 +8,7 @@ tilefit_layer(kernels
   core/operation.cpp core/plan.cpp core/problem.cpp
   gemm/by_reals.cpp gemm/cases.cpp gemm/direct.cpp gemm/epilogue.cpp gemm/gemm.cpp gemm/grid.cpp gemm/matrix_units.cpp gemm/mma.cpp gemm/packed.cpp
   gemm/plain.cpp gemm/repack.cpp gemm/split_f32.cpp gemm/syrk.cpp gemm/tiled.cpp gemm/wgmma.cpp
+  inverse/by_trsm.cpp inverse/trtri.cpp
   libraries/clblast.cpp libraries/libraries.cpp libraries/library_variant.cpp libraries/openblas.cpp
   solve/cases.cpp solve/logdet.cpp solve/solve.cpp solve/solvers.cpp solve/trsm.cpp)
 tilefit_embed(tilefit_kernels
@@ -17,6 +18,7 @@ tilefit_embed(tilefit_kernels
   gemm/by_reals.cl gemm/direct.cl gemm/epilogue.cl gemm/grid.cl gemm/mma.cl gemm/mma_ptx.cl gemm/output.cl gemm/packed.cl
   gemm/plain.cl gemm/repack.cl gemm/split_f32.cl gemm/split_k.cl gemm/tiled.cl gemm/tiled_operand.cl gemm/wgmma.cu
   gemm/wgmma_ptx.cu
+  inverse/by_trsm.cl
   solve/logdet.cl solve/trsm.cl)
 target_link_libraries(tilefit_kernels PUBLIC tilefit_device PRIVATE nlohmann_json::nlohmann_json)
 

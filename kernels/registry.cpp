@@ -4,14 +4,15 @@
 
 #include "kernels/cholesky/cholesky.hpp"
 #include "kernels/gemm/gemm.hpp"
+#include "kernels/inverse/trtri.hpp"
 #include "kernels/libraries/library_variant.hpp"
 #include "kernels/solve/solve.hpp"
 
 namespace tilefit {
 
 std::span<const Op> operations() {
-  static constexpr auto all =
-      std::to_array<Op>({ops::gemm, ops::potrf, ops::syrk, ops::herk, ops::trsm, ops::potrs, ops::posv, ops::logdet});
+  static constexpr auto all = std::to_array<Op>(
+      {ops::gemm, ops::potrf, ops::syrk, ops::herk, ops::trsm, ops::potrs, ops::posv, ops::logdet, ops::trtri});
   return all;
 }
 
@@ -22,6 +23,7 @@ const Registry& built_in_variants() {
       &cholesky_strips(), &cholesky_team(), &cholesky_tiles(), &cholesky_panels(), &cholesky_blocked(),
       // What is built on those.
       &syrk_by_gemm(), &herk_by_gemm(), &trsm_blocked(), &potrs_by_trsm(), &posv_by_potrs(), &logdet_plain(),
+      &trtri_by_trsm(),
       // Vendors' libraries.
       &cublas_variant(), &cusolver_variant(), &clblast_variant()};
   return variants;

@@ -6,6 +6,7 @@
 #include "kernels/cholesky/cholesky.hpp"
 #include "kernels/core/problem.hpp"
 #include "kernels/gemm/gemm.hpp"
+#include "kernels/inverse/trtri.hpp"
 #include "kernels/solve/solve.hpp"
 
 namespace tilefit::test {
@@ -32,7 +33,8 @@ inline std::vector<Problem> small_factors() {
           {.op = ops::potrf, .type = Type::c32, .n = 19, .uplo = Uplo::lower, .align = 8},
           {.op = ops::trsm, .m = 20, .n = 3, .uplo = Uplo::upper},
           {.op = ops::posv, .type = Type::c64, .n = 11, .k = 2, .uplo = Uplo::upper},
-          {.op = ops::logdet, .n = 40, .batch = 2, .align = 4}};
+          {.op = ops::logdet, .n = 40, .batch = 2, .align = 4},
+          {.op = ops::trtri, .n = 38, .uplo = Uplo::upper, .align = 8}};
 }
 
 }  // namespace tilefit::test
