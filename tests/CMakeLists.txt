@@ -23,7 +23,7 @@ add_executable(tilefit-tests
   kernels/cases_test.cpp
   kernels/cholesky_test.cpp kernels/description_test.cpp kernels/gemm_test.cpp kernels/simulator_test.cpp
   kernels/element_test.cpp kernels/gemm_math_test.cpp kernels/gemm_plan_test.cpp kernels/solve_test.cpp
-  kernels/cholesky_plan_test.cpp kernels/complex_test.cpp kernels/amd_test.cpp kernels/mesa_test.cpp
+  kernels/gemm_bias_test.cpp kernels/cholesky_plan_test.cpp kernels/complex_test.cpp kernels/amd_test.cpp kernels/mesa_test.cpp
   kernels/fingerprint_test.cpp kernels/plan_check_test.cpp kernels/trtri_test.cpp
   tuner/measure_test.cpp tuner/search_test.cpp tuner/tune_test.cpp)
 if(TILEFIT_HAS_CUDA)

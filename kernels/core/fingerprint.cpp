@@ -19,19 +19,19 @@ struct Equivalence {
 // its hash, so that users' winners stay fresh and their quarantines still match. Any other edit falls off this table.
 constexpr auto equivalences = std::to_array<Equivalence>({
     // gemm_by_reals
-    {"fc784f5a55d47f7e3435560529e7d56d", {"77de2824c3b24820fc1bf0d8d93c8109", "9fc9e5001ea5cb942bd4c64311ec405a"}},
+    {"fc784f5a55d47f7e3435560529e7d56d", {"7a3bd40432b0053d2d9126def01fb397", "339548e5af1f5e1850c61a977075c932"}},
     // gemm_packed
-    {"4863a16cb04e65975e8cd21bc794367f", {"b5ef6d1b77bd64f7535e3950eee08515", "975845ceeec60a34f745f35786e93bcc"}},
+    {"4863a16cb04e65975e8cd21bc794367f", {"0aaf388347e25d657feafb134655bd0a", "1feeb63fd6f4356bb448bd1b03253b27"}},
     // gemm_direct
-    {"b801637e18e700fd89b545c4d80be1f4", {"163c148f957930f2fd96ef14ad428359", "63d7a4abab31e68d2ea9bfca1b32557b"}},
+    {"b801637e18e700fd89b545c4d80be1f4", {"b2030411316d3080fc086584d7888114", "8a9057320b2826c5526d943b20f97378"}},
     // gemm_wgmma
-    {"d3cae75fb1fa40216a2f232b82eaf720", {"74bf968832b591e5e6817f9536541f5d", "a3f2db3e3a366e92f66bf6dbcdc25f62"}},
+    {"d3cae75fb1fa40216a2f232b82eaf720", {"5235f9c40f02f477b4272d565eb51277", "f6643d905b5552bcdeb1a30fdda075a4"}},
     // gemm_mma
-    {"b90c566cc6d3704de67d3cc520208cc2", {"3b0e695a8e98fad1322b96cd30c5e13e", "841166c08449f04c2e24f827b09afda1"}},
+    {"b90c566cc6d3704de67d3cc520208cc2", {"f9e3f675da8a08ad6749abdc4e78ae15", "943000db393167244418fc8c85bc96a8"}},
     // gemm_tiled
-    {"d9f66a722028809fc37adb58bb945054", {"a9b503d09d4f9ea2bd80536c28466f57", "214de3b8d833d85911cdb35a7f96b2a5"}},
+    {"d9f66a722028809fc37adb58bb945054", {"1a2670321361e85895736c826f9a2136", "d3c1d5b3325d1c76fede3042dbb6afcd"}},
     // gemm_plain
-    {"79854b3c9d95de5fa67917384e395f16", {"bf918393531e533369a3549ff63352d9", "5328b76ef998c8fcb0cce237fc969f69"}},
+    {"79854b3c9d95de5fa67917384e395f16", {"0c7cc87b0afa465e802b5752cf04afed", "6b1917906b0aa1a8fd2a556d73affc0d"}},
     // cholesky_strips
     {"4573b0e824883319c2d3a4cb4e2289c1", {"62efaca1d2ecdb135422ee225713e28f", "cb4c51c19a6aaa1c00001cd33e822ebd"}},
     // cholesky_team

@@ -101,6 +101,30 @@ Fill c_of(const Problem& p, const Elements& elements) {
   });
 }
 
+// Eighths, which every type holds exactly. 0 without a bias.
+Scalar bias_at(const Problem& p, Size i, Size j, Size matrix) {
+  if (bias_of(p) == Bias::none) return 0;
+  const Size index = (bias_of(p) == Bias::row ? i : j) + 3 * matrix;
+  return Scalar(static_cast<double>(5 * index % 37 - 18),
+                is_complex(p.type) ? static_cast<double>(index % 11 - 5) : 0) /
+         8.0;
+}
+
+Fill bias_fill(const Problem& p) {
+  return fill_in(p.type, [p]<class T>(T* column, Size j, Size matrix) {
+    for (Size i = 0; i < (bias_of(p) == Bias::row ? p.m : 1); ++i)
+      column[i] = element_from<T>(bias_at(p, i, j, matrix));
+  });
+}
+
+Fill product_plus(const Problem& p, const KnownProduct& known, double times_bias) {
+  if (bias_of(p) == Bias::none) return known.product;
+  return c_of(p, [p, times_bias, product_at = known.product_at](Size i, Size j, Size matrix) {
+    const Scalar sum = product_at(i, j, matrix) + times_bias * bias_at(p, i, j, matrix);
+    return p.uplo != Uplo::full && i == j ? sum.real() : sum;
+  });
+}
+
 Case on_reals(const Problem& p, const KnownProduct& known) {
   // Partial sums of random signs stay near sqrt(k), and k roundings of them add up to about epsilon k. The bound for
   // the worst case, epsilon k^2, would accept zeros at a large k.
@@ -108,13 +132,15 @@ Case on_reals(const Problem& p, const KnownProduct& known) {
   double unit = epsilon_of(arithmetic_of(p.type)) * scale / 2;
   if (p.math == Math::tf32) unit += 0x1p-11;
   if (arithmetic_of(p.type) != p.type) unit += epsilon_of(p.type) / 2;
-  return {{{{known.a}, {known.b}, {.after = known.product, .least_scale = scale, .unit = unit}}}};
+  return {{{{known.a}, {known.b}, {.after = product_plus(p, known, 1), .least_scale = scale, .unit = unit}}}};
 }
 
-// C starts as the product, so that the old and the expected C share their memory. With so small an alpha, the result is
-// exact also where that is a rounding of the product.
-Case halving_c(const KnownProduct& known) {
-  return {{{{known.a}, {known.b}, {.after = known.product, .starts_as_after = true, .factor = 0.5}}}, -0.125, 0.625};
+// C starts as the product less eight times the bias, so that the old and the expected C share their memory. With so
+// small an alpha, the result is exact also where that is a rounding of the product.
+Case halving_c(const Problem& p, const KnownProduct& known) {
+  return {{{{known.a}, {known.b}, {.after = product_plus(p, known, -8), .starts_as_after = true, .factor = 0.5}}},
+          -0.125,
+          0.625};
 }
 
 // With an old C of its own. Split arithmetic leaves a line of huge numbers to another kernel, so it gets one.
@@ -126,7 +152,7 @@ Case with_factors(const Problem& p, const KnownProduct& known, Size huge_row, Sc
   };
   const Elements result = [=](Size i, Size j, Size matrix) {
     const Scalar sum = alpha * double{i == huge_row && matrix == 0 ? huge : 1} * known.product_at(i, j, matrix) +
-                       beta * old(i, j, matrix);
+                       beta * old(i, j, matrix) + bias_at(p, i, j, matrix);
     return p.uplo != Uplo::full && i == j ? sum.real() : sum;
   };
   const Fill a = [=](void* column, Size j, Size matrix) {
@@ -145,15 +171,16 @@ std::vector<Case> product_cases(const Problem& gemm, Inputs inputs, Check check)
     return with_element(gemm.type, [&]<class T>(T) { return known_product<T>(gemm, inputs, integers); });
   };
   std::vector<Case> cases{on_reals(gemm, make(false))};
-  if (check == Check::full_size) cases.push_back(halving_c(make(true)));
-  if (check != Check::small) return cases;
-
-  const KnownProduct integers = make(true);
-  const bool has_complex_factors = is_complex(gemm.type) && inputs == Inputs::two;
-  const Size huge_row = gemm.type == Type::f32 && gemm.math == Math::split && inputs == Inputs::two ? gemm.m / 2 : -1;
-  const Scalar alpha{2, has_complex_factors ? 1.0 : 0};
-  for (const double beta : {0, -3}) cases.push_back(with_factors(gemm, integers, huge_row, alpha, beta));
-  if (has_complex_factors) cases.push_back(with_factors(gemm, integers, huge_row, alpha, {1, -2}));
+  if (check == Check::full_size) cases.push_back(halving_c(gemm, make(true)));
+  if (check == Check::small) {
+    const KnownProduct integers = make(true);
+    const bool has_complex_factors = is_complex(gemm.type) && inputs == Inputs::two;
+    const Size huge_row = gemm.type == Type::f32 && gemm.math == Math::split && inputs == Inputs::two ? gemm.m / 2 : -1;
+    const Scalar alpha{2, has_complex_factors ? 1.0 : 0};
+    for (const double beta : {0, -3}) cases.push_back(with_factors(gemm, integers, huge_row, alpha, beta));
+    if (has_complex_factors) cases.push_back(with_factors(gemm, integers, huge_row, alpha, {1, -2}));
+  }
+  for (Case& known : cases) known.operands[bias_slot].before = bias_fill(gemm);
   return cases;
 }
 

@@ -7,12 +7,26 @@
 namespace tilefit {
 namespace {
 
-constexpr std::array gemm_attributes{&attributes::transa, &attributes::transb, &attributes::written_triangle};
+constexpr auto bias_names = std::to_array<std::string_view>({"none", "row", "column"});
+constexpr Attribute bias{.name = "bias",
+                         .meaning = "bias",
+                         .help = "Adds a value for each row or column of C",
+                         .kind = Attribute::Kind::epilogue,
+                         .values = bias_names,
+                         .distance = 0.25,
+                         .get = get_own<0>,
+                         .set = set_own<0>};
+
+constexpr std::array gemm_attributes{&attributes::transa, &attributes::transb, &attributes::written_triangle, &bias};
 
 BySlot<OperandShape> shapes(const Problem& p) {
   using enum Dimension;
+  constexpr std::array bias_shapes{OperandShape{}, OperandShape{m, one}, OperandShape{one, n}};
   return {a_is_along_k(p) ? OperandShape{k, m} : OperandShape{m, k},
-          b_is_along_k(p) ? OperandShape{k, n} : OperandShape{n, k}, OperandShape{m, n, p.uplo}};
+          b_is_along_k(p) ? OperandShape{k, n} : OperandShape{n, k},
+          OperandShape{m, n, p.uplo},
+          {},
+          bias_shapes[bias.get(p)]};
 }
 
 // The transpose of a product is the product of the transposes, the other way round.
@@ -21,6 +35,7 @@ void transpose(Request& request) {
   std::swap(request.sources[slot::a], request.sources[slot::b]);
   std::swap(p.m, p.n);
   std::swap(p.transa, p.transb);
+  if (bias_of(p) != Bias::none) bias.set(p, static_cast<int>(bias_of(p) == Bias::row ? Bias::column : Bias::row));
 }
 
 double written_elements(const Problem& p) {
@@ -127,7 +142,11 @@ constexpr Operation ops::gemm{
     .has_m = true,
     .has_k = true,
     .attributes = gemm_attributes,
-    .operands = {{{"a", "gemm: A"}, {"b", "gemm: B"}, {"c", "gemm: C", Access::accumulate}}},
+    .operands = {{{"a", "gemm: A"},
+                  {"b", "gemm: B"},
+                  {"c", "gemm: C", Access::accumulate},
+                  {},
+                  {"bias", "gemm: the bias", Access::read, OperandSpec::Kind::vector}}},
     .factors = Operation::Factors::alpha_and_beta,
     .shapes = shapes,
     .transpose = transpose,

@@ -1,4 +1,4 @@
-// C = alpha op(A) op(B) + beta C, on all of C or on one triangle of it. A triangle's diagonal becomes real.
+// C = alpha op(A) op(B) + beta C + bias, on all of C or on one triangle of it. A triangle's diagonal becomes real.
 #pragma once
 
 #include "kernels/core/scope.hpp"
@@ -10,9 +10,14 @@ extern const Operation syrk;
 extern const Operation herk;
 }  // namespace ops
 
+// A value for each row of C, or for each column. epilogue.cl has these numbers too.
+enum class Bias { none, row, column };
+inline Bias bias_of(const Problem& gemm) { return static_cast<Bias>(get_own<0>(gemm)); }
+constexpr size_t bias_slot = slot::own;
+
 // What all our GEMM variants take.
 inline Scope gemm_scope(TypeSet types = real_types | narrow_types) {
-  return {ops::gemm, types, {"transa", "transb", "uplo"}};
+  return {ops::gemm, types, {"transa", "transb", "uplo", "bias"}};
 }
 
 // Whether A and B are two matrices, or B is A again.

@@ -47,7 +47,7 @@ void compile_all(int capability, const std::vector<std::string_view>& expected) 
   constexpr Trans t = Trans::transpose;
   const std::vector<Problem> problems{
       {.m = 1001, .n = 1000, .k = 999, .transa = t, .align = 4},
-      {.type = Type::f16, .m = 120, .n = 120, .k = 4096, .transb = t},
+      {.type = Type::f16, .m = 120, .n = 120, .k = 4096, .transb = t, .own = {2}},  // With a bias.
       {.type = Type::c32, .m = 300, .n = 200, .k = 100, .transa = Trans::conjugate},
       {.type = Type::f64, .m = 512, .n = 512, .k = 512, .uplo = Uplo::lower},
       {.type = Type::bf16, .m = 1001, .n = 1000, .k = 999, .transa = t, .align = 2},

@@ -17,7 +17,7 @@ constexpr Problem square(Size n) { return {.m = n, .n = n, .k = n}; }
 inline std::vector<Problem> small_products() {
   constexpr Trans t = Trans::transpose;
   return {{.m = 36, .n = 20, .k = 70},
-          {.m = 21, .n = 35, .k = 37, .batch = 2, .transa = t, .transb = t, .align = 4},
+          {.m = 21, .n = 35, .k = 37, .batch = 2, .transa = t, .transb = t, .align = 4, .own = {1}},  // With a bias.
           {.type = Type::bf16, .m = 20, .n = 7, .k = 72, .align = 8},
           {.type = Type::f16, .m = 9, .n = 18, .k = 21, .transb = t, .align = 2},
           {.type = Type::f64, .m = 34, .n = 18, .k = 35, .transb = t, .uplo = Uplo::lower},
