@@ -15,6 +15,7 @@ add_executable(tilefit-tests
   apps/cluster_test.cpp apps/command_test.cpp apps/durability_test.cpp
   apps/report_test.cpp apps/sharing_test.cpp apps/stress_test.cpp apps/workload_test.cpp
   blas/drop_in_test.cpp blas/forwarding_test.cpp
+  compat/released_test.cpp
   db/exchange_test.cpp db/store_test.cpp
   device/device_test.cpp
   dispatch/api_test.cpp dispatch/application_test.cpp dispatch/dispatcher_test.cpp dispatch/host_test.cpp

@@ -27,6 +27,16 @@ target_link_libraries(tilefit-test-host PRIVATE tilefit OpenCL::OpenCL Threads::
 test_helper(tilefit-test-allocations PROGRAM support/counting_program.cpp)
 target_link_libraries(tilefit-test-allocations PRIVATE tilefit OpenCL::OpenCL)
 
+test_helper(tilefit-test-old-c PROGRAM compat/old_program.c)
+test_helper(tilefit-test-old-cpp PROGRAM compat/old_program.cpp)
+test_helper(tilefit-test-old-cpp-rebuilt PROGRAM compat/old_program.cpp)
+foreach(program tilefit-test-old-c tilefit-test-old-cpp)
+  target_include_directories(${program} BEFORE PRIVATE compat/released)
+endforeach()
+foreach(program tilefit-test-old-c tilefit-test-old-cpp tilefit-test-old-cpp-rebuilt)
+  target_link_libraries(${program} PRIVATE tilefit m)
+endforeach()
+
 test_helper(fake_driver MODULE support/fake_nvidia.c)
 test_helper(fake_nvrtc MODULE support/fake_nvidia.c FAKE_NVRTC)
 set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1)

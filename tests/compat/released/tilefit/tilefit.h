@@ -1,0 +1,277 @@
+/* tilefit: tuned GEMM and Cholesky. C99; needs no OpenCL or CUDA header.
+ *
+ * Every call returns a status, and none prints, exits or throws. Handles are independent of each other. Several
+ * threads may share one handle: its calls then run one at a time.
+ */
+#ifndef TILEFIT_TILEFIT_H
+#define TILEFIT_TILEFIT_H
+
+/* NOLINTBEGIN(modernize-*, bugprone-reserved-identifier): this is C, and OpenCL's own names. */
+
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(__GNUC__)
+#define TILEFIT_API __attribute__((visibility("default")))
+#else
+#define TILEFIT_API
+#endif
+
+#ifdef __cplusplus
+/* A caller in C may pass any int for an enumeration. */
+#define TILEFIT_ENUM enum : int
+extern "C" {
+#else
+#define TILEFIT_ENUM enum
+#endif
+
+/* What cl_command_queue, cl_mem and cl_event point to. */
+struct _cl_command_queue;
+struct _cl_mem;
+struct _cl_event;
+/* What CUstream and cudaStream_t point to. */
+struct CUstream_st;
+
+typedef TILEFIT_ENUM{
+    TILEFIT_SUCCESS = 0,      TILEFIT_INVALID_ARGUMENT = 1, /* Nothing was enqueued or changed. */
+    TILEFIT_UNSUPPORTED = 2,                                /* Such as f64 on a device without it. */
+    TILEFIT_NO_DEVICE = 3,    TILEFIT_OUT_OF_MEMORY = 4,    TILEFIT_BUILD_FAILED = 5,
+    TILEFIT_DEVICE_ERROR = 6, TILEFIT_INTERNAL_ERROR = 7,
+} tilefit_status;
+
+/* These five have the values of CBLAS. */
+typedef TILEFIT_ENUM{TILEFIT_ROW_MAJOR = 101, TILEFIT_COLUMN_MAJOR = 102} tilefit_layout;
+typedef TILEFIT_ENUM{TILEFIT_NO_TRANS = 111, TILEFIT_TRANS = 112, TILEFIT_CONJ_TRANS = 113} tilefit_transpose;
+typedef TILEFIT_ENUM{TILEFIT_UPPER = 121, TILEFIT_LOWER = 122} tilefit_uplo;
+typedef TILEFIT_ENUM{TILEFIT_NON_UNIT = 131, TILEFIT_UNIT = 132} tilefit_diagonal;
+typedef TILEFIT_ENUM{TILEFIT_LEFT = 141, TILEFIT_RIGHT = 142} tilefit_side;
+
+/* The 16-bit types are for GEMM. Their sums, alpha and beta are f32. A complex element is its real part and
+ * then its imaginary part, both f32 or both f64. */
+typedef TILEFIT_ENUM{TILEFIT_F32 = 1,  TILEFIT_F64 = 2, TILEFIT_F16 = 3,
+                     TILEFIT_BF16 = 4, TILEFIT_C32 = 5, TILEFIT_C64 = 6} tilefit_type;
+
+/* What f32 calls may trade for speed. Where no kernel makes use of a mode, it means native arithmetic. */
+typedef TILEFIT_ENUM{TILEFIT_MATH_NATIVE = 0, TILEFIT_MATH_SPLIT = 1, TILEFIT_MATH_TF32 = 2} tilefit_math;
+
+/* The library's version, such as "1.2.3". */
+TILEFIT_API const char* tilefit_version(void);
+
+/* Why this thread's latest failed call failed, naming the argument where one is to blame. */
+TILEFIT_API const char* tilefit_last_error(void);
+
+/* ---- Options: read when a handle is made, and free to be destroyed after that. ---- */
+
+typedef struct tilefit_options_s* tilefit_options;
+
+/* Receives one line for each distinct problem. It must not call the handle. */
+typedef void (*tilefit_log_callback)(void* user_data, const char* line);
+
+TILEFIT_API tilefit_status tilefit_options_create(tilefit_options* options);
+TILEFIT_API void tilefit_options_destroy(tilefit_options options);
+
+/* Each overrides the environment. An empty path means none. */
+TILEFIT_API tilefit_status tilefit_options_set_database(tilefit_options options, const char* path);
+TILEFIT_API tilefit_status tilefit_options_set_site_database(tilefit_options options, const char* path);
+TILEFIT_API tilefit_status tilefit_options_set_cache(tilefit_options options, const char* folder);
+/* With 0, the winners that are compiled into the library are not used. */
+TILEFIT_API tilefit_status tilefit_options_set_builtin(tilefit_options options, int use);
+TILEFIT_API tilefit_status tilefit_options_set_log(tilefit_options options, tilefit_log_callback callback,
+                                                   void* user_data);
+
+/* If nonzero, no variable is read, HOME included: the handle has only the databases and the cache that are set here. */
+TILEFIT_API tilefit_status tilefit_options_ignore_environment(tilefit_options options, int ignore);
+
+/* With ANY, the default, cuBLAS or CLBlast runs a problem on which tuning found it faster, if it is installed. A handle
+ * with a workspace limit, a memory limit or a workspace of the caller's runs only our own kernels. */
+typedef TILEFIT_ENUM{TILEFIT_KERNELS_OWN = 0, TILEFIT_KERNELS_ANY = 1} tilefit_kernels;
+TILEFIT_API tilefit_status tilefit_options_set_kernels(tilefit_options options, tilefit_kernels kernels);
+/* The most device memory that the handle keeps as workspace. Any limit works, 0 too. The default is 64 MiB on a CPU;
+ * on a GPU, 1/32 of its memory, from 64 MiB to 1 GiB. A handle allocates only what its calls use. */
+TILEFIT_API tilefit_status tilefit_options_set_workspace_limit(tilefit_options options, int64_t bytes);
+/* The most device memory that the handle keeps, its workspace included. On host memory, an eighth of it is for the
+ * workspace; a GEMM or a batch that does not fit the rest runs in blocks, and any other call fails. The check
+ * before a kernel's first use briefly takes a few MiB, also under a limit that is smaller. */
+TILEFIT_API tilefit_status tilefit_options_set_memory_limit(tilefit_options options, int64_t bytes);
+
+/* Makes an OpenCL handle use this buffer as its workspace, and allocate none. The handle retains it. */
+TILEFIT_API tilefit_status tilefit_options_set_opencl_workspace(tilefit_options options, struct _cl_mem* buffer);
+/* The same for a CUDA handle. The memory must be aligned to 256 bytes, and outlive the handle and its queued work. */
+TILEFIT_API tilefit_status tilefit_options_set_cuda_workspace(tilefit_options options, void* memory, int64_t bytes);
+
+/* ---- Handles. `options` may be null. A missing or damaged database is no error: see TILEFIT_QUERY_DATABASE. ---- */
+
+typedef struct tilefit_handle_s* tilefit_handle;
+
+/* Works on buffers of the queue's context, in queue order, and does not wait for the device. Retains the queue. */
+TILEFIT_API tilefit_status tilefit_create_opencl(tilefit_handle* handle, struct _cl_command_queue* queue,
+                                                 tilefit_options options);
+
+/* Works on device pointers of the stream's context, in stream order, and does not wait for the device. Null is the
+ * current context's default stream. The context must outlive the handle, and the stream its calls. A prepared call can
+ * be captured in a graph, which is valid as long as the handle lives. */
+TILEFIT_API tilefit_status tilefit_create_cuda(tilefit_handle* handle, struct CUstream_st* stream,
+                                               tilefit_options options);
+/* Works on host memory; each call returns when its result is there. `device` is an id such as "opencl:0", "gpu", "cpu"
+ * or a part of a name. Null means TILEFIT_DEVICE, else the first GPU, else the first device. */
+TILEFIT_API tilefit_status tilefit_create_host(tilefit_handle* handle, const char* device, tilefit_options options);
+
+/* Work that is already enqueued still runs. Null is allowed. */
+TILEFIT_API void tilefit_destroy(tilefit_handle handle);
+
+TILEFIT_API tilefit_status tilefit_set_math(tilefit_handle handle, tilefit_math math);
+
+/* Host memory that a handle on host memory transfers fastest. It lasts until it is freed, or the handle is destroyed.
+ * Through CUDA, memory from cudaMallocHost or cudaHostRegister is as fast. */
+TILEFIT_API tilefit_status tilefit_allocate_pinned(tilefit_handle handle, int64_t bytes, void** memory);
+TILEFIT_API tilefit_status tilefit_free_pinned(tilefit_handle handle, void* memory);
+
+/* ---- Operands. All counts are in elements. ---- */
+
+typedef TILEFIT_ENUM{TILEFIT_HOST_MEMORY = 1, TILEFIT_OPENCL_MEMORY = 2, TILEFIT_CUDA_MEMORY = 3} tilefit_location;
+
+typedef struct {
+  tilefit_location location;
+  void* memory;   /* A pointer or a cl_mem. */
+  int64_t offset; /* Of the first element. */
+  int64_t ld;     /* From one column to the next; from one row to the next in row-major layout. */
+  int64_t stride; /* From one matrix of a batch to the next. With 0, all share an input. */
+} tilefit_matrix;
+
+static inline tilefit_matrix tilefit_host_matrix(const void* data, int64_t ld, int64_t stride) {
+  const tilefit_matrix matrix = {TILEFIT_HOST_MEMORY, (void*)data, 0, ld, stride};
+  return matrix;
+}
+
+static inline tilefit_matrix tilefit_opencl_matrix(struct _cl_mem* buffer, int64_t offset, int64_t ld, int64_t stride) {
+  const tilefit_matrix matrix = {TILEFIT_OPENCL_MEMORY, buffer, offset, ld, stride};
+  return matrix;
+}
+
+static inline tilefit_matrix tilefit_cuda_matrix(const void* data, int64_t ld, int64_t stride) {
+  const tilefit_matrix matrix = {TILEFIT_CUDA_MEMORY, (void*)data, 0, ld, stride};
+  return matrix;
+}
+
+/* For OpenCL handles. On an out-of-order queue, only these order a call against other work. */
+typedef struct {
+  uint32_t wait_count;
+  struct _cl_event* const* wait_list; /* The call starts after these. */
+  struct _cl_event** done;            /* If not null, receives an event for the whole call. The caller releases it. */
+} tilefit_events;
+
+/* ---- Calls. `events` may be null. The first call for a problem may compile, and take seconds. ---- */
+
+/* C = alpha op(A) op(B) + beta C for each matrix of the batch, where C is m x n. alpha and beta point to host values
+ * of the elements' type, or to floats for a 16-bit type. With beta = 0, C is not read; with alpha = 0 or k = 0, A and B
+ * are not. */
+TILEFIT_API tilefit_status tilefit_gemm(tilefit_handle handle, tilefit_type type, tilefit_layout layout,
+                                        tilefit_transpose transa, tilefit_transpose transb, int64_t m, int64_t n,
+                                        int64_t k, const void* alpha, tilefit_matrix a, tilefit_matrix b,
+                                        const void* beta, tilefit_matrix c, int64_t batch,
+                                        const tilefit_events* events);
+
+/* Replaces the named triangle of each n x n matrix with its Cholesky factor, and leaves the other alone. A complex
+ * matrix is Hermitian, and the imaginary parts of its diagonal are not used.
+ *
+ * `info` is `batch` consecutive int32_t, in the same kind of memory as A; its ld and stride are not used. Each becomes
+ * 0, or the number, from 1, of the matrix's first pivot that is not positive. That is no failure of the call. Such a
+ * matrix keeps the factor of its leading info - 1 rows and columns; the rest of its triangle is meaningless. */
+TILEFIT_API tilefit_status tilefit_potrf(tilefit_handle handle, tilefit_type type, tilefit_layout layout,
+                                         tilefit_uplo uplo, int64_t n, tilefit_matrix a, tilefit_matrix info,
+                                         int64_t batch, const tilefit_events* events);
+
+/* C = alpha op(A) op(A)^T + beta C on the named triangle of C, which is n x n; op(A) is n x k. For real types. */
+TILEFIT_API tilefit_status tilefit_syrk(tilefit_handle handle, tilefit_type type, tilefit_layout layout,
+                                        tilefit_uplo uplo, tilefit_transpose trans, int64_t n, int64_t k,
+                                        const void* alpha, tilefit_matrix a, const void* beta, tilefit_matrix c,
+                                        int64_t batch, const tilefit_events* events);
+
+/* The same with op(A) op(A)^H, for complex types. alpha and beta are real, and so the diagonal becomes. `trans` is
+ * TILEFIT_NO_TRANS or TILEFIT_CONJ_TRANS. */
+TILEFIT_API tilefit_status tilefit_herk(tilefit_handle handle, tilefit_type type, tilefit_layout layout,
+                                        tilefit_uplo uplo, tilefit_transpose trans, int64_t n, int64_t k,
+                                        const void* alpha, tilefit_matrix a, const void* beta, tilefit_matrix c,
+                                        int64_t batch, const tilefit_events* events);
+
+/* Replaces B, which is m x n, with the X of op(A) X = alpha B, or of X op(A) = alpha B. A is triangular. With alpha =
+ * 0, neither A nor B is read. */
+TILEFIT_API tilefit_status tilefit_trsm(tilefit_handle handle, tilefit_type type, tilefit_layout layout,
+                                        tilefit_side side, tilefit_uplo uplo, tilefit_transpose trans,
+                                        tilefit_diagonal diagonal, int64_t m, int64_t n, const void* alpha,
+                                        tilefit_matrix a, tilefit_matrix b, int64_t batch,
+                                        const tilefit_events* events);
+
+/* Replaces B, which is n x nrhs, with the X of A X = B. `a` holds the factor that tilefit_potrf left. */
+TILEFIT_API tilefit_status tilefit_potrs(tilefit_handle handle, tilefit_type type, tilefit_layout layout,
+                                         tilefit_uplo uplo, int64_t n, int64_t nrhs, tilefit_matrix a, tilefit_matrix b,
+                                         int64_t batch, const tilefit_events* events);
+
+/* tilefit_potrf, and then tilefit_potrs. The call does not wait for `info`, so where that is not 0, the matrix's B is
+ * meaningless. */
+TILEFIT_API tilefit_status tilefit_posv(tilefit_handle handle, tilefit_type type, tilefit_layout layout,
+                                        tilefit_uplo uplo, int64_t n, int64_t nrhs, tilefit_matrix a, tilefit_matrix b,
+                                        tilefit_matrix info, int64_t batch, const tilefit_events* events);
+
+/* The natural logarithm of each matrix's determinant, from the diagonal of its Cholesky factor in `a`. `result` is
+ * `batch` consecutive elements, in the same kind of memory as A; its ld and stride are not used. */
+TILEFIT_API tilefit_status tilefit_logdet(tilefit_handle handle, tilefit_type type, int64_t n, tilefit_matrix a,
+                                          tilefit_matrix result, int64_t batch, const tilefit_events* events);
+
+/* Choose, compile and allocate for a call ahead of time, so that the call does none of it. The operands' memory may be
+ * null, which counts as aligned; their offsets, leading dimensions and strides should be the call's, as kernels depend
+ * on their alignment. */
+TILEFIT_API tilefit_status tilefit_prepare_gemm(tilefit_handle handle, tilefit_type type, tilefit_layout layout,
+                                                tilefit_transpose transa, tilefit_transpose transb, int64_t m,
+                                                int64_t n, int64_t k, tilefit_matrix a, tilefit_matrix b,
+                                                tilefit_matrix c, int64_t batch);
+TILEFIT_API tilefit_status tilefit_prepare_potrf(tilefit_handle handle, tilefit_type type, tilefit_layout layout,
+                                                 tilefit_uplo uplo, int64_t n, tilefit_matrix a, int64_t batch);
+TILEFIT_API tilefit_status tilefit_prepare_syrk(tilefit_handle handle, tilefit_type type, tilefit_layout layout,
+                                                tilefit_uplo uplo, tilefit_transpose trans, int64_t n, int64_t k,
+                                                tilefit_matrix a, tilefit_matrix c, int64_t batch);
+TILEFIT_API tilefit_status tilefit_prepare_herk(tilefit_handle handle, tilefit_type type, tilefit_layout layout,
+                                                tilefit_uplo uplo, tilefit_transpose trans, int64_t n, int64_t k,
+                                                tilefit_matrix a, tilefit_matrix c, int64_t batch);
+TILEFIT_API tilefit_status tilefit_prepare_trsm(tilefit_handle handle, tilefit_type type, tilefit_layout layout,
+                                                tilefit_side side, tilefit_uplo uplo, tilefit_transpose trans,
+                                                tilefit_diagonal diagonal, int64_t m, int64_t n, tilefit_matrix a,
+                                                tilefit_matrix b, int64_t batch);
+TILEFIT_API tilefit_status tilefit_prepare_potrs(tilefit_handle handle, tilefit_type type, tilefit_layout layout,
+                                                 tilefit_uplo uplo, int64_t n, int64_t nrhs, tilefit_matrix a,
+                                                 tilefit_matrix b, int64_t batch);
+TILEFIT_API tilefit_status tilefit_prepare_posv(tilefit_handle handle, tilefit_type type, tilefit_layout layout,
+                                                tilefit_uplo uplo, int64_t n, int64_t nrhs, tilefit_matrix a,
+                                                tilefit_matrix b, int64_t batch);
+TILEFIT_API tilefit_status tilefit_prepare_logdet(tilefit_handle handle, tilefit_type type, int64_t n, tilefit_matrix a,
+                                                  tilefit_matrix result, int64_t batch);
+
+/* ---- What was chosen, and why. ---- */
+
+typedef TILEFIT_ENUM{
+    TILEFIT_QUERY_DEVICE = 0,   /* Its name. */
+    TILEFIT_QUERY_DATABASE = 1, /* For each database, how many winners it gave or why it gave none. */
+    TILEFIT_QUERY_RECORD = 2,   /* Where TILEFIT_RECORD's calls go, or why they cannot; empty if it is not set. */
+    /* The rest describe the handle's latest call or preparation, and are empty if that had nothing to do. */
+    TILEFIT_QUERY_KERNEL = 3, TILEFIT_QUERY_CONFIG = 4, /* A JSON object. */
+    TILEFIT_QUERY_CHILDREN = 5, /* A JSON object: the kernels of a factorisation's products, by role. */
+    TILEFIT_QUERY_ORIGIN = 6,   /* "tuned", "imported", "builtin" or "default". */
+    TILEFIT_QUERY_MATCH = 7,    /* "exact", "nearest" or "none". */
+    TILEFIT_QUERY_REASON = 8,   /* Which step answered, and what was skipped on the way. */
+} tilefit_query_key;
+
+/* The text lasts until the next call, other than a query, on this handle. */
+TILEFIT_API tilefit_status tilefit_query(tilefit_handle handle, tilefit_query_key key, const char** text);
+
+/* The workspace that the latest call or preparation needs. */
+TILEFIT_API tilefit_status tilefit_query_workspace(tilefit_handle handle, int64_t* bytes);
+/* The device memory that the handle keeps now, for its workspace and for copies of host memory. */
+TILEFIT_API tilefit_status tilefit_query_memory(tilefit_handle handle, int64_t* bytes);
+
+#ifdef __cplusplus
+}
+#endif
+
+/* NOLINTEND(modernize-*, bugprone-reserved-identifier) */
+
+#endif
