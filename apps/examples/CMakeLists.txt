@@ -8,7 +8,8 @@ endif()
 
 add_executable(tilefit-logdet logdet.cpp matrix_market.cpp)
 add_executable(tilefit-minimal minimal.cpp)
-set(examples tilefit-logdet tilefit-minimal)
+add_executable(tilefit-layer layer.c)
+set(examples tilefit-logdet tilefit-minimal tilefit-layer)
 
 find_package(OpenCL QUIET)
 if(OpenCL_FOUND)
