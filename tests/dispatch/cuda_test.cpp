@@ -12,6 +12,7 @@
 #include "tests/support/installed.hpp"
 #include "tests/support/public_plan.hpp"
 #include "tests/support/shell.hpp"
+#include "tests/support/small_problems.hpp"
 #include "tests/support/winners.hpp"
 #include "tuner/verify/fixture.hpp"
 
@@ -121,11 +122,7 @@ TEST_CASE("a plan of each operation replays in a CUDA graph of another stream wi
   const std::unique_ptr<Queue> other = rig.device().make_queue();
   Compiler compiler(rig.device(), BinaryCache());
   for (const Op op : operations()) {
-    Problem p = usual_problem(op, op->types.has(Type::f32) ? Type::f32 : Type::c32);
-    p.m = op->has_m ? 64 : 0;
-    p.n = 200;
-    p.k = op->has_k ? 4096 : 0;
-    p.align = packed_align(p);
+    const Problem p = plain_problem_of(op, 64, 200, 4096);
     INFO(describe(p));
     const PublicPlan plan(handle, p, &rig.device().info());
     const Buffer workspace = rig.device().allocate(plan.workspace_bytes());

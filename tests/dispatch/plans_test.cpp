@@ -35,12 +35,7 @@ TEST_ON_EACH_DEVICE("a plan runs every operation on its handle's queue and on an
   const Handle handle = rig.handle();
   const std::unique_ptr<Queue> other = rig.device().make_queue();
   for (const Op op : operations()) {
-    Problem p = usual_problem(op, op->types.has(Type::f32) ? Type::f32 : Type::c32);
-    p.m = op->has_m ? 44 : 0;
-    p.n = 40;
-    p.k = op->has_k ? 12 : 0;
-    p.batch = 2;
-    p.align = packed_align(p);
+    const Problem p = plain_problem_of(op);
     INFO(describe(p));
     CHECK(check_known_answers(PublicPlan(handle, p), p, rig.device(), rig.queue()).value_or("") == "");
     CHECK(check_known_answers(PublicPlan(handle, p, &rig.device().info()), p, rig.device(), *other).value_or("") == "");

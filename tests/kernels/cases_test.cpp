@@ -4,6 +4,7 @@
 #include "kernels/check/host_matrix.hpp"
 #include "kernels/check/known_answers.hpp"
 #include "tests/support/rig.hpp"
+#include "tests/support/small_problems.hpp"
 #include "tuner/verify/fixture.hpp"
 
 namespace tilefit::test {
@@ -31,12 +32,7 @@ TEST_CASE("the small and the full-size check find a planted fault in each operan
   const Rig rig;
   Compiler compiler(rig.device(), BinaryCache());
   for (const Op op : operations()) {
-    Problem p = usual_problem(op, op->types.has(Type::f32) ? Type::f32 : Type::c32);
-    p.m = op->has_m ? 44 : 0;
-    p.n = 40;
-    p.k = op->has_k ? 12 : 0;
-    p.batch = 2;
-    p.align = packed_align(p);
+    const Problem p = plain_problem_of(op);
     const std::unique_ptr<Plan> right =
         build_plan(first_defaults(built_in_variants(), rig.device().info())(p), p, {compiler});
     Fixture fixture(p, Check::full_size, compiler, rig.queue());

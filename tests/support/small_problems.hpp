@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "kernels/cholesky/cholesky.hpp"
+#include "kernels/core/layout.hpp"
 #include "kernels/core/problem.hpp"
 #include "kernels/gemm/gemm.hpp"
 #include "kernels/inverse/trtri.hpp"
@@ -12,6 +13,17 @@
 namespace tilefit::test {
 
 constexpr Problem square(Size n) { return {.m = n, .n = n, .k = n}; }
+
+// A batch of two, in the operation's first type.
+inline Problem plain_problem_of(Op op, Size m = 44, Size n = 40, Size k = 12) {
+  Problem p = usual_problem(op, op->types.has(Type::f32) ? Type::f32 : Type::c32);
+  p.m = op->has_m ? m : 0;
+  p.n = n;
+  p.k = op->has_k ? k : 0;
+  p.batch = 2;
+  p.align = packed_align(p);
+  return p;
+}
 
 // These two are small and ragged, and reach every portable variant in every type.
 inline std::vector<Problem> small_products() {
