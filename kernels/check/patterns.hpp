@@ -26,6 +26,9 @@ class Signs {
   std::vector<float> signs_;
 };
 
+// Signs cancel on a triangle's diagonal, so the matrices of a batch also differ by these exact factors.
+inline float weight_of(Size matrix, int power = 1) { return std::ldexp(1.0F, -power * static_cast<int>(matrix % 3)); }
+
 template <class T>
 T with_sign(T value, float sign) {
   if constexpr (requires { value.bits; }) {
@@ -49,7 +52,7 @@ inline Scalar unit_phase(Size steps) {
   return table[(steps % phases + phases) % phases];
 }
 
-// The value times a sign, and in a complex type also turned by so many steps.
+// The value times a sign, which may carry a weight, and in a complex type also turned by so many steps.
 template <class T>
 T with_phase(double value, float sign, Size steps) {
   if constexpr (ComplexElement<T>) return static_cast<T>(value * sign * unit_phase(steps));

@@ -17,6 +17,7 @@ KnownFactor::KnownFactor(Size order, Random& random)
 // `gram` holds the products of L's rows over the columns so far.
 KnownFactor KnownFactor::product() const {
   KnownFactor result = *this;
+  result.weight_power *= 2;
   std::vector<double> gram(period * period);
   for (Size j = 0; j < std::ssize(diagonal); ++j) {
     const double* line = &lines[j * period];
@@ -53,13 +54,14 @@ Fill KnownFactor::fill(Type type, Uplo uplo, Diagonal stored) const {
   return fill_in(type, [*this, uplo, stored]<class T>(T* column, Size j, Size matrix) {
     const auto [first, end] = rows_of(uplo, std::ssize(diagonal), j);
     const Size j_place = j % period;
-    const float j_sign = signs(j, matrix);
+    const float weight = weight_of(matrix, weight_power);
+    const float j_sign = weight * signs(j, matrix);
     for (Size i = first, place = first % period; i < end; ++i, place = place + 1 == period ? 0 : place + 1) {
       if (i != j)
         column[i] =
             with_phase<T>(lines[i > j ? j * period + place : i * period + j_place], signs(i, matrix) * j_sign, i - j);
     }
-    if (stored == Diagonal::stored) column[j] = element_from<T>(diagonal[j]);
+    if (stored == Diagonal::stored) column[j] = element_from<T>(weight * diagonal[j]);
   });
 }
 

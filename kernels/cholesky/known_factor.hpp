@@ -20,7 +20,8 @@ struct KnownFactor {
   OperandCase factorisation(const Problem& problem) const;
 
   Signs signs;
-  double scale;  // Of the elements off the diagonal.
+  double scale;          // Of the elements off the diagonal.
+  int weight_power = 1;  // Each matrix is times this power of its weight.
   Size period;
   std::vector<double> lines;
   std::vector<double> diagonal;

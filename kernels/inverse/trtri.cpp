@@ -48,14 +48,15 @@ struct RankOneTriangle {
   }
 
   // Signs and phases are a unitary, diagonal similarity, which inverting keeps.
-  Fill fill(const Problem& p, const Signs& signs) const {
-    return fill_in(p.type, [*this, p, signs]<class T>(T* column, Size j, Size matrix) {
+  Fill fill(const Problem& p, const Signs& signs, int weight_power) const {
+    return fill_in(p.type, [*this, p, signs, weight_power]<class T>(T* column, Size j, Size matrix) {
+      const float weight = p.diagonal == Diagonal::stored ? weight_of(matrix, weight_power) : 1;
       for (auto [i, end] = rows_of(p.uplo, p.n, j); i < end; ++i) {
         if (i != j)
-          column[i] =
-              with_phase<T>(down[std::max(i, j)] * across[std::min(i, j)], signs(i, matrix) * signs(j, matrix), i - j);
+          column[i] = with_phase<T>(down[std::max(i, j)] * across[std::min(i, j)],
+                                    weight * signs(i, matrix) * signs(j, matrix), i - j);
       }
-      if (p.diagonal == Diagonal::stored) column[j] = element_from<T>(diagonal[j]);
+      if (p.diagonal == Diagonal::stored) column[j] = element_from<T>(weight * diagonal[j]);
     });
   }
 };
@@ -70,8 +71,8 @@ std::vector<Case> cases(const Problem& p, Check check) {
     triangle.across.push_back(random.real());
     triangle.diagonal.push_back(p.diagonal == Diagonal::unit ? 1 : 1.5 + random.real() / 2);
   }
-  const OperandCase inverting{.before = triangle.fill(p, signs),
-                              .after = triangle.inverse().fill(p, signs),
+  const OperandCase inverting{.before = triangle.fill(p, signs, -1),
+                              .after = triangle.inverse().fill(p, signs, 1),
                               .least_scale = scale,
                               .unit = rounding_unit(p.type, p.n)};
   std::vector<Case> all{{{{{}, {}, inverting, info_case(p)}}}};

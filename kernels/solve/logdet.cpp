@@ -31,7 +31,11 @@ Problem fraction(const Problem& problem) {
 }
 
 std::vector<Case> cases(const Problem& p, Check /*check*/) {
-  const auto pivot = [](Size j, Size matrix) { return static_cast<double>(2 + (j + matrix) % 7); };
+  // A short period would repeat the same roundings, which then add up.
+  Random random(5);
+  std::vector<double> pivots(p.n);
+  for (double& value : pivots) value = 1.5 + random.real(digits_of(Type::f32) - 1) / 2;
+  const auto pivot = [pivots](Size j, Size matrix) { return pivots[j] * weight_of(matrix, -1); };
   const Fill factor =
       fill_in(p.type, [=]<class T>(T* column, Size j, Size matrix) { column[j] = element_from<T>(pivot(j, matrix)); });
   const Fill result = fill_in(p.type, [=, n = p.n]<class T>(T* sum, Size /*j*/, Size matrix) {

@@ -28,6 +28,17 @@ std::unique_ptr<Plan> spoiled(const Plan& plan, const Problem& p, size_t slot, S
   return plan_of(enqueue, plan.workspace_bytes());
 }
 
+TEST_CASE("the matrices of a case differ also on their diagonals") {
+  for (const Op op : operations()) {
+    const Problem p = plain_problem_of(op);
+    const Case known = op->cases(p, Check::timing).front();
+    const size_t first = known.operands[slot::a].before ? slot::a : slot::c;
+    HostMatrix input(p.type, layouts_for(p)[first]);
+    input.fill(known.operands[first].before);
+    CHECK_MESSAGE(std::abs(input.get(0, 0, 0)) != std::abs(input.get(0, 0, 1)), describe(p));
+  }
+}
+
 TEST_CASE("the small and the full-size check find a planted fault in each operand of each operation") {
   const Rig rig;
   Compiler compiler(rig.device(), BinaryCache());
