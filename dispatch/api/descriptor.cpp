@@ -100,7 +100,8 @@ Call tilefit_desc_s::call(tilefit_location location, Math usual_math) const {
     // A stride that is too large is refused below.
     const double packed = std::clamp(
         static_cast<double>(ld) * static_cast<double>(size_of(shapes[i].columns, request.problem)), 0.0, 0x1p60);
-    matrices[request.sources[i]] = {location, nullptr, 0, ld, operand.stride.value_or(static_cast<Size>(packed))};
+    matrices[request.sources[i]] = {location, nullptr, 0, ld,
+                                    operand.stride == TILEFIT_PACKED ? static_cast<Size>(packed) : operand.stride};
   }
 
   Call call = call_of(given, is_row_major_, matrices);

@@ -23,7 +23,7 @@ struct tilefit_desc_s {
   struct Operand {
     std::optional<tilefit::Type> type;
     tilefit::Size ld = 0;
-    std::optional<tilefit::Size> stride;
+    tilefit::Size stride = TILEFIT_PACKED;
     tilefit::Size align = 0;
   };
 

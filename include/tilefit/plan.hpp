@@ -25,7 +25,8 @@ class Descriptor {
     return *this;
   }
 
-  Descriptor& operand(const std::string& name, std::int64_t ld, std::int64_t stride = 0, std::int64_t align = 0) {
+  Descriptor& operand(const std::string& name, std::int64_t ld, std::int64_t stride = TILEFIT_PACKED,
+                      std::int64_t align = 0) {
     detail::check(tilefit_desc_set_operand(get(), name.c_str(), tilefit_type{}, ld, stride, align));
     return *this;
   }

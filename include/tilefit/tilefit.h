@@ -260,9 +260,11 @@ TILEFIT_API tilefit_status tilefit_desc_set_int(tilefit_desc desc, const char* n
 /* "type"; "math", by default the handle's; "layout", which is "column_major" or "row_major"; and the operation's
  * attributes, such as "transa". */
 TILEFIT_API tilefit_status tilefit_desc_set_text(tilefit_desc desc, const char* name, const char* value);
-/* `ld` and `stride` are as in tilefit_matrix. `align` is a power of two that divides the address of the operand's first
- * element, in bytes. With 0, `type` is the problem's, `ld` is tight and `align` is 16. An operand that is not described
- * is tightly packed, and each matrix of the batch has its own. */
+/* `ld` and `stride` are as in tilefit_matrix, so with a stride of 0 the whole batch shares one input. `align` is a
+ * power of two that divides the address of the operand's first element, in bytes. With 0, `type` is the problem's, `ld`
+ * is tight, and `align` is the descriptor's, by default 16. An operand that is not described has those, and
+ * TILEFIT_PACKED. */
+#define TILEFIT_PACKED (-1) /* As a stride: each matrix follows the one before it. */
 TILEFIT_API tilefit_status tilefit_desc_set_operand(tilefit_desc desc, const char* name, tilefit_type type, int64_t ld,
                                                     int64_t stride, int64_t align);
 

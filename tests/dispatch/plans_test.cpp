@@ -104,7 +104,8 @@ TEST_CASE("a descriptor names what is wrong with it") {
   CHECK(refusal([] { Descriptor("gemm").operand("a", 1, 0, 12); }) == "gemm: align is 12, and must be a power of two");
   CHECK(planning(Descriptor("gemm").set("m", 4).set("n", 4)) == "gemm: k is not set");
   CHECK(planning(product(4, 4, 4).operand("b", 3)) == "gemm: B has ld 3, and needs at least 4");
-  CHECK(planning(product(4, 4, 4).set("batch", 2).operand("c", 4)) == "gemm: C has stride 0, so its matrices overlap");
+  CHECK(planning(product(4, 4, 4).set("batch", 2).operand("c", 4, 0)) ==
+        "gemm: C has stride 0, so its matrices overlap");
   CHECK(planning(product(4, 4, 4).set("type", "f64").set("math", "tf32")) == "math tf32 is for f32, not f64");
   CHECK(planning(product(4, 4, 4).set("align", 2)) == "gemm: A is aligned to 2 bytes, and its elements have 4");
   CHECK(contains(planning(product(INT64_MAX, 4, INT64_MAX)), "reaches beyond any memory"));

@@ -33,7 +33,7 @@ void invert_twos(const Handle& handle, Size n, bool is_lower, bool is_row_major,
       .set("batch", 2)
       .set("uplo", is_lower ? "L" : "U")
       .set("diag", is_unit ? "U" : "N");
-  descriptor.set("layout", is_row_major ? "row_major" : "column_major").operand("a", ld, ld * n);
+  descriptor.set("layout", is_row_major ? "row_major" : "column_major").operand("a", ld);
   std::array<std::int32_t, 3> info{-1, -1, -1};
   ExecutionPlan(handle, descriptor).execute({{"a", a.data()}, {"info", info.data()}});
   CHECK(a == expected);
