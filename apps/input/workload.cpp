@@ -46,7 +46,8 @@ WeightedProblem problem_in(const RowReader& row, const std::vector<const Attribu
   if (op->has_k) p.k = row.count("k");
   for (const Attribute* attribute : attributes) {
     const std::string_view text = row.text(attribute->name);
-    if (text.empty()) continue;
+    const bool is_off = attribute->kind != Attribute::Kind::basic && (text == "0" || lower_case(text) == "false");
+    if (text.empty() || is_off) continue;
     if (op->attribute(attribute->name) != nullptr) {
       attribute->parse_into(p, text);
     } else if (attribute->kind != Attribute::Kind::basic) {  // A file may fill those in for every row.

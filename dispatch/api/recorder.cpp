@@ -16,7 +16,20 @@ namespace {
 // An optional attribute gets a column after these once a call has it.
 constexpr std::string_view first_columns = "op,type,m,n,k,batch,transa,transb,uplo,side,diag,math,align,calls";
 
-std::string header_of(const File& file) { return std::string(trim(split(file.read_at(0, 4096), '\n').front())); }
+// Up to its last character that is no space.
+std::string header_of(const File& file) {
+  const std::string start = file.read_at(0, 4096);
+  return start.substr(0, start.find_last_not_of(" \t\r\n", start.find('\n')) + 1);
+}
+
+bool is_ours(std::string_view header) {
+  if (!header.starts_with(first_columns)) return false;
+  const std::vector<std::string_view> rest = split(header.substr(first_columns.size()), ',');
+  const std::vector<const Attribute*> known = all_attributes();
+  return rest.front().empty() && std::all_of(rest.begin() + 1, rest.end(), [&](std::string_view name) {
+           return std::ranges::count(known, name, &Attribute::name) > 0;
+         });
+}
 
 bool has_column(std::string_view header, std::string_view name) {
   return std::ranges::count(split(header, ','), name) > 0;
@@ -91,7 +104,7 @@ class Recorder::Log {
       if (!file_.append(std::string(addition.size(), '\n')) || !file_.write_at(std::ssize(found), addition + rows))
         return false;
     }
-    header_ = found + addition;
+    header_ = std::string(trim(found)) + addition;
     return true;
   }
 
@@ -164,9 +177,9 @@ Recorder::Recorder(const Path& path) {
     return;
   }
   file.lock(File::Lock::shared);
-  const bool is_ours = file.size() == 0 || (header_of(file) + ',').starts_with(fmt::format("{},", first_columns));
+  const bool is_usable = file.size() == 0 || is_ours(trim(header_of(file)));
   file.unlock();
-  if (!is_ours) {
+  if (!is_usable) {
     status_ = fmt::format("not recording: {} does not start with the line {}", printable(path.string()), first_columns);
     return;
   }

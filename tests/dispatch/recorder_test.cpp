@@ -48,10 +48,14 @@ TEST_CASE("several processes record their calls into one workload file") {
 
 TEST_CASE("recording leaves a file of another form alone") {
   const User user;
-  const Path file = user.write("mine.csv", "m,n,k\n1,2,3\n");
-  CHECK(run_test_alone("recorded calls", user.variables({"TILEFIT_RECORD=" + file.string(), "TILEFIT_CACHE=/dev/null"}))
+  for (const char* text :
+       {"m,n,k\n1,2,3\n", "op,type,m,n,k,batch,transa,transb,uplo,side,diag,math,align,calls,notes\n"}) {
+    const Path file = user.write("mine.csv", text);
+    CHECK(
+        run_test_alone("recorded calls", user.variables({"TILEFIT_RECORD=" + file.string(), "TILEFIT_CACHE=/dev/null"}))
             .status == 0);
-  CHECK(read_file(file) == "m,n,k\n1,2,3\n");
+    CHECK(read_file(file) == text);
+  }
 }
 
 }  // namespace

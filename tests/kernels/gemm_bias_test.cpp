@@ -51,9 +51,8 @@ TEST_ON_EACH_DEVICE("every GEMM variant adds a bias once whether or not k is cut
 }
 
 // Two products of ones, whose C starts as threes. They share a bias that counts from 0.
-void check_ones(tilefit_handle handle, std::array<Size, 3> sizes, bool by_row, bool is_row_major, float alpha,
+void check_ones(tilefit_handle handle, Size m, Size n, Size k, bool by_row, bool is_row_major, float alpha,
                 float beta) {
-  const auto [m, n, k] = sizes;
   INFO(m, "x", n, "x", k, " by row ", by_row, " row-major ", is_row_major, " alpha ", alpha);
   const std::vector<float> ones(2 * std::max(m, n) * k + 1, 1);
   std::vector<float> bias(by_row ? m : n);
@@ -94,10 +93,10 @@ TEST_ON_EACH_DEVICE("a bias follows the layout and survives alpha = 0 and blocks
     const bool by_row = (form & 1) != 0;
     const bool is_row_major = (form & 2) != 0;
     for (tilefit_handle handle : {whole.get(), static_cast<tilefit_handle>(&in_blocks)}) {
-      check_ones(handle, {200, 152, 168}, by_row, is_row_major, 2, -1);
-      check_ones(handle, {16, 24, 4000}, by_row, is_row_major, 1, 0);
-      check_ones(handle, {200, 152, 168}, by_row, is_row_major, 0, 1);
-      check_ones(handle, {16, 24, 0}, by_row, is_row_major, 1, 1);
+      check_ones(handle, 200, 152, 168, by_row, is_row_major, 2, -1);
+      check_ones(handle, 16, 24, 4000, by_row, is_row_major, 1, 0);
+      check_ones(handle, 200, 152, 168, by_row, is_row_major, 0, 1);
+      check_ones(handle, 16, 24, 0, by_row, is_row_major, 1, 1);
     }
   }
 }
@@ -123,6 +122,7 @@ TEST_CASE("the bias has one name in keys and flags and columns and JSON and is l
   CHECK((problem_of(row_of(biased)) == biased));
   CHECK((workload_of(parse_csv("op,m,n,k,bias\ngemm,8,8,8,Column\npotrf,,8,,none\n", "w.csv", "n")).at(0).problem ==
          biased));
+  CHECK(workload_of(parse_csv("m,n,k,bias\n8,8,8,FALSE\n8,8,8,0\n8,8,8,\n", "w.csv", "n")).at(0).calls == 3);
   CHECK_THROWS_WITH(workload_of(parse_csv("op,n,bias\npotrf,8,row\n", "w.csv", "n")), "w.csv:2: potrf has no bias");
 
   const User user;
@@ -137,13 +137,13 @@ TEST_CASE("an application with a bias" * doctest::skip()) {
   const Handle handle = Handle::on_host_memory("cpu");
   for (int round = 0; round < 3; ++round) {
     check_gemm(nullptr, handle, {.m = 4, .n = 4, .k = 4});
-    check_ones(handle.get(), {4, 4, 4}, true, false, 1, 0);
+    check_ones(handle.get(), 4, 4, 4, true, false, 1, 0);
   }
 }
 
 TEST_CASE("a recording gains a column for the bias and keeps its counts") {
   const User user;
-  const Path file = user.path("calls.csv");
+  const Path file = user.write("calls.csv", " op,type,m,n,k,batch,transa,transb,uplo,side,diag,math,align,calls\r\n");
   for (const double calls : {3, 6}) {
     CHECK(run_test_alone("an application with a bias", user.variables({"TILEFIT_RECORD=" + file.string()})).status ==
           0);
@@ -151,7 +151,7 @@ TEST_CASE("a recording gains a column for the bias and keeps its counts") {
                             {with_bias({.m = 4, .n = 4, .k = 4, .batch = 2}, "row"), calls}};
     CHECK((read_workload(file) == expected));
     CHECK(read_file(file).value().starts_with(
-        "op,type,m,n,k,batch,transa,transb,uplo,side,diag,math,align,calls,bias\n"));
+        " op,type,m,n,k,batch,transa,transb,uplo,side,diag,math,align,calls,bias\r\n"));
   }
 }
 
