@@ -17,11 +17,11 @@ function(test_helper name kind source)
 endfunction()
 
 test_helper(empty_platform MODULE support/empty_platform.c)
-test_helper(file_faults MODULE support/file_faults.c)
+test_helper(file_faults MODULE support/file_faults.c _GNU_SOURCE)
 test_helper(tilefit-test-application PROGRAM support/application.c)
 
 find_package(OpenCL REQUIRED)
-test_helper(tilefit-test-host PROGRAM support/host_program.c)
+test_helper(tilefit-test-host PROGRAM support/host_program.c _GNU_SOURCE)
 target_link_libraries(tilefit-test-host PRIVATE tilefit OpenCL::OpenCL Threads::Threads m)
 
 test_helper(tilefit-test-allocations PROGRAM support/counting_program.cpp)

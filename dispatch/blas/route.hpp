@@ -38,7 +38,7 @@ class Route {
   bool is_taken(const Request& request, const Binding& binding) const;
   // For a call that the host has no routine for in the form in which it came.
   void serve(const Request& request) const;
-  void call_fortran(const Request& request, const Binding& binding) const;
+  void call_fortran(const Request& x, const Binding& binding) const;
 
   const void* caller_;
   bool is_within_host_ = HostCall::current().encloses(this);

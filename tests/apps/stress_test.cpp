@@ -171,8 +171,8 @@ TEST_CASE("export and report heed the umask and links and an old file's permissi
   const User user;
   store_winner(user.database(), plain_cpu_winner());
   for (const auto& [command, ending] : {std::pair("export", ".json"), {"export", ".db"}, {"report", ".html"}}) {
-    INFO(std::string(ending));
     const Path file = user.path(std::string(240, 'x') + ending);
+    INFO(file.extension().string());
     const Path link = user.path(std::string("link") + ending);
     CHECK(in_shell(user, R"(umask 077 && "$0" "$@")", {command, file}).status == 0);
     CHECK(fs::status(file).permissions() == fs::perms{0600});

@@ -2,6 +2,7 @@
 #include <setjmp.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 typedef INTEGER Integer;
 enum { order = 5, row_major = 101, no_transpose = 111 };
@@ -28,7 +29,8 @@ void xerbla_(const char* name, const Integer* position, size_t length) {
 /* NOLINTEND(readability-identifier-naming) */
 
 static void fill(double* matrix) {
-  for (int i = 0; i < order * order; ++i) matrix[i] = i % (order + 1) == 0 ? 3 : 1.0 / (2 + i / order + i % order);
+  for (int i = 0; i < order * order; ++i)
+    matrix[i] = i % (order + 1) == 0 ? 3 : 1.0 / (2 + i % order + div(i, order).quot);
 }
 
 static void print(const char* name, const double* matrix, Integer info) {

@@ -18,7 +18,7 @@ void* operator new(std::size_t bytes) {
 void operator delete(void* memory) noexcept { std::free(memory); }
 void operator delete(void* memory, std::size_t /*bytes*/) noexcept { std::free(memory); }
 
-int main() {
+int main() try {
   cl_context context = clCreateContextFromType(nullptr, CL_DEVICE_TYPE_CPU, nullptr, nullptr, nullptr);
   cl_device_id device = nullptr;
   clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof(cl_device_id), &device, nullptr);  // NOLINT(bugprone-sizeof-*)
@@ -43,4 +43,6 @@ int main() {
     clFinish(on.queue != nullptr ? other : own);
   }
   std::printf("planning %s, executing %ld\n", planning > 0 ? "some" : "none", allocations - planning);
+} catch (const tilefit::Exception& error) {
+  std::puts(error.what());
 }

@@ -3,7 +3,6 @@
  *   full-once  the same, for the first write that holds the text FAULTY_TEXT alone
  *   a number   the process gets that signal at the first write
  */
-#define _GNU_SOURCE
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>

@@ -1,6 +1,5 @@
 /* A program that has set its process up in its own way. Each word is a step; see `steps` at the end. Each call of
  * tilefit prints "right", "wrong" or "status: " and the error. Anything else that is printed is harm. */
-#define _GNU_SOURCE
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <dlfcn.h>
