@@ -3,9 +3,12 @@
 
 #include <doctest/doctest.h>
 
+#include "apps/commands/commands.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "device/backends.hpp"
+#include "kernels/gemm/gemm.hpp"
+#include "kernels/solve/solve.hpp"
 #include "tests/support/fake_variant.hpp"
 #include "tests/support/shell.hpp"
 
@@ -199,6 +202,25 @@ TEST_SUITE("alone") {
     };
     CHECK(winner_of(tuner.run(user)) == fast);
     CHECK(has_warned);
+  }
+
+  TEST_CASE("a problem whose children have children is tuned on a device that compiles ahead") {
+    const User user;
+    DeviceInfo device = select_devices(list_devices(), "cpu").front();
+    device.kind = DeviceKind::gpu;
+    device.unit = "as a gpu";
+    device.max_group_size = 16;  // Leaves few configs.
+    const Registry registry{&gemm_plain(), &trsm_blocked(), &potrs_by_trsm()};
+    TuneSettings settings{.database = user.database(), .worker = own_workers()};
+    settings.worker.command.front() = built("tilefit");
+    settings.worker.variables = variables_at_start();
+    settings.registry = &registry;
+    settings.workload = [](const DeviceInfo&, const Ceilings&) {
+      return Workload{{{.op = ops::potrs, .n = 8, .k = 4, .uplo = Uplo::lower}}};
+    };
+    const TuneReport report = tune({device}, settings);
+    REQUIRE_MESSAGE(report.failures.empty(), report.failures[0]);
+    CHECK(report.results.at(0).winner.has_value());
   }
 
   TEST_CASE("a time above the roofline is verified and timed again") {

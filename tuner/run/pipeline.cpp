@@ -61,6 +61,11 @@ void Pipeline::feed(Task& task) {
   }
 }
 
+// A task with children has its candidates only once those have been tuned.
+void Pipeline::feed_ahead(Task& task) {
+  if (task.children.empty()) feed(task);
+}
+
 void Pipeline::collect(double seconds) {
   for (CompileJob& job : pool_.take(seconds)) {
     Task& task = task_of(job.problem);
@@ -156,7 +161,7 @@ void Pipeline::search(const Visit& visit) {
     if (in_time) {
       feed(task);
     } else if (visit.next != nullptr && !on_cpu()) {
-      feed(*visit.next);
+      feed_ahead(*visit.next);
     }
     if (on_cpu()) finish_compiling(visit.is_last ? end() : budget_.end() - evaluator_.final_round_seconds(task));
     collect(0);
@@ -192,7 +197,7 @@ void Pipeline::run(const Visit& visit) {
   task.search.note_gaps(gaps_);
 
   if (task.has_baselines() && (!task.winner || task.has_challenger || visit.is_last)) {
-    if (visit.next != nullptr && !on_cpu() && !budget_.interrupted()) feed(*visit.next);
+    if (visit.next != nullptr && !on_cpu() && !budget_.interrupted()) feed_ahead(*visit.next);
     const TimingLock lock = evaluator_.lock_device();
     evaluator_.final_round(task, std::min(evaluator_.final_round_seconds(task), budget_.left()));
   }

@@ -22,9 +22,6 @@ class Pipeline {
 
   void run(const Visit& visit);
 
-  // Starts compiling for a task ahead of its visit.
-  void feed(Task& task);
-
   // Whether, without a budget, more search is unlikely to pay.
   bool is_settled(const Task& task) const;
 
@@ -36,6 +33,8 @@ class Pipeline {
   bool is_compiled(const Choice& choice, const Problem& problem) const;
   void enqueue(Task& task, Choice choice, bool is_baseline);
   void feed_baselines(Task& task);
+  void feed(Task& task);
+  void feed_ahead(Task& task);
   void collect(double seconds);
   std::deque<Choice> borrow_from_neighbours(Task& task);
   bool enqueue_spare(Task& task, std::deque<Choice>& spares);
