@@ -76,7 +76,7 @@ std::optional<Size> CudaDevice::bytes_from(Memory memory, std::string_view name)
   size_t size = 0;
   std::array asked{CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
   std::array<void*, 2> answers{&start, &size};
-  const Current current(context_);
+  // It needs no current context, and every call asks it for each operand.
   check(api().cuPointerGetAttributes(2, asked.data(), answers.data(), address_of(memory)), "cuPointerGetAttributes");
   if (size > 0) return static_cast<Size>(start + size - address_of(memory));
   require(attribute_of(device_of(context_), CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS) != 0,
