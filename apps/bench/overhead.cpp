@@ -18,38 +18,36 @@
 namespace tilefit {
 namespace {
 
-// Notes a plan's launches, to make them again with nothing but OpenCL's own two calls.
+// Notes a plan's launches and fills, to make them again with nothing but OpenCL's own calls.
 class LaunchList final : public ForwardingQueue {
  public:
   using ForwardingQueue::ForwardingQueue;
 
-  void launch(const Kernel& kernel, Size groups, int group_size, std::span<const Argument> arguments) override {
-    launches_.push_back({static_cast<cl_kernel>(kernel.handle), static_cast<size_t>(groups * group_size),
-                         static_cast<size_t>(group_size), std::vector(arguments.begin(), arguments.end())});
+  void launch(const Kernel& kernel, Size groups, int group_size, std::span<const Argument> given) override {
+    commands_.emplace_back([handle = static_cast<cl_kernel>(kernel.handle),
+                            queue = static_cast<cl_command_queue>(native()),
+                            global = static_cast<size_t>(groups * group_size), local = static_cast<size_t>(group_size),
+                            arguments = std::vector(given.begin(), given.end())] {
+      const opencl::Api& cl = opencl::api();
+      for (cl_uint i = 0; i < arguments.size(); ++i)
+        opencl::check(cl.clSetKernelArg(handle, i, arguments[i].size(), arguments[i].data()), "clSetKernelArg");
+      opencl::check(cl.clEnqueueNDRangeKernel(queue, handle, 1, nullptr, &global, &local, 0, nullptr, nullptr),
+                    "clEnqueueNDRangeKernel");
+    });
+  }
+
+  void fill(Memory to, std::uint8_t value, Size bytes) override {
+    commands_.emplace_back([this, to, value, bytes] { ForwardingQueue::fill(to, value, bytes); });
   }
 
   void replay() const {
-    const opencl::Api& cl = opencl::api();
-    for (const auto& [kernel, global, local, arguments] : launches_) {
-      for (cl_uint i = 0; i < arguments.size(); ++i) {
-        opencl::check(cl.clSetKernelArg(kernel, i, arguments[i].size(), arguments[i].data()), "clSetKernelArg");
-      }
-      opencl::check(cl.clEnqueueNDRangeKernel(static_cast<cl_command_queue>(native()), kernel, 1, nullptr, &global,
-                                              &local, 0, nullptr, nullptr),
-                    "clEnqueueNDRangeKernel");
-    }
+    for (const std::function<void()>& command : commands_) command();
   }
 
-  size_t size() const { return launches_.size(); }
+  size_t size() const { return commands_.size(); }
 
  private:
-  struct Launch {
-    cl_kernel kernel;
-    size_t global;
-    size_t local;
-    std::vector<Argument> arguments;
-  };
-  std::vector<Launch> launches_;
+  std::vector<std::function<void()>> commands_;
 };
 
 using PublicCall = tilefit_status (*)(tilefit_handle, const Problem&, const Operands&);
@@ -104,7 +102,7 @@ void measure(const Problem& problem, PublicCall public_call, ProgrammableDevice&
     for (size_t i = 0; i < times.size(); ++i) times[i] -= samples[0][i];
     return summarise(times).median;
   };
-  fmt::print("{}: {} launches alone {:.2f} us; a call adds {:.2f} us, a plan {:.2f} us\n", describe(problem),
+  fmt::print("{}: {} commands alone {:.2f} us; a call adds {:.2f} us, a plan {:.2f} us\n", describe(problem),
              launches.size(), summarise(samples[0]).median, added_by(samples[1]), added_by(samples[2]));
 }
 
