@@ -188,7 +188,15 @@ class MmaVariant final : public VariantOf<Mma> {
         [&](const Mma& t) { return estimate(t, setting); });
   }
 
-  std::vector<Mma> suggest(Setting setting) const override { return ranked(setting, 12); }
+  // Where kernels take more registers, a warp's largest share of f32 sums spills, and so is no default.
+  std::vector<Mma> suggest(Setting setting) const override {
+    std::vector<Mma> configs = ranked(setting, 12);
+    if (!setting.device.needs_more_registers || needs_f64(setting.problem.type)) return configs;
+    const auto safe =
+        std::ranges::find_if(configs, [&](const Mma& t) { return t.data_registers(setting.problem) <= 160; });
+    if (safe != configs.end()) std::rotate(configs.begin(), safe, safe + 1);
+    return configs;
+  }
 
   void define_derived(Source& source, const Mma& t, Setting setting) const override {
     const Problem& p = setting.problem;
