@@ -29,13 +29,16 @@ std::string simulator_log(const std::string& test, Words variables = {}) {
   const Finished finished = run_test_alone(test, variables);
   CHECK_MESSAGE(finished.status == 0, finished.out, finished.err);
 
-  // Before it stores a vector lane by lane, it stores an undefined one itself, and reports that.
+  // Before it stores a vector lane by lane, it stores an undefined one itself, but for the constant lanes, and
+  // reports that.
   std::string faults;
   const std::string text = read_file(log).value_or("no log was written");
   for (size_t start = 0, end = 0; start < text.size() && faults.size() < 3000; start = end + 2) {
     end = std::min(text.find("\n\n", start), text.size());
     const std::string_view report = trim(std::string_view(text).substr(start, end - start));
-    if (!report.starts_with("Uninitialized value written") || !contains(report, "> undef, <")) faults += report;
+    const bool is_its_own = contains(report, "> undef, <") || contains(report, "> <float poison, float 0") ||
+                            contains(report, "> <double poison, double 0");
+    if (!report.starts_with("Uninitialized value written") || !is_its_own) faults += report;
   }
   return faults;
 }
