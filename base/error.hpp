@@ -14,8 +14,9 @@ enum class Fault {
   unsupported,       // A valid request that this device, or this kernel on it, cannot serve.
   no_device,
   out_of_memory,
-  build,   // The device's compiler refused a kernel.
-  device,  // The driver or the operating system failed.
+  build,         // The device's compiler refused a kernel.
+  not_prepared,  // A program would have to be compiled, and that is not allowed.
+  device,        // The driver or the operating system failed.
 };
 
 class Error : public std::runtime_error {

@@ -12,13 +12,23 @@ namespace {
 
 constexpr std::array exports{embedded::db_builtin_nvidia_h100, embedded::db_builtin_nvidia_h200};
 
-// In JSON, a device closes after its winners.
+struct Rows {
+  std::vector<WinnerRow> winners;
+  std::vector<PortfolioRow> portfolios;
+};
+
+// In JSON, a device closes after its records.
 class Collector final : public Receiver {
  public:
   void device(Id /*id*/, const DeviceRow& device) override {
-    for (; placed_ < winners.size(); ++placed_) winners[placed_].device = device;
+    for (; placed_winners_ < rows.winners.size(); ++placed_winners_) rows.winners[placed_winners_].device = device;
+    for (; placed_portfolios_ < rows.portfolios.size(); ++placed_portfolios_)
+      rows.portfolios[placed_portfolios_].device = device;
   }
-  void winner(Id /*device*/, const WinnerRow& winner) override { winners.emplace_back(winner).origin = "builtin"; }
+  void winner(Id /*device*/, const WinnerRow& winner) override { rows.winners.emplace_back(winner).origin = "builtin"; }
+  void portfolio(Id /*device*/, const PortfolioRow& portfolio) override {
+    rows.portfolios.emplace_back(portfolio).origin = "builtin";
+  }
   void run(Id /*id*/, Id /*device*/, const RunRow& /*run*/, const std::string& /*started*/) override {}
   void trial(Id /*run*/, const ProblemRow& /*problem*/, const TrialRow& /*trial*/,
              const std::string& /*ended*/) override {}
@@ -26,26 +36,30 @@ class Collector final : public Receiver {
     throw Error("a built-in " + what + " is damaged: " + reason);
   }
 
-  std::vector<WinnerRow> winners;
+  Rows rows;
 
  private:
-  size_t placed_ = 0;
+  size_t placed_winners_ = 0;
+  size_t placed_portfolios_ = 0;
 };
 
-std::vector<WinnerRow> read_exports() {
+Rows read_exports() {
   Collector collector;
   for (const std::string_view text : exports) {
     std::istringstream stream{std::string(text)};
     read_json(stream, collector);
   }
-  return std::move(collector.winners);
+  return std::move(collector.rows);
+}
+
+const Rows& built_in() {
+  static const Rows rows = read_exports();
+  return rows;
 }
 
 }  // namespace
 
-const std::vector<WinnerRow>& built_in_winners() {
-  static const std::vector<WinnerRow> winners = read_exports();
-  return winners;
-}
+const std::vector<WinnerRow>& built_in_winners() { return built_in().winners; }
+const std::vector<PortfolioRow>& built_in_portfolios() { return built_in().portfolios; }
 
 }  // namespace tilefit::db

@@ -1,4 +1,4 @@
-// The winners that are compiled into the library: the exports in db/builtin.
+// The winners and portfolios that are compiled into the library: the exports in db/builtin.
 #pragma once
 
 #include <vector>
@@ -9,5 +9,6 @@ namespace tilefit::db {
 
 // Read once for the process.
 const std::vector<WinnerRow>& built_in_winners();
+const std::vector<PortfolioRow>& built_in_portfolios();
 
 }  // namespace tilefit::db

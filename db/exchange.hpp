@@ -14,7 +14,7 @@ constexpr std::int64_t exchange_version = 1;
 // A file that exceeds one of these is refused.
 constexpr std::int64_t most_file_bytes = std::int64_t{4} << 30;
 constexpr std::int64_t most_records = 20'000'000;
-constexpr std::int64_t most_keys = 1'000'000;  // Devices, problems, runs and winners, each.
+constexpr std::int64_t most_keys = 1'000'000;  // Devices, problems, runs, winners and portfolios, each.
 constexpr int most_record_bytes = 1 << 20;
 constexpr int most_nesting = 32;
 
@@ -26,9 +26,10 @@ class Receiver {
   virtual void device(Id id, const DeviceRow& device) = 0;
   virtual void run(Id id, Id device, const RunRow& run, const std::string& started) = 0;
   virtual void trial(Id run, const ProblemRow& problem, const TrialRow& trial, const std::string& ended) = 0;
-  // The row's own device is not set.
+  // In these two, the row's own device is not set.
   virtual void winner(Id device, const WinnerRow& winner) = 0;
-  // `what` is "winner" or "trial". The reason holds no text from the file.
+  virtual void portfolio(Id device, const PortfolioRow& portfolio) = 0;
+  // `what` is "winner", "portfolio" or "trial". The reason holds no text from the file.
   virtual void skip(const std::string& what, const std::string& reason) = 0;
 };
 
@@ -38,7 +39,8 @@ struct Filter {
   bool trials = true;
 };
 
-// All three throw db::Error. Winners in quarantine are left out, and so are trials' details, which may hold paths.
+// All three throw db::Error. Winners and members in quarantine are left out, and so are trials' details, which may hold
+// paths.
 void read_database(Connection& connection, const Filter& filter, Receiver& receiver);
 void read_json(std::istream& text, Receiver& receiver);
 // Either of those, by the file's content.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "db/choice_json.hpp"
+#include "db/portfolios.hpp"
 #include "db/rows.hpp"
 #include "db/schema.hpp"
 
@@ -32,6 +33,19 @@ const char* fault_of(const WinnerRow& w) {
   if (w.library && !(is_name(w.library.name) && is_time(w.library.seconds) && is_spread(w.library.spread)))
     return "its library is malformed";
   return fault_of(w.problem, w.choice);
+}
+
+// Gives the weights their one form as text.
+const char* fault_of(PortfolioRow& p) {
+  if (!is_time(p.gain) || !is_time(p.lowest_gain) || p.test_shapes < 1) return "its gain is impossible";
+  if (p.members.empty() || p.members.size() > most_members) return "it has no members, or too many";
+  for (MemberRow& member : p.members) {
+    const std::optional<Weights> weights = weights_in(member.weights);
+    if (!weights) return "its weights are not named, finite and positive";
+    member.weights = text_of_weights(*weights);
+    if (const char* fault = fault_of(p.family, member.choice)) return fault;
+  }
+  return nullptr;
 }
 
 void require_short(std::initializer_list<std::string_view> texts, const char* owner) {
@@ -92,10 +106,23 @@ class Merger final : public Receiver {
     with(stage_winner_, device, id_of_problem(winner.problem), winner, std::int64_t{appraisal.is_known}).step();
   }
 
+  void portfolio(Id device, const PortfolioRow& given) override {
+    PortfolioRow portfolio = given;
+    portfolio.origin = "imported";
+    if (const char* fault = fault_of(portfolio)) return skip("portfolio", fault);
+    for (const MemberRow& member : portfolio.members) {
+      const Appraisal appraisal = appraise_({.problem = portfolio.family, .choice = member.choice});
+      if (!appraisal.fault.empty()) return skip("portfolio", appraisal.fault);
+    }
+    portfolios_.emplace_back(device, std::move(portfolio));
+    require_few(portfolios_.size(), "portfolios");
+  }
+
   void skip(const std::string& what, const std::string& reason) override { ++tally_[{what, Fate::skipped, reason}]; }
 
   void finish() {
     merge_winners();
+    merge_portfolios();
     merge_trials();
     connection_.execute("DELETE FROM new_winners; DELETE FROM new_trials; DELETE FROM new_runs");
   }
@@ -204,6 +231,27 @@ class Merger final : public Receiver {
     }
   }
 
+  // Of two imports, the one that gained more stays. All else takes part in the order, so that no tie is left.
+  void merge_portfolios() {
+    if (portfolios_.empty()) return;
+    const auto order = [](const PortfolioRow& p) { return std::tie(p.gain, p.lowest_gain, p.test_shapes, p.members); };
+    auto stored = read_portfolios(connection_);
+    for (const auto& [their_device, given] : portfolios_) {
+      const std::pair key(id_of_device(their_device), id_of_problem(given.family));
+      PortfolioRow& holder = stored[key];
+      if (holder.origin == "tuned") {
+        ++tally_[{"portfolio", Fate::kept, "they were measured here"}];
+      } else if (!holder.origin.empty() && order(given) <= order(holder)) {
+        ++tally_[{"portfolio", Fate::kept,
+                  order(given) == order(holder) ? "the database has them already" : "the earlier import gains more"}];
+      } else {
+        ++tally_[holder.origin.empty() ? Heading{"portfolio", Fate::added, ""}
+                                       : Heading{"portfolio", Fate::replaced, "the earlier import gains less"}];
+        write_portfolio(connection_, key.first, key.second, holder = given);
+      }
+    }
+  }
+
   static Heading heading_for(const std::string& old_origin, bool was_same, bool has_changed, bool is_known) {
     if (old_origin.empty())
       return {"winner", Fate::added, is_known ? "" : "for a release that knows their kernel or problem"};
@@ -223,7 +271,8 @@ class Merger final : public Receiver {
   std::map<Id, Id> device_ids_;
   std::map<Id, Run> runs_;
   std::map<ProblemRow, Id> problems_;
-  std::map<std::pair<Id, Id>, std::int64_t> trials_;  // How many, by their run and our problem.
+  std::map<std::pair<Id, Id>, std::int64_t> trials_;     // How many, by their run and our problem.
+  std::vector<std::pair<Id, PortfolioRow>> portfolios_;  // With their device.
   size_t winners_ = 0;
 };
 

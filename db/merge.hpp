@@ -19,7 +19,7 @@ using Appraise = std::function<Appraisal(const WinnerRow&)>;
 enum class Fate { added, replaced, kept, skipped };
 
 struct Heading {
-  std::string what;  // "winner" or "trial".
+  std::string what;  // "winner", "portfolio" or "trial".
   Fate fate;
   std::string reason;
 

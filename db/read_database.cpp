@@ -5,8 +5,10 @@
 #include <map>
 #include <set>
 
+#include <algorithm>
 #include "db/choice_json.hpp"
 #include "db/exchange.hpp"
+#include "db/portfolios.hpp"
 #include "db/rows.hpp"
 #include "db/schema.hpp"
 
@@ -29,7 +31,9 @@ class Reader {
       read_row(row, problem);
       if (filter_.problem(problem)) problems_.emplace(id, std::move(problem));
     });
+    read_quarantine();
     read_winners();
+    if (version_ >= 5) pass_on_portfolios();
     if (filter_.trials) read_trials();
   }
 
@@ -64,25 +68,40 @@ class Reader {
     }
   }
 
+  void read_quarantine() {
+    if (version_ < 3) return;
+    scan("quarantine", fmt::format("device, problem, {}", choice_columns), most_keys, [&](Statement& row, Id) {
+      const ProblemRow* problem = read_problem(row);
+      ChoiceRow choice;
+      read_row(row, choice);
+      failed_.emplace(problem, std::move(choice));
+    });
+  }
+
   void read_winners() {
-    std::set<std::pair<const ProblemRow*, ChoiceRow>> failed;
-    if (version_ >= 3) {
-      scan("quarantine", fmt::format("device, problem, {}", choice_columns), most_keys, [&](Statement& row, Id) {
-        const ProblemRow* problem = read_problem(row);
-        ChoiceRow choice;
-        read_row(row, choice);
-        failed.emplace(problem, std::move(choice));
-      });
-    }
     scan("winners", fmt::format("device, problem, {}, {}", choice_columns, timing_columns_in(version_)), most_keys,
          [&](Statement& row, Id device) {
            const ProblemRow* problem = read_problem(row);
            if (problem == nullptr || !devices_.contains(device)) return;
            WinnerRow winner{.problem = *problem};
            read_row(row, winner);
-           if (failed.contains({problem, winner.choice})) return receiver_.skip("winner", "it is in quarantine");
+           if (failed_.contains({problem, winner.choice})) return receiver_.skip("winner", "it is in quarantine");
            if (is_sound(winner.choice, "winner")) receiver_.winner(device, winner);
          });
+  }
+
+  void pass_on_portfolios() {
+    for (auto& [key, portfolio] : read_portfolios(connection_)) {
+      const auto family = problems_.find(key.second);
+      if (family == problems_.end() || !devices_.contains(key.first)) continue;
+      portfolio.family = family->second;
+      std::erase_if(portfolio.members, [&](const MemberRow& member) {
+        return failed_.contains({&family->second, member.choice});
+      });
+      if (std::ranges::all_of(portfolio.members,
+                              [&](MemberRow& member) { return is_sound(member.choice, "portfolio"); }))
+        receiver_.portfolio(key.first, portfolio);
+    }
   }
 
   void read_trials() {
@@ -112,6 +131,7 @@ class Reader {
   std::int64_t version_;
   std::set<Id> devices_;
   std::map<Id, ProblemRow> problems_;
+  std::set<std::pair<const ProblemRow*, ChoiceRow>> failed_;
 };
 
 }  // namespace

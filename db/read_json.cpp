@@ -106,6 +106,8 @@ class Reader {
       take_run(record);
     } else if (depth == 4 && keys_[3] == "winners") {
       take_or_skip("winner", record, &Reader::take_winner);
+    } else if (depth == 4 && keys_[3] == "portfolios") {
+      take_or_skip("portfolio", record, &Reader::take_portfolio);
     } else if (depth == 6 && keys_[3] == "runs" && keys_[5] == "trials") {
       take_or_skip("trial", record, &Reader::take_trial);
     } else {
@@ -148,6 +150,14 @@ class Reader {
       winner.library = {library.text("name"), library.real("seconds"), library.real("spread")};
     }
     receiver_.winner(devices_, winner);
+  }
+
+  void take_portfolio(const Members& p) {
+    PortfolioRow portfolio{{}, p.problem(), "", p.real("gain"), p.real("lowest_gain"), p.integer("test_shapes")};
+    if (!p.any("members").is_array()) throw BadRecord("its 'members' is not a list");
+    for (const Json& member : p.any("members"))
+      portfolio.members.push_back({Members(member).choice(), Members(member).any("weights").dump()});
+    receiver_.portfolio(devices_, portfolio);
   }
 
   void take_trial(const Members& t) {

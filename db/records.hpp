@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <tuple>
+#include <vector>
 
 namespace tilefit::db {
 
@@ -61,7 +62,7 @@ struct RunRow {
 
 struct TrialRow {
   ChoiceRow choice;
-  std::string stage;  // "screen", "final" or "verify".
+  std::string stage;  // "screen", "final", "portfolio" or "verify".
   std::string outcome;
   std::optional<double> seconds;
   std::optional<double> spread;
@@ -88,7 +89,26 @@ struct WinnerRow {
   LibraryRow library;
 };
 
-// A winner that failed a check on this device. Its choice has the very text of the winner's.
+struct MemberRow {
+  ChoiceRow choice;
+  std::string weights;
+
+  auto operator<=>(const MemberRow&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm.
+};
+
+// See schema_5.sql.
+struct PortfolioRow {
+  DeviceRow device;
+  ProblemRow family;
+  std::string origin;  // "tuned", "imported" or "builtin".
+  double gain = 0;
+  double lowest_gain = 0;
+  std::int64_t test_shapes = 0;
+  std::vector<MemberRow> members;
+};
+
+// A winner, or a member of a portfolio, that failed a check on this device. Its choice has the very text of the
+// winner's.
 struct QuarantineRow {
   DeviceRow device;
   ProblemRow problem;

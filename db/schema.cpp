@@ -8,6 +8,7 @@
 #include "embedded/db/schema_2.sql.hpp"
 #include "embedded/db/schema_3.sql.hpp"
 #include "embedded/db/schema_4.sql.hpp"
+#include "embedded/db/schema_5.sql.hpp"
 
 namespace tilefit::db {
 namespace {
@@ -15,12 +16,13 @@ namespace {
 constexpr std::int64_t application_id = 0x54464954;  // "TFIT"
 
 // Step i takes a file from version i to version i + 1.
-constexpr std::array steps{embedded::db_schema, embedded::db_schema_2, embedded::db_schema_3, embedded::db_schema_4};
+constexpr std::array steps{embedded::db_schema, embedded::db_schema_2, embedded::db_schema_3, embedded::db_schema_4,
+                           embedded::db_schema_5};
 
 // Views, triggers and virtual tables are off, but a generated column would still run its expression.
 void refuse_generated_columns(Connection& connection) {
-  for (const char* table :
-       {"devices", "ceilings", "problems", "runs", "trials", "winners", "candidates", "quarantine", "benchmarks"}) {
+  for (const char* table : {"devices", "ceilings", "problems", "runs", "trials", "winners", "candidates", "quarantine",
+                            "benchmarks", "portfolios", "members"}) {
     for (Statement columns = connection.prepare(fmt::format("PRAGMA main.table_xinfo({})", table)); columns.step();) {
       std::string unused;
       std::int64_t hidden = 0;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "db/portfolios.hpp"
 #include "db/rows.hpp"
 #include "db/schema.hpp"
 
@@ -83,6 +84,23 @@ std::vector<WinnerRow> Store::winners() {
   });
   rearrange(winners, std::move(order));
   return winners;
+}
+
+std::vector<PortfolioRow> Store::portfolios() {
+  std::vector<PortfolioRow> portfolios;
+  if (version_ < 5) return portfolios;
+  connection_.snapshot([&] {
+    Statement owners = connection_.prepare(
+        fmt::format("SELECT {}, name, {} FROM devices, problems WHERE (devices.id, problems.id) = (?, ?)", device_key,
+                    problem_key));
+    for (auto& [key, portfolio] : read_portfolios(connection_)) {
+      if (!with(owners, key.first, key.second).step()) continue;
+      read_row(owners, portfolio.device);
+      read_row(owners, portfolio.family);
+      portfolios.push_back(std::move(portfolio));
+    }
+  });
+  return portfolios;
 }
 
 std::vector<QuarantineRow> Store::quarantined() {
@@ -260,6 +278,12 @@ void Store::promote(Id run, const WinnerRow& winner, const std::vector<TrialRow>
           id_of(connection_, winner.device), problem, winner.origin, winner)
         .step();
     release({winner.device, winner.problem, winner.choice});
+  });
+}
+
+void Store::set_portfolio(const PortfolioRow& portfolio) {
+  connection_.transaction([&] {
+    write_portfolio(connection_, id_of(connection_, portfolio.device), id_of(connection_, portfolio.family), portfolio);
   });
 }
 

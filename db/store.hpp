@@ -16,6 +16,7 @@ class Store {
   static Store open_for_writing(const std::filesystem::path& path, KeepWaiting keep_waiting = {});
 
   std::vector<WinnerRow> winners();
+  std::vector<PortfolioRow> portfolios();
   std::vector<QuarantineRow> quarantined();
   // The best that imports have brought for this model of device.
   std::vector<ChoiceRow> candidates(const DeviceRow& device, const ProblemRow& problem, std::int64_t most);
@@ -41,6 +42,8 @@ class Store {
 
   // Stores a final round's trials and its winner together.
   void promote(Id run, const WinnerRow& winner, const std::vector<TrialRow>& final_round);
+
+  void set_portfolio(const PortfolioRow& portfolio);
 
   void quarantine(const QuarantineRow& entry);
   void release(const QuarantineRow& entry);

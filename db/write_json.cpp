@@ -22,19 +22,23 @@ std::string members(const Json& object) {
   return text.substr(1, text.size() - 2);
 }
 
-std::string members(const ProblemRow& p, const ChoiceRow& c) {
-  return fmt::format(R"({},"config":{},"children":{},{})",
-                     members({{"op", p.op},
-                              {"type", p.type},
-                              {"math", p.math},
-                              {"m", p.m},
-                              {"n", p.n},
-                              {"k", p.k},
-                              {"batch", p.batch},
-                              {"attributes", p.attributes},
-                              {"kernel", c.kernel}}),
-                     c.config, c.children, members(Json::object({{"source_hash", c.source_hash}})));
+std::string members_of(const ProblemRow& p) {
+  return members({{"op", p.op},
+                  {"type", p.type},
+                  {"math", p.math},
+                  {"m", p.m},
+                  {"n", p.n},
+                  {"k", p.k},
+                  {"batch", p.batch},
+                  {"attributes", p.attributes}});
 }
+
+std::string members_of(const ChoiceRow& c) {
+  return fmt::format(R"({},"config":{},"children":{},{})", members(Json::object({{"kernel", c.kernel}})), c.config,
+                     c.children, members(Json::object({{"source_hash", c.source_hash}})));
+}
+
+std::string members(const ProblemRow& p, const ChoiceRow& c) { return members_of(p) + ',' + members_of(c); }
 
 // An array with an object for each row, whose members `write` gives.
 void write_array(std::ostream& out, Statement rows, int indent, const std::function<void(Statement&)>& write) {
@@ -62,6 +66,31 @@ void write_winners(Connection& connection, Id device, std::ostream& out) {
                     {"spread", w.spread},
                     {"default_seconds", or_null(w.default_seconds)},
                     {"library", w.library ? library : Json()}});
+  });
+}
+
+void write_portfolios(Connection& connection, Id device, std::ostream& out) {
+  const std::string sql = fmt::format(
+      "SELECT problem, {}, gain, lowest_gain, test_shapes FROM portfolios JOIN problems ON problems.id = problem"
+      " WHERE device = ? ORDER BY {}",
+      problem_key, problem_order);
+  const std::string members_sql =
+      fmt::format("SELECT {}, weights FROM members WHERE (device, problem) = (?, ?) ORDER BY place", choice_columns);
+  write_array(out, query(connection, sql, device), 2, [&](Statement& row) {
+    Id problem = 0;
+    PortfolioRow p;
+    row.read(problem);
+    read_row(row, p.family);
+    row.read(p.gain, p.lowest_gain, p.test_shapes);
+    out << members_of(p.family) << ','
+        << members({{"gain", p.gain}, {"lowest_gain", p.lowest_gain}, {"test_shapes", p.test_shapes}})
+        << R"(,"members":)";
+    write_array(out, query(connection, members_sql, device, problem), 3, [&](Statement& member_row) {
+      MemberRow member;
+      read_row(member_row, member.choice);
+      member_row.read(member.weights);
+      out << members_of(member.choice) << R"(,"weights":)" << member.weights;
+    });
   });
 }
 
@@ -125,6 +154,8 @@ void write_json(Connection& connection, std::ostream& out) {
                                 {"compiler", d.compiler}})
                     << R"(,"winners":)";
                 write_winners(connection, id, out);
+                out << R"(,"portfolios":)";
+                write_portfolios(connection, id, out);
                 out << R"(,"runs":)";
                 write_runs(connection, id, out);
               });

@@ -1,4 +1,4 @@
-// The JSON form of a database's winners and trials.
+// The JSON form of a database's winners, portfolios and trials.
 #pragma once
 
 #include <ostream>

@@ -33,6 +33,8 @@ std::shared_ptr<Program> Compiler::make(const Source& source) {
       // A driver may refuse a binary that it made itself. Compiling replaces it.
     }
   }
+  if (compiling_ == Compiling::forbidden)
+    fail(Fault::not_prepared, "its program {} is not in the cache, and compiling is switched off", source.name);
   std::shared_ptr<Program> program = device_.compile(text, options);
   ++compiled_from_source_;
   entries_[program.get()] = {key, "", !cache_.folder().empty()};
@@ -75,6 +77,11 @@ bool Compiler::save(const Program& program) {
 
 void Compiler::save_all() {
   for (const auto& [key, program] : programs_) save(*program);
+}
+
+void Compiler::copy_to(const BinaryCache& other, const Program& program) const {
+  const std::string& key = entries_.at(&program).key;
+  if (const std::optional<std::string> binary = cache_.load(key); binary && !other.load(key)) other.store(key, *binary);
 }
 
 void Compiler::drop_unused() {

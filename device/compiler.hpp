@@ -30,9 +30,12 @@ struct UsedKernel {
   bool operator==(const UsedKernel&) const = default;
 };
 
+enum class Compiling { as_needed, forbidden };
+
 class Compiler {
  public:
-  Compiler(ProgrammableDevice& device, BinaryCache cache) : device_(device), cache_(std::move(cache)) {}
+  Compiler(ProgrammableDevice& device, BinaryCache cache, Compiling compiling = Compiling::as_needed)
+      : device_(device), cache_(std::move(cache)), compiling_(compiling) {}
 
   std::shared_ptr<Program> program(const Source& source);
   const Kernel& kernel(Program& program, const std::string& name, KernelTraits traits);
@@ -43,6 +46,8 @@ class Compiler {
   // launch. False, with errno, if the cache cannot be written.
   bool save(const Program& program);
   void save_all();
+  // Gives another cache what this one has of the program, unless it has that already.
+  void copy_to(const BinaryCache& other, const Program& program) const;
   // Names the machine code that other processes get for the program. Empty unless it is in the cache.
   const std::string& binary_hash_of(const Program& program) const { return entries_.at(&program).binary_hash; }
 
@@ -66,6 +71,7 @@ class Compiler {
 
   ProgrammableDevice& device_;
   BinaryCache cache_;
+  Compiling compiling_;
   std::unordered_map<std::string, std::shared_ptr<Program>> programs_;
   std::unordered_map<const Program*, CacheEntry> entries_;
   std::vector<UsedKernel>* used_ = nullptr;

@@ -5,7 +5,7 @@ tilefit_layer(dispatch
   host/transfer_pipeline.cpp
   offload/blas_call.cpp offload/crossover.cpp
   select/bans.cpp select/catalog.cpp select/checked_plans.cpp select/dispatcher.cpp select/stored.cpp
-  select/stored_winners.cpp)
+  select/stored_portfolios.cpp select/stored_winners.cpp)
 target_include_directories(tilefit_dispatch PUBLIC "${PROJECT_SOURCE_DIR}/include")
 target_link_libraries(tilefit_dispatch PUBLIC tilefit_kernels tilefit_db)
 

@@ -5,8 +5,9 @@ tilefit_layer(kernels
   cholesky/team.cpp cholesky/tiles.cpp
   common/matrix_peak.cpp
   core/attribute.cpp core/choice.cpp core/choice_text.cpp core/composite.cpp core/element.cpp core/fingerprint.cpp core/layout.cpp
-  core/operation.cpp core/plan.cpp core/problem.cpp
-  gemm/by_reals.cpp gemm/cases.cpp gemm/direct.cpp gemm/epilogue.cpp gemm/gemm.cpp gemm/grid.cpp gemm/matrix_units.cpp gemm/mma.cpp gemm/packed.cpp
+  core/operation.cpp core/plan.cpp core/portfolio.cpp core/problem.cpp
+  gemm/by_reals.cpp gemm/cases.cpp gemm/direct.cpp gemm/epilogue.cpp gemm/families.cpp
+  gemm/gemm.cpp gemm/grid.cpp gemm/grid_costs.cpp gemm/matrix_units.cpp gemm/mma.cpp gemm/packed.cpp
   gemm/plain.cpp gemm/repack.cpp gemm/split_f32.cpp gemm/syrk.cpp gemm/tiled.cpp gemm/wgmma.cpp
   inverse/by_trsm.cpp inverse/trtri.cpp
   libraries/clblast.cpp libraries/libraries.cpp libraries/library_variant.cpp libraries/openblas.cpp

@@ -23,6 +23,7 @@ tilefit_status status_of(Fault fault) {
     case Fault::no_device: return TILEFIT_NO_DEVICE;
     case Fault::out_of_memory: return TILEFIT_OUT_OF_MEMORY;
     case Fault::build: return TILEFIT_BUILD_FAILED;
+    case Fault::not_prepared: return TILEFIT_NOT_PREPARED;
     case Fault::device: break;
   }
   return TILEFIT_DEVICE_ERROR;

@@ -75,6 +75,14 @@ tilefit_status tilefit_options_set_builtin(tilefit_options options, int use) {
   return guarded([&] { present(options, "options")->builtin = use != 0; });
 }
 
+tilefit_status tilefit_options_set_compile(tilefit_options options, tilefit_compile compile) {
+  return guarded([&] {
+    require(compile == TILEFIT_COMPILE_AS_NEEDED || compile == TILEFIT_COMPILE_NEVER,
+            "compile is {}, not a tilefit_compile", int{compile});
+    present(options, "options")->compiling = static_cast<tilefit::Compiling>(compile);
+  });
+}
+
 tilefit_status tilefit_options_set_kernels(tilefit_options options, tilefit_kernels kernels) {
   return guarded([&] {
     require(kernels == TILEFIT_KERNELS_OWN || kernels == TILEFIT_KERNELS_ANY, "kernels is {}, not a tilefit_kernels",

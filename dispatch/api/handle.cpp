@@ -20,6 +20,7 @@ void require_memory(const Call& call) {
 
 const char* tilefit::text_about(const Selection* selection, tilefit_query_key key) {
   if (selection == nullptr || !selection->plan) return "";
+  if (key == TILEFIT_QUERY_PREDICTION) return selection->prediction.c_str();
   const auto& [kernel, config, children] = selection->text;
   return std::array{kernel.c_str(),
                     config.c_str(),
@@ -199,6 +200,7 @@ const char* tilefit_handle_s::query(tilefit_query_key key) {
     case TILEFIT_QUERY_CHILDREN:
     case TILEFIT_QUERY_ORIGIN:
     case TILEFIT_QUERY_MATCH:
+    case TILEFIT_QUERY_PREDICTION:
     case TILEFIT_QUERY_REASON: return text_about(latest_, key);
     case TILEFIT_QUERY_CACHE: return dispatcher_.cache_failure().c_str();
     case TILEFIT_QUERY_RECORD: return recorder_.status().c_str();

@@ -11,9 +11,17 @@ std::string tilefit_options_s::variable(const char* name) const {
   return ignore_environment ? std::string() : tilefit::environment(name);
 }
 
+tilefit::Compiling tilefit_options_s::allowed_compiling() const {
+  if (compiling) return *compiling;
+  const std::string wanted = variable("TILEFIT_COMPILE");
+  tilefit::require(wanted.empty() || wanted == "never" || wanted == "as_needed",
+                   "TILEFIT_COMPILE is '{}'; give never or as_needed", tilefit::printable(wanted));
+  return wanted == "never" ? tilefit::Compiling::forbidden : tilefit::Compiling::as_needed;
+}
+
 tilefit::Kernels tilefit_options_s::allowed_kernels() const {
   using tilefit::Kernels;
-  if (workspace_limit || memory_limit) return Kernels::own;
+  if (workspace_limit || memory_limit || allowed_compiling() == tilefit::Compiling::forbidden) return Kernels::own;
   if (kernels) return *kernels;
   const std::string wanted = variable("TILEFIT_KERNELS");
   tilefit::require(wanted.empty() || wanted == "own" || wanted == "any", "TILEFIT_KERNELS is '{}'; give own or any",
@@ -47,7 +55,8 @@ tilefit::Dispatcher::Settings tilefit_options_s::dispatcher_settings() const {
                                 builtin ? *builtin : tilefit::wants_builtin(variable("TILEFIT_BUILTIN"))),
       .cache = cache.value_or(ignore_environment ? Path() : tilefit::default_cache_path()),
       .workspace_limit = workspace_limit,
-      .registry = registry};
+      .registry = registry,
+      .compiling = allowed_compiling()};
   if (log != nullptr) {
     settings.log = [callback = log, data = log_data](const std::string& line) { callback(data, line.c_str()); };
   } else if (tilefit::wants_log(variable("TILEFIT_LOG"))) {

@@ -16,6 +16,7 @@ struct tilefit_options_s {
   bool ignore_environment = false;
   std::optional<bool> builtin;
   std::optional<tilefit::Kernels> kernels;
+  std::optional<tilefit::Compiling> compiling;
   std::optional<tilefit::Size> workspace_limit;
   std::optional<tilefit::Size> memory_limit;
   struct {
@@ -28,7 +29,8 @@ struct tilefit_options_s {
   // Empty if the environment is ignored.
   std::string variable(const char* name) const;
 
-  // Libraries keep memory of their own, so either limit rules them out.
+  tilefit::Compiling allowed_compiling() const;
+  // Libraries keep memory of their own, and may compile. So either limit rules them out, as does a ban on compiling.
   tilefit::Kernels allowed_kernels() const;
   // Throws if a workspace of another kind is set.
   void require_workspace_in(tilefit_location location) const;

@@ -96,9 +96,10 @@ tilefit_status tilefit_plan_get_int(tilefit_plan plan, const char* name, int64_t
 tilefit_status tilefit_plan_get_text(tilefit_plan plan, const char* name, const char** value) {
   return guarded([&] {
     constexpr auto names =
-        std::to_array<std::string_view>({"kernel", "config", "children", "origin", "match", "reason"});
-    const auto key = static_cast<tilefit_query_key>(TILEFIT_QUERY_KERNEL +
-                                                    index_of_name(names, "text of a plan", present(name, "name")));
+        std::to_array<std::string_view>({"kernel", "config", "children", "origin", "match", "reason", "prediction"});
+    const size_t index = index_of_name(names, "text of a plan", present(name, "name"));
+    const auto key = index + 1 == names.size() ? TILEFIT_QUERY_PREDICTION
+                                               : static_cast<tilefit_query_key>(TILEFIT_QUERY_KERNEL + index);
     *present(value, "value") = text_about(&present(plan, "plan")->planned.selection, key);
   });
 }

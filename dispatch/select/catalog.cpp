@@ -15,7 +15,9 @@ std::string add_database(Catalog& catalog, const Path& path, int precedence) {
   try {
     db::Store store = db::Store::open_for_reading(path);
     std::ranges::move(store.all_ceilings(), std::back_inserter(catalog.ceilings));
-    return catalog.add(store.winners(), store.quarantined(), precedence);
+    const std::string winners = catalog.add(store.winners(), store.quarantined(), precedence);
+    const size_t count = catalog.add_portfolios(store.portfolios(), precedence);
+    return count == 0 ? winners : fmt::format("{} portfolio{}, {}", count, count == 1 ? "" : "s", winners);
   } catch (const db::Error& error) {
     std::error_code ignored;
     catalog.damaged = catalog.damaged || std::filesystem::exists(path, ignored);
@@ -42,6 +44,20 @@ std::string Catalog::add(std::vector<db::WinnerRow> rows, std::vector<db::Quaran
          (unknown > 0 ? fmt::format(", and {} for problems that this release does not know", unknown) : "");
 }
 
+size_t Catalog::add_portfolios(std::vector<db::PortfolioRow> rows, int precedence) {
+  const size_t before = portfolios.size();
+  for (db::PortfolioRow& row : rows) {
+    try {
+      const Problem family = problem_of(row.family);
+      if (family.op->families != nullptr)
+        portfolios.push_back({family, std::make_shared<const db::PortfolioRow>(std::move(row)), precedence});
+    } catch (const Error&) {
+      // From another release.
+    }
+  }
+  return portfolios.size() - before;
+}
+
 std::map<std::string, double> Catalog::ceilings_of(const DeviceInfo& device) const {
   for (const db::DeviceCeilings& entry : ceilings) {
     if (has_identity_of(entry.device, device) && !entry.ceilings.empty()) return entry.ceilings;
@@ -49,10 +65,10 @@ std::map<std::string, double> Catalog::ceilings_of(const DeviceInfo& device) con
   return {};
 }
 
-const db::QuarantineRow* Catalog::quarantine_of(const Winner& winner, const DeviceInfo& device) const {
+const db::QuarantineRow* Catalog::quarantine_of(const db::ProblemRow& problem, const db::ChoiceRow& choice,
+                                                const DeviceInfo& device) const {
   const auto found = std::ranges::find_if(quarantine, [&](const db::QuarantineRow& entry) {
-    return entry.choice == winner.row.choice && entry.problem == winner.row.problem &&
-           has_backend_of(entry.device, device);
+    return entry.choice == choice && entry.problem == problem && has_backend_of(entry.device, device);
   });
   return found != quarantine.end() ? &*found : nullptr;
 }
@@ -71,6 +87,10 @@ std::string_view name_of(Origin origin) {
   return std::array{"tuned", "imported", "builtin", "default"}.at(static_cast<size_t>(origin));
 }
 
+Origin origin_named(std::string_view stored) {
+  return stored == "tuned" ? Origin::tuned : stored == "builtin" ? Origin::builtin : Origin::imported;
+}
+
 Catalog load_catalog(const std::vector<Path>& databases, bool with_builtin) {
   Catalog catalog;
   int precedence = 0;
@@ -80,7 +100,10 @@ Catalog load_catalog(const std::vector<Path>& databases, bool with_builtin) {
     catalog.status += printable(fmt::format("{}{}: {}", catalog.status.empty() ? "" : "; ", path.string(), outcome));
   }
   if (catalog.status.empty()) catalog.status = "no database is set";
-  if (with_builtin) catalog.add(db::built_in_winners(), {}, precedence);
+  if (with_builtin) {
+    catalog.add(db::built_in_winners(), {}, precedence);
+    catalog.add_portfolios(db::built_in_portfolios(), precedence);
+  }
   return catalog;
 }
 

@@ -1,4 +1,4 @@
-// The winners that a handle can draw on, read once.
+// The winners and portfolios that a handle can draw on, read once.
 #pragma once
 
 #include <memory>
@@ -14,19 +14,28 @@ namespace tilefit {
 enum class Origin { tuned, imported, builtin, fallback };
 
 std::string_view name_of(Origin origin);
+Origin origin_named(std::string_view stored);
 
 struct Winner {
   Problem problem;
   const db::WinnerRow& row;  // The catalog keeps it.
   int precedence = 0;        // Of its database: the lower wins.
 
-  Origin origin() const {
-    return row.origin == "tuned" ? Origin::tuned : row.origin == "builtin" ? Origin::builtin : Origin::imported;
-  }
+  Origin origin() const { return origin_named(row.origin); }
+};
+
+struct StoredPortfolio {
+  Problem family;
+  std::shared_ptr<const db::PortfolioRow> row;
+  int precedence = 0;
+
+  Origin origin() const { return origin_named(row->origin); }
+  bool beats_defaults() const { return row->gain > 1; }
 };
 
 struct Catalog {
   std::vector<Winner> winners;
+  std::vector<StoredPortfolio> portfolios;
   std::vector<db::QuarantineRow> quarantine;
   std::vector<db::DeviceCeilings> ceilings;  // In order of precedence.
   std::string status;                        // For each database, how many winners it gave or why it gave none.
@@ -36,16 +45,22 @@ struct Catalog {
 
   // Gives a status, such as "3 winners".
   std::string add(std::vector<db::WinnerRow> rows, std::vector<db::QuarantineRow> failed, int precedence);
+  // Gives how many of them this release knows.
+  size_t add_portfolios(std::vector<db::PortfolioRow> rows, int precedence);
 
   // Those that were measured on this hardware under this driver; empty if there are none.
   std::map<std::string, double> ceilings_of(const DeviceInfo& device) const;
 
   // Null unless the winner has failed a check on this hardware, through this back end.
-  const db::QuarantineRow* quarantine_of(const Winner& winner, const DeviceInfo& device) const;
+  const db::QuarantineRow* quarantine_of(const Winner& winner, const DeviceInfo& device) const {
+    return quarantine_of(winner.row.problem, winner.row.choice, device);
+  }
+  const db::QuarantineRow* quarantine_of(const db::ProblemRow& problem, const db::ChoiceRow& choice,
+                                         const DeviceInfo& device) const;
 };
 
 // Never fails: a database that cannot be read gives no winners. Earlier paths take precedence; empty ones are skipped.
-// The built-in winners come last.
+// What is built in comes last.
 Catalog load_catalog(const std::vector<Path>& databases, bool with_builtin = false);
 
 // What TILEFIT_BUILTIN's value says. Throws if it is neither empty, 0 nor 1.

@@ -12,8 +12,9 @@ constexpr Size bytes_of_passes = Size{1} << 20;
 
 }  // namespace
 
-CheckedPlans::CheckedPlans(ProgrammableDevice& device, const Path& cache)
-    : compiler_(device, BinaryCache(cache)), passes_(cache.empty() ? cache : cache / "verdicts", bytes_of_passes) {}
+CheckedPlans::CheckedPlans(ProgrammableDevice& device, const Path& cache, Compiling compiling)
+    : compiler_(device, BinaryCache(cache), compiling),
+      passes_(cache.empty() ? cache : cache / "verdicts", bytes_of_passes) {}
 
 std::unique_ptr<Plan> CheckedPlans::build(const Choice& choice, const Problem& problem, Size workspace_limit,
                                           bool may_be_banned) {

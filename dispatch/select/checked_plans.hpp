@@ -10,7 +10,7 @@ namespace tilefit {
 // A pass is kept in the cache for the very binaries that earned it. A program that is compiled anew is checked anew.
 class CheckedPlans {
  public:
-  CheckedPlans(ProgrammableDevice& device, const Path& cache);
+  CheckedPlans(ProgrammableDevice& device, const Path& cache, Compiling compiling = Compiling::as_needed);
 
   // Throws as build_plan does, and Fault::device for a wrong answer. A choice that `may_be_banned` is not tried again
   // by later processes if it is wrong or crashes.

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "device/driver_scope.hpp"
 #include "dispatch/select/defaults.hpp"
+#include "dispatch/select/stored_portfolios.hpp"
 #include "dispatch/select/stored_winners.hpp"
 
 namespace tilefit {
@@ -19,6 +20,20 @@ std::string log_line(const Problem& p, const Selection& selection) {
                      name_of(selection.candidate.origin), name_of(selection.candidate.match));
 }
 
+// The first is the one that was taken.
+std::string prediction_text(std::span<const Candidate> ranking) {
+  constexpr size_t most_runners_up = 3;
+  if (ranking.front().match != Match::model) return "";
+  std::string runners_up;
+  for (const Candidate& other : ranking.subspan(1, std::min(ranking.size() - 1, most_runners_up))) {
+    const ChoiceText text = text_of(other.choice);
+    runners_up += fmt::format(R"({}{{"kernel":"{}","config":{},"predicted_seconds":{:.4g}}})",
+                              runners_up.empty() ? "" : ",", text.kernel, text.config, other.predicted_seconds);
+  }
+  return fmt::format(R"({{"predicted_seconds":{:.4g},"runners_up":[{}]}})", ranking.front().predicted_seconds,
+                     runners_up);
+}
+
 }  // namespace
 
 bool wants_log(const std::string& value) { return !value.empty() && value != "0"; }
@@ -29,10 +44,16 @@ std::string log_words(const Problem& p) {
 }
 
 Dispatcher::Dispatcher(ProgrammableDevice& device, Settings settings)
-    : settings_(std::move(settings)), plans_(device, settings_.cache) {
+    : settings_(std::move(settings)), plans_(device, settings_.cache, settings_.compiling) {
   const Registry& registry = *settings_.registry;
-  selectors_.push_back(std::make_unique<StoredWinners>(settings_.catalog, registry, Winners::exact));
-  selectors_.push_back(std::make_unique<StoredWinners>(settings_.catalog, registry, Winners::others));
+  const Catalog& catalog = settings_.catalog;
+  selectors_.push_back(std::make_unique<StoredWinners>(catalog, registry, Winners::exact));
+  selectors_.push_back(
+      std::make_unique<StoredPortfolios>(catalog, registry, StoredPortfolios::Which::own, settings_.compiling));
+  selectors_.push_back(std::make_unique<StoredWinners>(catalog, registry, Winners::nearest));
+  selectors_.push_back(
+      std::make_unique<StoredPortfolios>(catalog, registry, StoredPortfolios::Which::related, settings_.compiling));
+  selectors_.push_back(std::make_unique<StoredWinners>(catalog, registry, Winners::related));
   selectors_.push_back(std::make_unique<Defaults>(
       registry, [this](const Problem& child) { return choose(child, Kernels::own).candidate.choice; },
       Defaults::Which::all));
@@ -76,12 +97,14 @@ Selection Dispatcher::choose(const Problem& problem, Kernels kernels) {
   Selection selection;
   Fault last_fault = Fault::unsupported;
   const auto takes = [&](const Candidate& candidate) {
+    Problem planned = problem;
+    planned.align = std::min(problem.align, candidate.align);
     try {
-      selection = {plans_.build(candidate.choice, problem, workspace_limit(), candidate.needs_check), candidate,
+      selection = {plans_.build(candidate.choice, planned, workspace_limit(), candidate.needs_check), candidate,
                    text_of(candidate.choice), candidate.description};
     } catch (const Error& error) {
       if (error.fault() == Fault::out_of_memory) throw;
-      last_fault = error.fault();
+      if (last_fault != Fault::not_prepared) last_fault = error.fault();
       skipped.push_back(candidate.description + ": " + error.what());
       return false;
     }
@@ -94,7 +117,16 @@ Selection Dispatcher::choose(const Problem& problem, Kernels kernels) {
     const Proposals proposals = selector->propose(setting);
     skipped.insert(skipped.end(), proposals.skipped.begin(), proposals.skipped.end());
     if (kernels == Kernels::any && proposals.library && takes(*proposals.library)) return selection;
-    if (std::ranges::any_of(proposals.candidates, takes)) return selection;
+    const auto taken = std::ranges::find_if(proposals.candidates, takes);
+    if (taken == proposals.candidates.end()) continue;
+    selection.prediction = prediction_text({taken, proposals.candidates.end()});
+    return selection;
+  }
+  if (last_fault == Fault::not_prepared) {
+    fail(last_fault,
+         "no kernel for {} is in the cache, and compiling is switched off; run `tilefit prepare`, with "
+         "--workload if the problem has no portfolio",
+         describe(problem));
   }
   fail(last_fault, "no kernel runs {} on {}{}", describe(problem), setting.device.name,
        skipped.empty() ? "" : "; the last was " + skipped.back());
@@ -107,7 +139,7 @@ Choice Dispatcher::choose_without_workspace(const Problem& problem) {
       build_plan(choice, problem, {plans_.compiler(), 0});
       return std::move(choice);
     } catch (const Error& error) {
-      if (error.fault() != Fault::unsupported) throw;
+      if (error.fault() != Fault::unsupported && error.fault() != Fault::not_prepared) throw;
     }
   }
   fail(Fault::unsupported, "no kernel runs {} without a workspace", describe(problem));

@@ -15,6 +15,7 @@ struct Selection {
   Candidate candidate;
   ChoiceText text;
   std::string reason;
+  std::string prediction;  // As TILEFIT_QUERY_PREDICTION gives it.
   bool is_logged = false;
 };
 
@@ -30,6 +31,7 @@ class Dispatcher {
     std::optional<Size> workspace_limit;
     std::function<void(const std::string&)> log;
     const Registry* registry = &built_in_variants();
+    Compiling compiling = Compiling::as_needed;
   };
 
   Dispatcher(ProgrammableDevice& device, Settings settings);

@@ -6,10 +6,10 @@
 
 namespace tilefit {
 
-enum class Match { exact, nearest, none };
+enum class Match { exact, model, nearest, none };
 
 inline std::string_view name_of(Match match) {
-  return std::array{"exact", "nearest", "none"}.at(static_cast<size_t>(match));
+  return std::array{"exact", "model", "nearest", "none"}.at(static_cast<size_t>(match));
 }
 
 struct Candidate {
@@ -18,6 +18,8 @@ struct Candidate {
   Match match = Match::none;
   bool needs_check = false;  // The tuner has not verified it under this hardware, software and kernel source.
   std::string description;
+  int align = max_align;         // Its plan counts on no better alignment than this.
+  double predicted_seconds = 0;  // If a cost model proposes it.
 };
 
 struct Proposals {

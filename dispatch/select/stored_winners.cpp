@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "dispatch/select/stored.hpp"
+#include "kernels/core/portfolio.hpp"
 
 namespace tilefit {
 namespace {
@@ -30,11 +31,11 @@ struct RankedWinner {
   double distance;
   bool other_software;
 
+  Winners kind() const {
+    return hardware_distance > 0 ? Winners::related : inexact ? Winners::nearest : Winners::exact;
+  }
   auto order() const { return std::tuple(hardware_distance, inexact, distance, winner->precedence, other_software); }
 };
-
-// The 16-bit types run the same kernels at the same speed.
-bool are_kin(Type a, Type b) { return a == b || (bytes_of(a) == 2 && bytes_of(b) == 2); }
 
 // A winner from another back end says less of its problem than this one's own.
 void drop_outranked(std::vector<RankedWinner>& ranking, const DeviceInfo& device) {
@@ -49,10 +50,12 @@ void drop_outranked(std::vector<RankedWinner>& ranking, const DeviceInfo& device
                 [&](const RankedWinner& ranked) { return !is_ours(ranked) && ours.contains(ranked.winner->problem); });
 }
 
-std::vector<RankedWinner> nearest_winners(const Catalog& catalog, Setting setting) {
+std::vector<RankedWinner> nearest_winners(const Catalog& catalog, Setting setting, Winners which) {
   const Hardware& ours = setting.device.hardware;
   std::vector<RankedWinner> ranking;
   for (const Winner& winner : catalog.winners) {
+    if (which == Winners::exact && (winner.problem.n != setting.problem.n || winner.problem != setting.problem))
+      continue;
     if (winner.problem.op != setting.problem.op || !are_kin(winner.problem.type, setting.problem.type)) continue;
     const Hardware theirs = hardware_of(winner.row.device);
     if (!may_serve(theirs, ours)) continue;
@@ -154,9 +157,8 @@ Proposals rank_winners(const Catalog& catalog, const Registry& registry, Setting
   Proposals proposals;
   if (setting.problem.op->flops(setting.problem) == 0) return proposals;
   std::vector<std::pair<RankedWinner, Candidate>> accepted;
-  for (RankedWinner ranked : nearest_winners(catalog, setting)) {
-    const bool is_exact = !ranked.inexact && ranked.hardware_distance == 0;
-    if (which != Winners::all && is_exact != (which == Winners::exact)) continue;
+  for (RankedWinner ranked : nearest_winners(catalog, setting, which)) {
+    if (which != Winners::all && which != ranked.kind()) continue;
     const Winner& winner = *ranked.winner;
     try {
       if (const db::QuarantineRow* entry = catalog.quarantine_of(winner, setting.device)) {

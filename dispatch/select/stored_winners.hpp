@@ -5,8 +5,8 @@
 
 namespace tilefit {
 
-// This hardware's winners for the very problem; all others; or both.
-enum class Winners { exact, others, all };
+// This hardware's winners for the very problem, and for others; those of other hardware; or all of them.
+enum class Winners { exact, nearest, related, all };
 
 // This hardware's exact winners, then its nearest; then the same for other hardware of its architecture.
 Proposals rank_winners(const Catalog& catalog, const Registry& registry, Setting setting, Winners which = Winners::all);

@@ -138,6 +138,7 @@ class Options {
   Options& log(tilefit_log_callback callback, void* data) { return set(tilefit_options_set_log, callback, data); }
   Options& ignore_environment() { return set(tilefit_options_ignore_environment, 1); }
   Options& kernels(tilefit_kernels which) { return set(tilefit_options_set_kernels, which); }
+  Options& compile(tilefit_compile when) { return set(tilefit_options_set_compile, when); }
   Options& workspace_limit(std::int64_t bytes) { return set(tilefit_options_set_workspace_limit, bytes); }
   Options& memory_limit(std::int64_t bytes) { return set(tilefit_options_set_memory_limit, bytes); }
   Options& workspace(_cl_mem* buffer) { return set(tilefit_options_set_opencl_workspace, buffer); }

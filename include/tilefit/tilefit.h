@@ -33,10 +33,10 @@ struct _cl_event;
 struct CUstream_st;
 
 typedef TILEFIT_ENUM{
-    TILEFIT_SUCCESS = 0,      TILEFIT_INVALID_ARGUMENT = 1, /* Nothing was enqueued or changed. */
-    TILEFIT_UNSUPPORTED = 2,                                /* Such as f64 on a device without it. */
-    TILEFIT_NO_DEVICE = 3,    TILEFIT_OUT_OF_MEMORY = 4,    TILEFIT_BUILD_FAILED = 5,
-    TILEFIT_DEVICE_ERROR = 6, TILEFIT_INTERNAL_ERROR = 7,
+    TILEFIT_SUCCESS = 0,        TILEFIT_INVALID_ARGUMENT = 1, /* Nothing was enqueued or changed. */
+    TILEFIT_UNSUPPORTED = 2,                                  /* Such as f64 on a device without it. */
+    TILEFIT_NO_DEVICE = 3,      TILEFIT_OUT_OF_MEMORY = 4,    TILEFIT_BUILD_FAILED = 5, TILEFIT_DEVICE_ERROR = 6,
+    TILEFIT_INTERNAL_ERROR = 7, TILEFIT_NOT_PREPARED = 8, /* Only with TILEFIT_COMPILE_NEVER. */
 } tilefit_status;
 
 /* These five have the values of CBLAS. */
@@ -74,7 +74,7 @@ TILEFIT_API void tilefit_options_destroy(tilefit_options options);
 TILEFIT_API tilefit_status tilefit_options_set_database(tilefit_options options, const char* path);
 TILEFIT_API tilefit_status tilefit_options_set_site_database(tilefit_options options, const char* path);
 TILEFIT_API tilefit_status tilefit_options_set_cache(tilefit_options options, const char* folder);
-/* With 0, the winners that are compiled into the library are not used. */
+/* With 0, the winners and portfolios that are compiled into the library are not used. */
 TILEFIT_API tilefit_status tilefit_options_set_builtin(tilefit_options options, int use);
 TILEFIT_API tilefit_status tilefit_options_set_log(tilefit_options options, tilefit_log_callback callback,
                                                    void* user_data);
@@ -86,6 +86,9 @@ TILEFIT_API tilefit_status tilefit_options_ignore_environment(tilefit_options op
  * with a workspace limit, a memory limit or a workspace of the caller's runs only our own kernels. */
 typedef TILEFIT_ENUM{TILEFIT_KERNELS_OWN = 0, TILEFIT_KERNELS_ANY = 1} tilefit_kernels;
 TILEFIT_API tilefit_status tilefit_options_set_kernels(tilefit_options options, tilefit_kernels kernels);
+/* With NEVER, a call takes the best of our own kernels that is in the cache, or fails with TILEFIT_NOT_PREPARED. */
+typedef TILEFIT_ENUM{TILEFIT_COMPILE_AS_NEEDED = 0, TILEFIT_COMPILE_NEVER = 1} tilefit_compile;
+TILEFIT_API tilefit_status tilefit_options_set_compile(tilefit_options options, tilefit_compile compile);
 /* The most device memory that the handle keeps as workspace. Any limit works, 0 too. The default is 64 MiB on a CPU;
  * on a GPU, 1/32 of its memory, from 64 MiB to 1 GiB. A handle allocates only what its calls use. */
 TILEFIT_API tilefit_status tilefit_options_set_workspace_limit(tilefit_options options, int64_t bytes);
@@ -275,7 +278,8 @@ TILEFIT_API tilefit_status tilefit_plan_create(tilefit_handle handle, tilefit_de
 TILEFIT_API void tilefit_plan_destroy(tilefit_plan plan);
 /* "workspace_bytes". */
 TILEFIT_API tilefit_status tilefit_plan_get_int(tilefit_plan plan, const char* name, int64_t* value);
-/* "kernel", "config", "children", "origin", "match" or "reason", as for tilefit_query. It lasts as long as the plan. */
+/* "kernel", "config", "children", "origin", "match", "reason" or "prediction", as for tilefit_query. It lasts as long
+ * as the plan. */
 TILEFIT_API tilefit_status tilefit_plan_get_text(tilefit_plan plan, const char* name, const char** value);
 
 typedef struct {
@@ -330,10 +334,13 @@ typedef TILEFIT_ENUM{
     TILEFIT_QUERY_CONFIG = 4,   /* A JSON object. */
     TILEFIT_QUERY_CHILDREN = 5, /* A JSON object: the kernels of a factorisation's products, by role. */
     TILEFIT_QUERY_ORIGIN = 6,   /* "tuned", "imported", "builtin" or "default". */
-    TILEFIT_QUERY_MATCH = 7,    /* "exact", "nearest" or "none". */
+    TILEFIT_QUERY_MATCH = 7,    /* "exact", "model", "nearest" or "none". */
     TILEFIT_QUERY_REASON = 8,   /* Which step answered, and what was skipped on the way. */
     /* Of the handle again: why a program or a verdict could not be written to its cache; empty if all were. */
     TILEFIT_QUERY_CACHE = 9,
+    /* Of the latest call, if a cost model chose: a JSON object with "predicted_seconds" and "runners_up". Else empty.
+     */
+    TILEFIT_QUERY_PREDICTION = 10,
 } tilefit_query_key;
 
 /* The text lasts until the next call, other than a query, on this handle. */

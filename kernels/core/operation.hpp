@@ -10,6 +10,7 @@
 namespace tilefit {
 
 struct Case;
+class Random;
 enum class Check;
 
 // What is wrong with a result; nothing if it is right.
@@ -32,6 +33,18 @@ struct Request {
 struct Cuts {
   bool m_and_n = false;
   bool k = false;  // Each block after the first adds to C.
+};
+
+// How problems fall into families. Within one, a config compiles to the same programs, so that a few configs and a cost
+// model can serve it all. A typical problem stands for each; it has the least alignment of its family, and its plans
+// use every helper kernel.
+struct Families {
+  std::vector<Problem> (*all)(const DeviceInfo&, Type, Math);
+  Problem (*of)(const Problem&, const DeviceInfo&);
+  // What sets one apart from the others of its type.
+  std::string (*name)(const Problem& family);
+  // A random, tightly packed problem, of any family and size that applications call.
+  Problem (*draw)(Type, Math, Random&);
 };
 
 struct Operation {
@@ -70,6 +83,9 @@ struct Operation {
   // What `tune` takes unasked, on a device whose largest square has that order. Null where the speed follows from
   // other operations'.
   std::vector<Problem> (*workload)(const DeviceInfo&, Type, Size largest) = nullptr;
+  // Null for an operation without portfolios. Its operands must tolerate any finite values, and none is updated in
+  // place.
+  const Families* families = nullptr;
 
   // One that a user may set. Null if it has none of that name.
   const Attribute* attribute(std::string_view attribute_name) const;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "device/compiler.hpp"
+#include "kernels/core/cost.hpp"
 #include "kernels/core/plan.hpp"
 #include "kernels/core/problem.hpp"
 
@@ -20,6 +21,7 @@ struct Axis {
   std::string_view name;
   std::vector<int> values;  // Ascending.
   bool compiled = true;     // Whether it is a macro of the source. Other parameters cost no new program.
+  bool per_call = false;    // Whether a cost model chooses its value for each problem. No rule may depend on it.
 
   bool has(int value) const { return std::ranges::binary_search(values, value); }
 };
@@ -110,6 +112,11 @@ class Variant {
 
   // A rough estimate of the share of the device's speed that a config reaches on this shape.
   virtual double fit(const Config& config, Setting setting) const = 0;
+
+  // Only a variant that has cost terms can be in a portfolio.
+  virtual CostTerms cost_terms() const { return {}; }
+  // For an accepted config: how often each of them occurs.
+  virtual Costs costs(const Config& /*config*/, Setting /*setting*/) const { return {}; }
 
   virtual std::vector<Child> children(const Problem& /*problem*/) const { return {}; }
 

@@ -26,6 +26,12 @@ Parameter<Params> launch_axis(std::string_view name, int Params::*member, std::v
   return {{name, std::move(values), false}, member};
 }
 
+// A launch parameter that a cost model chooses for each problem. A variant has one at most.
+template <class Params>
+Parameter<Params> per_call_axis(std::string_view name, int Params::*member, std::vector<int> values) {
+  return {{name, std::move(values), false, true}, member};
+}
+
 // How many scalars fill one of a CPU's vector registers.
 inline int native_lanes(Setting setting) {
   return std::clamp(setting.device.vector_bytes / bytes_of(arithmetic_of(setting.problem.type)), 2, 16);
@@ -54,6 +60,7 @@ class VariantOf : public Variant {
     std::vector<std::string_view> files;
     std::vector<std::string_view> helper_files;  // Of the other programs that its plans may run.
     std::vector<Parameter<Params>> parameters;
+    CostTerms cost_terms;
   };
 
   explicit VariantOf(Description description)
@@ -85,6 +92,9 @@ class VariantOf : public Variant {
   }
 
   double fit(const Config& config, Setting setting) const final { return estimate(params_of(config), setting); }
+
+  CostTerms cost_terms() const final { return description_.cost_terms; }
+  Costs costs(const Config& config, Setting setting) const final { return count(params_of(config), setting); }
 
   std::vector<Config> suggestions(Setting setting) const final {
     std::vector<Config> configs;
@@ -129,6 +139,7 @@ class VariantOf : public Variant {
   virtual Params simplify(Params params, Setting /*setting*/) const { return params; }
   virtual Verdict prune(const Params& /*params*/, Setting /*setting*/) const { return accept(); }
   virtual double estimate(const Params& params, Setting setting) const = 0;
+  virtual Costs count(const Params& /*params*/, Setting /*setting*/) const { return {}; }
   virtual std::vector<Params> suggest(Setting setting) const = 0;
   virtual void define_derived(Source& /*source*/, const Params& /*params*/, Setting /*setting*/) const {}
   virtual std::unique_ptr<Plan> plan(const Parts& parts) const = 0;

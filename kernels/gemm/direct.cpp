@@ -4,7 +4,7 @@
 
 #include "embedded/kernels/gemm/direct.cl.hpp"
 #include "kernels/core/variant_of.hpp"
-#include "kernels/gemm/grid.hpp"
+#include "kernels/gemm/grid_costs.hpp"
 
 namespace tilefit {
 namespace {
@@ -48,17 +48,19 @@ class DirectVariant final : public VariantOf<Direct> {
                    .revision = 1,
                    .files = with_grid_files({embedded::kernels_gemm_direct}),
                    .helper_files = {split_k_file()},
-                   .parameters = {
-                       axis("thread_rows", &Direct::thread_rows, {1, 2, 4, 8}),
-                       axis("thread_columns", &Direct::thread_columns, {1, 2, 4, 8, 16}),
-                       axis("group_m", &Direct::group_m, {1, 2, 4, 8, 16, 32}),
-                       axis("group_n", &Direct::group_n, {1, 2, 4, 8, 16, 32}),
-                       axis("group_k", &Direct::group_k, {1, 2, 4, 8, 16, 32, 64}),
-                       axis("lanes_k", &Direct::lanes_k, {1, 4, 8, 32}),
-                       axis("unroll_k", &Direct::unroll_k, {1, 2, 4}),
-                       axis("group_size", &Direct::group_size, {64, 128, 256}),
-                       launch_axis("split_k", &Direct::split_k, {0, 1, 2, 4, 8, 16}),
-                   }}) {}
+                   .parameters =
+                       {
+                           axis("thread_rows", &Direct::thread_rows, {1, 2, 4, 8}),
+                           axis("thread_columns", &Direct::thread_columns, {1, 2, 4, 8, 16}),
+                           axis("group_m", &Direct::group_m, {1, 2, 4, 8, 16, 32}),
+                           axis("group_n", &Direct::group_n, {1, 2, 4, 8, 16, 32}),
+                           axis("group_k", &Direct::group_k, {1, 2, 4, 8, 16, 32, 64}),
+                           axis("lanes_k", &Direct::lanes_k, {1, 4, 8, 32}),
+                           axis("unroll_k", &Direct::unroll_k, {1, 2, 4}),
+                           axis("group_size", &Direct::group_size, {64, 128, 256}),
+                           per_call_axis("split_k", &Direct::split_k, {0, 1, 2, 4, 8, 16}),
+                       },
+                   .cost_terms = grid_cost_terms()}) {}
 
   bool suits(Setting setting) const override {
     const Problem& p = setting.problem;
@@ -132,6 +134,11 @@ class DirectVariant final : public VariantOf<Direct> {
     const double threads = static_cast<double>(grid.items()) * t.team() / setting.device.hardware.compute_units;
     const double held = std::min(threads, 1.0 * setting.device.unit_registers / (t.data_registers(p.type) + 40));
     return std::sqrt(std::min(1.0, held / 768)) / std::hypot(computing, moving);
+  }
+
+  Costs count(const Direct& t, Setting setting) const override {
+    const Grid grid(t.tiling(setting.problem.type), setting);
+    return grid_costs(grid, ceil_div(grid.items(), t.teams()), setting.device);
   }
 
   std::vector<Direct> ranked(Setting setting, size_t most) const {

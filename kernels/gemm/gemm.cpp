@@ -163,6 +163,7 @@ constexpr Operation ops::gemm{
           return Cuts{true, arithmetic_of(p.type) == p.type};
         },
     .workload = workload,
+    .families = &gemm_families,
 };
 
 }  // namespace tilefit

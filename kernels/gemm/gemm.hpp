@@ -24,6 +24,8 @@ inline Scope gemm_scope(TypeSet types = real_types | narrow_types) {
 enum class Inputs { two, one };
 std::vector<Case> product_cases(const Problem& gemm, Inputs inputs, Check check);
 
+extern const Families gemm_families;
+
 // For what is left of a product without alpha or k.
 void only_scale_c(Request& request);
 

@@ -4,6 +4,7 @@
 #include "embedded/kernels/gemm/mma.cl.hpp"
 #include "embedded/kernels/gemm/mma_ptx.cl.hpp"
 #include "kernels/core/variant_of.hpp"
+#include "kernels/gemm/grid_costs.hpp"
 #include "kernels/gemm/matrix_units.hpp"
 #include "kernels/gemm/split_f32.hpp"
 
@@ -80,21 +81,23 @@ class MmaVariant final : public VariantOf<Mma> {
                    .files = with_grid_files({embedded::kernels_common_async_copy, embedded::kernels_gemm_mma_ptx,
                                              embedded::kernels_gemm_mma}),
                    .helper_files = matrix_unit_helper_files(),
-                   .parameters = {
-                       axis("tile_m", &Mma::tile_m, {8, 16, 32, 40, 48, 64, 96, 128, 192, 256}),
-                       axis("tile_n", &Mma::tile_n, {16, 32, 64, 96, 128, 192, 256}),
-                       axis("tile_k", &Mma::tile_k, {8, 16, 32, 64, 128}),
-                       axis("warps_m", &Mma::warps_m, {1, 2, 4}),
-                       axis("warps_n", &Mma::warps_n, {1, 2, 4}),
-                       axis("stages", &Mma::stages, {2, 3, 4, 5, 6}),
-                       axis("swizzle", &Mma::swizzle, {0, 1}),
-                       axis("depth_blocks", &Mma::depth_blocks, {1, 2}),
-                       axis("register_cap", &Mma::register_cap, {128, 168, 256}),
-                       axis("repack", &Mma::repack, {0, 1}),
-                       axis("streams_c", &Mma::streams_c, {0, 1}),
-                       launch_axis("tile_order", &Mma::tile_order, {1, 4, 8, 16, 64}),
-                       launch_axis("split_k", &Mma::split_k, {0, 1, 2, 3, 4, 6, 8}),
-                   }}) {}
+                   .parameters =
+                       {
+                           axis("tile_m", &Mma::tile_m, {8, 16, 32, 40, 48, 64, 96, 128, 192, 256}),
+                           axis("tile_n", &Mma::tile_n, {16, 32, 64, 96, 128, 192, 256}),
+                           axis("tile_k", &Mma::tile_k, {8, 16, 32, 64, 128}),
+                           axis("warps_m", &Mma::warps_m, {1, 2, 4}),
+                           axis("warps_n", &Mma::warps_n, {1, 2, 4}),
+                           axis("stages", &Mma::stages, {2, 3, 4, 5, 6}),
+                           axis("swizzle", &Mma::swizzle, {0, 1}),
+                           axis("depth_blocks", &Mma::depth_blocks, {1, 2}),
+                           axis("register_cap", &Mma::register_cap, {128, 168, 256}),
+                           axis("repack", &Mma::repack, {0, 1}),
+                           axis("streams_c", &Mma::streams_c, {0, 1}),
+                           launch_axis("tile_order", &Mma::tile_order, {1, 4, 8, 16, 64}),
+                           per_call_axis("split_k", &Mma::split_k, {0, 1, 2, 3, 4, 6, 8}),
+                       },
+                   .cost_terms = grid_cost_terms()}) {}
 
   bool suits(Setting setting) const override {
     const Problem& p = setting.problem;
@@ -159,6 +162,13 @@ class MmaVariant final : public VariantOf<Mma> {
     const double warp_reuse = 1 / (1 + 2.0 / t.warp_m() + 2.0 / t.warp_n());
     const double start = 24 * speed / together;
     return grid.filled() * busy * grid.steady(start, start + 48 * speed) * tile_reuse * warp_reuse;
+  }
+
+  Costs count(const Mma& t, Setting setting) const override {
+    const Problem& p = setting.problem;
+    const Grid grid(t.tiling(p), setting);
+    return grid_costs(grid, grid.items(), setting.device,
+                      t.repacks(p) ? std::optional(orientation_of(p)) : std::nullopt);
   }
 
   std::vector<Mma> ranked(Setting setting, size_t most) const {

@@ -68,6 +68,23 @@ Slab slab_for(const Packed& t, const Problem& p, Size workspace_limit) {
   return slab;
 }
 
+// A CPU overlaps little: it packs, and then it multiplies.
+constexpr auto packed_cost_terms = std::to_array<CostTerm>({
+    {"tile_steps", CostKind::serial},
+    {"busiest_core_steps", CostKind::serial},
+    {"tile_updates", CostKind::serial},
+    {"edge_updates", CostKind::serial},
+    {"a_copied", CostKind::serial},
+    {"a_turned", CostKind::serial},
+    {"b_copied", CostKind::serial},
+    {"b_turned", CostKind::serial},
+    {"edge_panel_steps", CostKind::serial},
+    {"packed_beyond_cache", CostKind::serial},
+    {"output_elements", CostKind::serial},
+    {"matrices", CostKind::serial},
+    {"slabs", CostKind::serial},
+});
+
 class PackedPlan final : public Plan {
  public:
   PackedPlan(const Packed& packed, Setting setting, Size workspace_limit, Launcher pack, Launcher multiply)
@@ -136,16 +153,18 @@ class PackedVariant final : public VariantOf<Packed> {
                    .scope = gemm_scope(),
                    .revision = 1,
                    .files = with_epilogue_files({embedded::kernels_gemm_packed}),
-                   .parameters = {
-                       axis("lanes", &Packed::lanes, {2, 4, 8, 16}),
-                       axis("vectors", &Packed::vectors, {1, 2, 3, 4}),
-                       axis("columns", &Packed::columns, {1, 2, 3, 4, 5, 6, 8, 12, 14}),
-                       axis("unroll_k", &Packed::unroll_k, {1, 2, 4, 8}),
-                       launch_axis("block_m", &Packed::block_m, {32, 64, 96, 128, 192, 256, 384, 512}),
-                       launch_axis("block_n", &Packed::block_n, {64, 128, 256, 512, 1024, 2048}),
-                       launch_axis("block_k", &Packed::block_k, {64, 128, 192, 256, 384, 512}),
-                       launch_axis("slab_mib", &Packed::slab_mib, {2, 4, 8, 16, 32, 64}),
-                   }}) {}
+                   .parameters =
+                       {
+                           axis("lanes", &Packed::lanes, {2, 4, 8, 16}),
+                           axis("vectors", &Packed::vectors, {1, 2, 3, 4}),
+                           axis("columns", &Packed::columns, {1, 2, 3, 4, 5, 6, 8, 12, 14}),
+                           axis("unroll_k", &Packed::unroll_k, {1, 2, 4, 8}),
+                           launch_axis("block_m", &Packed::block_m, {32, 64, 96, 128, 192, 256, 384, 512}),
+                           launch_axis("block_n", &Packed::block_n, {64, 128, 256, 512, 1024, 2048}),
+                           launch_axis("block_k", &Packed::block_k, {64, 128, 192, 256, 384, 512}),
+                           launch_axis("slab_mib", &Packed::slab_mib, {2, 4, 8, 16, 32, 64}),
+                       },
+                   .cost_terms = packed_cost_terms}) {}
 
   bool suits(Setting setting) const override { return setting.problem.m * setting.problem.n > 16; }
 
@@ -177,6 +196,37 @@ class PackedVariant final : public VariantOf<Packed> {
     };
     return filled(setting.problem.m, t.rows()) * filled(setting.problem.n, t.columns) /
            (1 + 1.0 / t.vectors + 1.0 / t.columns);
+  }
+
+  Costs count(const Packed& t, Setting setting) const override {
+    const Problem& p = setting.problem;
+    const auto real = [](Size count) { return static_cast<double>(count); };
+    const Slab slab = slab_for(t, p, default_workspace_limit(setting.device));
+    const double batch = real(p.batch);
+    const double panels_m = real(ceil_div(p.m, t.rows()));
+    const double panels_n = real(ceil_div(p.n, t.columns));
+    const double share = ops::gemm.flops(p) / (2 * real(p.m) * real(p.n) * real(p.k) * batch);
+    const double tiles = panels_m * panels_n * batch * share;
+    const double ragged_m = p.m % t.rows() != 0 ? 1 : 0;
+    const double ragged_n = p.n % t.columns != 0 ? 1 : 0;
+    const double blocks = real(ceil_div(p.k, even_part(slab.k, t.block_k)));
+    const double a = panels_m * real(t.rows()) * real(p.k) * batch;
+    const double b = panels_n * t.columns * real(p.k) * batch;
+    const bool stays_in_cache = slab.elements(t) * bytes_of(arithmetic_of(p.type)) <= Size{2} << 20;
+    return {
+        tiles * real(p.k),
+        std::ceil(tiles / 4 / setting.device.hardware.compute_units) * real(p.k),
+        tiles * blocks,
+        (ragged_m * panels_n + ragged_n * panels_m) * batch * blocks,
+        a_is_along_k(p) ? 0 : a,
+        a_is_along_k(p) ? a : 0,
+        b_is_along_k(p) ? 0 : b,
+        b_is_along_k(p) ? b : 0,
+        (ragged_m * real(t.rows()) + ragged_n * t.columns) * real(p.k) * batch,
+        stays_in_cache ? 0 : a + b,
+        real(p.m) * real(p.n) * batch * share,
+        batch,
+        real(ceil_div(p.m, slab.m) * ceil_div(p.n, slab.n) * ceil_div(p.k, slab.k) * ceil_div(p.batch, slab.batch))};
   }
 
   // Processors with 64-byte vectors have 32 registers, and most others 16.

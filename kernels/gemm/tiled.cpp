@@ -8,6 +8,7 @@
 #include "embedded/kernels/gemm/tiled.cl.hpp"
 #include "embedded/kernels/gemm/tiled_operand.cl.hpp"
 #include "kernels/core/variant_of.hpp"
+#include "kernels/gemm/grid_costs.hpp"
 #include "kernels/gemm/matrix_units.hpp"
 #include "kernels/gemm/repack.hpp"
 
@@ -102,26 +103,28 @@ class TiledVariant final : public VariantOf<Tiled> {
                    .revision = 2,
                    .files = tiled_files(),
                    .helper_files = {split_k_file(), repack_file()},
-                   .parameters = {
-                       axis("tile_m", &Tiled::tile_m, {4, 8, 16, 32, 48, 64, 96, 128, 192, 256}),
-                       axis("tile_n", &Tiled::tile_n, {4, 8, 16, 32, 48, 64, 96, 128, 192, 256}),
-                       axis("tile_k", &Tiled::tile_k, {4, 8, 16, 32}),
-                       axis("group_m", &Tiled::group_m, {1, 2, 4, 8, 16, 32, 64}),
-                       axis("group_n", &Tiled::group_n, {1, 2, 4, 8, 16, 32, 64}),
-                       axis("lanes_m", &Tiled::lanes_m, {1, 2, 4, 8, 16, 32}),
-                       axis("vector_m", &Tiled::vector_m, {1, 2, 4}),
-                       axis("vector_n", &Tiled::vector_n, {1, 2, 4}),
-                       axis("load_vector", &Tiled::load_vector, {1, 2, 4}),
-                       axis("local_buffers", &Tiled::local_buffers, {0, 1, 2, 3, 4}),
-                       axis("async_copies", &Tiled::async_copies, {0, 1}),
-                       axis("local_pad", &Tiled::local_pad, {0, 1, 2, 4, 8}),
-                       axis("local_swizzle", &Tiled::local_swizzle, {0, 1}),
-                       axis("local_transpose", &Tiled::local_transpose, {0, 1}),
-                       axis("register_cap", &Tiled::register_cap, {64, 96, 128, 168, 256}),
-                       axis("repack", &Tiled::repack, {0, 1, 2}),
-                       launch_axis("tile_order", &Tiled::tile_order, {1, 4, 8, 16}),
-                       launch_axis("split_k", &Tiled::split_k, {0, 1, 2, 3, 4, 6, 8, 16}),
-                   }}) {}
+                   .parameters =
+                       {
+                           axis("tile_m", &Tiled::tile_m, {4, 8, 16, 32, 48, 64, 96, 128, 192, 256}),
+                           axis("tile_n", &Tiled::tile_n, {4, 8, 16, 32, 48, 64, 96, 128, 192, 256}),
+                           axis("tile_k", &Tiled::tile_k, {4, 8, 16, 32}),
+                           axis("group_m", &Tiled::group_m, {1, 2, 4, 8, 16, 32, 64}),
+                           axis("group_n", &Tiled::group_n, {1, 2, 4, 8, 16, 32, 64}),
+                           axis("lanes_m", &Tiled::lanes_m, {1, 2, 4, 8, 16, 32}),
+                           axis("vector_m", &Tiled::vector_m, {1, 2, 4}),
+                           axis("vector_n", &Tiled::vector_n, {1, 2, 4}),
+                           axis("load_vector", &Tiled::load_vector, {1, 2, 4}),
+                           axis("local_buffers", &Tiled::local_buffers, {0, 1, 2, 3, 4}),
+                           axis("async_copies", &Tiled::async_copies, {0, 1}),
+                           axis("local_pad", &Tiled::local_pad, {0, 1, 2, 4, 8}),
+                           axis("local_swizzle", &Tiled::local_swizzle, {0, 1}),
+                           axis("local_transpose", &Tiled::local_transpose, {0, 1}),
+                           axis("register_cap", &Tiled::register_cap, {64, 96, 128, 168, 256}),
+                           axis("repack", &Tiled::repack, {0, 1, 2}),
+                           launch_axis("tile_order", &Tiled::tile_order, {1, 4, 8, 16}),
+                           per_call_axis("split_k", &Tiled::split_k, {0, 1, 2, 3, 4, 6, 8, 16}),
+                       },
+                   .cost_terms = grid_cost_terms()}) {}
 
   bool suits(Setting setting) const override { return !setting.on_cpu() && setting.problem.m * setting.problem.n > 16; }
 
@@ -214,6 +217,12 @@ class TiledVariant final : public VariantOf<Tiled> {
     const double register_reuse = 1 / (1 + 1.0 / t.sums_m() + 1.0 / t.sums_n());
     const double overlap = t.threads() > 128 ? 0.9 : 1;  // Many small work-groups fill each other's waits at barriers.
     return grid.filled() * busy * grid.steady(24, 64) * loading * tile_reuse * register_reuse * overlap;
+  }
+
+  Costs count(const Tiled& t, Setting setting) const override {
+    const Grid grid(t.tiling(), setting);
+    return grid_costs(grid, grid.items(), setting.device,
+                      t.repack > 0 ? std::optional(t.orientation(setting.problem)) : std::nullopt);
   }
 
   std::vector<Tiled> ranked_shapes(Setting setting) const {

@@ -4,6 +4,7 @@
 #include "embedded/kernels/gemm/wgmma.cu.hpp"
 #include "embedded/kernels/gemm/wgmma_ptx.cu.hpp"
 #include "kernels/core/variant_of.hpp"
+#include "kernels/gemm/grid_costs.hpp"
 #include "kernels/gemm/matrix_units.hpp"
 #include "kernels/gemm/split_f32.hpp"
 
@@ -107,23 +108,26 @@ Multiply launches_of(const Wgmma& t, const Grid& grid, const Launcher& launcher,
 class WgmmaVariant final : public VariantOf<Wgmma> {
  public:
   WgmmaVariant()
-      : VariantOf({.name = "gemm_wgmma",
-                   .scope = gemm_scope(),
-                   .revision = 1,
-                   .files = with_grid_files({embedded::kernels_gemm_wgmma_ptx, embedded::kernels_gemm_wgmma}),
-                   .helper_files = matrix_unit_helper_files(),
-                   .parameters = {
-                       axis("tile_m", &Wgmma::tile_m, {64, 128, 192, 256}),
-                       axis("tile_n", &Wgmma::tile_n, {8, 16, 32, 48, 64, 96, 128, 144, 160, 176, 192, 208, 224, 256}),
-                       axis("consumers", &Wgmma::consumers, {1, 2, 3}),
-                       axis("stages", &Wgmma::stages, {2, 3, 4, 5, 6, 8, 12}),
-                       axis("cluster_m", &Wgmma::cluster_m, {1, 2}),
-                       axis("cluster_n", &Wgmma::cluster_n, {1, 2}),
-                       axis("resident", &Wgmma::resident, {1, 2, 3, 4}),
-                       axis("store_buffers", &Wgmma::store_buffers, {0, 1, 2, 4}),
-                       launch_axis("tile_order", &Wgmma::tile_order, {1, 2, 4, 8, 16}),
-                       launch_axis("split_k", &Wgmma::split_k, {0, 1, 2}),
-                   }}) {}
+      : VariantOf(
+            {.name = "gemm_wgmma",
+             .scope = gemm_scope(),
+             .revision = 1,
+             .files = with_grid_files({embedded::kernels_gemm_wgmma_ptx, embedded::kernels_gemm_wgmma}),
+             .helper_files = matrix_unit_helper_files(),
+             .parameters =
+                 {
+                     axis("tile_m", &Wgmma::tile_m, {64, 128, 192, 256}),
+                     axis("tile_n", &Wgmma::tile_n, {8, 16, 32, 48, 64, 96, 128, 144, 160, 176, 192, 208, 224, 256}),
+                     axis("consumers", &Wgmma::consumers, {1, 2, 3}),
+                     axis("stages", &Wgmma::stages, {2, 3, 4, 5, 6, 8, 12}),
+                     axis("cluster_m", &Wgmma::cluster_m, {1, 2}),
+                     axis("cluster_n", &Wgmma::cluster_n, {1, 2}),
+                     axis("resident", &Wgmma::resident, {1, 2, 3, 4}),
+                     axis("store_buffers", &Wgmma::store_buffers, {0, 1, 2, 4}),
+                     launch_axis("tile_order", &Wgmma::tile_order, {1, 2, 4, 8, 16}),
+                     per_call_axis("split_k", &Wgmma::split_k, {0, 1, 2}),
+                 },
+             .cost_terms = grid_cost_terms()}) {}
 
   bool suits(Setting setting) const override {
     const Problem& p = setting.problem;
@@ -195,6 +199,11 @@ class WgmmaVariant final : public VariantOf<Wgmma> {
     const double steps = real(ceil_div(grid.slice_depth, depth_of_step(p)));
     const double cycles = rounds * (steps * step + writing) + (grid.slices > 1 ? 7000 : 3000) + 400 * t.cluster();
     return real(p.m) * real(p.n) * real(p.batch) / 32 * real(p.k) / depth_of_step(p) / units / cycles;
+  }
+
+  Costs count(const Wgmma& t, Setting setting) const override {
+    const Grid grid(t.tiling(setting.problem), setting);
+    return grid_costs(grid, grid.items() * t.cluster(), setting.device, wanted_orientation(setting.problem));
   }
 
   std::vector<Wgmma> ranked(Setting setting, size_t most) const {

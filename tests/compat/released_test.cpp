@@ -4,6 +4,7 @@
 #include <set>
 
 #include "apps/output/json_output.hpp"
+#include "db/store.hpp"
 #include "dispatch/select/stored.hpp"
 #include "dispatch/select/stored_winners.hpp"
 #include "tests/support/nvidia_device.hpp"
@@ -58,6 +59,9 @@ void check_winners(const User& user, Origin origin) {
 TEST_CASE("a released database opens whole and its winners are used and fresh") {
   const User user;
   user.write("tuning.db", released_file("version-4.db"));
+  check_winners(user, Origin::tuned);
+  CHECK(db::Store::open_for_writing(user.database()).portfolios().empty());
+  CHECK(user.query("PRAGMA user_version") == Words{"5"});
   check_winners(user, Origin::tuned);
 }
 

@@ -142,7 +142,7 @@ TEST_CASE("a file that is refused leaves nothing of the whole import") {
            {user.write("deep", std::string(100000, '[')), "nested more than 32 deep"},
            {user.write("long", start + '"' + std::string(2 << 20, 'a')), "more than 1 MiB"},
            {user.write("half", read_file(good)->substr(0, 5000)), "malformed"},
-           {altered("newer.db", "PRAGMA user_version = 5"), "from a newer release"},
+           {altered("newer.db", "PRAGMA user_version = 6"), "from a newer release"},
            {altered("view", "ALTER TABLE winners RENAME TO w; CREATE VIEW winners AS SELECT * FROM w"), "view"},
            {altered("generated", "ALTER TABLE winners DROP spread; ALTER TABLE winners ADD spread AS (1 + 1)"),
             "generated column"},

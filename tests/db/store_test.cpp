@@ -54,7 +54,7 @@ TEST_CASE("a file of version 2 is read as it is and brought forward by a writer"
   check_content(Store::open_for_reading(user.database()));
   CHECK((read_file(user.database()) == original));
   check_content(Store::open_for_writing(user.database()));
-  CHECK(user.query("PRAGMA user_version") == Words{"4"});
+  CHECK(user.query("PRAGMA user_version") == Words{"5"});
   CHECK(user.query("SELECT DISTINCT origin FROM runs") == Words{"tuned"});
 }
 
