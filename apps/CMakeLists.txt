@@ -6,7 +6,7 @@ tilefit_layer(apps
   commands/bench.cpp commands/devices.cpp commands/explain.cpp commands/replay.cpp commands/show.cpp commands/tune.cpp
   commands/export.cpp commands/import.cpp commands/report.cpp commands/verify.cpp
   input/arguments.cpp input/csv.cpp input/problem_selection.cpp input/shared_options.cpp input/workload.cpp
-  output/json_output.cpp output/progress.cpp output/text_output.cpp
+  output/json_output.cpp output/portfolio_output.cpp output/progress.cpp output/text_output.cpp
   report/charts.cpp report/comparisons.cpp report/device_section.cpp report/findings.cpp report/markup.cpp
   report/page.cpp report/search_record.cpp)
 tilefit_embed(tilefit_apps report/chart.css report/page.css)

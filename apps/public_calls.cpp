@@ -49,12 +49,16 @@ Handle handle_on(const DeviceInfo& device, void* native_queue, const Options& op
 
 PublicCalls::PublicCalls(const DeviceInfo& device, Queue& queue, const Path& database, Kernels kernels)
     : handle_(handle_on(device, queue.native(),
-                        Options().database(database).kernels(static_cast<tilefit_kernels>(kernels)))) {
+                        Options()
+                            .database(database)
+                            .kernels(static_cast<tilefit_kernels>(kernels))
+                            .compile(TILEFIT_COMPILE_AS_NEEDED))) {
   if (const Catalog catalog = load_catalog({database}); catalog.damaged) warn(catalog.status);
 }
 
 PublicCalls::PublicCalls(const DeviceInfo& device, Queue& queue)
-    : handle_(handle_on(device, queue.native(), Options().database("").site_database("").builtin(false))) {}
+    : handle_(handle_on(device, queue.native(),
+                        Options().database("").site_database("").builtin(false).compile(TILEFIT_COMPILE_AS_NEEDED))) {}
 
 void PublicCalls::prepare(const Problem& p, Json& row) {
   plan_.emplace(handle_, descriptor_of(p));
@@ -62,6 +66,9 @@ void PublicCalls::prepare(const Problem& p, Json& row) {
   add_choice(row, {chosen.kernel, chosen.config, chosen.children}, chosen.origin);
   row["match"] = chosen.match;
   row["reason"] = chosen.reason;
+  const Json prediction = object_in(handle_.query(TILEFIT_QUERY_PREDICTION));
+  row["predicted_seconds"] = prediction.value("predicted_seconds", Json());
+  row["runners_up"] = prediction.value("runners_up", Json::array());
   row["workspace_bytes"] = chosen.workspace_bytes;
 }
 

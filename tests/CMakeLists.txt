@@ -21,12 +21,13 @@ add_executable(tilefit-tests
   dispatch/api_test.cpp dispatch/application_test.cpp dispatch/dispatcher_test.cpp dispatch/host_test.cpp
   dispatch/stored_winners_test.cpp dispatch/library_test.cpp dispatch/recorder_test.cpp
   dispatch/edge_call_test.cpp dispatch/guest_test.cpp dispatch/overlap_test.cpp dispatch/plans_test.cpp
+  dispatch/portfolio_test.cpp
   kernels/cases_test.cpp
   kernels/cholesky_test.cpp kernels/description_test.cpp kernels/gemm_test.cpp kernels/simulator_test.cpp
   kernels/element_test.cpp kernels/gemm_math_test.cpp kernels/gemm_plan_test.cpp kernels/solve_test.cpp
   kernels/gemm_bias_test.cpp kernels/cholesky_plan_test.cpp kernels/complex_test.cpp kernels/amd_test.cpp kernels/mesa_test.cpp
   kernels/fingerprint_test.cpp kernels/plan_check_test.cpp kernels/trtri_test.cpp
-  tuner/measure_test.cpp tuner/search_test.cpp tuner/tune_test.cpp)
+  tuner/measure_test.cpp tuner/portfolio_test.cpp tuner/search_test.cpp tuner/tune_test.cpp)
 if(TILEFIT_HAS_CUDA)
   target_sources(tilefit-tests PRIVATE device/nvidia_driver_test.cpp dispatch/cuda_test.cpp kernels/nvrtc_test.cpp)
 endif()

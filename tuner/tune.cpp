@@ -7,10 +7,9 @@
 #include "tuner/run/schedule.hpp"
 
 namespace tilefit {
-namespace {
 
 // A GPU's own worker keeps one processor busy. Through OpenCL, each compiling process holds a context in its memory.
-int lanes_for(const DeviceInfo& device, int other_units, const TuneSettings& settings) {
+int compile_lanes(const DeviceInfo& device, int other_units, const TuneSettings& settings) {
   if (settings.jobs > 0) return settings.jobs;
   const int processors = std::min(usable_processors(), 32);
   if (device.kind == DeviceKind::cpu) return std::max(1, processors / (1 + other_units));
@@ -18,9 +17,8 @@ int lanes_for(const DeviceInfo& device, int other_units, const TuneSettings& set
   return std::min(fitting, std::max(2, (processors - 1) / std::max(1, other_units)));
 }
 
-}  // namespace
-
 void TuneReport::add(TuneReport more) {
+  std::ranges::move(more.portfolios, std::back_inserter(portfolios));
   std::ranges::move(more.results, std::back_inserter(results));
   std::ranges::move(more.failures, std::back_inserter(failures));
 }
@@ -48,7 +46,7 @@ TuneReport tune(const std::vector<DeviceInfo>& devices, TuneSettings settings) {
       const DeviceInfo& device = devices[indices[turn]];
       const double share = (end - now()) / static_cast<double>(indices.size() - turn);
       reports[indices[turn]] = tune_device(device, settings, Budget(now() + share, interrupted_at),
-                                           lanes_for(device, static_cast<int>(units.size()) - 1, settings));
+                                           compile_lanes(device, static_cast<int>(units.size()) - 1, settings));
     }
   };
   {

@@ -1,4 +1,4 @@
-// The tuner's entrance: tunes problems on devices, and stores trials and winners as they come.
+// The tuner's entrance: makes portfolios and tunes problems on devices, and stores what it finds as it comes.
 #pragma once
 
 #include <atomic>
@@ -25,7 +25,8 @@ struct TuneProgress {
   int trials;           // Of this problem, in this run.
   double best_seconds;  // `never` before the first measurement.
   double seconds_left;
-  bool promoted;  // Whether this reports a final round.
+  bool promoted;           // Whether this reports a final round.
+  bool is_family = false;  // Whether the problem stands for its family, whose portfolio is being made.
 };
 
 struct TuneSettings {
@@ -35,6 +36,11 @@ struct TuneSettings {
   bool builtin = false;                       // Whether the built-in winners are too.
   // Asked once for each device, when its ceilings are known. They are empty if there was no time to measure them.
   std::function<Workload(const DeviceInfo&, const Ceilings&)> workload;
+  // Those whose portfolios are made, before the workload is tuned.
+  std::function<std::vector<Problem>(const DeviceInfo&)> families = [](const DeviceInfo&) {
+    return std::vector<Problem>();
+  };
+  Path cache;  // Where their programs are left for applications.
   double started = now();
   std::optional<double> budget_seconds;  // From `started`. Without one, a run ends when more search stops paying.
   const std::atomic<double>* interrupted_at = nullptr;
@@ -67,12 +73,29 @@ struct TuneResult {
   std::string failure;             // Why there is none; empty if only time ran out.
 };
 
+struct PortfolioResult {
+  DeviceInfo device;
+  Problem family;
+  int trials = 0;
+  int members = 0;  // 0 if the run has come to no result.
+  double gain = 0;  // These three as in db::PortfolioRow.
+  double lowest_gain = 0;
+  int test_shapes = 0;
+  bool is_new = false;  // Else the earlier portfolio was as good, and these figures are its own.
+  bool is_prepared = false;
+  std::string failure;  // Empty if only time ran out.
+};
+
 struct TuneReport {
+  std::vector<PortfolioResult> portfolios;
   std::vector<TuneResult> results;    // By device, then in the workload's order.
   std::vector<std::string> failures;  // Of whole devices.
 
   void add(TuneReport more);
 };
+
+// How many processes compile for the device, while so many other physical devices are tuned too.
+int compile_lanes(const DeviceInfo& device, int other_units, const TuneSettings& settings);
 
 // Separate physical devices are tuned at the same time. Throws, before any work, if the database cannot be written.
 TuneReport tune(const std::vector<DeviceInfo>& devices, TuneSettings settings);

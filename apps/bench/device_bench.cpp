@@ -6,6 +6,7 @@
 #include "apps/output/text_output.hpp"
 #include "device/backends.hpp"
 #include "dispatch/select/stored.hpp"
+#include "tuner/measure/delay.hpp"
 #include "tuner/run/timing_lock.hpp"
 
 namespace tilefit {
@@ -107,6 +108,16 @@ DeviceBench::DeviceBench(const DeviceInfo& info, const Settings& settings, Ceili
   ceilings_ = measure_ceilings(compiler_, *queue_, Stopwatch::by_host_clock(*queue_));
 }
 
+std::optional<DeviceTiming> DeviceBench::timing_for(const Problem& problem) {
+  const DeviceInfo& info = device_->info();
+  if (info.kind == DeviceKind::cpu) return std::nullopt;
+  if (!stopwatch_) stopwatch_ = device_stopwatch(compiler_, *queue_);
+  if (!OperandPool::serves(problem, info)) return DeviceTiming{*stopwatch_};
+  if (!pool_ || pool_->type() != problem.type) pool_.emplace(*device_, *queue_, problem.type);
+  return DeviceTiming{*stopwatch_,
+                      [this, problem, layouts = layouts_for(problem)] { return pool_->next(problem, layouts); }};
+}
+
 DeviceBench::Result DeviceBench::measure(const Problem& problem, const std::vector<ForeignWinner>& foreign_winners) {
   const DeviceInfo& info = device_->info();
   Json row = problem_row(info.id, info.name, problem);
@@ -114,12 +125,12 @@ DeviceBench::Result DeviceBench::measure(const Problem& problem, const std::vect
   calls_.prepare(problem, row);
 
   std::vector<Contender> contenders{
-      contender_on(fixture, "tilefit", *queue_, [&] { calls_.run(problem, fixture.operands()); })};
+      contender_on(fixture, "tilefit", *queue_, [&](const Operands& x) { calls_.run(problem, x); })};
   if (row["origin"] != "default") {
     Json unused;
     defaults_.prepare(problem, unused);
     contenders.push_back(
-        contender_on(fixture, "default", *queue_, [&] { defaults_.run(problem, fixture.operands()); }));
+        contender_on(fixture, "default", *queue_, [&](const Operands& x) { defaults_.run(problem, x); }));
   }
   const size_t first_foreign = contenders.size();
   for (const ForeignWinner& foreign : foreign_winners) {
@@ -129,7 +140,8 @@ DeviceBench::Result DeviceBench::measure(const Problem& problem, const std::vect
         contender_on(fixture, foreign.name, *queue_, *device_, build_plan(choice, problem, {compiler_})));
   }
   std::ranges::move(peers_.contenders(fixture), std::back_inserter(contenders));
-  const std::vector<BenchResult> results = time_side_by_side(contenders, fixture.is_in_place(), info);
+  const std::vector<BenchResult> results =
+      time_side_by_side(contenders, fixture.is_in_place(), info, timing_for(problem));
 
   const BenchResult& ours = results.front();
   if (!ours.failure.empty()) throw Error(Fault::device, ours.failure);

@@ -32,6 +32,8 @@ class DeviceBench {
   Result measure(const Problem& problem, const std::vector<ForeignWinner>& foreign_winners);
 
  private:
+  std::optional<DeviceTiming> timing_for(const Problem& problem);
+
   std::unique_ptr<ProgrammableDevice> device_;
   std::unique_ptr<Queue> queue_;
   Compiler compiler_;
@@ -39,6 +41,8 @@ class DeviceBench {
   PublicCalls defaults_;
   Peers peers_;
   Ceilings ceilings_;
+  std::optional<Stopwatch> stopwatch_;
+  std::optional<OperandPool> pool_;
 };
 
 }  // namespace tilefit

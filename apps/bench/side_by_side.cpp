@@ -14,9 +14,13 @@ constexpr int rounds = 11;
 // A contender that has used this much time sits out all rounds after the third.
 constexpr double most_seconds = 5;
 
-std::function<double()> runner_for(const Contender& contender, bool in_place, bool on_cpu) {
+std::function<double()> runner_for(const Contender& contender, bool in_place, bool on_cpu, const DeviceTiming* timing) {
   const std::function<void()> reset = in_place ? contender.reset : nullptr;
-  Sampler sampler(Stopwatch::by_host_clock(*contender.queue), contender.call, reset, on_cpu ? 0.1 : 0.01);
+  std::function<void()> call = contender.call;
+  if (timing != nullptr && timing->next_operands)
+    call = [&contender, timing] { contender.call_on(timing->next_operands()); };
+  Sampler sampler(timing != nullptr ? timing->stopwatch : Stopwatch::by_host_clock(*contender.queue), call, reset,
+                  on_cpu ? 0.1 : 0.01);
   return [&contender, sampler, reset, on_cpu, taken = 0, spent = 0.0, last = 0.0]() mutable -> double {
     if (++taken > 3 && spent > most_seconds) return NAN;
     const double start = now();
@@ -36,20 +40,27 @@ std::function<double()> runner_for(const Contender& contender, bool in_place, bo
 
 }  // namespace
 
-Contender contender_on(Fixture& fixture, std::string name, Queue& queue, std::function<void()> call) {
-  return {std::move(name), &queue, std::move(call), [&] { fixture.reset_output(); }, [&] { return fixture.error(); }};
+Contender contender_on(Fixture& fixture, std::string name, Queue& queue,
+                       const std::function<void(const Operands&)>& call) {
+  return {std::move(name),
+          &queue,
+          [call, x = fixture.operands()] { call(x); },
+          [&] { fixture.reset_output(); },
+          [&] { return fixture.error(); },
+          call};
 }
 
 Contender contender_on(Fixture& fixture, std::string name, Queue& queue, Device& device,
                        const std::shared_ptr<Plan>& plan) {
   const Buffer workspace = device.allocate(plan->workspace_bytes());
-  return contender_on(
-      fixture, std::move(name), queue,
-      [&queue, plan, workspace, x = fixture.operands().with(workspace.get())] { plan->enqueue(queue, x); });
+  return contender_on(fixture, std::move(name), queue,
+                      [&queue, plan, workspace](const Operands& x) { plan->enqueue(queue, x.with(workspace.get())); });
 }
 
 std::vector<BenchResult> time_side_by_side(const std::vector<Contender>& contenders, bool in_place,
-                                           const DeviceInfo& device) {
+                                           const DeviceInfo& device, const std::optional<DeviceTiming>& timing) {
+  const bool is_on_device =
+      timing && std::ranges::all_of(contenders, [](const Contender& one) { return static_cast<bool>(one.call_on); });
   std::vector<BenchResult> results(contenders.size());
   std::vector<BenchResult*> running;
   std::vector<std::function<double()>> runners;
@@ -59,7 +70,8 @@ std::vector<BenchResult> time_side_by_side(const std::vector<Contender>& contend
       contenders[i].call();
       results[i].error = contenders[i].error();
       running.push_back(&results[i]);
-      runners.push_back(runner_for(contenders[i], in_place, device.kind == DeviceKind::cpu));
+      runners.push_back(
+          runner_for(contenders[i], in_place, device.kind == DeviceKind::cpu, is_on_device ? &*timing : nullptr));
     } catch (const std::runtime_error& error) {
       results[i].failure = error.what();
     }

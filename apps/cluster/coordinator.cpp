@@ -21,19 +21,23 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LibraryRow, name, seconds, spread)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WinnerRow, device, problem, choice, origin, seconds, spread, default_seconds,
                                    library)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(QuarantineRow, device, problem, choice, reason)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MemberRow, choice, weights)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PortfolioRow, device, family, origin, gain, lowest_gain, test_shapes, members)
 }  // namespace db
 
 void to_json(Message& to, const Problem& problem) { to = row_of(problem); }
 void from_json(const Message& from, Problem& problem) { problem = problem_of(from); }
 void to_json(Message& to, const Choice& choice) { to = text_of(choice); }
 void from_json(const Message& from, Choice& choice) { choice = parse_choice(built_in_variants(), from); }
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunStart, run, winners, quarantine, ceilings)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunStart, run, winners, quarantine, ceilings, portfolios)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StoredTrials, trials, candidates, elsewhere)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WeightedProblem, problem, calls)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, id, name)  // All that a report shows.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Champion, choice, seconds, spread, default_seconds, library)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TuneResult, device, problem, trials, winner, failure)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TuneReport, results, failures)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PortfolioResult, device, family, trials, members, gain, lowest_gain, test_shapes,
+                                   is_new, is_prepared, failure)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TuneReport, portfolios, results, failures)
 
 Message Coordinator::answer(const Message& request) {
   try {
@@ -45,6 +49,10 @@ Message Coordinator::answer(const Message& request) {
 
 Message Coordinator::carry_out(const std::string& verb, const Message& arguments) {
   const Message& first = arguments.at(0);
+  if (verb == "set_portfolio") {
+    result_store_->set_portfolio(first);
+    return {};
+  }
   const Message& second = arguments.at(1);
   if (verb == "begin_run") return result_store_->begin_run(first, second);
   if (verb == "recall") return result_store_->recall(first, second);
@@ -90,6 +98,7 @@ void CoordinatorClient::add_trial(db::Id run, const db::ProblemRow& problem, con
 void CoordinatorClient::promote(db::Id run, const db::WinnerRow& winner, const std::vector<db::TrialRow>& final_round) {
   call("promote", run, winner, final_round);
 }
+void CoordinatorClient::set_portfolio(const db::PortfolioRow& portfolio) { call("set_portfolio", portfolio); }
 Workload CoordinatorClient::agree_on(const std::string& kind, const Workload& proposed) {
   return call("agree_on", kind, proposed);
 }

@@ -39,6 +39,7 @@ class CoordinatorClient final : public ResultStore {
   void set_ceilings(const db::DeviceRow& device, const Ceilings& ceilings) override;
   void add_trial(db::Id run, const db::ProblemRow& problem, const db::TrialRow& trial) override;
   void promote(db::Id run, const db::WinnerRow& winner, const std::vector<db::TrialRow>& final_round) override;
+  void set_portfolio(const db::PortfolioRow& portfolio) override;
 
   // The first that was proposed for this kind of device. A default workload follows from measurements, so two may
   // differ.

@@ -58,7 +58,11 @@ ExitStatus run(const Arguments& arguments) {
   const auto client = std::make_shared<CoordinatorClient>(answer);
   settings.result_store = client;
   settings.workload = [&](const DeviceInfo& device, const Ceilings& ceilings) {
-    return share_of(client->agree_on(kind_of(device), problems.workload_for(device, ceilings)), shards.at(device.id));
+    return share_of(client->agree_on(kind_of(device), problems.beside_portfolios(device, ceilings)),
+                    shards.at(device.id));
+  };
+  settings.families = [&](const DeviceInfo& device) {
+    return share_of_families(problems.families_for(device), shards.at(device.id));
   };
   TuneReport all;
   {

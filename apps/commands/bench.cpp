@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include <cmath>
 #include "apps/bench/device_bench.hpp"
 #include "apps/commands/commands.hpp"
 #include "apps/input/problem_selection.hpp"
@@ -33,7 +34,7 @@ void print_table(const Json& rows, const std::vector<Problem>& problems) {
     std::vector<std::string> cells{
         row["device"],
         describe(problems[i]),
-        row["match"] == "nearest" ? Json("nearest") : row["origin"],
+        row["match"] == "nearest" || row["match"] == "model" ? row["match"] : row["origin"],
         row["kernel"],
         format_seconds(row["seconds"]),
         percent("spread"),
@@ -52,6 +53,53 @@ void print_table(const Json& rows, const std::vector<Problem>& problems) {
   }
   table.print();
   if (!rows.empty()) fmt::print("From `default` on, a column is that time over ours: above 1, tilefit is faster.\n");
+}
+
+// Against the best peer of each row, and against the defaults. A side that no row has is null.
+Json summary_of(const Json& rows, const std::vector<Problem>& problems) {
+  const auto against = [&](const std::function<double(const Json&)>& seconds_in) {
+    std::vector<std::pair<double, size_t>> ratios;
+    Samples values;
+    double log_sum = 0;
+    for (size_t i = 0; i < rows.size(); ++i) {
+      const double ratio = seconds_in(rows[i]) / rows[i]["seconds"].get<double>();
+      if (!std::isfinite(ratio)) continue;
+      ratios.emplace_back(values.emplace_back(ratio), i);
+      log_sum += std::log(ratio);
+    }
+    if (ratios.empty()) return Json();
+    const auto [lowest, row] = std::ranges::min(ratios);
+    return Json{{"rows", ratios.size()},
+                {"mean", std::exp(log_sum / static_cast<double>(ratios.size()))},
+                {"median", summarise(values).median},
+                {"lowest", lowest},
+                {"lowest_problem", describe(problems[row])}};
+  };
+  const auto best_peer = [](const Json& row) {
+    double least = never;
+    for (const Json& peer : row["peers"]) {
+      if (peer["error"] <= error_limit) least = std::min(least, peer["seconds"].get<double>());
+    }
+    return least;
+  };
+  const auto defaults = [](const Json& row) {
+    return row["default_seconds"].is_null() ? never : row["default_seconds"].get<double>();
+  };
+  return {{"rows", rows.size()},
+          {"exact", std::count_if(rows.begin(), rows.end(), [](const Json& row) { return row["match"] == "exact"; })},
+          {"best_peer", against(best_peer)},
+          {"default", against(defaults)}};
+}
+
+void print_summary(const Json& summary) {
+  if (summary["rows"] == 0) return;
+  for (const auto& [key, name] : {std::pair("best_peer", "each row's best peer"), {"default", "the defaults"}}) {
+    const Json& side = summary[key];
+    if (side.is_null()) continue;
+    fmt::print("Against {}: mean {}x, median {}x, lowest {}x ({}).\n", name, format_rate(side["mean"]),
+               format_rate(side["median"]), format_rate(side["lowest"]), side["lowest_problem"].get<std::string>());
+  }
+  fmt::print("{} of {} rows had exact winners.\n", summary["exact"].get<int>(), summary["rows"].get<int>());
 }
 
 DeviceBench::Settings settings_of(const Arguments& arguments) {
@@ -90,6 +138,11 @@ class Results {
 ExitStatus run(const Arguments& arguments) {
   const ProblemSelection selection(arguments);
   const DeviceBench::Settings settings = settings_of(arguments);
+  const Size drawn = arguments.integer("random", 0, 1, 100000);
+  const auto seed = static_cast<std::uint64_t>(arguments.integer("seed", 0, 0, INT64_MAX));
+  require(drawn > 0 || !arguments.has("seed"), "--seed is for --random");
+  require(drawn == 0 || !selection.names_problems(),
+          "--random draws its own problems; leave out --shape and --workload");
   const std::vector<std::string> others = arguments.all("winners-of");
   const Catalog catalog =
       load_catalog(database_paths(arguments), !others.empty() && wants_builtin(environment("TILEFIT_BUILTIN")));
@@ -107,9 +160,11 @@ ExitStatus run(const Arguments& arguments) {
     std::optional<ForeignWinners> foreign_winners;
     if (!others.empty() && foreign_winners.emplace(catalog, others, info).empty()) continue;
     DeviceBench bench(info, settings, catalog.ceilings_of(info));
-    const bool takes_common = foreign_winners && !selection.names_problems();
-    for (const auto& [problem, calls] :
-         takes_common ? foreign_winners->common_problems() : selection.workload_for(info, bench.ceilings())) {
+    const bool takes_common = foreign_winners && !selection.names_problems() && drawn == 0;
+    const Workload workload = takes_common ? foreign_winners->common_problems()
+                              : drawn > 0  ? selection.random_workload(info, drawn, seed)
+                                           : selection.workload_for(info, bench.ceilings());
+    for (const auto& [problem, calls] : workload) {
       if (takes_common && !selection.includes(problem)) continue;
       try {
         const auto [row, sides] = bench.measure(
@@ -134,7 +189,13 @@ ExitStatus run(const Arguments& arguments) {
     fail(Fault::invalid_argument,
          "no other device here has tuned a problem that --winners-of has; tune one, or name problems with --shape");
   }
-  arguments.has("json") ? print_json({{"results", rows}}) : print_table(rows, problems);
+  const Json summary = summary_of(rows, problems);
+  if (arguments.has("json")) {
+    print_json({{"results", rows}, {"summary", summary}});
+  } else {
+    print_table(rows, problems);
+    print_summary(summary);
+  }
   return status;
 }
 
@@ -151,6 +212,8 @@ Command bench_command() {
            {"clblast-tuning", "FILE", "A result of CLBlast's own tuner, for CLBlast to use; repeatable", true},
            {"winners-of", "DEVICE", "Also time the winners of this other device, which need not be present; repeatable",
             true},
+           {"random", "COUNT", "So many random GEMMs, instead of --shape or --workload"},
+           {"seed", "NUMBER", "Of those"},
            {"no-store", "", "Leave the database as it is"}}),
       run};
 }

@@ -22,6 +22,9 @@ Json describe_device(const DeviceInfo& device, const Catalog& catalog, const Cei
   }
   Json instructions = Json::array();
   for (const MatrixInstruction& instruction : device.matrix_instructions) instructions.push_back(describe(instruction));
+  const auto portfolios = std::ranges::count_if(catalog.portfolios, [&](const StoredPortfolio& stored) {
+    return has_identity_of(stored.row->device, device) && stored.beats_defaults();
+  });
   return {{"id", device.id},
           {"name", device.name},
           {"backend", device.software.backend},
@@ -40,7 +43,8 @@ Json describe_device(const DeviceInfo& device, const Catalog& catalog, const Cei
           {"f64", device.has_f64},
           {"sub_group_sizes", device.sub_group_sizes},
           {"matrix_instructions", instructions},
-          {"tuned", winners > 0},
+          {"tuned", winners > 0 || portfolios > 0},
+          {"portfolios", portfolios},
           {"winners", winners},
           {"winners_from_other_drivers", from_other_drivers},
           {"ceilings", ceilings.empty() ? Json() : Json(ceilings)}};
@@ -70,10 +74,11 @@ void print_device(const DeviceInfo& device, const Json& row, const Ceilings& cei
   }
   const int winners = row["winners"];
   const int older = row["winners_from_other_drivers"];
-  fmt::print("  tuned     {}\n", winners > 0 ? fmt::format("yes, {} winners", winners)
-                                 : older > 0
-                                     ? fmt::format("under another driver, {} winners; worth tuning again", older)
-                                     : "no");
+  fmt::print("  tuned     {}\n",
+             row["tuned"] == true
+                 ? fmt::format("yes, {} portfolios and {} winners", row["portfolios"].get<int>(), winners)
+             : older > 0 ? fmt::format("under another driver, {} winners; worth tuning again", older)
+                         : "no");
 }
 
 ExitStatus run(const Arguments& arguments) {

@@ -8,6 +8,8 @@
 #include "base/text.hpp"
 #include "device/backends.hpp"
 #include "kernels/core/layout.hpp"
+#include "kernels/core/portfolio.hpp"
+#include "tuner/portfolio/prepare.hpp"
 
 namespace tilefit {
 namespace {
@@ -19,6 +21,11 @@ void print_row(const Problem& problem, const Json& row) {
   for (const auto& [role, child] : row["children"].items()) {
     fmt::print("  {:<9} {} {}\n", printable(role), child["kernel"].get<std::string>(), config_words(child["config"]));
   }
+  if (!row["predicted_seconds"].is_null()) fmt::print("  predicted {}\n", format_seconds(row["predicted_seconds"]));
+  for (const Json& other : row["runners_up"]) {
+    fmt::print("  or        {}: {} {}\n", format_seconds(other["predicted_seconds"]),
+               other["kernel"].get<std::string>(), config_words(other["config"]));
+  }
   fmt::print("  origin    {}, match {}\n  why       {}\n  database  {}\n", text("origin"), text("match"),
              text("reason"), text("database"));
 }
@@ -28,12 +35,34 @@ void print_prepared(const Problem& problem, const Json& row) {
              row["origin"].get<std::string>());
 }
 
+// False if a kernel is not ready.
+bool prepare_families(const Arguments& arguments, const DeviceInfo& info, const std::vector<Problem>& families,
+                      Json& rows) {
+  if (families.empty()) return true;
+  const Catalog catalog = load_catalog(database_paths(arguments), wants_builtin(environment("TILEFIT_BUILTIN")));
+  bool is_ready = true;
+  prepare_portfolios(info, catalog, families, {.cache = default_cache_path(), .worker = own_workers(), .warn = warn},
+                     [&](const PreparedFamily& prepared) {
+                       const std::string name = fmt::format("{} {}", info.id, describe_family(prepared.family));
+                       is_ready = is_ready && prepared.failure.empty();
+                       if (!prepared.failure.empty()) return warn(fmt::format("{}: {}", name, prepared.failure));
+                       rows.emplace_back(family_row(info.id, info.name, prepared.family))
+                           .update({{"origin", name_of(prepared.origin)}, {"members", prepared.members}});
+                       if (!arguments.has("json"))
+                         fmt::print("{}: a portfolio of {}, {}\n", name, prepared.members, name_of(prepared.origin));
+                     });
+  return is_ready;
+}
+
 ExitStatus prepare_each(const Arguments& arguments, void (*print)(const Problem&, const Json&), bool needs_cache) {
   const ProblemSelection problems(arguments);
   const Kernels kernels = selected_kernels(arguments);
   ExitStatus status = exit_done;
   Json rows = Json::array();
+  Json portfolios = Json::array();
   for (const DeviceInfo& info : selected_devices(arguments)) {
+    if (needs_cache && !prepare_families(arguments, info, problems.families_for(info), portfolios))
+      status = exit_failed;
     const std::unique_ptr<Device> device = open_device(info.id);
     const std::unique_ptr<Queue> queue = device->make_queue();
     PublicCalls calls(info, *queue, database_path(arguments), kernels);
@@ -57,7 +86,9 @@ ExitStatus prepare_each(const Arguments& arguments, void (*print)(const Problem&
       status = exit_failed;
     }
   }
-  if (arguments.has("json")) print_json({{"results", rows}});
+  Json output{{"results", rows}};
+  if (needs_cache) output["portfolios"] = portfolios;
+  if (arguments.has("json")) print_json(output);
   return status;
 }
 
@@ -81,7 +112,8 @@ Command explain_command() {
 
 Command prepare_command() {
   return {"prepare",
-          "Compiles and checks a workload's kernels into the cache, ahead of use\n"
+          "Compiles and checks kernels into the cache, ahead of use\n"
+          "Without --shape or --workload, it takes the portfolios, and the problems that `bench` runs by default.\n"
           "An application that has this cache, even read-only, compiles nothing for those problems.",
           "tilefit prepare --workload calls.csv", problem_options(), prepare};
 }

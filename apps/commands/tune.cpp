@@ -5,11 +5,13 @@
 #include "apps/commands/commands.hpp"
 #include "apps/input/problem_selection.hpp"
 #include "apps/output/json_output.hpp"
+#include "apps/output/portfolio_output.hpp"
 #include "apps/output/progress.hpp"
 #include "apps/output/text_output.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "dispatch/select/catalog.hpp"
+#include "kernels/core/portfolio.hpp"
 #include "tuner/run/shard.hpp"
 
 namespace tilefit {
@@ -88,6 +90,16 @@ ExitStatus conclude(const TuneReport& report) {
     failed = failed || !result.failure.empty();
     if (!result.winner && result.failure.empty()) ++unreached;
   }
+  size_t unmade = 0;
+  bool is_prepared = true;
+  for (const PortfolioResult& result : report.portfolios) {
+    if (!result.failure.empty())
+      warn(fmt::format("{} {}: {}", result.device.id, describe_family(result.family), result.failure));
+    failed = failed || !result.failure.empty();
+    if (result.members == 0 && result.failure.empty()) ++unmade;
+    is_prepared = is_prepared && (result.is_prepared || result.members == 0);
+  }
+  if (!is_prepared) warn("not all of the portfolios' kernels are in the cache; `tilefit prepare` puts them there");
   if (interrupted_at() != never) {
     warn("interrupted; all finished trials are stored, and the same command continues from them");
     return exit_interrupted;
@@ -96,8 +108,13 @@ ExitStatus conclude(const TuneReport& report) {
     warn(fmt::format("the budget ended before {} of {} problems had a final round; run again to continue", unreached,
                      report.results.size()));
   }
-  if (report.results.empty() && !failed) warn("this shard has no problems");
-  return failed || (unreached > 0 && unreached == report.results.size()) ? exit_failed : exit_done;
+  if (unmade > 0 && !failed) {
+    warn(fmt::format("the budget ended before {} of {} portfolios were made; run again to continue", unmade,
+                     report.portfolios.size()));
+  }
+  const size_t all = report.results.size() + report.portfolios.size();
+  if (all == 0 && !failed) warn("this shard has no problems");
+  return failed || (all > 0 && unreached + unmade == all) ? exit_failed : exit_done;
 }
 
 ExitStatus run(const Arguments& arguments) {
@@ -113,8 +130,9 @@ ExitStatus run(const Arguments& arguments) {
   TuneSettings settings = tune_settings(arguments);
   settings.measures_crossovers = !arguments.has("shard");  // An export does not carry them.
   settings.workload = [&](const DeviceInfo& device, const Ceilings& ceilings) {
-    return share_of(problems.workload_for(device, ceilings), shard);
+    return share_of(problems.beside_portfolios(device, ceilings), shard);
   };
+  settings.families = [&](const DeviceInfo& device) { return share_of_families(problems.families_for(device), shard); };
   return print_report(tune_with_progress(selected_devices(arguments), settings), arguments);
 }
 
@@ -124,6 +142,7 @@ TuneSettings tune_settings(const Arguments& arguments) {
   TuneSettings settings{.database = writable_database_path(arguments),
                         .other_databases = {environment("TILEFIT_SITE_DB")},
                         .builtin = wants_builtin(environment("TILEFIT_BUILTIN")),
+                        .cache = default_cache_path(),
                         .budget_seconds = arguments.duration("budget"),
                         .interrupted_at = &interrupted_at(),
                         .strategy = selected_strategy(arguments),
@@ -149,18 +168,23 @@ ExitStatus print_report(const TuneReport& report, const Arguments& arguments) {
   if (arguments.has("json")) {
     Json rows = Json::array();
     for (const TuneResult& result : report.results) rows.push_back(json_of(result));
-    print_json({{"results", rows}});
+    Json portfolios = Json::array();
+    for (const PortfolioResult& result : report.portfolios) portfolios.push_back(json_of(result));
+    print_json({{"results", rows}, {"portfolios", portfolios}});
   } else {
-    print_table(report.results);
+    if (!report.results.empty() || report.portfolios.empty()) print_table(report.results);
+    if (!report.results.empty() && !report.portfolios.empty()) fmt::print("\n");
+    if (!report.portfolios.empty()) print_table(report.portfolios);
+    print_gains(report.portfolios);
   }
   return conclude(report);
 }
 
 Command tune_command() {
   return {"tune",
-          "Tunes each device, and stores the winners\n"
-          "Without --shape or --workload, it takes a workload that suits the device. Stop it at any time:\n"
-          "running it again continues.",
+          "Tunes each device, and stores the results\n"
+          "Without --shape or --workload, it makes portfolios of kernels that serve GEMMs of any shape, and tunes\n"
+          "Cholesky at some sizes. Stop it at any time: running it again continues.",
           "tilefit tune --device gpu --type f32,f64 --shape 4096 --shape 4096x16x4096 --budget 90s",
           problem_options(
               {{"budget", "TIME",

@@ -1,3 +1,4 @@
+#include <deque>
 #include "apps/commands/commands.hpp"
 #include "apps/input/problem_selection.hpp"
 #include "apps/output/json_output.hpp"
@@ -19,6 +20,16 @@ ExitStatus run(const Arguments& arguments) {
   const Catalog catalog = load_catalog(database_paths(arguments), arguments.has("builtin"));
   if (catalog.damaged) warn(catalog.status);
 
+  // A portfolio's member is checked as if it had won its family's typical problem.
+  std::deque<db::WinnerRow> member_rows;
+  std::vector<Winner> members;
+  for (const StoredPortfolio& stored : catalog.portfolios) {
+    const db::PortfolioRow& row = *stored.row;
+    for (const db::MemberRow& member : row.members)
+      members.push_back(
+          {stored.family, member_rows.emplace_back(db::WinnerRow{row.device, row.family, member.choice, row.origin})});
+  }
+
   bool has_failed = catalog.damaged;
   Json rows = Json::array();
   Table table({"device", "problem", "origin", "kernel", "finding"});
@@ -27,6 +38,12 @@ ExitStatus run(const Arguments& arguments) {
     for (const Winner& winner : catalog.winners) {
       if (may_serve(hardware_of(winner.row.device), device.hardware) && problems.includes(winner.problem))
         winners.push_back(&winner);
+    }
+    for (const Winner& member : members) {
+      if (may_serve(hardware_of(member.row.device), device.hardware) &&
+          member.row.device.backend == device.software.backend && !problems.names_problems() &&
+          problems.includes(member.problem))
+        winners.push_back(&member);
     }
     const auto report = [&](const Audited& audited) {
       const auto& [winner, finding, reason] = audited;
@@ -60,7 +77,7 @@ ExitStatus run(const Arguments& arguments) {
 
 Command verify_command() {
   return {"verify",
-          "Checks the winners that this machine's devices may run, and quarantines those that fail\n"
+          "Checks the winners and portfolios that may run here, and quarantines kernels that fail\n"
           "The library then passes them over on that device. One that passes a later check is released.",
           "tilefit verify --device gpu", problem_options({{"builtin", "", "The built-in winners too"}}), run};
 }

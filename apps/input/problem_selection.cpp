@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "kernels/core/layout.hpp"
 #include "kernels/core/operation.hpp"
+#include "tuner/portfolio/shapes.hpp"
 #include "tuner/run/default_workload.hpp"
 
 namespace tilefit {
@@ -174,6 +175,50 @@ Workload ProblemSelection::workload_for(const DeviceInfo& device, const Ceilings
       if (type == Type::f32) problem.math = math_;
       if (passes_filters(problem)) workload.push_back({problem});
     }
+  }
+  return workload;
+}
+
+std::vector<Problem> ProblemSelection::families_for(const DeviceInfo& device) const {
+  std::vector<Problem> families;
+  if (!named_.empty()) return families;
+  for (const Type type : or_else(types_, default_types(device))) {
+    for (const Op op : operations()) {
+      for (const Problem& family :
+           families_of(built_in_variants(), device, op, type, type == Type::f32 ? math_ : Math::native)) {
+        if (passes_filters(family) && std::ranges::count(families, family) == 0) families.push_back(family);
+      }
+    }
+  }
+  return families;
+}
+
+Workload ProblemSelection::beside_portfolios(const DeviceInfo& device, const Ceilings& ceilings) const {
+  const std::vector<Problem> families = families_for(device);
+  Workload workload = workload_for(device, ceilings);
+  std::erase_if(workload, [&](const WeightedProblem& wanted) {
+    return std::ranges::count(families, family_of({wanted.problem, device})) > 0;
+  });
+  return workload;
+}
+
+Workload ProblemSelection::random_workload(const DeviceInfo& device, Size count, std::uint64_t seed) const {
+  std::vector<Problem> kinds;
+  for (const Type type : or_else(types_, default_types(device))) {
+    for (const Op op : operations()) {
+      const Problem kind{op, type, type == Type::f32 ? math_ : Math::native};
+      if (op->families != nullptr && op->types.has(type) && (!needs_f64(type) || device.has_f64) &&
+          passes_filters(kind))
+        kinds.push_back(kind);
+    }
+  }
+  require(!kinds.empty(), "--random is for --op {}, in a type that {} has",
+          operations_that([](Op op) { return op->families != nullptr; }, "and"), device.id);
+  Random random(seed);
+  Workload workload;
+  for (Size i = 0; i < count; ++i) {
+    const Problem& kind = kinds[i % kinds.size()];
+    workload.push_back({draw_shape(kind.op, kind.type, kind.math, device, {}, random).problem});
   }
   return workload;
 }

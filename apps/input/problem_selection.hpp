@@ -19,6 +19,14 @@ class ProblemSelection {
   // The problems that were named; else the device's default workload.
   Workload workload_for(const DeviceInfo& device, const Ceilings& ceilings) const;
 
+  // None if problems were named. Else those of the operations and types that can have portfolios on the device.
+  std::vector<Problem> families_for(const DeviceInfo& device) const;
+  // The workload without the problems of those families.
+  Workload beside_portfolios(const DeviceInfo& device, const Ceilings& ceilings) const;
+  // So many fresh problems of those operations and types. They follow from the seed and the device, and from no
+  // measurement.
+  Workload random_workload(const DeviceInfo& device, Size count, std::uint64_t seed) const;
+
   bool names_problems() const { return !named_.empty(); }
 
   // Whether the options leave a stored problem in.

@@ -1,6 +1,7 @@
 #include "apps/output/json_output.hpp"
 
 #include <fmt/format.h>
+#include "kernels/core/portfolio.hpp"
 
 namespace tilefit {
 
@@ -28,6 +29,15 @@ Json problem_row(const std::string& device, const std::string& device_name, cons
   }
   row["align"] = p.align;
   return row;
+}
+
+Json family_row(const std::string& device, const std::string& device_name, const Problem& family) {
+  return {{"device", device},
+          {"device_name", device_name},
+          {"op", name_of(family.op)},
+          {"type", name_of(family.type)},
+          {"math", name_of(family.math)},
+          {"family", family.op->families->name(family)}};
 }
 
 void add_choice(Json& row, const ChoiceText& choice, std::string_view origin) {

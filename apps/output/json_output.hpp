@@ -16,6 +16,9 @@ Json object_in(const std::string& text);
 // A row with the problem's keys; those that do not apply are null.
 Json problem_row(const std::string& device, const std::string& device_name, const Problem& problem);
 
+// The same for a family of problems, which has no sizes.
+Json family_row(const std::string& device, const std::string& device_name, const Problem& family);
+
 void add_choice(Json& row, const ChoiceText& choice, std::string_view origin);
 void add_time(Json& row, const Problem& problem, double seconds, double spread);
 // Beside our own kernel and time: the library that beat them, or null.

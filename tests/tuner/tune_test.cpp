@@ -62,6 +62,7 @@ class CountingArchive final : public ResultStore {
   void set_ceilings(const db::DeviceRow& /*device*/, const Ceilings& /*ceilings*/) override {}
   void add_trial(db::Id /*run*/, const db::ProblemRow& /*problem*/, const db::TrialRow& /*trial*/) override {}
   void promote(db::Id /*run*/, const db::WinnerRow& /*winner*/, const std::vector<db::TrialRow>& /*round*/) override {}
+  void set_portfolio(const db::PortfolioRow& /*portfolio*/) override {}
 
   int recalls = 0;
 

@@ -104,6 +104,7 @@ void measure_on(const DeviceInfo& device, std::vector<Problem> kinds, const Path
   };
   tilefit_options_s options;
   options.database = database;
+  options.compiling = Compiling::as_needed;
   const std::unique_ptr<HostHandle> handle = make_host_handle(device.id, options);
   for (const Problem& kind : kinds) {
     if (kind.op->cuts(kind).m_and_n)
@@ -122,12 +123,18 @@ double seconds_for_crossovers(std::optional<double> budget_seconds) {
 
 void measure_crossovers(const TuneReport& report, const TuneSettings& settings, const Budget& budget) {
   std::map<std::string, std::pair<const DeviceInfo*, std::vector<Problem>>> by_device;
-  for (const TuneResult& result : report.results) {
-    if (!result.winner || arithmetic_of(result.problem.type) != result.problem.type) continue;
-    auto& [device, kinds] = by_device[result.device.id];
-    device = &result.device;
-    const Problem kind = square_like(result.problem, 0);
+  const auto add = [&](const DeviceInfo& tuned, const Problem& problem) {
+    if (arithmetic_of(problem.type) != problem.type) return;
+    auto& [device, kinds] = by_device[tuned.id];
+    device = &tuned;
+    const Problem kind = square_like(problem, 0);
     if (std::ranges::count(kinds, kind) == 0) kinds.push_back(kind);
+  };
+  for (const PortfolioResult& result : report.portfolios) {
+    if (result.members > 0) add(result.device, result.family);
+  }
+  for (const TuneResult& result : report.results) {
+    if (result.winner) add(result.device, result.problem);
   }
   auto devices_left = static_cast<double>(by_device.size());
   for (const auto& [id, entry] : by_device) {

@@ -19,9 +19,18 @@ class Stopwatch {
   // keeps the device busy when it is repeated. Some drivers read zero, or count in another unit than they say.
   static Stopwatch by_best_clock(Queue& queue, const std::function<void()>& probe, Clock host_clock = now);
 
-  // Earlier work on the queue is not counted.
-  double time(const std::function<void()>& work) const;
+  // `delay` keeps the queue busy for so many seconds.
+  Stopwatch behind(std::function<void(double)> delay) const {
+    Stopwatch delayed = *this;
+    delayed.delay_ = std::move(delay);
+    return delayed;
+  }
 
+  // Earlier work on the queue is not counted. If there is a delay, the work starts once the host has had `head_start`
+  // seconds to enqueue it.
+  double time(const std::function<void()>& work, double head_start = 0) const;
+
+  bool has_delay() const { return static_cast<bool>(delay_); }
   bool uses_device_clock() const { return uses_device_clock_; }
 
  private:
@@ -31,6 +40,7 @@ class Stopwatch {
   Queue* queue_;
   bool uses_device_clock_;
   Clock host_clock_;
+  std::function<void(double)> delay_;
 };
 
 // Gives seconds per call. Short calls are repeated within a sample, so that the clock's own cost does not show.
@@ -42,13 +52,15 @@ class Sampler {
   double operator()();
 
  private:
-  double sample(int calls) const;
+  double sample(int calls);
+  double time(int calls);
 
   Stopwatch stopwatch_;
   std::function<void()> call_;
   std::function<void()> reset_;
   double least_sample_seconds_;
   int calls_ = 0;
+  double host_seconds_ = never;  // The least that enqueuing a call has taken.
 };
 
 }  // namespace tilefit

@@ -25,6 +25,12 @@ void Evaluator::warn_once(const std::string& kind, const std::string& text) {
   if (warned_.insert(kind).second) settings_.warn(fmt::format("{} {}", device_.id, text));
 }
 
+void Evaluator::warn_if_wrong(const Problem& problem, const Choice& choice, const Outcome& outcome) {
+  if (outcome.kind != Outcome::Kind::wrong_answer) return;
+  warn_once("wrong", fmt::format("ran a candidate that gave a wrong answer, which is recorded and ruled out: {}, {} {}",
+                                 describe(problem), choice.variant->name(), describe_config(choice)));
+}
+
 void Evaluator::report(const Task& task, bool promoted) const {
   settings_.progress({device_, task.problem, task.trials, promoted ? task.winner->seconds : task.search.best_seconds(),
                       std::max(0.0, budget_.left()), promoted});
@@ -72,11 +78,7 @@ void Evaluator::screen(Task& task, const CompileJob& job) {
   log_.add_trial(task, job.choice, outcome);
   ++task.trials;
   if (outcome.is_measured() && outcome.seconds < 1.02 * best) task.has_challenger = has_unpromoted_ = true;
-  if (outcome.kind == Outcome::Kind::wrong_answer) {
-    warn_once("wrong",
-              fmt::format("ran a candidate that gave a wrong answer, which is recorded and ruled out: {}, {} {}",
-                          describe(task.problem), job.choice.variant->name(), describe_config(job.choice)));
-  }
+  warn_if_wrong(task.problem, job.choice, outcome);
   report(task, false);
 }
 

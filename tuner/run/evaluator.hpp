@@ -32,11 +32,18 @@ class Evaluator {
   // What a final round for the task needs.
   double final_round_seconds(const Task& task) const;
 
+  // For portfolios, which are timed in another way.
+  Worker& worker() { return worker_; }
+  // While there are results that are not stored yet, Ctrl-C leaves a little time for that.
+  void set_has_unpromoted(bool has) { has_unpromoted_ = has; }
+
+  void warn_once(const std::string& kind, const std::string& text);
+  void warn_if_wrong(const Problem& problem, const Choice& choice, const Outcome& outcome);
+
  private:
   bool gives_up() const;
   Failure check_ragged(const Task& task, const Choice& choice);
   std::vector<Choice> finalists(Task& task);
-  void warn_once(const std::string& kind, const std::string& text);
   void report(const Task& task, bool promoted) const;
 
   const DeviceInfo& device_;

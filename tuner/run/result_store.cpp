@@ -20,7 +20,8 @@ class LocalResultStore final : public ResultStore {
 
   RunStart begin_run(const db::DeviceRow& device, const db::RunRow& run) override {
     const std::scoped_lock lock(mutex_);
-    return {store_.begin_run(device, run), store_.winners(), store_.quarantined(), store_.ceilings(device)};
+    return {store_.begin_run(device, run), store_.winners(), store_.quarantined(), store_.ceilings(device),
+            store_.portfolios()};
   }
 
   StoredTrials recall(const db::DeviceRow& device, const db::ProblemRow& problem) override {
@@ -42,6 +43,11 @@ class LocalResultStore final : public ResultStore {
   void promote(db::Id run, const db::WinnerRow& winner, const std::vector<db::TrialRow>& final_round) override {
     const std::scoped_lock lock(mutex_);
     store_.promote(run, winner, final_round);
+  }
+
+  void set_portfolio(const db::PortfolioRow& portfolio) override {
+    const std::scoped_lock lock(mutex_);
+    store_.set_portfolio(portfolio);
   }
 
  private:

@@ -17,6 +17,7 @@ struct RunStart {
   std::vector<db::WinnerRow> winners;
   std::vector<db::QuarantineRow> quarantine;
   std::map<std::string, double> ceilings;
+  std::vector<db::PortfolioRow> portfolios;
 };
 
 // What is stored for one problem; see db::Store.
@@ -35,6 +36,7 @@ class ResultStore {
   virtual void set_ceilings(const db::DeviceRow& device, const std::map<std::string, double>& ceilings) = 0;
   virtual void add_trial(db::Id run, const db::ProblemRow& problem, const db::TrialRow& trial) = 0;
   virtual void promote(db::Id run, const db::WinnerRow& winner, const std::vector<db::TrialRow>& final_round) = 0;
+  virtual void set_portfolio(const db::PortfolioRow& portfolio) = 0;
 };
 
 // For a writer: warns once, when it has had to wait for a second.

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "dispatch/select/stored.hpp"
+#include "dispatch/select/stored_portfolios.hpp"
 #include "dispatch/select/stored_winners.hpp"
 
 namespace tilefit {
@@ -34,6 +35,7 @@ RunLog::RunLog(const DeviceInfo& device, const TuneSettings& settings)
   run_ = start.run;
   ceilings_ = std::move(start.ceilings);
   catalog_.add(std::move(start.winners), std::move(start.quarantine), own_precedence);
+  catalog_.add_portfolios(std::move(start.portfolios), own_precedence);
   for (const Winner& winner : catalog_.winners) {
     if (winner.precedence == own_precedence && has_identity_of(winner.row.device, device_))
       incumbents_[winner.problem] = &winner.row;
@@ -91,6 +93,10 @@ void RunLog::recall(Task& task) {
     if (const std::optional<Choice> choice = usable(row, task.problem)) task.search.offer(*choice);
   }
 
+  const Proposals modelled =
+      StoredPortfolios(catalog_, *settings_.registry, StoredPortfolios::Which::own).propose({task.problem, device_});
+  for (size_t i = 0; i < std::min(modelled.candidates.size(), seeds_of_each_kind); ++i)
+    task.search.offer(modelled.candidates[i].choice);
   const Proposals proposals = rank_winners(catalog_, *settings_.registry, {task.problem, device_});
   for (size_t i = 0; i < std::min(proposals.candidates.size(), seeds_of_each_kind); ++i)
     task.search.offer(proposals.candidates[i].choice);
@@ -121,6 +127,51 @@ void RunLog::promote(Task& task, const Champion& winner, const std::vector<std::
                         rows);
   task.winner = winner;
   task.incumbent = winner.choice;
+}
+
+bool RunLog::has_portfolio(const Problem& family) const {
+  return std::ranges::any_of(catalog_.portfolios, [&](const StoredPortfolio& stored) {
+    return stored.precedence == own_precedence && stored.family == family &&
+           has_identity_of(stored.row->device, device_);
+  });
+}
+
+std::vector<Choice> RunLog::earlier_members(const Problem& family) const {
+  std::vector<Choice> choices;
+  for (const StoredPortfolio& stored : catalog_.portfolios) {
+    if (stored.family != family || !may_serve(hardware_of(stored.row->device), device_.hardware)) continue;
+    for (Member& member : portfolio_of(stored, catalog_, *settings_.registry, device_).members)
+      choices.push_back(std::move(member.choice));
+  }
+  return choices;
+}
+
+std::vector<Choice> RunLog::failures_on(const Problem& family) const {
+  std::vector<Choice> choices;
+  if (settings_.retry_failures) return choices;
+  for (const db::TrialRow& trial : result_store_.recall(device_row_, row_of(family)).trials) {
+    std::optional<Choice> choice = usable(trial.choice, family);
+    if (choice && outcome_kind(trial.outcome) != Outcome::Kind::measured && trial.stage != "screen" &&
+        trial.choice.source_hash == source_hash_of(*choice, device_.software.backend))
+      choices.push_back(std::move(*choice));
+  }
+  return choices;
+}
+
+void RunLog::add_failure(const Problem& family, const Choice& choice, const Outcome& outcome) {
+  result_store_.add_trial(run_, row_of(family), trial_row(device_, choice, outcome, "portfolio"));
+}
+
+void RunLog::set_portfolio(const Portfolio& portfolio, const PortfolioResult& result) {
+  db::PortfolioRow row{device_row_, row_of(portfolio.family), "tuned",
+                       result.gain, result.lowest_gain,       result.test_shapes};
+  for (const Member& member : portfolio.members) row.members.push_back(row_of(member, device_));
+  result_store_.set_portfolio(row);
+  std::erase_if(catalog_.portfolios, [&](const StoredPortfolio& stored) {
+    return stored.precedence == own_precedence && stored.family == portfolio.family &&
+           has_identity_of(stored.row->device, device_);
+  });
+  catalog_.add_portfolios({std::move(row)}, own_precedence);
 }
 
 }  // namespace tilefit

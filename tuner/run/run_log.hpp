@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dispatch/select/catalog.hpp"
+#include "kernels/core/portfolio.hpp"
 #include "tuner/run/task.hpp"
 
 namespace tilefit {
@@ -17,11 +18,22 @@ class RunLog {
   // devices, and on neighbouring problems.
   void recall(Task& task);
 
-  // Both tell the task too.
   bool has_winner(const Problem& problem) const { return incumbents_.contains(problem); }
 
+  // Both tell the task too.
   void add_trial(Task& task, const Choice& choice, const Outcome& outcome, const char* stage = "screen");
   void promote(Task& task, const Champion& winner, const std::vector<std::pair<Choice, Outcome>>& final_round);
+
+  db::Id run() const { return run_; }
+  const Catalog& catalog() const { return catalog_; }
+
+  // Whether the database has one that was made under this driver, in use or not.
+  bool has_portfolio(const Problem& family) const;
+  // Of all portfolios for the family on this architecture.
+  std::vector<Choice> earlier_members(const Problem& family) const;
+  std::vector<Choice> failures_on(const Problem& family) const;
+  void add_failure(const Problem& family, const Choice& choice, const Outcome& outcome);
+  void set_portfolio(const Portfolio& portfolio, const PortfolioResult& result);
 
  private:
   void offer_libraries(Task& task, const std::vector<db::TrialRow>& trials) const;

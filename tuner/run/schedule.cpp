@@ -6,11 +6,14 @@
 
 #include "base/error.hpp"
 #include "db/connection.hpp"
+#include "tuner/portfolio/portfolio_run.hpp"
 #include "tuner/run/pipeline.hpp"
 
 namespace tilefit {
 namespace {
 
+// Portfolios serve every shape, so they get most of a run that has other problems too.
+constexpr double portfolios_share = 0.8;
 // The first pass visits every problem within this share of the budget. The rest goes where time can be won.
 constexpr double first_pass_share = 0.6;
 // Winners are promoted at least this often.
@@ -33,7 +36,7 @@ class Schedule {
         evaluator_(device, settings, budget, log_, exchange_.path()) {}
 
   // Sets `workload` before any of it is worked on.
-  void run(int lanes, Workload& workload) {
+  void run(int lanes, std::vector<PortfolioResult>& portfolios, Workload& workload) {
     ceilings_ = log_.ceilings();
     try {
       evaluator_.open_device();  // Before the compilers, in case that only one process may.
@@ -48,6 +51,8 @@ class Schedule {
     }
     workload = merged(settings_.workload(device_, ceilings_));
     if (!pipeline_) return;
+    make_portfolios({device_, settings_, budget_, ceilings_, log_, evaluator_, *pool_}, portfolios,
+                    now() + budget_.left() * (workload.empty() ? 1 : portfolios_share));
     first_pass(workload);
     later_passes();
   }
@@ -222,7 +227,8 @@ TuneReport tune_device(const DeviceInfo& device, const TuneSettings& settings, c
   Tasks tasks;
   Workload workload;
   try {
-    Schedule(device, settings, budget, tasks).run(lanes, workload);
+    for (const Problem& family : settings.families(device)) report.portfolios.push_back({device, family});
+    Schedule(device, settings, budget, tasks).run(lanes, report.portfolios, workload);
   } catch (const Abandoned&) {
     // All that was finished is stored.
   } catch (const db::Error& error) {

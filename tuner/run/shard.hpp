@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include <cmath>
 #include "kernels/core/operation.hpp"
 #include "tuner/run/weighted_problem.hpp"
 
@@ -23,6 +24,17 @@ inline Workload share_of(Workload workload, Shard shard) {
   std::erase_if(workload,
                 [&](const WeightedProblem& wanted) { return places[wanted.problem] % shard.count != shard.index; });
   return workload;
+}
+
+// Neighbours stay together, as the families of one type learn from each other.
+inline std::vector<Problem> share_of_families(const std::vector<Problem>& families, Shard shard) {
+  const auto edge = [&](Size index) {
+    return families.begin() +
+           static_cast<Size>(std::ceil(static_cast<double>(index) / static_cast<double>(shard.count) *
+                                           static_cast<double>(families.size()) -
+                                       1e-9));
+  };
+  return {edge(shard.index), edge(shard.index + 1)};
 }
 
 }  // namespace tilefit

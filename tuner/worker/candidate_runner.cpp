@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "kernels/check/known_answers.hpp"
+#include "tuner/measure/delay.hpp"
 #include "tuner/run/budget.hpp"
 
 namespace tilefit {
@@ -55,19 +56,40 @@ Failure CandidateRunner::check_ragged(const Problem& problem, const Choice& choi
 
 void CandidateRunner::load(const Problem& problem) {
   fixture_.reset();  // First, so that two problems never have to fit together.
-  if (!workspace_) workspace_ = device_->allocate(default_workspace_limit(device_->info()));
+  surveyor_.reset();
+  workspace();
   stopwatch();
   fixture_ = std::make_unique<Fixture>(problem, Check::full_size, compiler_, queue());
 }
 
 const Stopwatch& CandidateRunner::stopwatch() {
   if (!stopwatch_ && clock_ != nullptr) stopwatch_ = Stopwatch::by_host_clock(queue(), clock_);
-  if (!stopwatch_) {
-    constexpr Size bytes = Size{16} << 20;
-    const Buffer buffer = device_->allocate(bytes);
-    stopwatch_ = Stopwatch::by_best_clock(queue(), [&] { queue().fill(buffer.get(), 0, bytes); });
-  }
+  if (!stopwatch_) stopwatch_ = device_stopwatch(compiler_, queue());
   return *stopwatch_;
+}
+
+Memory CandidateRunner::workspace() {
+  if (!workspace_) workspace_ = device_->allocate(default_workspace_limit(device_->info()));
+  return workspace_.get();
+}
+
+OperandPool& CandidateRunner::pool_for(Type type) {
+  if (!pool_ || pool_->type() != type) pool_.emplace(*device_, queue(), type);
+  return *pool_;
+}
+
+Surveyor& CandidateRunner::surveyor() {
+  if (!surveyor_) surveyor_.emplace(compiler_, queue());
+  return *surveyor_;
+}
+
+Failure CandidateRunner::admit(const Choice& choice, const std::vector<Problem>& problems) {
+  if (Failure failure = reject_if_spilling(problems.at(0), choice)) return failure;
+  return surveyor().verify(choice, problems, workspace());
+}
+
+std::vector<double> CandidateRunner::survey(const Survey& survey) {
+  return surveyor().time(survey, stopwatch(), pool_for(survey.runs.at(0).problem.type), workspace());
 }
 
 void CandidateRunner::build(const Choice& choice) {
@@ -88,8 +110,17 @@ void CandidateRunner::warm_up(const Plan& plan) {
 }
 
 Sampler CandidateRunner::sampler_for(const Plan& plan, double least_sample_seconds) {
+  const Problem& problem = fixture_->problem();
   Operands operands = fixture_->operands();
-  if (fixture_->problem().uplo != Uplo::full) operands.beta = 1;  // A triangle is only ever updated, never replaced.
+  if (problem.uplo != Uplo::full) operands.beta = 1;  // A triangle is only ever updated, never replaced.
+  // It is a factorisation's, too, whose panel has just been written and so is in the cache.
+  if (!on_cpu() && problem.uplo == Uplo::full && OperandPool::serves(problem, device_->info())) {
+    return {stopwatch(),
+            [this, &plan, &problem, &pool = pool_for(problem.type), layouts = layouts_for(problem)] {
+              enqueue(plan, pool.next(problem, layouts));
+            },
+            nullptr, least_sample_seconds};
+  }
   std::function<void()> reset;
   if (fixture_->is_in_place()) reset = [this] { fixture_->reset_output(); };
   return {stopwatch(), [this, &plan, operands] { enqueue(plan, operands); }, reset, least_sample_seconds};

@@ -6,6 +6,7 @@
 #include "tuner/measure/race.hpp"
 #include "tuner/run/outcome.hpp"
 #include "tuner/verify/fixture.hpp"
+#include "tuner/worker/surveyor.hpp"
 
 namespace tilefit {
 
@@ -34,6 +35,11 @@ class CandidateRunner {
   Failure check_ragged(const Problem& problem, const Choice& choice);
   std::vector<Samples> final_round(const std::vector<Choice>& choices, RaceLength length);
 
+  // For portfolios; see Surveyor. These need no loaded problem.
+  Failure admit(const Choice& choice, const std::vector<Problem>& problems);
+  std::vector<double> survey(const Survey& survey);
+  Surveyor& surveyor();
+
   Ceilings ceilings() { return measure_ceilings(compiler_, queue(), stopwatch()); }
 
  private:
@@ -42,6 +48,8 @@ class CandidateRunner {
   Failure reject_if_spilling(const Problem& problem, const Choice& choice);
   std::unique_ptr<Plan> plan_for(const Problem& problem, const Choice& choice);
   const Stopwatch& stopwatch();
+  Memory workspace();
+  OperandPool& pool_for(Type type);
   void enqueue(const Plan& plan, const Operands& operands);
   Sampler sampler_for(const Plan& plan, double least_sample_seconds);
   Failure drop_if_hopeless(double best_seconds);
@@ -55,6 +63,8 @@ class CandidateRunner {
   int plans_built_ = 0;
   std::optional<Stopwatch> stopwatch_;
   std::unique_ptr<Fixture> fixture_;
+  std::optional<Surveyor> surveyor_;
+  std::optional<OperandPool> pool_;
   Buffer workspace_;
   double last_busy_ = 0;
   Choice choice_;

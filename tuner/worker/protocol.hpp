@@ -18,6 +18,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RaceLength, least_rounds, most_rounds, second
 
 using Message = nlohmann::json;
 
+// A survey's runs. Most share their problem with the run before, and then have null for it.
+Message message_of(const Survey& survey);
+Survey survey_in(const Message& message, const Registry& registry);
+
 // A compiler's log need not be UTF-8.
 inline std::string line_of(const Message& message) {
   return message.dump(-1, ' ', false, Message::error_handler_t::replace);

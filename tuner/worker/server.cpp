@@ -31,6 +31,14 @@ Message answer(const Message& request, const Registry& registry, Clock clock, st
     return reply_with(runner->check_ragged(problem(), choice()));
   } else if (verb == "screen") {
     return reply_with(runner->screen(request.at("yardsticks")));
+  } else if (verb == "admit") {
+    std::vector<Problem> problems;
+    for (const Message& row : request.at("problems")) problems.push_back(problem_of(row.get<db::ProblemRow>()));
+    return reply_with(runner->admit(choice(), problems));
+  } else if (verb == "survey") {
+    return {{"seconds", runner->survey(survey_in(request.at("survey"), registry))}};
+  } else if (verb == "prepare") {
+    runner->surveyor().prepare(choice(), problem(), request.at("cache").get<std::string>(), registry);
   } else if (verb == "final") {
     std::vector<Choice> choices;
     for (const Message& text : request.at("choices")) choices.push_back(parse_choice(registry, text.get<ChoiceText>()));

@@ -118,6 +118,26 @@ std::variant<std::vector<Samples>, Outcome> Worker::final_round(const Problem& p
   return reply.at("samples").get<std::vector<Samples>>();
 }
 
+Failure Worker::admit(const Choice& choice, const std::vector<Problem>& problems) {
+  Message rows = Message::array();
+  for (const Problem& problem : problems) rows.push_back(row_of(problem));
+  return ask({{"do", "admit"}, {"choice", text_of(choice)}, {"problems", rows}},
+             settings_.compile_seconds + settings_.run_seconds);
+}
+
+std::variant<std::vector<double>, Outcome> Worker::survey(const Survey& survey) {
+  Message reply;
+  if (const Failure failure = ask({{"do", "survey"}, {"survey", message_of(survey)}},
+                                  survey.seconds + settings_.compile_seconds + settings_.run_seconds, &reply))
+    return *failure;
+  return reply.at("seconds").get<std::vector<double>>();
+}
+
+Failure Worker::prepare(const Choice& member, const Problem& family, const Path& cache) {
+  return ask({{"do", "prepare"}, {"choice", text_of(member)}, {"problem", row_of(family)}, {"cache", cache.string()}},
+             2 * settings_.compile_seconds + settings_.run_seconds);
+}
+
 std::variant<Ceilings, Outcome> Worker::ceilings() {
   Message reply;
   if (const Failure failure = ask({{"do", "ceilings"}}, setup_seconds, &reply)) return *failure;

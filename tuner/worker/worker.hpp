@@ -39,6 +39,11 @@ class Worker {
   std::variant<std::vector<Samples>, Outcome> final_round(const Problem& problem, const std::vector<Choice>& choices,
                                                           RaceLength length, double round_seconds);
 
+  // For portfolios; see Surveyor.
+  Failure admit(const Choice& choice, const std::vector<Problem>& problems);
+  std::variant<std::vector<double>, Outcome> survey(const Survey& survey);
+  Failure prepare(const Choice& member, const Problem& family, const Path& cache);
+
   std::variant<Ceilings, Outcome> ceilings();
 
  private:

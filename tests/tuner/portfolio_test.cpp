@@ -1,0 +1,167 @@
+// How portfolios are made. A simulated card gives the times, so nothing here depends on the machine's speed.
+#include <doctest/doctest.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.hpp"
+#include "kernels/gemm/gemm.hpp"
+#include "kernels/gemm/grid_costs.hpp"
+#include "tests/support/nvidia_device.hpp"
+#include "tests/support/shell.hpp"
+#include "tests/support/skip.hpp"
+#include "tuner/portfolio/validation.hpp"
+#include "tuner/run/budget.hpp"
+#include "tuner/run/shard.hpp"
+
+namespace tilefit::test {
+namespace {
+
+TEST_CASE("a cost model's weights are found despite outliers") {
+  constexpr auto terms = std::to_array<CostTerm>(
+      {{"a", CostKind::arithmetic}, {"b", CostKind::memory}, {"c", CostKind::serial}, {"idle", CostKind::serial}});
+  const Costs truth{3e-9, 5e-12, 4e-6};
+  Random random(1);
+  std::vector<Observation> observations;
+  for (int i = 0; i < 200; ++i) {
+    const Costs counts{std::exp(8 + 5 * random.real()), std::exp(14 + 5 * random.real()), 1, 0};
+    observations.push_back({counts, CostSums(terms, counts, truth).seconds() * (i % 20 == 0 ? 10 : 1)});
+  }
+  const Costs weights = fit_weights(terms, observations);
+  for (size_t i = 0; i < 3; ++i) CHECK(std::abs(weights[i] / truth[i] - 1) < 0.05);
+  CHECK(weights[3] == 0);
+}
+
+TEST_CASE("a config compiles to one program for all problems of its family") {
+  const DeviceInfo device = nvidia_device(90, "cuda");
+  Random random(2);
+  for (const Type type : {Type::f32, Type::f64, Type::f16}) {
+    const std::vector<Problem> families = families_of(built_in_variants(), device, ops::gemm, type, Math::native);
+    CHECK(families.size() == 8);
+    for (int i = 0; i < 60; ++i) {
+      Problem problem = draw_shape(ops::gemm, type, Math::native, device, {}, random).problem;
+      if (i % 3 == 0) problem.align = max_align;  // As with padded columns.
+      const Portfolio portfolio{family_of({problem, device}).value()};
+      INFO(describe(problem));
+      CHECK(std::ranges::count(families, portfolio.family) == 1);
+      CHECK(portfolio.family.align <= problem.align);
+      for (const Choice& choice : default_choices(built_in_variants(), {problem, device})) {
+        CHECK(choice.variant->source(choice.config, {portfolio.planned(problem), device}).key() ==
+              choice.variant->source(choice.config, {portfolio.family, device}).key());
+      }
+    }
+  }
+  CHECK(families_of(built_in_variants(), device, ops::gemm, Type::c32, Math::native).empty());
+}
+
+TEST_CASE("shards divide the families without a gap") {
+  const std::vector<Problem> all =
+      families_of(built_in_variants(), nvidia_device(90, "cuda"), ops::gemm, Type::f32, Math::native);
+  for (const Size count : {1, 3, 8, 11}) {
+    std::vector<Problem> joined;
+    for (Size index = 0; index < count; ++index)
+      std::ranges::copy(share_of_families(all, {index, count}), std::back_inserter(joined));
+    CHECK((joined == all));
+  }
+}
+
+// A card on which the defaults' favourite, a large tile, is slower than they believe.
+class SimulatedCard {
+ public:
+  const DeviceInfo device = nvidia_device(90, "cuda");
+
+  double seconds_of(const Choice& choice, const Problem& problem) const {
+    const Costs counts = choice.variant->costs(choice.config, {problem, device});
+    const auto count = [&](std::string_view name) {
+      return counts[std::ranges::find(grid_cost_terms(), name, &CostTerm::name) - grid_cost_terms().begin()];
+    };
+    const double tile = choice.config[0] * choice.config[1] * (choice.variant == &gemm_direct() ? 1000 : 1);
+    const double step = (tile + 1000) * (tile > 8192 ? 8e-12 : 4e-12);
+    return std::max(step * count("round_steps"), count("input_bytes") / 2e12) + 3e-6 * (1 + count("reductions"));
+  }
+
+  Timer timer() const {
+    return [this](const Survey& survey) {
+      std::vector<double> seconds;
+      for (Survey::Run run : survey.runs) {
+        run.problem.align = run.align;
+        seconds.push_back(seconds_of(run.choice, run.problem));
+      }
+      return seconds;
+    };
+  }
+};
+
+TEST_CASE("a portfolio beats the defaults and nears the best of its configs on shapes that it has not seen") {
+  const SimulatedCard card;
+  const Registry& registry = built_in_variants();
+  const Problem family = families_of(registry, card.device, ops::gemm, Type::f32, Math::native).back();
+  Random random(3);
+  const std::vector<Shape> shapes = draw_shapes(family, card.device, {}, 200, random);
+  Training training(family, card.device, {shapes.begin(), shapes.begin() + 160});
+  Proposer proposer(family, card.device, registry, training.problems(), 1);
+  std::vector<Choice> tried;
+  while (tried.size() < 30) {
+    const Choice choice = proposer.next({}, training.leaders()).value();
+    CHECK(std::ranges::count(tried, choice) == 0);
+    CHECK(training.add(tried.emplace_back(choice), card.timer()));
+  }
+  training.finish(card.timer());
+  const Portfolio portfolio = training.portfolio();
+  CHECK(portfolio.members.size() <= 12);
+
+  std::vector<TestShape> tests;
+  double log_kept = 0;
+  for (const Shape& shape : std::span(shapes).subspan(160)) {
+    tests.push_back({shape, default_choices(registry, {shape.problem, card.device}).front()});
+    const Problem planned = portfolio.planned(shape.problem);
+    double best = never;
+    for (const Choice& choice : tried) {
+      for (const Launch& launch : launches_of(choice, {planned, card.device}))
+        best = std::min(best, card.seconds_of(launch.choice, planned));
+    }
+    log_kept += std::log(best / card.seconds_of(portfolio.rank({shape.problem, card.device}).at(0).choice, planned));
+  }
+  CHECK(std::exp(log_kept / 40) > 0.95);
+
+  const Portfolio of_one{family, {portfolio.members.back()}};
+  const std::vector<Gain> gains = gains_over_defaults({portfolio, of_one}, tests, card.device, card.timer());
+  CHECK(gains[0].shapes == 40);
+  CHECK(gains[0].mean > 1.1);
+  CHECK(gains[1].mean < gains[0].mean);
+  CHECK_FALSE(training.add(tried.front(), [](const Survey& /*failing*/) { return std::vector<double>(); }));
+}
+
+TEST_SUITE("alone") {
+  TEST_CASE("tune without problems stores a portfolio and says what it gained") {
+    const User user;
+    const Finished finished = user.tune_until_reached({"--device", "cpu", "--op", "gemm", "--type", "f32"});
+    REQUIRE_MESSAGE(finished.status == 0, finished.err);
+    const nlohmann::json made = nlohmann::json::parse(finished.out)["portfolios"].at(0);
+    CHECK(made["test_shapes"] >= 8);
+    CHECK(made["used"] == (made["gain"] > 1));
+    CHECK(user.count("SELECT count(*) FROM members") == made["members"]);
+    CHECK(user.count("SELECT count(*) FROM winners") == 0);
+    const nlohmann::json row = user.json({"explain", "--device", "cpu", "--shape", "100x37x200"})["results"][0];
+    CHECK(row["match"] == (made["used"] == true ? "model" : "none"));
+  }
+
+  TEST_CASE("MPI ranks divide the portfolios and rank 0 stores them") {
+    ONLY_IN_THE_FULL_RUN();
+    const User user;
+    Finished finished;
+    for (int seconds = 40; seconds == 40 || contains(finished.err, "the budget ended before"); seconds *= 2) {
+      REQUIRE_MESSAGE(seconds < 1000, finished.err);
+      finished = Running({"/usr/bin/mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-n", "2",
+                          built("tilefit"), "tune", "--mpi", "--device", "cpu", "--op", "gemm", "--json", "--budget",
+                          std::to_string(seconds)},
+                         user.variables())
+                     .wait();
+    }
+    REQUIRE_MESSAGE(finished.status == 0, finished.err);
+    CHECK(nlohmann::json::parse(finished.out)["portfolios"].size() == 2);
+    CHECK(user.query("SELECT type FROM portfolios JOIN problems ON id = problem ORDER BY 1") == Words{"f32", "f64"});
+  }
+}
+
+}  // namespace
+}  // namespace tilefit::test

@@ -1,0 +1,308 @@
+#include "tuner/portfolio/portfolio_run.hpp"
+
+#include <list>
+
+#include "dispatch/select/stored_portfolios.hpp"
+#include "kernels/core/layout.hpp"
+#include "tuner/portfolio/validation.hpp"
+
+namespace tilefit {
+namespace {
+
+constexpr size_t training_shapes = 256;
+// Of all families of one type, and of each.
+constexpr size_t test_shapes = 48;
+constexpr size_t least_test_shapes = 16;
+constexpr int least_timed_test_shapes = 8;
+// A run that cannot give each family this much of one compiler's time, or so many programs, takes fewer families.
+constexpr double least_compile_seconds = 30;
+constexpr double least_programs = 16;
+// Configs without a gain after which a run without a budget leaves a family.
+constexpr int patience = 40;
+// A worker that takes longer gives back what it has, so that the run can end in time.
+constexpr double longest_survey_seconds = 2;
+
+// One family's search.
+struct Search {
+  Search(const RunParts& run, PortfolioResult& its_result, size_t tests_wanted, std::uint64_t seed)
+      : result(its_result),
+        random(seed),
+        shapes(draw_shapes(result.family, run.device, run.ceilings, training_shapes + tests_wanted, random)),
+        training(result.family, run.device, {shapes.begin(), shapes.begin() + training_shapes}),
+        proposer(result.family, run.device, *run.settings.registry, training.problems(), seed) {
+    for (const Shape& shape : std::span(shapes).subspan(training_shapes))
+      tests.push_back({shape, default_choices(*run.settings.registry, {shape.problem, run.device}).at(0)});
+    checks = {result.family.op->ragged(result.family), result.family};
+    // The most results that are quickly compared, for the sake of kernels that loop over tiles.
+    std::vector<Problem> small = training.problems();
+    const double most = static_cast<double>(std::clamp<Size>(run.device.memory_bytes >> 12, 2 << 20, 20 << 20));
+    std::erase_if(small, [&](const Problem& problem) { return operand_bytes(problem) > most; });
+    if (!small.empty())
+      checks.push_back(
+          std::ranges::max(small, {}, [](const Problem& problem) { return layouts_for(problem)[slot::c].extent(); }));
+  }
+
+  PortfolioResult& result;
+  Random random;
+  std::vector<Shape> shapes;
+  Training training;
+  Proposer proposer;
+  std::vector<TestShape> tests;
+  std::vector<Problem> checks;
+  std::optional<Portfolio> incumbent;
+  std::vector<Choice> timed;
+  bool has_failed_candidates = false;
+};
+
+// The families of one type are searched side by side, and learn from each other.
+class TypeRun {
+ public:
+  TypeRun(const RunParts& run, std::span<PortfolioResult* const> results) : run_(run) {
+    const StoredPortfolios stored(run.log.catalog(), *run.settings.registry, StoredPortfolios::Which::own);
+    for (PortfolioResult* result : results) {
+      const Problem& family = result->family;
+      // A further run has other shapes, and tries other variations.
+      const std::uint64_t seed = ProblemHash{}(family) + 7919 * run.settings.seed + 104729 * run.log.run();
+      Search& search =
+          searches_.emplace_back(run, *result, std::max(least_test_shapes, test_shapes / results.size()), seed);
+      order_.push_back(&search);
+      for (const Choice& choice : run.log.failures_on(family)) search.proposer.rule_out(choice);
+      if (const StoredPortfolios::Found* found = stored.find(family, run.device)) {
+        search.incumbent = found->portfolio;
+        for (const Member& member : found->portfolio.members) search.proposer.offer(member.choice);
+      }
+      for (const Choice& choice : run.log.earlier_members(family)) search.proposer.offer(choice);
+    }
+  }
+
+  void run(double end) {
+    const double start = now();
+    const auto after = [&](double share) { return start + share * (end - start); };
+    // A CPU's driver takes seconds to give each binary for the cache.
+    search(after(0.25), after(on_cpu() ? 0.65 : 0.75));
+    std::vector<Portfolio> kept;
+    for (Search& search : searches_) {
+      if (std::optional<Portfolio> portfolio = conclude(search)) kept.push_back(std::move(*portfolio));
+    }
+    run_.evaluator.set_has_unpromoted(false);
+    for (const Portfolio& portfolio : kept) prepare(portfolio);
+  }
+
+ private:
+  bool on_cpu() const { return run_.device.kind == DeviceKind::cpu; }
+
+  std::string program_of(const Choice& choice, const Problem& problem) const {
+    return choice.variant->source(choice.config, {problem, run_.device}).key();
+  }
+
+  // The more shapes one serves, the earlier.
+  std::vector<Choice> members_of_all() const {
+    std::vector<std::pair<int, Choice>> tally;
+    for (const Search& search : searches_) {
+      for (const Leader& leader : search.training.leaders()) {
+        const auto known = std::ranges::find(tally, leader.choice, &std::pair<int, Choice>::second);
+        ++(known != tally.end() ? *known : tally.emplace_back(0, leader.choice)).first;
+      }
+    }
+    std::ranges::stable_sort(tally, std::greater{}, &std::pair<int, Choice>::first);
+    std::vector<Choice> members;
+    for (auto& [shapes, choice] : tally) members.push_back(std::move(choice));
+    return members;
+  }
+
+  // Where programs are slow to compile, a few families get enough of them, and the others wait for the next run.
+  std::span<Search* const> affordable(double seconds) const {
+    const double programs = seconds * run_.pool.lanes() * compiled_programs_ / compile_seconds_;
+    const double families = std::clamp(programs / least_programs, 1.0, static_cast<double>(order_.size()));
+    return std::span(order_).first(static_cast<size_t>(families));
+  }
+
+  // Each family in turn, so that the compilers have a little more than they can take.
+  void feed(std::span<Search* const> searches, std::deque<CompileJob>& compiled) {
+    const auto has_room = [&] {
+      return run_.pool.outstanding() + std::ssize(compiled) < (on_cpu() ? 1 : 2) * run_.pool.lanes();
+    };
+    if (!has_room()) return;
+    const std::vector<Choice> members = members_of_all();
+    for (size_t idle = 0; idle < searches.size() && has_room();) {
+      Search& search = *searches[turn_++ % searches.size()];
+      const bool is_settled = !run_.settings.budget_seconds && search.training.configs_since_gain() >= patience;
+      std::optional<Choice> choice =
+          is_settled ? std::nullopt : search.proposer.next(members, search.training.leaders());
+      idle = choice ? 0 : idle + 1;
+      if (!choice) continue;
+      CompileJob job{search.result.family, std::move(*choice)};
+      programs_.contains(program_of(job.choice, job.problem)) ? compiled.push_back(std::move(job))
+                                                              : run_.pool.submit(std::move(job));
+    }
+  }
+
+  void feed_defaults(std::span<Search* const> searches) {
+    std::set<std::string> submitted = programs_;
+    for (const Search* search : searches) {
+      for (const auto& [shape, by_default] : search->tests) {
+        if (!submitted.insert(program_of(by_default, shape.problem)).second) continue;
+        run_.pool.submit({shape.problem, by_default, true});
+        ++compiling_defaults_;
+      }
+    }
+  }
+
+  void collect(double seconds, std::deque<CompileJob>& compiled) {
+    for (CompileJob& job : run_.pool.take(seconds)) {
+      if (!job.failure) programs_.insert(program_of(job.choice, job.problem));
+      compile_seconds_ += job.seconds;
+      ++compiled_programs_;
+      if (job.is_baseline) {
+        --compiling_defaults_;
+      } else {
+        compiled.push_back(std::move(job));
+      }
+    }
+  }
+
+  // The defaults are compiled once the search has something to hold against them. Without them it would leave nothing,
+  // so they may take longer.
+  void search(double defaults_at, double end) {
+    const double seconds = end - now();
+    const auto in_time = [&] { return now() < std::min(compiling_defaults_ > 0 ? never : end, run_.budget.end()); };
+    std::deque<CompileJob> compiled;
+    std::span<Search* const> searches;
+    bool has_fed_defaults = false;
+    while (in_time()) {
+      if (!has_fed_defaults) searches = affordable(seconds);
+      if (now() < end) feed(searches, compiled);
+      const bool is_idle = run_.pool.outstanding() == 0 && compiled.empty();
+      if (!has_fed_defaults && (is_idle || now() > defaults_at)) {
+        feed_defaults(searches);
+        has_fed_defaults = true;
+      } else if (is_idle) {
+        break;
+      }
+      // On a CPU nothing may compile during a measurement.
+      while (on_cpu() && run_.pool.outstanding() > 0 && in_time()) collect(0.05, compiled);
+      collect(compiled.empty() ? 0.05 : 0, compiled);
+      for (bool goes_on = true; goes_on && !compiled.empty() && in_time(); goes_on = on_cpu()) {
+        evaluate(compiled.front());
+        compiled.pop_front();
+      }
+    }
+    run_.pool.cancel();
+    collect(0, compiled);
+  }
+
+  // The reference is set if a survey fails.
+  Timer timer(Failure& failure) {
+    return [this, &failure](Survey survey) {
+      survey.seconds = std::clamp(run_.budget.left(), 0.2, longest_survey_seconds);
+      auto result = run_.evaluator.worker().survey(survey);
+      if (auto* seconds = std::get_if<std::vector<double>>(&result)) return std::move(*seconds);
+      failure = std::get<Outcome>(result);
+      return std::vector<double>();
+    };
+  }
+
+  void evaluate(const CompileJob& job) {
+    Search& search = *std::ranges::find(searches_, job.problem, [](const Search& one) { return one.result.family; });
+    Failure failure = job.failure;
+    if (!failure) {
+      const TimingLock lock = run_.evaluator.lock_device();
+      failure = run_.evaluator.worker().admit(job.choice, search.checks);
+      if (!failure && search.training.add(job.choice, timer(failure))) {
+        search.timed.push_back(job.choice);
+        run_.evaluator.set_has_unpromoted(true);
+      }
+    }
+    if (failure) {
+      run_.log.add_failure(job.problem, job.choice, *failure);
+      run_.evaluator.warn_if_wrong(job.problem, job.choice, *failure);
+      search.has_failed_candidates = true;
+    }
+    run_.settings.progress(
+        {run_.device, job.problem, ++search.result.trials, never, std::max(0.0, run_.budget.left()), false, true});
+  }
+
+  // Gives the portfolio that the family now has, if this run has looked at it. A tie keeps the incumbent, as
+  // does a run that was too short to compile it.
+  std::optional<Portfolio> conclude(Search& search) {
+    PortfolioResult& result = search.result;
+    if (search.timed.empty()) {
+      if (result.trials >= patience) result.failure = "every candidate failed";
+      return std::nullopt;
+    }
+    const TimingLock lock = run_.evaluator.lock_device();
+    Failure failure;
+    if (run_.budget.left() > 0) search.training.finish(timer(failure));
+    std::vector<Portfolio> portfolios{search.training.portfolio()};
+    if (search.incumbent) {
+      const auto is_timed = [&](const Member& member) { return std::ranges::count(search.timed, member.choice) > 0; };
+      if (std::ranges::all_of(search.incumbent->members, is_timed)) {
+        portfolios.push_back(*search.incumbent);
+      } else if (!search.has_failed_candidates) {
+        return std::nullopt;
+      }
+    }
+    std::erase_if(search.tests, [&](const TestShape& test) {
+      return !programs_.contains(program_of(test.by_default, test.shape.problem));
+    });
+    const std::vector<Gain> gains = gains_over_defaults(portfolios, search.tests, run_.device, timer(failure));
+    if (failure) result.failure = "its last timings ended as " + describe(*failure);
+    if (failure || gains.front().shapes < least_timed_test_shapes) return std::nullopt;
+
+    const size_t best = gains.back().mean >= gains.front().mean ? gains.size() - 1 : 0;
+    result.members = static_cast<int>(portfolios[best].members.size());
+    result.gain = gains[best].mean;
+    result.lowest_gain = gains[best].lowest;
+    result.test_shapes = gains[best].shapes;
+    result.is_new = best == 0;
+    if (result.is_new) run_.log.set_portfolio(portfolios[best], result);
+    return portfolios[best];
+  }
+
+  void prepare(const Portfolio& portfolio) {
+    if (run_.settings.cache.empty()) return;
+    const TimingLock lock = run_.evaluator.lock_device();
+    for (const Member& member : portfolio.members) {
+      if (const Failure failure = run_.evaluator.worker().prepare(member.choice, portfolio.family, run_.settings.cache))
+        return run_.evaluator.warn_once("prepare", "has kernels that are not in the cache: " + failure->detail);
+    }
+    std::ranges::find(searches_, portfolio.family, [](const Search& one) {
+      return one.result.family;
+    })->result.is_prepared = true;
+  }
+
+  const RunParts& run_;
+  std::list<Search> searches_;
+  std::vector<Search*> order_;
+  size_t turn_ = 0;
+  std::set<std::string> programs_;  // That are compiled.
+  int compiling_defaults_ = 0;
+  double compile_seconds_ = 1;  // Of all those programs, and of one that stands for a first guess.
+  int compiled_programs_ = 1;
+};
+
+}  // namespace
+
+// Families without a portfolio come first, so that short runs, repeated, reach them all.
+void make_portfolios(const RunParts& run, std::vector<PortfolioResult>& results, double end) {
+  std::vector<PortfolioResult*> chosen;
+  chosen.reserve(results.size());
+  for (PortfolioResult& result : results) chosen.push_back(&result);
+  std::ranges::stable_partition(chosen,
+                                [&](const PortfolioResult* result) { return !run.log.has_portfolio(result->family); });
+  const double affordable = std::max(1.0, (end - now()) * run.pool.lanes() / least_compile_seconds);
+  chosen.resize(std::min(chosen.size(), static_cast<size_t>(affordable)));
+
+  for (std::span rest(chosen); !rest.empty() && run.budget.left() > 0;) {
+    const Problem& first = rest.front()->family;
+    const auto others = std::ranges::stable_partition(rest, [&](const PortfolioResult* result) {
+      return result->family.op == first.op && result->family.type == first.type;
+    });
+    const size_t count = rest.size() - others.size();
+    const double share = now() + (end - now()) * static_cast<double>(count) / static_cast<double>(rest.size());
+    TypeRun(run, rest.first(count)).run(share);
+    rest = rest.subspan(count);
+  }
+}
+
+}  // namespace tilefit

@@ -1,0 +1,43 @@
+#include "tuner/portfolio/prepare.hpp"
+
+#include "dispatch/select/stored_portfolios.hpp"
+#include "tuner/worker/compile_pool.hpp"
+
+namespace tilefit {
+
+void prepare_portfolios(const DeviceInfo& device, const Catalog& catalog, const std::vector<Problem>& families,
+                        const TuneSettings& settings, const std::function<void(const PreparedFamily&)>& report) {
+  const StoredPortfolios own(catalog, *settings.registry, StoredPortfolios::Which::own, Compiling::forbidden);
+  const StoredPortfolios related(catalog, *settings.registry, StoredPortfolios::Which::related, Compiling::forbidden);
+  std::vector<const StoredPortfolios::Found*> serving;
+  for (const Problem& family : families) {
+    const StoredPortfolios::Found* found = own.find(family, device);
+    if (found == nullptr) found = related.find(family, device);
+    if (found != nullptr) serving.push_back(found);
+  }
+  if (serving.empty()) return;
+
+  Worker worker(settings.worker, device, settings.cache, [] { return false; });
+  worker.start();  // Before the compilers, in case that only one process may open the device.
+  CompilePool pool(compile_lanes(device, 0, settings), settings.worker, device, settings.cache, settings.warn);
+  std::unordered_map<Problem, size_t, ProblemHash> compiling;
+  for (const StoredPortfolios::Found* found : serving) {
+    const auto& [family, members] = found->portfolio;
+    for (const Member& member : members) pool.submit({family, member.choice});
+    compiling[family] = members.size();
+  }
+  for (const StoredPortfolios::Found* found : serving) {
+    const auto& [family, members] = found->portfolio;
+    while (compiling[family] > 0) {
+      for (const CompileJob& job : pool.take(1)) --compiling[job.problem];
+    }
+    PreparedFamily prepared{family, found->origin, static_cast<int>(members.size())};
+    for (const Member& member : members) {
+      const Failure failure = worker.prepare(member.choice, family, settings.cache);
+      if (failure && prepared.failure.empty()) prepared.failure = describe(*failure);
+    }
+    report(prepared);
+  }
+}
+
+}  // namespace tilefit
