@@ -3,6 +3,7 @@
 #include <array>
 #include <sstream>
 
+#include <algorithm>
 #include "db/exchange.hpp"
 #include "embedded/db/builtin/nvidia_h100.json.hpp"
 #include "embedded/db/builtin/nvidia_h200.json.hpp"
@@ -58,6 +59,12 @@ const Rows& built_in() {
 }
 
 }  // namespace
+
+bool has_built_in_for(const std::string& architecture) {
+  const std::string member = R"("architecture":")" + architecture + '"';
+  return std::ranges::any_of(exports,
+                             [&](std::string_view text) { return text.find(member) != std::string_view::npos; });
+}
 
 const std::vector<WinnerRow>& built_in_winners() { return built_in().winners; }
 const std::vector<PortfolioRow>& built_in_portfolios() { return built_in().portfolios; }

@@ -81,6 +81,8 @@ TEST_CASE("each built-in member is read whole and runs on its family") {
   const Catalog catalog = load_catalog({}, true);
   CHECK(catalog.portfolios.size() == db::built_in_portfolios().size());
   CHECK(!catalog.portfolios.empty());
+  for (const Winner& winner : catalog.winners) CHECK(db::has_built_in_for(winner.row.device.architecture));
+  CHECK_FALSE(db::has_built_in_for("sm_9"));
   for (const StoredPortfolio& stored : catalog.portfolios) {
     INFO(describe_family(stored.family));
     const DeviceInfo device = nvidia_device(90, stored.row->device.backend);
