@@ -115,13 +115,14 @@ TEST_ON_EACH_DEVICE("Cholesky keeps the first of several bad pivots far into a m
   });
 }
 
-TEST_ON_EACH_DEVICE("Cholesky shows no race on 10240 matrices") {
+TEST_ON_EACH_DEVICE("Cholesky shows no race on a large batch") {
+  const Size batch = is_full_run() || rig.device().info().kind != DeviceKind::cpu ? 10240 : 1024;
   for_each_kernel(rig, [&](Form form, Handle& handle) {
-    const HostMatrix input = triangle(form, 64, 64, 10240, min_matrix(4));
-    const HostMatrix expected = triangle(form, 64, 64, 10240, all(2));
+    const HostMatrix input = triangle(form, 64, 64, batch, min_matrix(4));
+    const HostMatrix expected = triangle(form, 64, 64, batch, all(2));
     for (int repeat = 0; repeat < 2; ++repeat) {
       HostMatrix a = input;
-      CHECK(factor(rig, handle, form, a) == Infos(10240, 0));
+      CHECK(factor(rig, handle, form, a) == Infos(batch, 0));
       CHECK(a.compare(expected, 0).value_or("") == "");
     }
   });
