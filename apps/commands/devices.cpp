@@ -73,10 +73,11 @@ void print_device(const DeviceInfo& device, const Json& row, const Ceilings& cei
     fmt::print("  ceilings  {}\n", line);
   }
   const int winners = row["winners"];
+  const int portfolios = row["portfolios"];
   const int older = row["winners_from_other_drivers"];
   fmt::print("  tuned     {}\n",
              row["tuned"] == true
-                 ? fmt::format("yes, {} portfolios and {} winners", row["portfolios"].get<int>(), winners)
+                 ? fmt::format("yes, {} winners and {} portfolio{}", winners, portfolios, portfolios == 1 ? "" : "s")
              : older > 0 ? fmt::format("under another driver, {} winners; worth tuning again", older)
                          : "no");
 }

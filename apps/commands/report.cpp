@@ -26,7 +26,7 @@ ExitStatus run(const Arguments& arguments) {
     fail(Fault::device, "cannot read the database {}: {}; `tilefit tune` makes one", source, printable(error.what()));
   }
   if (devices.empty())
-    fail(Fault::device, "{} has no results{}; run `tilefit tune` first", source,
+    fail(Fault::device, "{} has no results{}; run `tilefit tune` and `tilefit bench` first", source,
          arguments.has("device") ? " for that --device" : "");
   const report::Markup content = ending == ".html" ? report::page_of(devices) : report::headline_chart(devices, true);
   if (content.empty())

@@ -109,7 +109,7 @@ ExitStatus conclude(const TuneReport& report) {
                      report.results.size()));
   }
   if (unmade > 0 && !failed) {
-    warn(fmt::format("the budget ended before {} of {} portfolios were made; run again to continue", unmade,
+    warn(fmt::format("the budget ended before {} of {} portfolios were made; run again, or for longer", unmade,
                      report.portfolios.size()));
   }
   const size_t all = report.results.size() + report.portfolios.size();

@@ -290,7 +290,9 @@ void make_portfolios(const RunParts& run, std::vector<PortfolioResult>& results,
   for (PortfolioResult& result : results) chosen.push_back(&result);
   std::ranges::stable_partition(chosen,
                                 [&](const PortfolioResult* result) { return !run.log.has_portfolio(result->family); });
-  const double affordable = std::max(1.0, (end - now()) * run.pool.lanes() / least_compile_seconds);
+  // A run that is too short even for one leaves its time to the other problems, if it has any.
+  const double affordable =
+      std::max(end < run.budget.end() ? 0.0 : 1.0, (end - now()) * run.pool.lanes() / least_compile_seconds);
   chosen.resize(std::min(chosen.size(), static_cast<size_t>(affordable)));
 
   for (std::span rest(chosen); !rest.empty() && run.budget.left() > 0;) {

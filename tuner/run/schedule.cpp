@@ -52,7 +52,7 @@ class Schedule {
     workload = merged(settings_.workload(device_, ceilings_));
     if (!pipeline_) return;
     make_portfolios({device_, settings_, budget_, ceilings_, log_, evaluator_, *pool_}, portfolios,
-                    now() + budget_.left() * (workload.empty() ? 1 : portfolios_share));
+                    budget_.end() - (workload.empty() ? 0 : budget_.left() * (1 - portfolios_share)));
     first_pass(workload);
     later_passes();
   }

@@ -57,6 +57,7 @@ Failure CandidateRunner::check_ragged(const Problem& problem, const Choice& choi
 void CandidateRunner::load(const Problem& problem) {
   fixture_.reset();  // First, so that two problems never have to fit together.
   surveyor_.reset();
+  if (!OperandPool::serves(problem, device_->info())) pool_.reset();
   workspace();
   stopwatch();
   fixture_ = std::make_unique<Fixture>(problem, Check::full_size, compiler_, queue());
@@ -113,7 +114,7 @@ Sampler CandidateRunner::sampler_for(const Plan& plan, double least_sample_secon
   const Problem& problem = fixture_->problem();
   Operands operands = fixture_->operands();
   if (problem.uplo != Uplo::full) operands.beta = 1;  // A triangle is only ever updated, never replaced.
-  // It is a factorisation's, too, whose panel has just been written and so is in the cache.
+  // A triangle's inputs are a panel that has just been written, so they rightly stay in the cache.
   if (!on_cpu() && problem.uplo == Uplo::full && OperandPool::serves(problem, device_->info())) {
     return {stopwatch(),
             [this, &plan, &problem, &pool = pool_for(problem.type), layouts = layouts_for(problem)] {
