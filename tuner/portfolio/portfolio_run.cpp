@@ -106,6 +106,7 @@ class TypeRun {
     }
     std::ranges::stable_sort(tally, std::greater{}, &std::pair<int, Choice>::first);
     std::vector<Choice> members;
+    members.reserve(tally.size());
     for (auto& [shapes, choice] : tally) members.push_back(std::move(choice));
     return members;
   }
@@ -288,19 +289,19 @@ void make_portfolios(const RunParts& run, std::vector<PortfolioResult>& results,
   std::vector<PortfolioResult*> chosen;
   chosen.reserve(results.size());
   for (PortfolioResult& result : results) chosen.push_back(&result);
-  std::ranges::stable_partition(chosen,
-                                [&](const PortfolioResult* result) { return !run.log.has_portfolio(result->family); });
+  std::stable_partition(chosen.begin(), chosen.end(),
+                        [&](const PortfolioResult* result) { return !run.log.has_portfolio(result->family); });
   // A run that is too short even for one leaves its time to the other problems, if it has any.
   const double affordable =
       std::max(end < run.budget.end() ? 0.0 : 1.0, (end - now()) * run.pool.lanes() / least_compile_seconds);
   chosen.resize(std::min(chosen.size(), static_cast<size_t>(affordable)));
 
   for (std::span rest(chosen); !rest.empty() && run.budget.left() > 0;) {
-    const Problem& first = rest.front()->family;
-    const auto others = std::ranges::stable_partition(rest, [&](const PortfolioResult* result) {
+    const Problem first = rest.front()->family;
+    const auto others = std::stable_partition(rest.begin(), rest.end(), [&](const PortfolioResult* result) {
       return result->family.op == first.op && result->family.type == first.type;
     });
-    const size_t count = rest.size() - others.size();
+    const auto count = static_cast<size_t>(others - rest.begin());
     const double share = now() + (end - now()) * static_cast<double>(count) / static_cast<double>(rest.size());
     TypeRun(run, rest.first(count)).run(share);
     rest = rest.subspan(count);
