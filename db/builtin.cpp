@@ -1,9 +1,9 @@
 #include "db/builtin.hpp"
 
+#include <algorithm>
 #include <array>
 #include <sstream>
 
-#include <algorithm>
 #include "db/exchange.hpp"
 #include "embedded/db/builtin/nvidia_h100.json.hpp"
 #include "embedded/db/builtin/nvidia_h200.json.hpp"

@@ -1,11 +1,11 @@
 // Each table is scanned by itself, as a foreign file's keys and indexes promise nothing about what a join would cost.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <fstream>
 #include <map>
 #include <set>
 
-#include <algorithm>
 #include "db/choice_json.hpp"
 #include "db/exchange.hpp"
 #include "db/portfolios.hpp"

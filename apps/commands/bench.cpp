@@ -1,6 +1,6 @@
 #include <algorithm>
-
 #include <cmath>
+
 #include "apps/bench/device_bench.hpp"
 #include "apps/commands/commands.hpp"
 #include "apps/input/problem_selection.hpp"

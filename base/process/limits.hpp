@@ -1,9 +1,9 @@
 // Asks whether the process can still have what a driver is about to take. Drivers abort where they cannot.
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 
-#include <cstdint>
 #include "base/files.hpp"
 
 namespace tilefit {

@@ -1,7 +1,6 @@
 #include "dispatch/api/handle.hpp"
 
 #include "base/error.hpp"
-#include "db/builtin.hpp"
 #include "device/forks.hpp"
 #include "dispatch/api/descriptor.hpp"
 #include "dispatch/api/overlap.hpp"
@@ -15,15 +14,6 @@ namespace {
 void require_memory(const Call& call) {
   for (const tilefit::CallOperand& operand : call.operands)
     require(!call.has_work || !operand.is_used() || operand.given.memory != nullptr, "{} is null", operand.name);
-}
-
-tilefit::Dispatcher::Settings settings_for(const tilefit_options_s& given, const tilefit::DeviceInfo& device,
-                                           tilefit_location location) {
-  tilefit_options_s options = given.capped_for(device, location);
-  const bool is_wanted =
-      options.builtin ? *options.builtin : tilefit::wants_builtin(options.variable("TILEFIT_BUILTIN"));
-  options.builtin = is_wanted && tilefit::db::has_built_in_for(device.hardware.architecture);
-  return options.dispatcher_settings();
 }
 
 }  // namespace
@@ -47,7 +37,7 @@ tilefit_handle_s::tilefit_handle_s(std::unique_ptr<tilefit::ProgrammableDevice> 
     : device_(std::move(device)),
       location_(location),
       kernels_(options.allowed_kernels()),
-      dispatcher_(*device_, settings_for(options, device_->info(), location)),
+      dispatcher_(*device_, options.capped_for(device_->info(), location).dispatcher_settings(device_->info())),
       workspace_(std::move(workspace)),
       recorder_(options.variable("TILEFIT_RECORD")) {}
 

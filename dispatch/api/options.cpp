@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "base/text.hpp"
+#include "db/builtin.hpp"
 #include "dispatch/api/call.hpp"
 
 using tilefit::Path;
@@ -47,12 +48,13 @@ tilefit_options_s tilefit_options_s::capped_for(const tilefit::DeviceInfo& devic
   return within(std::min(share, workspace_limit.value_or(tilefit::default_workspace_limit(device))));
 }
 
-tilefit::Dispatcher::Settings tilefit_options_s::dispatcher_settings() const {
+tilefit::Dispatcher::Settings tilefit_options_s::dispatcher_settings(const tilefit::DeviceInfo& device) const {
+  const bool wants_builtin = builtin ? *builtin : tilefit::wants_builtin(variable("TILEFIT_BUILTIN"));
   tilefit::Dispatcher::Settings settings{
       .catalog =
           tilefit::load_catalog({database.value_or(ignore_environment ? Path() : tilefit::default_database_path()),
                                  site_database.value_or(variable("TILEFIT_SITE_DB"))},
-                                builtin ? *builtin : tilefit::wants_builtin(variable("TILEFIT_BUILTIN"))),
+                                wants_builtin && tilefit::db::has_built_in_for(device.hardware.architecture)),
       .cache = cache.value_or(ignore_environment ? Path() : tilefit::default_cache_path()),
       .workspace_limit = workspace_limit,
       .registry = registry,

@@ -39,5 +39,5 @@ struct tilefit_options_s {
   // With the workspace limit that the memory limit leaves.
   tilefit_options_s capped_for(const tilefit::DeviceInfo& device, tilefit_location location) const;
   // Reads the databases.
-  tilefit::Dispatcher::Settings dispatcher_settings() const;
+  tilefit::Dispatcher::Settings dispatcher_settings(const tilefit::DeviceInfo& device) const;
 };

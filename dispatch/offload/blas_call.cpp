@@ -1,6 +1,7 @@
 #include "dispatch/offload/blas_call.hpp"
 
 #include <algorithm>
+
 #include "kernels/cholesky/cholesky.hpp"
 #include "kernels/gemm/gemm.hpp"
 #include "kernels/solve/solve.hpp"

@@ -1,4 +1,5 @@
 #include "kernels/core/portfolio.hpp"
+
 #include <limits>
 
 namespace tilefit {

@@ -9,6 +9,7 @@
 #include "tests/support/nvidia_device.hpp"
 #include "tests/support/shell.hpp"
 #include "tests/support/skip.hpp"
+#include "tuner/portfolio/incumbent.hpp"
 #include "tuner/portfolio/validation.hpp"
 #include "tuner/run/budget.hpp"
 #include "tuner/run/shard.hpp"
@@ -129,6 +130,41 @@ TEST_CASE("a portfolio beats the defaults and nears the best of its configs on s
   CHECK(gains[0].mean > 1.1);
   CHECK(gains[1].mean < gains[0].mean);
   CHECK_FALSE(training.add(tried.front(), [](const Survey& /*failing*/) { return std::vector<double>(); }));
+}
+
+TEST_CASE("a stored portfolio is replaced only after each member has been timed or has failed") {
+  const DeviceInfo device = nvidia_device(90, "cuda");
+  const Problem family = families_of(built_in_variants(), device, ops::gemm, Type::f32, Math::native).front();
+  Proposer proposer(family, device, built_in_variants(), {family}, 1);
+  Proposer earlier = proposer;
+  const Portfolio stored{family, {{earlier.next({}, {}).value()}, {earlier.next({}, {}).value()}}};
+  const Choice& first = stored.members[0].choice;
+  const Choice& second = stored.members[1].choice;
+
+  SUBCASE("another config's failure changes nothing") {
+    Incumbent incumbent(stored, proposer);
+    incumbent.note_timed(proposer.next({}, {}).value());
+    incumbent.note_failed(earlier.next({}, {}).value());
+    CHECK_FALSE(incumbent.may_be_replaced());
+    incumbent.note_timed(proposer.next({}, {}).value());
+    CHECK(incumbent.may_be_replaced());
+    CHECK(incumbent.rival().has_value());
+  }
+  SUBCASE("a member fails now") {
+    Incumbent incumbent(stored, proposer);
+    incumbent.note_failed(first);
+    CHECK_FALSE(incumbent.may_be_replaced());
+    incumbent.note_timed(second);
+    CHECK(incumbent.may_be_replaced());
+    CHECK_FALSE(incumbent.rival().has_value());
+  }
+  SUBCASE("a member failed in an earlier run") {
+    proposer.rule_out(first);
+    Incumbent incumbent(stored, proposer);
+    incumbent.note_timed(second);
+    CHECK(incumbent.may_be_replaced());
+    CHECK_FALSE(incumbent.rival().has_value());
+  }
 }
 
 TEST_SUITE("alone") {

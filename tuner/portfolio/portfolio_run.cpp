@@ -1,9 +1,10 @@
 #include "tuner/portfolio/portfolio_run.hpp"
 
-#include <list>
+#include <deque>
 
 #include "dispatch/select/stored_portfolios.hpp"
 #include "kernels/core/layout.hpp"
+#include "tuner/portfolio/incumbent.hpp"
 #include "tuner/portfolio/validation.hpp"
 
 namespace tilefit {
@@ -24,10 +25,8 @@ constexpr double longest_survey_seconds = 2;
 
 // One family's search.
 struct Search {
-  Search(const RunParts& run, PortfolioResult& its_result, size_t tests_wanted, std::uint64_t seed)
+  Search(const RunParts& run, PortfolioResult& its_result, const std::vector<Shape>& shapes, std::uint64_t seed)
       : result(its_result),
-        random(seed),
-        shapes(draw_shapes(result.family, run.device, run.ceilings, training_shapes + tests_wanted, random)),
         training(result.family, run.device, {shapes.begin(), shapes.begin() + training_shapes}),
         proposer(result.family, run.device, *run.settings.registry, training.problems(), seed) {
     for (const Shape& shape : std::span(shapes).subspan(training_shapes))
@@ -43,15 +42,11 @@ struct Search {
   }
 
   PortfolioResult& result;
-  Random random;
-  std::vector<Shape> shapes;
   Training training;
   Proposer proposer;
   std::vector<TestShape> tests;
   std::vector<Problem> checks;
-  std::optional<Portfolio> incumbent;
-  std::vector<Choice> timed;
-  bool has_failed_candidates = false;
+  Incumbent incumbent;
 };
 
 // The families of one type are searched side by side, and learn from each other.
@@ -63,14 +58,13 @@ class TypeRun {
       const Problem& family = result->family;
       // A further run has other shapes, and tries other variations.
       const std::uint64_t seed = ProblemHash{}(family) + 7919 * run.settings.seed + 104729 * run.log.run();
+      Random random(seed);
+      const size_t shapes = training_shapes + std::max(least_test_shapes, test_shapes / results.size());
       Search& search =
-          searches_.emplace_back(run, *result, std::max(least_test_shapes, test_shapes / results.size()), seed);
-      order_.push_back(&search);
+          searches_.emplace_back(run, *result, draw_shapes(family, run.device, run.ceilings, shapes, random), seed);
       for (const Choice& choice : run.log.failures_on(family)) search.proposer.rule_out(choice);
-      if (const StoredPortfolios::Found* found = stored.find(family, run.device)) {
-        search.incumbent = found->portfolio;
-        for (const Member& member : found->portfolio.members) search.proposer.offer(member.choice);
-      }
+      if (const StoredPortfolios::Found* found = stored.find(family, run.device))
+        search.incumbent = Incumbent(found->portfolio, search.proposer);
       for (const Choice& choice : run.log.earlier_members(family)) search.proposer.offer(choice);
     }
   }
@@ -80,12 +74,13 @@ class TypeRun {
     const auto after = [&](double share) { return start + share * (end - start); };
     // A CPU's driver takes seconds to give each binary for the cache.
     search(after(0.25), after(on_cpu() ? 0.65 : 0.75));
-    std::vector<Portfolio> kept;
+    std::vector<std::pair<Portfolio, PortfolioResult*>> kept;
     for (Search& search : searches_) {
-      if (std::optional<Portfolio> portfolio = conclude(search)) kept.push_back(std::move(*portfolio));
+      if (std::optional<Portfolio> portfolio = conclude(search))
+        kept.emplace_back(std::move(*portfolio), &search.result);
     }
     run_.evaluator.set_has_unpromoted(false);
-    for (const Portfolio& portfolio : kept) prepare(portfolio);
+    for (const auto& [portfolio, result] : kept) prepare(portfolio, *result);
   }
 
  private:
@@ -112,21 +107,20 @@ class TypeRun {
   }
 
   // Where programs are slow to compile, a few families get enough of them, and the others wait for the next run.
-  std::span<Search* const> affordable(double seconds) const {
+  size_t affordable_families(double seconds) const {
     const double programs = seconds * run_.pool.lanes() * compiled_programs_ / compile_seconds_;
-    const double families = std::clamp(programs / least_programs, 1.0, static_cast<double>(order_.size()));
-    return std::span(order_).first(static_cast<size_t>(families));
+    return static_cast<size_t>(std::clamp(programs / least_programs, 1.0, static_cast<double>(searches_.size())));
   }
 
-  // Each family in turn, so that the compilers have a little more than they can take.
-  void feed(std::span<Search* const> searches, std::deque<CompileJob>& compiled) {
+  // Each of the first `families` in turn, so that the compilers have a little more than they can take.
+  void feed(size_t families, std::deque<CompileJob>& compiled) {
     const auto has_room = [&] {
       return run_.pool.outstanding() + std::ssize(compiled) < (on_cpu() ? 1 : 2) * run_.pool.lanes();
     };
     if (!has_room()) return;
     const std::vector<Choice> members = members_of_all();
-    for (size_t idle = 0; idle < searches.size() && has_room();) {
-      Search& search = *searches[turn_++ % searches.size()];
+    for (size_t idle = 0; idle < families && has_room();) {
+      Search& search = searches_[turn_++ % families];
       const bool is_settled = !run_.settings.budget_seconds && search.training.configs_since_gain() >= patience;
       std::optional<Choice> choice =
           is_settled ? std::nullopt : search.proposer.next(members, search.training.leaders());
@@ -138,10 +132,10 @@ class TypeRun {
     }
   }
 
-  void feed_defaults(std::span<Search* const> searches) {
+  void feed_defaults(size_t families) {
     std::set<std::string> submitted = programs_;
-    for (const Search* search : searches) {
-      for (const auto& [shape, by_default] : search->tests) {
+    for (size_t i = 0; i < families; ++i) {
+      for (const auto& [shape, by_default] : searches_[i].tests) {
         if (!submitted.insert(program_of(by_default, shape.problem)).second) continue;
         run_.pool.submit({shape.problem, by_default, true});
         ++compiling_defaults_;
@@ -168,14 +162,14 @@ class TypeRun {
     const double seconds = end - now();
     const auto in_time = [&] { return now() < std::min(compiling_defaults_ > 0 ? never : end, run_.budget.end()); };
     std::deque<CompileJob> compiled;
-    std::span<Search* const> searches;
+    size_t families = 0;
     bool has_fed_defaults = false;
     while (in_time()) {
-      if (!has_fed_defaults) searches = affordable(seconds);
-      if (now() < end) feed(searches, compiled);
+      if (!has_fed_defaults) families = affordable_families(seconds);
+      if (now() < end) feed(families, compiled);
       const bool is_idle = run_.pool.outstanding() == 0 && compiled.empty();
       if (!has_fed_defaults && (is_idle || now() > defaults_at)) {
-        feed_defaults(searches);
+        feed_defaults(families);
         has_fed_defaults = true;
       } else if (is_idle) {
         break;
@@ -210,14 +204,14 @@ class TypeRun {
       const TimingLock lock = run_.evaluator.lock_device();
       failure = run_.evaluator.worker().admit(job.choice, search.checks);
       if (!failure && search.training.add(job.choice, timer(failure))) {
-        search.timed.push_back(job.choice);
+        search.incumbent.note_timed(job.choice);
         run_.evaluator.set_has_unpromoted(true);
       }
     }
     if (failure) {
       run_.log.add_failure(job.problem, job.choice, *failure);
       run_.evaluator.warn_if_wrong(job.problem, job.choice, *failure);
-      search.has_failed_candidates = true;
+      search.incumbent.note_failed(job.choice);
     }
     run_.settings.progress(
         {run_.device, job.problem, ++search.result.trials, never, std::max(0.0, run_.budget.left()), false, true});
@@ -227,22 +221,16 @@ class TypeRun {
   // does a run that was too short to compile it.
   std::optional<Portfolio> conclude(Search& search) {
     PortfolioResult& result = search.result;
-    if (search.timed.empty()) {
+    if (search.training.portfolio().members.empty()) {
       if (result.trials >= patience) result.failure = "every candidate failed";
       return std::nullopt;
     }
+    if (!search.incumbent.may_be_replaced()) return std::nullopt;
     const TimingLock lock = run_.evaluator.lock_device();
     Failure failure;
     if (run_.budget.left() > 0) search.training.finish(timer(failure));
     std::vector<Portfolio> portfolios{search.training.portfolio()};
-    if (search.incumbent) {
-      const auto is_timed = [&](const Member& member) { return std::ranges::count(search.timed, member.choice) > 0; };
-      if (std::ranges::all_of(search.incumbent->members, is_timed)) {
-        portfolios.push_back(*search.incumbent);
-      } else if (!search.has_failed_candidates) {
-        return std::nullopt;
-      }
-    }
+    if (const std::optional<Portfolio>& rival = search.incumbent.rival()) portfolios.push_back(*rival);
     std::erase_if(search.tests, [&](const TestShape& test) {
       return !programs_.contains(program_of(test.by_default, test.shape.problem));
     });
@@ -260,21 +248,18 @@ class TypeRun {
     return portfolios[best];
   }
 
-  void prepare(const Portfolio& portfolio) {
+  void prepare(const Portfolio& portfolio, PortfolioResult& result) {
     if (run_.settings.cache.empty()) return;
     const TimingLock lock = run_.evaluator.lock_device();
     for (const Member& member : portfolio.members) {
       if (const Failure failure = run_.evaluator.worker().prepare(member.choice, portfolio.family, run_.settings.cache))
         return run_.evaluator.warn_once("prepare", "has kernels that are not in the cache: " + failure->detail);
     }
-    std::ranges::find(searches_, portfolio.family, [](const Search& one) {
-      return one.result.family;
-    })->result.is_prepared = true;
+    result.is_prepared = true;
   }
 
   const RunParts& run_;
-  std::list<Search> searches_;
-  std::vector<Search*> order_;
+  std::deque<Search> searches_;
   size_t turn_ = 0;
   std::set<std::string> programs_;  // That are compiled.
   int compiling_defaults_ = 0;

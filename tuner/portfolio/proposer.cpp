@@ -88,6 +88,11 @@ bool Proposer::take(Choice& choice) {
   return !launches_of(choice, {family_, device_}).empty() && taken_.emplace(choice.variant, choice.config).second;
 }
 
+std::optional<Choice> Proposer::offer(Choice choice) {
+  if (!take(choice)) return std::nullopt;
+  return offers_.emplace_back(std::move(choice));
+}
+
 std::optional<Choice> Proposer::take_first(std::deque<Choice>& choices) {
   while (!choices.empty()) {
     Choice choice = std::move(choices.front());
@@ -119,8 +124,12 @@ std::optional<Choice> Proposer::vary(const std::vector<Leader>& leaders) {
 }
 
 std::optional<Choice> Proposer::next(const std::vector<Choice>& siblings, const std::vector<Leader>& leaders) {
-  std::optional<Choice> choice = take_first(offers_);
-  if (choice) return choice;
+  std::optional<Choice> choice;
+  if (!offers_.empty()) {
+    choice = std::move(offers_.front());
+    offers_.pop_front();
+    return choice;
+  }
   const int first = turn_ < turns_of_suggestions ? 0 : turn_ % 3;
   ++turn_;
   std::deque<Choice> borrowed(siblings.begin(), siblings.end());

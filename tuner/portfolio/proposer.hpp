@@ -22,8 +22,8 @@ class Proposer {
   Proposer(const Problem& family, const DeviceInfo& device, const Registry& registry,
            const std::vector<Problem>& problems, std::uint64_t seed);
 
-  // To come before all else.
-  void offer(const Choice& choice) { offers_.push_back(choice); }
+  // To come before all else, in the form that is returned. Nothing if it is not new, or the rules refuse it.
+  std::optional<Choice> offer(Choice choice);
   // Never to come.
   void rule_out(Choice choice) { take(choice); }
 

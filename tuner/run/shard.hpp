@@ -2,8 +2,8 @@
 #pragma once
 
 #include <algorithm>
-
 #include <cmath>
+
 #include "kernels/core/operation.hpp"
 #include "tuner/run/weighted_problem.hpp"
 

@@ -100,15 +100,10 @@ void CandidateRunner::build(const Choice& choice) {
 
 void CandidateRunner::enqueue(const Plan& plan, const Operands& operands) {
   plan.enqueue(queue(), operands.with(workspace_.get()));
-  last_busy_ = now();
+  warm_up_.note_busy();
 }
 
-// After a pause, a GPU's clock is low, and the system has yet to spread a CPU driver's threads over the cores.
-void CandidateRunner::warm_up(const Plan& plan) {
-  if (now() - last_busy_ < 0.5) return;
-  Sampler sample = sampler_for(plan, 5e-3);
-  for (const double end = now() + (on_cpu() ? 0.12 : 0.03); now() < end;) sample();
-}
+void CandidateRunner::warm_up(const Plan& plan) { warm_up_.repeat_if_idle(device_->info(), sampler_for(plan, 5e-3)); }
 
 Sampler CandidateRunner::sampler_for(const Plan& plan, double least_sample_seconds) {
   const Problem& problem = fixture_->problem();

@@ -66,7 +66,7 @@ class CandidateRunner {
   std::optional<Surveyor> surveyor_;
   std::optional<OperandPool> pool_;
   Buffer workspace_;
-  double last_busy_ = 0;
+  WarmUp warm_up_;
   Choice choice_;
   std::unique_ptr<Plan> plan_;
 };

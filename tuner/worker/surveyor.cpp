@@ -50,12 +50,9 @@ std::vector<double> Surveyor::time(const Survey& survey, const Stopwatch& stopwa
       for (int call = 0; call < run.calls; ++call)
         plan->enqueue(queue_, pool.next(run.problem, layouts).with(workspace));
     };
-    // After a pause, a GPU's clock is low, and the system has yet to spread a CPU driver's threads over the cores.
-    if (const double start = now(); start - last_busy_ > 0.5) {
-      while (now() - start < 0.05) stopwatch.time(calls);
-    }
+    warm_up_.repeat_if_idle(compiler_.device().info(), [&] { stopwatch.time(calls); });
     seconds[i] = stopwatch.time(calls, head_start_for_each_call * (run.calls + 1)) / run.calls;
-    last_busy_ = now();
+    warm_up_.note_busy();
   }
   return seconds;
 }

@@ -4,6 +4,7 @@
 #include "dispatch/select/checked_plans.hpp"
 #include "tuner/measure/operand_pool.hpp"
 #include "tuner/measure/stopwatch.hpp"
+#include "tuner/measure/warm_up.hpp"
 #include "tuner/run/outcome.hpp"
 #include "tuner/verify/fixture.hpp"
 #include "tuner/worker/survey.hpp"
@@ -29,7 +30,7 @@ class Surveyor {
   Queue& queue_;
   std::unordered_map<Problem, std::unique_ptr<Fixture>, ProblemHash> fixtures_;
   std::optional<CheckedPlans> checked_;
-  double last_busy_ = 0;
+  WarmUp warm_up_;
 };
 
 }  // namespace tilefit
