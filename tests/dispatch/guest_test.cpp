@@ -46,7 +46,9 @@ TEST_CASE("a default that is miscompiled never gives a wrong result with or with
 
 TEST_CASE("four threads make a process's first handles at once") {
   const User user;
-  for (int run = 0; run < 5; ++run) CHECK(outcomes(user, {"threads"}) == Words(4, "right"));
+  // To sort several platforms, the loader would discover their devices under its own lock, and so hide a race.
+  for (int run = 0; run < 5; ++run)
+    CHECK(outcomes(user, {"threads"}, {"OCL_ICD_PLATFORM_SORT=none"}) == Words(4, "right"));
 }
 
 TEST_CASE("a process keeps its signal handlers and gets its signals") {
