@@ -48,11 +48,10 @@ Dispatcher::Dispatcher(ProgrammableDevice& device, Settings settings)
   const Registry& registry = *settings_.registry;
   const Catalog& catalog = settings_.catalog;
   selectors_.push_back(std::make_unique<StoredWinners>(catalog, registry, Winners::exact));
-  selectors_.push_back(
-      std::make_unique<StoredPortfolios>(catalog, registry, StoredPortfolios::Which::own, settings_.compiling));
+  // Even a related card's model knows more of a new shape than this card's winner for another shape.
+  for (const auto which : {StoredPortfolios::Which::own, StoredPortfolios::Which::related})
+    selectors_.push_back(std::make_unique<StoredPortfolios>(catalog, registry, which, settings_.compiling));
   selectors_.push_back(std::make_unique<StoredWinners>(catalog, registry, Winners::nearest));
-  selectors_.push_back(
-      std::make_unique<StoredPortfolios>(catalog, registry, StoredPortfolios::Which::related, settings_.compiling));
   selectors_.push_back(std::make_unique<StoredWinners>(catalog, registry, Winners::related));
   selectors_.push_back(std::make_unique<Defaults>(
       registry, [this](const Problem& child) { return choose(child, Kernels::own).candidate.choice; },

@@ -9,6 +9,7 @@
 #include "dispatch/select/dispatcher.hpp"
 #include "dispatch/select/stored_portfolios.hpp"
 #include "kernels/check/known_answers.hpp"
+#include "tests/support/forwarding_device.hpp"
 #include "tests/support/nvidia_device.hpp"
 #include "tests/support/rig.hpp"
 #include "tests/support/shell.hpp"
@@ -128,6 +129,26 @@ TEST_ON_EACH_DEVICE("a model's choice comes after an exact winner and before the
     CHECK_MESSAGE(selection.candidate.match == Match::model, selection.reason);
     CHECK_FALSE(check_known_answers(*selection.plan, problem, rig.device(), rig.queue()));
   }
+}
+
+TEST_CASE("a related card's portfolio comes before this card's nearest winner") {
+  const User user;
+  const Rig rig("cpu");
+  ForwardingDevice device(rig.device());
+  device.claims().hardware.architecture = "one family";
+  DeviceInfo related = device.info();
+  related.hardware.model = "its sister";
+  const Problem tuned{.m = 70, .n = 33, .k = 50, .align = 8};
+  const Problem other{.m = 70, .n = 34, .k = 50, .align = 8};
+  const auto match_of = [&](const Problem& problem) {
+    return Dispatcher(device, {.catalog = load_catalog({user.database()})}).select(problem).candidate.match;
+  };
+  const Choice winner = default_choices(built_in_variants(), {tuned, device.info()}).at(0);
+  store_winner(user.database(), winner_row(device.info(), tuned, winner));
+  CHECK(match_of(other) == Match::nearest);
+  store(user.database(), two_members(related, tuned));
+  CHECK(match_of(other) == Match::model);
+  CHECK(match_of(tuned) == Match::exact);
 }
 
 TEST_CASE("after prepare any shape runs without a compiler and before it the status says what to do") {
