@@ -34,8 +34,9 @@ Queue& CandidateRunner::queue() {
   return *queue_;
 }
 
-// OpenCL tells of spills when it compiles, and CUDA when it loads.
+// OpenCL tells of spills when it compiles, and CUDA only when a plan has loaded the kernel.
 Failure CandidateRunner::reject_if_spilling(const Problem& problem, const Choice& choice) {
+  const std::unique_ptr<Plan> plan = build_plan(choice, problem, {compiler_});
   const Source source = choice.variant->source(choice.config, {problem, device_->info()});
   const Size spilled = source.files.empty() ? 0 : compiler_.program(source)->spill_bytes();
   if (spilled <= tolerated_spill_bytes) return std::nullopt;
