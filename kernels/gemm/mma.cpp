@@ -46,7 +46,6 @@ struct Mma {
   int warp_n() const { return tile_n / warps_n; }
   Tiling tiling(const Problem& p) const { return {tile_m, tile_n, tile_k, tile_order, is_split(p) ? 0.0 : split_k}; }
   bool repacks(const Problem& p) const { return p.align < (repack != 0 ? max_align : 4); }
-  int copy_bytes(const Problem& p) const { return is_split(p) || repacks(p) ? max_align : p.align; }
 
   Staged staged(const Problem& p, int tile, bool along_k) const {
     const int bytes = input_bytes(p);
@@ -121,11 +120,9 @@ class MmaVariant final : public VariantOf<Mma> {
     }
     if (t.threads() > std::min(256, setting.device.max_group_size)) return reject("the work-group is too large");
     if (t.pool_bytes(p) > setting.device.pool_bytes) return reject("the stages exceed local memory");
-    if (t.data_registers(p) > 232) return reject("the sums exceed the registers");
-    // With so many addresses, ptxas 13.0 may fall back to 32 registers and spill the rest, and then emits wrong code.
-    // Where the sums nearly fill the registers, small copies count in full.
-    const int copy_bytes = t.data_registers(p) > 224 ? t.copy_bytes(p) : max_align;
-    if ((t.tile_m + t.tile_n) * t.tile_k * input_bytes(p) > 16 * copy_bytes * t.threads()) {
+    // Past either limit, ptxas 13.0 may fall back to 32 registers and spill the rest, and then emits wrong code.
+    if (t.data_registers(p) > 224) return reject("the sums exceed the registers");
+    if ((t.tile_m + t.tile_n) * t.tile_k * input_bytes(p) > 256 * t.threads()) {
       return reject("a step takes too many copies");
     }
     return accept();
@@ -223,7 +220,7 @@ class MmaVariant final : public VariantOf<Mma> {
     define_side("b", b_is_along_k(p), t.b(p));
     define_inputs(source, p);
     define_output(source, p, {t.warp_m() / 4, t.warp_n() / 8, 2, share_of(p)});
-    source.define("copy_bytes", t.copy_bytes(p));
+    source.define("copy_bytes", is_split(p) || t.repacks(p) ? max_align : p.align);
     source.define("ptx_level", setting.device.ptx_level);
     if (t.register_cap < 256) source.register_cap = t.register_cap;
   }

@@ -78,18 +78,20 @@ TEST_CASE("the rules refuse a config of gemm_mma with many copies in a step") {
   CHECK(check_choice(choice, {problem, nvidia_device(90, "cuda")}).reason == "a step takes too many copies");
 }
 
-TEST_CASE("the rules refuse many small copies in gemm_mma where its sums fill the registers") {
+TEST_CASE("the rules refuse a config of gemm_mma whose sums fill the registers") {
   const auto reason = [](const std::string& config, int align) {
     const Problem problem{.type = Type::f64, .m = 512, .n = 512, .k = 512, .align = align};
     const Choice choice = parse_choice(built_in_variants(), {"gemm_mma", config, "{}"});
     return check_choice(choice, {problem, nvidia_device(90, "cuda")}).reason;
   };
-  // Both gave wrong results on an H100.
-  for (const std::string config : {R"({"tile_m":128,"tile_n":96,"tile_k":16,"depth_blocks":1})",
-                                   R"({"tile_m":256,"tile_n":96,"tile_k":16,"warps_m":4,"depth_blocks":1})"}) {
-    CHECK(reason(config, 8) == "a step takes too many copies");
-    CHECK(reason(config, 16).empty());
+  // Each gave wrong results on an H100, at one of these alignments.
+  for (const std::string config :
+       {R"({"tile_m":128,"tile_n":96,"tile_k":16,"depth_blocks":1})",
+        R"({"tile_m":256,"tile_n":96,"tile_k":16,"warps_m":4,"depth_blocks":1})",
+        R"({"tile_m":96,"tile_n":128,"tile_k":16,"warps_m":1,"warps_n":4,"stages":5,"depth_blocks":1})"}) {
+    for (const int align : {8, 16}) CHECK(reason(config, align) == "the sums exceed the registers");
   }
+  CHECK(reason(R"({"tile_m":128,"tile_n":64,"tile_k":16,"depth_blocks":1})", 8).empty());
 }
 
 TEST_CASE("on GeForce cards native kernels are tried in split and tf32 too") {
