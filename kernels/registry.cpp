@@ -25,7 +25,7 @@ const Registry& built_in_variants() {
       &syrk_by_gemm(), &herk_by_gemm(), &trsm_blocked(), &potrs_by_trsm(), &posv_by_potrs(), &logdet_plain(),
       &trtri_by_trsm(),
       // Vendors' libraries.
-      &cublas_variant(), &cusolver_variant(), &clblast_variant()};
+      &cublas_variant(), &cublaslt_variant(), &cusolver_variant(), &clblast_variant()};
   return variants;
 }
 

@@ -27,7 +27,7 @@ int main(int argc, char** argv) try {
     const tilefit::File device = tilefit::File::open(tilefit::environment("EXCLUSIVE_DEVICE"));
     if (device && !device.try_lock(tilefit::File::Lock::exclusive)) return 1;
     const tilefit::test::FakeGemm fake(argv[2]);
-    const tilefit::test::FakeLibrary library(argc > 3 ? argv[3][0] : '\0');
+    const tilefit::test::FakeLibrary library(argc > 3 ? argv[3] : "", argc > 4 ? std::stoi(argv[4]) : 0);
     tilefit::serve_tuner({&fake, &library}, tilefit::test::fake_clock);
     return 0;
   }

@@ -1,6 +1,7 @@
 #include "apps/bench/side_by_side.hpp"
 
 #include <cmath>
+#include <map>
 
 #include "apps/output/text_output.hpp"
 #include "tuner/measure/stopwatch.hpp"
@@ -13,6 +14,8 @@ namespace {
 constexpr int rounds = 11;
 // A contender that has used this much time sits out all rounds after the third.
 constexpr double most_seconds = 5;
+// So does a peer's way whose best time is this far behind that of another of its ways.
+constexpr double hopeless_ratio = 1.15;
 
 std::function<double()> runner_for(const Contender& contender, bool in_place, bool on_cpu, const DeviceTiming* timing) {
   const std::function<void()> reset = in_place ? contender.reset : nullptr;
@@ -35,6 +38,17 @@ std::function<double()> runner_for(const Contender& contender, bool in_place, bo
     last = sampler();
     spent += now() - start;
     return last;
+  };
+}
+
+// `rivals` is the least time of the right ones among the contenders of this name.
+std::function<double()> while_hopeful(std::function<double()> runner, bool is_right, double& rivals) {
+  return [runner = std::move(runner), is_right, &rivals, taken = 0, least = never]() mutable -> double {
+    if (++taken > 3 && least > hopeless_ratio * rivals) return NAN;
+    const double seconds = runner();
+    if (seconds < least) least = seconds;
+    if (is_right && least < rivals) rivals = least;
+    return seconds;
   };
 }
 
@@ -63,6 +77,7 @@ std::vector<BenchResult> time_side_by_side(const std::vector<Contender>& contend
       timing && std::ranges::all_of(contenders, [](const Contender& one) { return static_cast<bool>(one.call_on); });
   std::vector<BenchResult> results(contenders.size());
   std::vector<BenchResult*> running;
+  std::map<std::string, double> least_by_name;
   std::vector<std::function<double()>> runners;
   for (size_t i = 0; i < contenders.size(); ++i) {
     try {
@@ -70,8 +85,9 @@ std::vector<BenchResult> time_side_by_side(const std::vector<Contender>& contend
       contenders[i].call();
       results[i].error = contenders[i].error();
       running.push_back(&results[i]);
-      runners.push_back(
-          runner_for(contenders[i], in_place, device.kind == DeviceKind::cpu, is_on_device ? &*timing : nullptr));
+      runners.push_back(while_hopeful(
+          runner_for(contenders[i], in_place, device.kind == DeviceKind::cpu, is_on_device ? &*timing : nullptr),
+          results[i].error <= error_limit, least_by_name.try_emplace(contenders[i].name, never).first->second));
     } catch (const std::runtime_error& error) {
       results[i].failure = error.what();
     }

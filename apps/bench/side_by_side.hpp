@@ -8,7 +8,7 @@
 
 namespace tilefit {
 
-// One way of running a problem.
+// One way of running a problem. A peer's ways share its name.
 struct Contender {
   std::string name;
   Queue* queue;

@@ -55,7 +55,14 @@ void print_table(const Json& rows, const std::vector<Problem>& problems) {
   if (!rows.empty()) fmt::print("From `default` on, a column is that time over ours: above 1, tilefit is faster.\n");
 }
 
-// Against the best peer of each row, and against the defaults. A side that no row has is null.
+// Infinite if the row has no such peer, or its result is wrong.
+double seconds_of_peer(const Json& row, const std::string& name) {
+  const Json peer = row["peers"].value(name, Json());
+  return !peer.is_null() && peer["error"] <= error_limit ? peer["seconds"].get<double>() : never;
+}
+
+// Against the best peer of each row, the faster of cuBLAS and cuBLASLt, and the defaults. A side that no row has is
+// null.
 Json summary_of(const Json& rows, const std::vector<Problem>& problems) {
   const auto against = [&](const std::function<double(const Json&)>& seconds_in) {
     std::vector<std::pair<double, size_t>> ratios;
@@ -77,23 +84,30 @@ Json summary_of(const Json& rows, const std::vector<Problem>& problems) {
   };
   const auto best_peer = [](const Json& row) {
     double least = never;
-    for (const Json& peer : row["peers"]) {
-      if (peer["error"] <= error_limit) least = std::min(least, peer["seconds"].get<double>());
-    }
+    for (const auto& peer : row["peers"].items()) least = std::min(least, seconds_of_peer(row, peer.key()));
     return least;
   };
+  const auto best_cublas = [](const Json& row) {
+    return std::min(seconds_of_peer(row, "cublas"), seconds_of_peer(row, "cublaslt"));
+  };
+  const bool has_both = std::any_of(rows.begin(), rows.end(), [](const Json& row) {
+    return row["peers"].contains("cublas") && row["peers"].contains("cublaslt");
+  });
   const auto defaults = [](const Json& row) {
     return row["default_seconds"].is_null() ? never : row["default_seconds"].get<double>();
   };
   return {{"rows", rows.size()},
           {"exact", std::count_if(rows.begin(), rows.end(), [](const Json& row) { return row["match"] == "exact"; })},
           {"best_peer", against(best_peer)},
+          {"best_cublas", has_both ? against(best_cublas) : Json()},
           {"default", against(defaults)}};
 }
 
 void print_summary(const Json& summary) {
   if (summary["rows"] == 0) return;
-  for (const auto& [key, name] : {std::pair("best_peer", "each row's best peer"), {"default", "the defaults"}}) {
+  for (const auto& [key, name] : {std::pair("best_peer", "each row's best peer"),
+                                  {"best_cublas", "the faster of cuBLAS and cuBLASLt"},
+                                  {"default", "the defaults"}}) {
     const Json& side = summary[key];
     if (side.is_null()) continue;
     fmt::print("Against {}: mean {}x, median {}x, lowest {}x ({}).\n", name, format_rate(side["mean"]),
@@ -202,20 +216,20 @@ ExitStatus run(const Arguments& arguments) {
 }  // namespace
 
 Command bench_command() {
-  return {
-      "bench",
-      "Times the library's calls beside every peer that it finds, and checks the results\n"
-      "It never tunes. The results are stored in the database, for `report`.",
-      "tilefit bench --device gpu --shape 4096 --trans NN,NT",
-      problem_options(
-          {{"peers", "LIST", "Of cublas, cusolver, clblast and openblas, or none; by default all that are found", true},
-           {"clblast-tuning", "FILE", "A result of CLBlast's own tuner, for CLBlast to use; repeatable", true},
-           {"winners-of", "DEVICE", "Also time the winners of this other device, which need not be present; repeatable",
-            true},
-           {"random", "COUNT", "So many random GEMMs, instead of --shape or --workload"},
-           {"seed", "NUMBER", "Of those"},
-           {"no-store", "", "Leave the database as it is"}}),
-      run};
+  return {"bench",
+          "Times the library's calls beside every peer that it finds, and checks the results\n"
+          "It never tunes. The results are stored in the database, for `report`.",
+          "tilefit bench --device gpu --shape 4096 --trans NN,NT",
+          problem_options(
+              {{"peers", "LIST",
+                "Of cublas, cublaslt, cusolver, clblast and openblas, or none; by default all that are found", true},
+               {"clblast-tuning", "FILE", "A result of CLBlast's own tuner, for CLBlast to use; repeatable", true},
+               {"winners-of", "DEVICE",
+                "Also time the winners of this other device, which need not be present; repeatable", true},
+               {"random", "COUNT", "So many random GEMMs, instead of --shape or --workload"},
+               {"seed", "NUMBER", "Of those"},
+               {"no-store", "", "Leave the database as it is"}}),
+          run};
 }
 
 }  // namespace tilefit

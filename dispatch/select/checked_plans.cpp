@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "device/driver_scope.hpp"
 #include "dispatch/select/bans.hpp"
+#include "kernels/libraries/library_variant.hpp"
 
 namespace tilefit {
 namespace {
@@ -49,7 +50,8 @@ Mistake CheckedPlans::mistake_in(const PlanPart& part) {
 Mistake CheckedPlans::check(const PlanPart& part, const std::string& name) {
   const CompilerScope scope(compiler_.device().info());
   if (!queue_) queue_ = compiler_.device().make_queue();
-  const auto [mistake, programs] = check_part(part, compiler_, *queue_);
+  const auto [mistake, programs] =
+      check_part({on_other_sizes(part.choice), part.problem, part.kernels}, compiler_, *queue_);
   if (mistake) return mistake;
   for (const Program* program : programs) {
     if (!compiler_.save(*program)) note_cache_failure();

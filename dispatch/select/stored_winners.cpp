@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "dispatch/select/stored.hpp"
 #include "kernels/core/portfolio.hpp"
+#include "kernels/libraries/library_variant.hpp"
 
 namespace tilefit {
 namespace {
@@ -126,15 +127,14 @@ std::string describe_winner(const RankedWinner& ranked) {
 }
 
 std::optional<Candidate> library_of(const RankedWinner& ranked, const Registry& registry, Setting setting) {
-  const Variant* library = find_variant(registry, ranked.winner->row.library.name);
-  if (ranked.inexact || ranked.hardware_distance > 0 || library == nullptr || !library->is_library() ||
-      !library->check({}, setting))
-    return std::nullopt;
-  return Candidate{{library},
-                   ranked.winner->origin(),
-                   Match::exact,
-                   false,
-                   fmt::format("{}, which beat {}", library->name(), describe_winner(ranked))};
+  const db::WinnerRow& row = ranked.winner->row;
+  if (ranked.inexact || ranked.hardware_distance > 0) return std::nullopt;
+  const std::optional<Choice> way = find_way(registry, row.library.name);
+  if (!way || !check_choice(*way, setting)) return std::nullopt;
+  // Another toolkit, which the compiler's version tells of, numbers other algorithms.
+  if (!way->config.empty() && row.device.compiler != setting.device.software.compiler) return std::nullopt;
+  return Candidate{*way, ranked.winner->origin(), Match::exact, false,
+                   fmt::format("{}, which beat {}", row.library.name, describe_winner(ranked))};
 }
 
 }  // namespace

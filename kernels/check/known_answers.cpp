@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "kernels/check/host_matrix.hpp"
+#include "kernels/libraries/library_variant.hpp"
 
 namespace tilefit {
 namespace {
@@ -74,8 +75,8 @@ Mistake check_on_ragged_sizes(const Choice& choice, const Problem& problem, Buil
       return mistake;
   }
   const Problem ragged = problem.op->ragged(problem);
-  const Mistake mistake =
-      check_known_answers(*build_plan(choice, ragged, context), ragged, context.compiler.device(), queue);
+  const Mistake mistake = check_known_answers(*build_plan(on_other_sizes(choice), ragged, context), ragged,
+                                              context.compiler.device(), queue);
   return mistake ? fmt::format("on {}, {}", describe(ragged), *mistake) : mistake;
 }
 

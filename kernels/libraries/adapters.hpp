@@ -10,9 +10,13 @@
 namespace tilefit {
 
 std::unique_ptr<Library> load_cublas(Device& device, const LibraryOptions& options);
+std::unique_ptr<Library> load_cublaslt(Device& device, const LibraryOptions& options);
 std::unique_ptr<Library> load_cusolver(Device& device, const LibraryOptions& options);
 std::unique_ptr<Library> load_clblast(Device& device, const LibraryOptions& options);
 std::unique_ptr<Library> load_openblas(Device& device, const LibraryOptions& options);
+
+// So many of the algorithms that its heuristic suggests are tried.
+constexpr int cublaslt_suggestions = 16;
 
 using LibraryCall = std::function<void(Queue&, const Operands&)>;
 

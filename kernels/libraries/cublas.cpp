@@ -4,6 +4,7 @@
 #include "base/shared_library.hpp"
 #include "device/cuda/cuda_device.hpp"
 #include "kernels/libraries/adapters.hpp"
+#include "kernels/libraries/cublas_types.hpp"
 
 namespace tilefit {
 namespace {
@@ -59,27 +60,21 @@ class Cublas final : public Library {
 
  private:
   void gemm(const Problem& p, const Operands& x) const {
-    const auto op = [](Trans trans) {
-      return trans == Trans::none ? CUBLAS_OP_N : trans == Trans::transpose ? CUBLAS_OP_T : CUBLAS_OP_C;
-    };
     const auto i = [](Size size) { return static_cast<int>(size); };
-    const auto at = [&](const Matrix& matrix) {
-      return static_cast<std::byte*>(matrix.memory) + matrix.offset * bytes_of(p.type);
-    };
-    const cudaDataType type = std::array{CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F, CUDA_R_16F, CUDA_R_16BF}.at(
-        static_cast<size_t>(p.type));
-    const cublasComputeType_t arithmetic = needs_f64(p.type)      ? CUBLAS_COMPUTE_64F
-                                           : p.math == Math::tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32
-                                                                  : CUBLAS_COMPUTE_32F;
+    const auto at = [&](const Matrix& matrix) { return first_element(matrix, p.type); };
+    const cublasOperation_t transa = cublas_operation(p.transa);
+    const cublasOperation_t transb = cublas_operation(p.transb);
+    const cudaDataType type = cublas_type(p.type);
+    const cublasComputeType_t arithmetic = cublas_arithmetic(p);
     const Argument alpha = scalar_argument(p.type, x.alpha);
     const Argument beta = scalar_argument(p.type, x.beta);
     check(p.batch == 1
-              ? api_.single(handle_.get(), op(p.transa), op(p.transb), i(p.m), i(p.n), i(p.k), alpha.data(), at(x.a),
-                            type, i(x.a.ld), at(x.b), type, i(x.b.ld), beta.data(), at(x.c), type, i(x.c.ld),
-                            arithmetic, CUBLAS_GEMM_DEFAULT)
-              : api_.batched(handle_.get(), op(p.transa), op(p.transb), i(p.m), i(p.n), i(p.k), alpha.data(), at(x.a),
-                             type, i(x.a.ld), x.a.stride, at(x.b), type, i(x.b.ld), x.b.stride, beta.data(), at(x.c),
-                             type, i(x.c.ld), x.c.stride, i(p.batch), arithmetic, CUBLAS_GEMM_DEFAULT));
+              ? api_.single(handle_.get(), transa, transb, i(p.m), i(p.n), i(p.k), alpha.data(), at(x.a), type,
+                            i(x.a.ld), at(x.b), type, i(x.b.ld), beta.data(), at(x.c), type, i(x.c.ld), arithmetic,
+                            CUBLAS_GEMM_DEFAULT)
+              : api_.batched(handle_.get(), transa, transb, i(p.m), i(p.n), i(p.k), alpha.data(), at(x.a), type,
+                             i(x.a.ld), x.a.stride, at(x.b), type, i(x.b.ld), x.b.stride, beta.data(), at(x.c), type,
+                             i(x.c.ld), x.c.stride, i(p.batch), arithmetic, CUBLAS_GEMM_DEFAULT));
   }
 
   Api api_;

@@ -10,6 +10,7 @@ const std::vector<LibraryEntry>& known_libraries() {
   static const std::vector<LibraryEntry> libraries{
 #ifdef TILEFIT_HAS_CUDA
       {"cublas", "cuda", cuda::open_twin_of, load_cublas},
+      {"cublaslt", "cuda", cuda::open_twin_of, load_cublaslt},
       {"cusolver", "cuda", cuda::open_twin_of, load_cusolver},
 #endif
       {"clblast", "opencl", nullptr, load_clblast},

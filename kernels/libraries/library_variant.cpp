@@ -1,5 +1,7 @@
 #include "kernels/libraries/library_variant.hpp"
 
+#include <numeric>
+
 #include "kernels/core/fixed_variant.hpp"
 #include "kernels/libraries/adapters.hpp"
 
@@ -24,8 +26,8 @@ class LibraryVariant final : public FixedVariant {
  public:
   // Without `takes_batches`, its batched call allocates, which a prepared call must not, or writes outside the
   // triangle.
-  LibraryVariant(std::string_view name, Scope scope, bool takes_batches)
-      : FixedVariant(name, std::move(scope)), takes_batches_(takes_batches) {}
+  LibraryVariant(std::string_view name, Scope scope, bool takes_batches, std::vector<Axis> axes = {})
+      : FixedVariant(name, std::move(scope), std::move(axes)), takes_batches_(takes_batches) {}
 
   bool is_library() const override { return true; }
   bool suits(Setting /*setting*/) const override { return false; }
@@ -38,6 +40,7 @@ class LibraryVariant final : public FixedVariant {
     }
     const bool has_call = FixedVariant::check(config, setting) && p.op->flops(p) > 0;
     if (!has_call || (p.batch > 1 && !takes_batches_)) return reject("the library has no such call");
+    if (!axes().empty() && !axes().front().has(config.at(0))) return reject("a value is outside the space");
     return accept();
   }
 
@@ -46,13 +49,15 @@ class LibraryVariant final : public FixedVariant {
     return accept();
   }
 
-  std::unique_ptr<Plan> build(const Choice& /*choice*/, const Problem& problem, BuildContext context) const override {
+  std::unique_ptr<Plan> build(const Choice& choice, const Problem& problem, BuildContext context) const override {
     std::shared_ptr<void>& loaded = context.compiler.companion(std::string(name()));
     if (!loaded) loaded = load(context.compiler.device());
     const auto library = std::static_pointer_cast<Library>(loaded);
     std::vector<std::unique_ptr<Plan>> plans = library->plans(problem);
     if (plans.empty()) fail(Fault::unsupported, "{} has no call for {}", name(), describe(problem));
-    return std::make_unique<LibraryPlan>(library, std::move(plans.front()));
+    const size_t way = choice.config.empty() ? 0 : choice.config.front();
+    if (way >= plans.size()) fail(Fault::unsupported, "{} has only {} suggestions here", name(), plans.size());
+    return std::make_unique<LibraryPlan>(library, std::move(plans[way]));
   }
 
  private:
@@ -69,10 +74,21 @@ class LibraryVariant final : public FixedVariant {
   bool takes_batches_;
 };
 
+Axis suggestion_axis(int count) {
+  Axis axis{"suggestion", std::vector<int>(count), false};
+  std::iota(axis.values.begin(), axis.values.end(), 0);
+  return axis;
+}
+
 }  // namespace
 
 const Variant& cublas_variant() {
   static const LibraryVariant variant("cublas", library_gemm(), true);
+  return variant;
+}
+
+const Variant& cublaslt_variant() {
+  static const LibraryVariant variant("cublaslt", library_gemm(), true, {suggestion_axis(cublaslt_suggestions)});
   return variant;
 }
 
@@ -84,6 +100,32 @@ const Variant& cusolver_variant() {
 const Variant& clblast_variant() {
   static const LibraryVariant variant("clblast", library_gemm(), false);
   return variant;
+}
+
+std::vector<Choice> ways_of(const Variant& library) {
+  if (library.axes().empty()) return {{&library}};
+  std::vector<Choice> ways;
+  for (const int value : library.axes().front().values) ways.push_back({&library, {value}});
+  return ways;
+}
+
+std::string name_of_way(const Choice& way) {
+  if (way.config.empty()) return std::string(way.variant->name());
+  return fmt::format("{}_{}", way.variant->name(), way.config.front());
+}
+
+std::optional<Choice> find_way(const Registry& registry, std::string_view name) {
+  for (const Variant* variant : registry) {
+    if (!variant->is_library() || !name.starts_with(variant->name())) continue;
+    for (Choice& way : ways_of(*variant)) {
+      if (name_of_way(way) == name) return std::move(way);
+    }
+  }
+  return std::nullopt;
+}
+
+Choice on_other_sizes(const Choice& choice) {
+  return choice.variant->is_library() ? ways_of(*choice.variant).front() : choice;
 }
 
 }  // namespace tilefit

@@ -7,7 +7,10 @@
 #include "base/text.hpp"
 #include "device/backends.hpp"
 #include "device/cuda/context.hpp"
+#include "kernels/check/known_answers.hpp"
 #include "kernels/cholesky/cholesky.hpp"
+#include "kernels/libraries/libraries.hpp"
+#include "kernels/libraries/library_variant.hpp"
 #include "tests/support/gemm_case.hpp"
 #include "tests/support/installed.hpp"
 #include "tests/support/public_plan.hpp"
@@ -89,6 +92,63 @@ TEST_CASE("a prepared call that cuBLAS runs replays in a CUDA graph") {
   graph.replay();
   graph.replay();
   CHECK(call.mistake() == "");
+}
+
+TEST_CASE("each suggestion of cuBLASLt keeps GEMM's promises, on other leading dimensions and in a CUDA graph too") {
+  SKIP_WITHOUT_CUDA();
+  SKIP_UNLESS(has_cublaslt(), "cuBLASLt is not installed");
+  const Rig rig("cuda");
+  const cuda::Current current(cuda::context_of(static_cast<CUstream>(rig.queue().native())));
+  const auto check_each = [&](const Problem& problem, GemmCase gemm) {
+    const size_t count = find_library("cublaslt")->load(rig.device(), {.keeps_numerics = true})->plans(problem).size();
+    REQUIRE(count > 0);
+    for (const Choice& way : ways_of(cublaslt_variant())) {
+      INFO(describe(problem), " with ", name_of_way(way));
+      const User user;
+      store_beaten_winner(user.database(), rig.device().info(), problem, name_of_way(way));
+      Options options = plain_options();
+      const Handle handle = rig.handle(options.database(user.database()));
+      GemmCall call(gemm, &rig);
+      call.prepare(handle);
+      const bool exists = way.config.front() < static_cast<int>(count);
+      CHECK_MESSAGE(handle.explain().kernel == (exists ? "cublaslt" : "gemm_plain"), handle.explain().reason);
+      Graph(rig, [&] { CHECK(call.enqueue(handle) == TILEFIT_SUCCESS); }).replay();
+      CHECK(call.mistake() == "");
+      gemm.padding += max_align;
+    }
+  };
+  check_each({.type = Type::f16, .m = 24, .n = 8, .k = 4096},
+             {.type = Type::f16, .m = 24, .n = 8, .k = 4096, .a = up_and_down(), .b = all(1), .c = all(NAN)});
+  check_each({.m = 37, .n = 21, .k = 70, .transa = Trans::transpose, .align = 4},
+             {.m = 37, .n = 21, .k = 70, .transa = true, .alpha = 2, .beta = -1, .padding = 3, .offsets = {3, 1, 2}});
+}
+
+TEST_CASE("a plan of cuBLASLt is right in every type, and on operands that are less aligned than it was made for") {
+  SKIP_WITHOUT_CUDA();
+  SKIP_UNLESS(has_cublaslt(), "cuBLASLt is not installed");
+  const Rig rig("cuda");
+  const std::unique_ptr<Library> library = find_library("cublaslt")->load(rig.device(), {.keeps_numerics = true});
+  for (const Type type : {Type::f32, Type::f64, Type::c32, Type::c64, Type::f16, Type::bf16}) {
+    const Problem problem{.type = type, .m = 128, .n = 64, .k = 256, .batch = 2, .transb = adjoint_in(type)};
+    Problem unaligned = problem;
+    unaligned.align = bytes_of(type);
+    const std::vector<std::unique_ptr<Plan>> plans = library->plans(problem);
+    CHECK_MESSAGE(!plans.empty(), describe(problem));
+    for (const std::unique_ptr<Plan>& plan : plans) {
+      for (const Problem& operands : {problem, unaligned, problem})
+        CHECK_MESSAGE(check_known_answers(*plan, operands, rig.device(), rig.queue()).value_or("") == "",
+                      describe(operands));
+    }
+  }
+}
+
+TEST_CASE("bench sums up against the faster of cuBLAS and cuBLASLt") {
+  SKIP_WITHOUT_CUDA();
+  SKIP_UNLESS(has_cublas() && has_cublaslt(), "cuBLAS is not installed");
+  const Json output = User().json({"bench", "--device", "cuda", "--op", "gemm", "--type", "f32", "--shape", "256"});
+  const Json& peers = output["results"].at(0)["peers"];
+  CHECK(output["summary"]["best_cublas"]["lowest"] ==
+        std::min(peers.at("cublas")["ratio"], peers.at("cublaslt")["ratio"]));
 }
 
 TEST_CASE("a prepared Cholesky replays in a CUDA graph with our kernel and with cuSOLVER") {

@@ -231,6 +231,7 @@ TEST_CASE("bench draws the same random shapes for one seed and sums them up") {
   CHECK(first["summary"]["exact"] == 0);
   CHECK(first["summary"]["default"]["mean"] == 1);
   CHECK(first["summary"]["best_peer"].is_null());
+  CHECK(first["summary"].at("best_cublas").is_null());
   CHECK(user.tilefit({"bench", "--random", "2", "--shape", "8"}).status == 2);
 }
 

@@ -1,5 +1,6 @@
 #include "tests/support/fake_variant.hpp"
 
+#include <numeric>
 #include <thread>
 
 #include "embedded/tests/support/fake_gemm.cl.hpp"
@@ -42,6 +43,13 @@ std::vector<int> sorted(const std::string& letters) {
   return values;
 }
 
+std::vector<Parameter<Fake>> parameter_for_ways(int count) {
+  if (count == 0) return {};
+  std::vector<int> ways(count);
+  std::iota(ways.begin(), ways.end(), 0);
+  return {launch_axis("way", &Fake::way, ways)};
+}
+
 }  // namespace
 
 double fake_clock() { return claimed_seconds().value_or(now()); }
@@ -64,16 +72,19 @@ std::unique_ptr<Plan> FakeGemm::plan(const Parts& parts) const {
                                     parts.program->kernel("fake_gemm", {}));
 }
 
-FakeLibrary::FakeLibrary(char behaviour)
+FakeLibrary::FakeLibrary(std::string behaviours, int most_ways)
     : VariantOf({.name = "fake_library",
                  .scope = {ops::gemm, real_types | narrow_types},
                  .revision = 1,
-                 .files = {embedded::tests_support_fake_gemm}}),
-      behaviour_(behaviour) {}
+                 .files = {embedded::tests_support_fake_gemm},
+                 .parameters = parameter_for_ways(most_ways)}),
+      behaviours_(std::move(behaviours)) {}
 
 std::unique_ptr<Plan> FakeLibrary::plan(const Parts& parts) const {
-  if (behaviour_ == 0) fail(Fault::unsupported, "it is not installed");
-  return std::make_unique<FakePlan>(parts.setting.problem, behaviour_, parts.launcher("fake_gemm", 1),
+  if (behaviours_.empty()) fail(Fault::unsupported, "it is not installed");
+  const size_t way = parts.params.way;
+  if (way >= (parts.setting.problem.m < 320 ? 1 : behaviours_.size())) fail(Fault::unsupported, "it has no such way");
+  return std::make_unique<FakePlan>(parts.setting.problem, behaviours_[way], parts.launcher("fake_gemm", 1),
                                     parts.program->kernel("fake_gemm", {}));
 }
 

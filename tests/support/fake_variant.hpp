@@ -32,6 +32,7 @@ double fake_clock();
 
 struct Fake {
   int behaviour = medium;
+  int way = 0;  // Of a library.
 };
 
 class FakeGemm final : public VariantOf<Fake> {
@@ -54,8 +55,9 @@ class FakeGemm final : public VariantOf<Fake> {
 // Runs a fake behaviour as a vendor's library would.
 class FakeLibrary final : public VariantOf<Fake> {
  public:
-  // A behaviour of 0 is a library that is not installed.
-  explicit FakeLibrary(char behaviour);
+  // It has one way for each behaviour, and only its first on fewer than 320 rows. Without any, it is not installed.
+  // Its parameter has `most_ways` values; with 0, it has no parameter.
+  explicit FakeLibrary(std::string behaviours, int most_ways = 0);
   bool is_library() const override { return true; }
   bool suits(Setting /*setting*/) const override { return false; }
 
@@ -65,7 +67,7 @@ class FakeLibrary final : public VariantOf<Fake> {
   std::vector<Fake> suggest(Setting /*setting*/) const override { return {}; }
   std::unique_ptr<Plan> plan(const Parts& parts) const override;
 
-  char behaviour_;
+  std::string behaviours_;
 };
 
 }  // namespace tilefit::test

@@ -15,6 +15,7 @@ inline bool is_installed(std::initializer_list<const char*> names) {
 
 inline bool has_nvrtc() { return is_installed({"libnvrtc.so.13", "libnvrtc.so.12"}); }
 inline bool has_cublas() { return is_installed({"libcublas.so.13", "libcublas.so.12"}); }
+inline bool has_cublaslt() { return is_installed({"libcublasLt.so.13", "libcublasLt.so.12"}); }
 inline bool has_cusolver() { return is_installed({"libcusolver.so.12", "libcusolver.so.11"}); }
 
 }  // namespace tilefit::test

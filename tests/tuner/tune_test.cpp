@@ -26,10 +26,11 @@ class FakeRun {
     settings.registry = &registry_;
   }
 
-  // The parent never builds its plans, so only the workers need the behaviour.
-  FakeRun& with_library(const std::string& behaviour) {
-    registry_.push_back(&library_);
-    settings.worker.command.push_back(behaviour);
+  // The parent never builds its plans, so only the workers need the behaviours.
+  FakeRun& with_library(const std::string& behaviours, int most_ways = 0) {
+    registry_.push_back(&library_.emplace("", most_ways));
+    settings.worker.command.push_back(behaviours);
+    settings.worker.command.push_back(std::to_string(most_ways));
     return *this;
   }
 
@@ -44,7 +45,7 @@ class FakeRun {
 
  private:
   FakeGemm fake_;
-  FakeLibrary library_{0};
+  std::optional<FakeLibrary> library_;
   Registry registry_{&fake_};
 };
 
@@ -126,6 +127,17 @@ TEST_SUITE("alone") {
     CHECK_FALSE(FakeRun("m").with_library("t").run(other).winner.value().library);
     CHECK_FALSE(FakeRun("m").with_library("f").run(other).winner.value().library);
     CHECK(other.query("SELECT outcome FROM trials WHERE kernel = 'fake_library'") == Words{"wrong_answer"});
+  }
+
+  TEST_CASE("the fastest of a library's right ways is stored, and only those that failed are not tried again") {
+    const User user;
+    for (int run = 0; run < 2; ++run) {
+      CHECK(FakeRun("m").with_library("stfm", 6).run(user).winner.value().library.name == "fake_library_2");
+      CHECK(user.query("SELECT library FROM winners") == Words{"fake_library_2"});
+    }
+    CHECK(user.query("SELECT (config ->> 'way') || ' ' || outcome || ' ' || count(*) FROM trials "
+                     "WHERE kernel = 'fake_library' AND stage = 'screen' GROUP BY config, outcome ORDER BY 1") ==
+          Words{"0 measured 2", "1 wrong_answer 1", "2 measured 2", "3 measured 2"});
   }
 
   TEST_CASE("the fastest candidates are rejected when they are wrong") {

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "kernels/libraries/library_variant.hpp"
+
 namespace tilefit {
 namespace {
 
@@ -61,7 +63,7 @@ Ceilings Evaluator::measure_ceilings() {
 }
 
 Failure Evaluator::check_ragged(const Task& task, const Choice& choice) {
-  const std::string key = describe(task.problem.op->ragged(task.problem)) + text_of(choice).joined();
+  const std::string key = describe(task.problem.op->ragged(task.problem)) + text_of(on_other_sizes(choice)).joined();
   if (passed_ragged_.contains(key)) return std::nullopt;
   Failure failure = worker_.check_ragged(task.problem, choice);
   if (!failure) passed_ragged_.insert(key);
@@ -84,12 +86,14 @@ void Evaluator::screen(Task& task, const CompileJob& job) {
 
 void Evaluator::screen_libraries(Task& task) {
   while (!task.untried_libraries.empty() && budget_.left() >= least_seconds_for_libraries) {
-    const Choice library = task.untried_libraries.back();
-    task.untried_libraries.pop_back();
+    const Choice library = task.untried_libraries.front();
+    task.untried_libraries.erase(task.untried_libraries.begin());
     const Failure failure = check_ragged(task, library);
     if (failure && failure->kind == Outcome::Kind::rejected) continue;  // It is not installed, or lacks the type.
+    // One that is clearly behind another needs only one sample.
+    const double best = task.libraries.empty() ? 0 : std::ranges::min(task.libraries, {}, &Timed::seconds).seconds;
     const Outcome outcome =
-        failure ? *failure : worker_.screen(task.problem, library, {0, task.roofline_seconds, true});
+        failure ? *failure : worker_.screen(task.problem, library, {best, task.roofline_seconds, true});
     if (outcome.kind != Outcome::Kind::rejected) log_.add_trial(task, library, outcome);
   }
 }
@@ -127,7 +131,8 @@ void Evaluator::final_round(Task& task, double seconds) {
   double round_seconds = 0;
   for (const Choice& choice : choices) round_seconds += task.search.outcome_of(choice)->seconds;
   const auto own = std::ssize(choices);
-  for (const Timed& library : task.libraries) {
+  std::ranges::stable_sort(task.libraries, {}, &Timed::seconds);
+  for (const Timed& library : std::span(task.libraries).first(std::min(task.libraries.size(), most_challengers))) {
     if (library.seconds > challenger_margin * task.search.best_seconds()) continue;
     choices.push_back(library.choice);
     round_seconds += library.seconds;
@@ -168,7 +173,7 @@ void Evaluator::final_round(Task& task, double seconds) {
   champion.library = task.stored_library;
   for (const auto& [choice, outcome] : std::span(round).subspan(own)) {
     if (!champion.library || outcome.seconds < champion.library.seconds)
-      champion.library = {std::string(choice.variant->name()), outcome.seconds, outcome.spread};
+      champion.library = {name_of_way(choice), outcome.seconds, outcome.spread};
   }
   if (champion.library.seconds * library_margin >= champion.seconds) champion.library = {};
   log_.promote(task, champion, round);

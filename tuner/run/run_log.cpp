@@ -4,6 +4,7 @@
 #include "dispatch/select/stored.hpp"
 #include "dispatch/select/stored_portfolios.hpp"
 #include "dispatch/select/stored_winners.hpp"
+#include "kernels/libraries/library_variant.hpp"
 
 namespace tilefit {
 namespace {
@@ -56,11 +57,16 @@ std::optional<Choice> RunLog::usable(const db::ChoiceRow& row, const Problem& pr
 void RunLog::offer_libraries(Task& task, const std::vector<db::TrialRow>& trials) const {
   const Setting setting{task.problem, device_};
   for (const Variant* variant : *settings_.registry) {
-    if (!variant->is_library() || !variant->check({}, setting) || !variant->worth_trying({}, setting)) continue;
-    const bool has_failed = std::ranges::any_of(trials, [&](const db::TrialRow& trial) {
-      return trial.choice.kernel == variant->name() && outcome_kind(trial.outcome) != Outcome::Kind::measured;
-    });
-    if (!has_failed || settings_.retry_failures) task.untried_libraries.push_back({variant});
+    if (!variant->is_library()) continue;
+    for (Choice& way : ways_of(*variant)) {
+      if (!check_choice(way, setting) || !variant->worth_trying(way.config, setting)) continue;
+      const ChoiceText text = text_of(way);
+      const bool has_failed = std::ranges::any_of(trials, [&](const db::TrialRow& trial) {
+        return trial.choice.kernel == text.kernel && trial.choice.config == text.config &&
+               outcome_kind(trial.outcome) != Outcome::Kind::measured;
+      });
+      if (!has_failed || settings_.retry_failures) task.untried_libraries.push_back(std::move(way));
+    }
   }
 }
 

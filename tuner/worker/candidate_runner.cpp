@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "kernels/check/known_answers.hpp"
+#include "kernels/libraries/library_variant.hpp"
 #include "tuner/measure/delay.hpp"
 #include "tuner/run/budget.hpp"
 
@@ -126,7 +127,7 @@ Sampler CandidateRunner::sampler_for(const Plan& plan, double least_sample_secon
 // A small launch first: the whole problem could keep a slow candidate busy for minutes, or trip a display's watchdog.
 Failure CandidateRunner::drop_if_hopeless(double best_seconds) {
   const Problem& problem = fixture_->problem();
-  const std::unique_ptr<Plan> part = plan_for(problem.op->fraction(problem), choice_);
+  const std::unique_ptr<Plan> part = plan_for(problem.op->fraction(problem), on_other_sizes(choice_));
   warm_up(*part);
   Sampler sample = sampler_for(*part, 0);
   const double limit = 0.5 * best_seconds + 1e-3;
