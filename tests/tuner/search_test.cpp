@@ -220,6 +220,24 @@ TEST_CASE("the model needs far fewer evaluations than random search") {
   CHECK(10 * replay(landscape, StrategyKind::model, 9, 0).p90 < replay(landscape, StrategyKind::random, 51, 0).median);
 }
 
+TEST_CASE("the model finds a step in speed on the slope of a smooth second-best peak") {
+  const Point smooth_top{2, 1, 2, 1, 2};
+  const Point step{3, 2, 2, 1, 2};
+  Landscape landscape;
+  // Two more axes have no effect, which makes the smooth peak a plateau.
+  for (int number = 0; number < 1 << 14; ++number) {
+    Point point(7);
+    for (std::size_t axis = 0; axis < point.size(); ++axis) point[axis] = number >> 2 * axis & 3;
+    double cost = 1;
+    for (std::size_t axis = 0; axis < step.size(); ++axis) cost += 0.05 * std::pow(point[axis] - smooth_top[axis], 2);
+    landscape.costs.push_back(std::equal(step.begin(), step.end(), point.begin()) ? 0.78 * cost : cost);
+    for (int& value : point) value = 1 << value;
+    landscape.configs.push_back(point);
+  }
+  // One config in 1024 is on the step.
+  CHECK(replay(landscape, StrategyKind::model, 9, 0).p90 < 150);
+}
+
 TEST_CASE("replay counts the evaluation that reaches 95% of the best speed, and no absent combination") {
   const ReplayResult result = replay({{{1, 10}, {2, 20}, {3, 30}}, {0.95, 0.99, 0.97}}, StrategyKind::random, 8, 0);
   CHECK(result.evaluations == std::vector(8, 1));

@@ -26,6 +26,17 @@ float capped(float difference) {
   return (size + 1 - std::abs(size - 1)) / 2;
 }
 
+// The correlation at a squared distance, and its derivative. It is Matern's of order 3/2, (1 + r) exp(-r), averaged
+// over a gamma distribution of r's scale with shape 8, which leaves no exponential to compute. A smoother one takes the
+// slopes of a peak as proof that nothing better stands beside it, where a kernel's speed has steps.
+std::pair<float, float> matern(float squared) {
+  const float r = std::sqrt(3 * squared);
+  const float base = 1 / (1 + r / 8);
+  const float cube = base * base * base;
+  const float ninth = cube * cube * cube;
+  return {(1 + r * 9 / 8) * ninth, -27.0F / 16 * ninth * base};
+}
+
 }  // namespace
 
 void Surrogate::Hyperparameter::step() {
@@ -77,10 +88,10 @@ Surrogate::Covariances Surrogate::covariances(std::size_t index, std::span<const
   Covariances result{};
   const auto amplitude = static_cast<float>(amplitude_.value);
   for (std::size_t lane = 0; lane < lanes; ++lane) {
-    const float root = 1 / (1 + squared[lane] / 2);
-    result.correlation[lane] = root * root;
-    result.decay[lane] = -root * root * root;
-    result.value[lane] = amplitude * root * root + additive[lane] + static_cast<float>(offset_variance);
+    const auto [correlation, decay] = matern(squared[lane]);
+    result.correlation[lane] = correlation;
+    result.decay[lane] = decay;
+    result.value[lane] = amplitude * correlation + additive[lane] + static_cast<float>(offset_variance);
   }
   return result;
 }

@@ -23,7 +23,7 @@ struct Prediction {
   double deviation;
 };
 
-// The covariance is a rational quadratic term over all features, for their interactions, plus one additive term for
+// The covariance is a Matern term over all features, for their interactions, plus one additive term for
 // each feature, which carries a lesson about one parameter to the far side of the grid.
 class Surrogate {
  public:
