@@ -97,7 +97,8 @@ struct TensorLayout {
   Size offset;                // This and the steps count bytes, and are multiples of 16.
   std::array<Size, 3> sizes;  // Rows, columns and matrices.
   std::array<Size, 2> steps;  // From column to column, and from matrix to matrix.
-  int box_columns;            // A box's columns have 128 bytes, and are swizzled in local memory.
+  int box_rows;               // Of at most 128 bytes. In local memory, each column takes that many, swizzled.
+  int box_columns;
 };
 
 struct alignas(64) TensorMap {
@@ -129,6 +130,7 @@ struct KernelTraits {
   Size pool_bytes = 0;  // Of its LOCAL_POOL.
   // It calls await_earlier_work() before it touches global memory, so it may start while that work ends.
   bool starts_early = false;
+  int cluster = 1;  // Neighbouring work-groups that run together, and reach each other's local memory.
 };
 
 // A function of a program, which owns it. Launches of one kernel must not overlap on the host.

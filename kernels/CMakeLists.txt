@@ -17,7 +17,8 @@ tilefit_embed(tilefit_kernels
   cholesky/warp.cl
   common/async_copy.cl common/element.cl common/matrix_peak.cl common/number.cl
   gemm/by_reals.cl gemm/direct.cl gemm/epilogue.cl gemm/grid.cl gemm/mma.cl gemm/mma_ptx.cl gemm/output.cl gemm/packed.cl
-  gemm/plain.cl gemm/repack.cl gemm/split_f32.cl gemm/split_k.cl gemm/tiled.cl gemm/tiled_operand.cl gemm/wgmma.cu
+  gemm/plain.cl gemm/repack.cl gemm/split_f32.cl gemm/split_k.cl gemm/staged_output.cl
+  gemm/tiled.cl gemm/tiled_operand.cl gemm/wgmma.cu
   gemm/wgmma_ptx.cu
   inverse/by_trsm.cl
   solve/logdet.cl solve/trsm.cl)

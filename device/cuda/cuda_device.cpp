@@ -57,7 +57,7 @@ TensorMap CudaDevice::map_tensor(const TensorLayout& layout) const {
   const auto wide = [](Size count) { return static_cast<cuuint64_t>(count); };
   const std::array sizes{wide(layout.sizes[0]), wide(layout.sizes[1]), wide(layout.sizes[2])};
   const std::array steps{wide(layout.steps[0]), wide(layout.steps[1])};
-  const std::array<cuuint32_t, 3> box{layout.values == TensorLayout::Values::bits16 ? 64U : 32U,
+  const std::array<cuuint32_t, 3> box{static_cast<cuuint32_t>(layout.box_rows),
                                       static_cast<cuuint32_t>(layout.box_columns), 1};
   const std::array<cuuint32_t, 3> every{1, 1, 1};
   const Current current(context_);

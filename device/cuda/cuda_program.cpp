@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "device/cuda/discovery.hpp"
+
 namespace tilefit::cuda {
 namespace {
 
@@ -38,12 +40,16 @@ class CudaProgram final : public Program {
     const Current current(context_);
     CUfunction function = nullptr;
     check(api().cuModuleGetFunction(&function, module_, name.c_str()), "cuModuleGetFunction");
-    if (traits.pool_bytes > 0) {
-      check(api().cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                     static_cast<int>(traits.pool_bytes)),
+    traits.starts_early = traits.starts_early && overlaps_launches_;
+    // A launch that starts early may ask for more than the kernel needs.
+    const int most_pool_bytes =
+        traits.starts_early ? attribute_of(device_of(context_), CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) -
+                                  attribute(function, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)
+                            : static_cast<int>(traits.pool_bytes);
+    if (most_pool_bytes > 0) {
+      check(api().cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, most_pool_bytes),
             "cuFuncSetAttribute");
     }
-    traits.starts_early = traits.starts_early && overlaps_launches_;
     spill_bytes_ = std::max<Size>(spill_bytes_, attribute(function, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES));
     const Kernel made{function, attribute(function, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
                       attribute(function, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES) + traits.pool_bytes, traits};

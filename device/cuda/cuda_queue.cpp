@@ -11,8 +11,16 @@ CudaQueue::CudaQueue(Context context) : context_(std::move(context)) {
 void CudaQueue::launch(const Kernel& kernel, Size groups, int group_size, std::span<const Argument> arguments) {
   std::array<void*, 48> values;
   for (size_t i = 0; i < arguments.size(); ++i) values.at(i) = const_cast<void*>(arguments[i].data());
-  CUlaunchAttribute overlap{.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION};
-  overlap.value.programmaticStreamSerializationAllowed = 1;
+  std::array<CUlaunchAttribute, 2> attributes;
+  unsigned count = 0;
+  if (kernel.traits.starts_early) {
+    attributes[count].id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+    attributes[count++].value.programmaticStreamSerializationAllowed = 1;
+  }
+  if (kernel.traits.cluster > 1) {
+    attributes[count].id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
+    attributes[count++].value.clusterDim = {static_cast<unsigned>(kernel.traits.cluster), 1, 1};
+  }
   const CUlaunchConfig config{.gridDimX = static_cast<unsigned>(groups),
                               .gridDimY = 1,
                               .gridDimZ = 1,
@@ -21,8 +29,8 @@ void CudaQueue::launch(const Kernel& kernel, Size groups, int group_size, std::s
                               .blockDimZ = 1,
                               .sharedMemBytes = static_cast<unsigned>(kernel.traits.pool_bytes),
                               .hStream = stream_,
-                              .attrs = &overlap,
-                              .numAttrs = kernel.traits.starts_early ? 1U : 0U};
+                              .attrs = attributes.data(),
+                              .numAttrs = count};
   const Current current(context_);
   check(api().cuLaunchKernelEx(&config, static_cast<CUfunction>(kernel.handle), values.data(), nullptr),
         "cuLaunchKernelEx");

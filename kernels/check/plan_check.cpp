@@ -14,14 +14,14 @@ class WatchedQueue final : public ForwardingQueue {
   using ForwardingQueue::ForwardingQueue;
 
   void launch(const Kernel& kernel, Size groups, int group_size, std::span<const Argument> arguments) override {
-    launched_.insert(&kernel);
+    launched_.insert(kernel.handle);
     ForwardingQueue::launch(kernel, groups, group_size, arguments);
   }
 
-  bool has_launched(const UsedKernel& used) const { return launched_.contains(used.kernel); }
+  bool has_launched(const UsedKernel& used) const { return launched_.contains(used.kernel->handle); }
 
  private:
-  std::unordered_set<const Kernel*> launched_;
+  std::unordered_set<const void*> launched_;
 };
 
 // Where long loops go wrong, no small problem can vouch for a large one.

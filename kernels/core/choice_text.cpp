@@ -16,8 +16,10 @@ constexpr size_t longest_text = 8192;
 
 Json json_of(const Choice& choice) {
   Json json{{"kernel", choice.variant->name()}, {"config", Json::object()}, {"children", Json::object()}};
+  const Config base = choice.variant->base_config();
   for (size_t i = 0; i < choice.config.size(); ++i) {
-    json["config"][std::string(choice.variant->axes()[i].name)] = choice.config[i];
+    const Axis& axis = choice.variant->axes()[i];
+    if (!axis.is_optional || choice.config[i] != base[i]) json["config"][std::string(axis.name)] = choice.config[i];
   }
   for (const auto& [role, child] : choice.children) json["children"][role] = json_of(child);
   return json;

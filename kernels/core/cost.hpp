@@ -18,7 +18,7 @@ struct CostTerm {
 
 using CostTerms = std::span<const CostTerm>;
 // A number for each term: how often it occurs, or the seconds that it takes each time. None is negative.
-using Costs = std::array<double, 24>;
+using Costs = std::array<double, 32>;
 
 struct CostSums {
   CostSums(CostTerms terms, const Costs& counts, const Costs& weights) {

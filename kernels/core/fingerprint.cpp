@@ -15,21 +15,21 @@ struct Equivalence {
   std::array<std::string_view, dialects.size()> fingerprints;
 };
 
-// Today's sources that compile to the code of a released one or time the same, except where that was wrong. They keep
-// its hash, so that users' winners stay fresh and their quarantines still match. Any other edit falls off this table.
+// Today's sources that run a released one's configs no slower, and right where those were. They keep its hash, so that
+// users' winners stay fresh and their quarantines still match. Any other edit falls off this table.
 constexpr auto equivalences = std::to_array<Equivalence>({
     // gemm_by_reals
     {"fc784f5a55d47f7e3435560529e7d56d", {"7a3bd40432b0053d2d9126def01fb397", "339548e5af1f5e1850c61a977075c932"}},
     // gemm_packed
     {"4863a16cb04e65975e8cd21bc794367f", {"0aaf388347e25d657feafb134655bd0a", "1feeb63fd6f4356bb448bd1b03253b27"}},
     // gemm_direct
-    {"b801637e18e700fd89b545c4d80be1f4", {"b2030411316d3080fc086584d7888114", "8a9057320b2826c5526d943b20f97378"}},
+    {"b801637e18e700fd89b545c4d80be1f4", {"663e36fbde54ceab5b239d448d190c31", "6755bbb9938c2332789f138cd405f987"}},
     // gemm_wgmma
-    {"d3cae75fb1fa40216a2f232b82eaf720", {"5235f9c40f02f477b4272d565eb51277", "f6643d905b5552bcdeb1a30fdda075a4"}},
+    {"d3cae75fb1fa40216a2f232b82eaf720", {"644851a9095d230aebd9dc7b2831fb31", "d8288a490221f1360e27369ab207f7d9"}},
     // gemm_mma
-    {"b90c566cc6d3704de67d3cc520208cc2", {"f9e3f675da8a08ad6749abdc4e78ae15", "943000db393167244418fc8c85bc96a8"}},
+    {"b90c566cc6d3704de67d3cc520208cc2", {"034a1d34034152ec2ed07c1c52b0cb45", "1c68ec6bb07a7885b121eacf8def8143"}},
     // gemm_tiled
-    {"d9f66a722028809fc37adb58bb945054", {"1a2670321361e85895736c826f9a2136", "d3c1d5b3325d1c76fede3042dbb6afcd"}},
+    {"d9f66a722028809fc37adb58bb945054", {"46188110d76e04fd7ae36329267be772", "8be63dae2cc99cca0656f2f85d0ce422"}},
     // gemm_plain
     {"79854b3c9d95de5fa67917384e395f16", {"0c7cc87b0afa465e802b5752cf04afed", "6b1917906b0aa1a8fd2a556d73affc0d"}},
     // cholesky_strips

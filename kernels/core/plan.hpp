@@ -81,6 +81,11 @@ class Launcher {
   }
 
   int group_size() const { return group_size_; }
+  // Its launches must have whole clusters, and be small enough not to be cut.
+  Launcher in_clusters(int groups) const;
+  // Work-groups that start while an earlier launch ends go where there is room, and would pile up there. These ask for
+  // so much local memory that no compute unit takes more than its share of `groups`.
+  Launcher spread_evenly(Size groups, const DeviceInfo& device) const;
 
  private:
   template <class Value>
@@ -101,7 +106,7 @@ class Launcher {
   void launch(Queue& queue, Size groups, std::span<Argument> arguments) const;
 
   std::shared_ptr<Program> program_;
-  const Kernel* kernel_;
+  Kernel kernel_;
   int group_size_;
   Size most_groups_;  // Of one launch.
 };

@@ -19,9 +19,10 @@ class Variant;
 
 struct Axis {
   std::string_view name;
-  std::vector<int> values;  // Ascending.
-  bool compiled = true;     // Whether it is a macro of the source. Other parameters cost no new program.
-  bool per_call = false;    // Whether a cost model chooses its value for each problem. No rule may depend on it.
+  std::vector<int> values;   // Ascending.
+  bool compiled = true;      // Whether it is a macro of the source. Other parameters cost no new program.
+  bool per_call = false;     // Whether a cost model chooses its value for each problem. No rule may depend on it.
+  bool is_optional = false;  // Whether the stored text leaves its base value out.
 
   bool has(int value) const { return std::ranges::binary_search(values, value); }
 };

@@ -32,6 +32,13 @@ Parameter<Params> per_call_axis(std::string_view name, int Params::*member, std:
   return {{name, std::move(values), false, true}, member};
 }
 
+// A parameter of a variant that was released without it. At its base value, configs keep the text under which their
+// trials, quarantines and bans are stored.
+template <class Params>
+Parameter<Params> optional_axis(std::string_view name, int Params::*member, std::vector<int> values) {
+  return {{name, std::move(values), true, false, true}, member};
+}
+
 // How many scalars fill one of a CPU's vector registers.
 inline int native_lanes(Setting setting) {
   return std::clamp(setting.device.vector_bytes / bytes_of(arithmetic_of(setting.problem.type)), 2, 16);

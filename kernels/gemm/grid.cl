@@ -1,9 +1,10 @@
 // How the GEMMs for GPUs find their work: items that are each one tile of one matrix, over one slice of k.
 
-// What launch_on passes. With several slices, `scratch` takes their sums; in split arithmetic it holds the lines.
+// What launch_on passes. With several slices, `scratch` takes their sums, unless a cluster adds them up; in split
+// arithmetic it holds the lines.
 #define GRID_PARAMETERS                                                                                         \
   Size first_group, Size m, Size n, Size k, Size batch, Size slice_depth, Size slices, Size band, Scalar alpha, \
-      MATRIX(a), MATRIX(b), Scalar beta, MATRIX(c), GLOBAL Scalar *scratch EPILOGUE_PARAMETERS
+      MATRIX(a), MATRIX(b), Scalar beta, MATRIX(c), GLOBAL Scalar *scratch, int is_clustered EPILOGUE_PARAMETERS
 
 #ifdef NARROW_INDEX
 typedef unsigned Index;
@@ -47,6 +48,23 @@ FUNCTION Tile tile_at(Index item, Index m, Index n, Index k, Index slice_depth, 
   if (slices > 1) {
     tile.slice = tile.matrix % slices;
     tile.matrix /= slices;
+    tile.first_k = tile.slice * slice_depth;
+    tile.depth = SMALLER(slice_depth, k - tile.first_k);
+  }
+  return tile;
+}
+
+// For a kernel that has GRID_PARAMETERS. The work-groups of a cluster are neighbours, and take the two slices of one
+// tile.
+#define TILE_AT(item, height, width) \
+  tile_of_cluster(item, m, n, k, slice_depth, slices, SUMS_IN_CLUSTER&& is_clustered, band, height, width)
+
+FUNCTION Tile tile_of_cluster(Index item, Index m, Index n, Index k, Index slice_depth, Index slices, bool in_cluster,
+                              Index band, int height, int width) {
+  const Index place = in_cluster ? item / 2 : item;
+  Tile tile = tile_at(place, m, n, k, slice_depth, in_cluster ? 1 : slices, band, height, width);
+  if (in_cluster) {
+    tile.slice = item % 2;
     tile.first_k = tile.slice * slice_depth;
     tile.depth = SMALLER(slice_depth, k - tile.first_k);
   }

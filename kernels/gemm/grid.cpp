@@ -7,6 +7,7 @@
 #include "embedded/kernels/gemm/grid.cl.hpp"
 #include "embedded/kernels/gemm/output.cl.hpp"
 #include "embedded/kernels/gemm/split_k.cl.hpp"
+#include "embedded/kernels/gemm/staged_output.cl.hpp"
 
 namespace tilefit {
 namespace {
@@ -26,7 +27,7 @@ Launcher make_adder(const Problem& p, Compiler& compiler) {
 class GridPlan final : public Plan {
  public:
   GridPlan(const Grid& grid, Compiler& compiler, Multiply multiply) : grid_(grid), multiply_(std::move(multiply)) {
-    if (grid.slices == 1) return;
+    if (!grid.has_parts()) return;
     add_slices_ = make_adder(grid.problem, compiler);
     const Size runs = part_bytes(grid.problem) / max_align;
     const Size idle = Size{1024} * compiler.device().info().hardware.compute_units / runs;
@@ -56,20 +57,24 @@ class GridPlan final : public Plan {
 
 }  // namespace
 
-Grid::Grid(const Tiling& cut, Setting setting, Size workspace_limit) : problem(setting.problem), tiling(cut) {
+Grid::Grid(const Tiling& cut, Setting setting, Size workspace_limit)
+    : problem(setting.problem), tiling(cut), compute_units(setting.device.hardware.compute_units) {
   const Problem& p = problem;
   tiles = ceil_div(p.m, cut.tile_m) * ceil_div(p.n, cut.tile_n) * p.batch;
-  const Size wanted = static_cast<Size>(cut.demand * setting.device.hardware.compute_units) / tiles;
+  const Size wanted = static_cast<Size>(cut.demand * compute_units) / tiles;
   const Size most = std::min({wanted, workspace_limit / part_bytes(p), p.k / std::max(32, cut.tile_k)});
   slice_depth = round_up(ceil_div(p.k, std::max<Size>(1, most)), cut.tile_k);
   slices = ceil_div(p.k, slice_depth);
 }
 
+// Larger clusters fit the compute units so badly that a second kernel adds their slices up sooner.
+bool Grid::is_clustered() const { return tiling.sums_in_cluster && slices == 2; }
+
 double Grid::filled() const {
   return real(problem.m) * real(problem.n) * real(problem.batch) / (real(tiles) * tiling.tile_m * tiling.tile_n);
 }
 
-double Grid::balanced(int compute_units) const {
+double Grid::balanced() const {
   const double rounds = real(items()) / compute_units;
   return rounds / std::ceil(rounds);
 }
@@ -83,23 +88,42 @@ std::unique_ptr<Plan> plan_on(const Grid& grid, Compiler& compiler, Multiply mul
 }
 
 std::unique_ptr<Plan> plan_on(const Grid& grid, Compiler& compiler, const Launcher& multiply, int items_per_group) {
-  return plan_on(grid, compiler, [=](Queue& queue, const Operands& x) {
-    launch_on(grid, multiply, queue, ceil_div(grid.items(), items_per_group), x);
-  });
+  const Size groups = ceil_div(grid.items(), items_per_group);
+  return plan_on(grid, compiler,
+                 [grid, groups, launcher = launcher_for(grid, multiply, groups, compiler.device().info())](
+                     Queue& queue, const Operands& x) { launch_on(grid, launcher, queue, groups, x); });
 }
 
-void define_output(Source& source, const Problem& p, const Sums& sums) {
+Launcher launcher_for(const Grid& grid, const Launcher& multiply, Size groups, const DeviceInfo& device) {
+  const Launcher spread = multiply.spread_evenly(groups, device);
+  return grid.is_clustered() ? spread.in_clusters(2) : spread;
+}
+
+bool can_stage(const Problem& p, int tile_m, Size bytes) {
+  const Size column_bytes = Size{tile_m + 8} * bytes_of(arithmetic_of(p.type));
+  return p.math != Math::split && bytes >= 2 * column_bytes;
+}
+
+void define_output(Source& source, const Problem& p, const Sums& sums, const Staging& staging) {
   source.define("sums_m", sums.rows);
   source.define("sums_n", sums.columns);
   source.define("row_run", sums.row_run);
   source.define("c_width", std::gcd(std::gcd(Size{p.align / bytes_of(p.type)}, p.m), sums.row_run));
+  source.define("stages_c", staging.stages_c ? 1 : 0);
+  source.define("sums_in_cluster", staging.sums_in_cluster ? 1 : 0);
+  if (staging.stages_c || staging.sums_in_cluster) {
+    const Size widest = p.uplo == Uplo::full ? max_align / bytes_of(arithmetic_of(p.type)) : 1;
+    source.define("staging_threads", staging.threads);
+    source.define("store_run", std::gcd(std::gcd(Size{p.align / bytes_of(p.type)}, p.m), widest));
+  }
   source.define("share", static_cast<int>(sums.share));
   source.define("uplo", static_cast<int>(p.uplo));
   define_epilogue(source, p);
 }
 
 std::vector<std::string_view> with_grid_files(std::vector<std::string_view> own) {
-  own.insert(own.begin(), {embedded::kernels_gemm_grid, embedded::kernels_gemm_output});
+  own.insert(own.begin(),
+             {embedded::kernels_gemm_grid, embedded::kernels_gemm_output, embedded::kernels_gemm_staged_output});
   return with_epilogue_files(std::move(own));
 }
 

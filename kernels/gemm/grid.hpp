@@ -13,8 +13,9 @@ struct Tiling {
   int tile_m;
   int tile_n;
   int tile_k;
-  int band;       // Tile rows that are taken together.
-  double demand;  // k is cut into slices until there are this many items for each compute unit.
+  int band;                      // Tile rows that are taken together.
+  double demand;                 // k is cut into slices until there are this many items for each compute unit.
+  bool sums_in_cluster = false;  // Whether a few slices are added up by their own work-groups, as a cluster.
 };
 
 struct Grid {
@@ -22,10 +23,13 @@ struct Grid {
   Grid(const Tiling& cut, Setting setting) : Grid(cut, setting, default_workspace_limit(setting.device)) {}
 
   Size items() const { return tiles * slices; }
+  bool is_clustered() const;
+  // Whether a second kernel adds the slices up.
+  bool has_parts() const { return slices > 1 && !is_clustered(); }
   // The share of the tiles that lies within the matrix.
   double filled() const;
   // The share of the time in which all compute units have work.
-  double balanced(int compute_units) const;
+  double balanced() const;
   // The share of a tile's time that goes into its products, if its start and end take as long as this much of k.
   double steady(double unsliced_overhead, double sliced_overhead) const;
 
@@ -34,6 +38,7 @@ struct Grid {
   Size tiles;  // Of all matrices.
   Size slices;
   Size slice_depth;
+  int compute_units;
 };
 
 // Passes GRID_PARAMETERS of grid.cl, and then `more`.
@@ -42,9 +47,12 @@ void launch_on(const Grid& grid, const Launcher& launcher, Queue& queue, Size gr
                const More&... more) {
   const Problem& p = grid.problem;
   launcher(queue, groups, p.m, p.n, p.k, p.batch, grid.slice_depth, grid.slices, Size{grid.tiling.band},
-           scalar_argument(p.type, grid.slices > 1 ? 1 : x.alpha), x.a, x.b, scalar_argument(p.type, x.beta), x.c,
-           x.workspace, epilogue_arguments(p, x), more...);
+           scalar_argument(p.type, grid.has_parts() ? 1 : x.alpha), x.a, x.b, scalar_argument(p.type, x.beta), x.c,
+           x.workspace, int{grid.is_clustered()}, epilogue_arguments(p, x), more...);
 }
+
+// For a launch of so many work-groups, in the grid's clusters.
+Launcher launcher_for(const Grid& grid, const Launcher& multiply, Size groups, const DeviceInfo& device);
 
 using Multiply = std::function<void(Queue&, const Operands&)>;
 std::unique_ptr<Plan> plan_on(const Grid& grid, Compiler& compiler, Multiply multiply);
@@ -62,7 +70,17 @@ struct Sums {
   Share share = Share::all_lines;
 };
 
-void define_output(Source& source, const Problem& problem, const Sums& sums);
+// What a kernel does with a tile in local memory; see staged_output.cl.
+struct Staging {
+  int threads = 0;
+  bool stages_c = false;
+  bool sums_in_cluster = false;
+};
+
+// Whether so many bytes of local memory are enough for that.
+bool can_stage(const Problem& problem, int tile_m, Size bytes);
+
+void define_output(Source& source, const Problem& problem, const Sums& sums, const Staging& staging = {});
 
 // The epilogue, grid.cl and output.cl, and then the variant's own.
 std::vector<std::string_view> with_grid_files(std::vector<std::string_view> own);

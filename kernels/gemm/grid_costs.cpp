@@ -13,7 +13,9 @@ constexpr auto terms = std::to_array<CostTerm>({
     {"steps_of_3", arithmetic}, {"steps_of_4", arithmetic}, {"steps_of_8", arithmetic},  {"ragged_steps", arithmetic},
     {"input_bytes", memory},    {"output_bytes", memory},   {"tile_bytes", memory},      {"straddling_bytes", memory},
     {"calls", serial},          {"stored_rounds", serial},  {"reductions", serial},      {"reduced_elements", serial},
-    {"copies", serial},         {"copied_bytes", serial},
+    {"copies", serial},         {"copied_bytes", serial},   {"cluster_sums", serial},    {"cluster_elements", serial},
+    {"reduced_slices", serial}, {"filled_rounds", serial},  {"filled_load", arithmetic}, {"fetched_steps", arithmetic},
+    {"tail_steps", arithmetic},
 });
 
 double real(Size count) { return static_cast<double>(count); }
@@ -33,7 +35,12 @@ Costs grid_costs(const Grid& grid, Size groups, const DeviceInfo& device, std::o
   const auto waves = [&](int rounds) { return std::ceil(load / rounds); };
   const double steps = real(grid.slice_depth);
   const double ragged = p.m % tiling.tile_m != 0 || p.n % tiling.tile_n != 0 ? 1 : 0;
-  const double sliced = grid.slices > 1 ? 1 : 0;
+  const double sliced = grid.has_parts() ? 1 : 0;
+  const double clustered = grid.is_clustered() ? 1 : 0;
+
+  // Of a tile, as far as it lies within the matrix.
+  const double height = real(std::min<Size>(p.m, tiling.tile_m));
+  const double width = real(std::min<Size>(p.n, tiling.tile_n));
 
   double tile_bytes = 0;
   double straddling_bytes = 0;  // Of columns that do not start where a pair of the cache's sectors does.
@@ -44,7 +51,7 @@ Costs grid_costs(const Grid& grid, Size groups, const DeviceInfo& device, std::o
     const double fetched = real(grid.tiles) * share * real(p.k) * real(std::min<Size>(tile, outer)) * bytes;
     tile_bytes += fetched;
     if (repacked && (along_k != wanted_along_k || (p.align < max_align && column_bytes % max_align != 0))) {
-      ++copies;
+      copies = std::max(copies + (along_k != wanted_along_k ? 1 : 0), 1.0);
       copied_bytes += real(outer) * real(p.k) * real(p.batch) * bytes;
     } else if (column_bytes % 64 != 0) {
       straddling_bytes += fetched;
@@ -75,7 +82,14 @@ Costs grid_costs(const Grid& grid, Size groups, const DeviceInfo& device, std::o
           sliced,
           sliced * real(grid.slices) * elements,
           copies,
-          copied_bytes};
+          copied_bytes,
+          clustered,
+          clustered * elements,
+          sliced * real(grid.slices),
+          height * width * waves(1),
+          height * width * load,
+          (height + width) * steps * waves(1),
+          real(p.k % tiling.tile_k) * waves(4)};
 }
 
 }  // namespace tilefit

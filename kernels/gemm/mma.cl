@@ -1,5 +1,8 @@
 // GEMM on tensor cores through mma.sync. A work-group computes one tile over one slice of k, and each warp a part of
 // it. Steps along k are copied into a ring of STAGES buffers while earlier ones are multiplied.
+//
+// No copy moves fewer than 4 bytes. Where it SHIFTS, a 16-bit operand at any address is copied from the multiple of
+// 16 bytes before each line, and its elements are read one by one from where they then lie.
 
 #define THREADS (32 * WARPS_M * WARPS_N)
 #define BLOCKS_M (TILE_M / WARPS_M / 8)
@@ -34,11 +37,12 @@ FUNCTION int first_row() { return warp_row() + lane() % 4 * 2; }
 FUNCTION int first_column() { return warp_column() + lane() / 4; }
 FUNCTION int row_offset(int i) { return i / 2 * 8 + i % 2; }
 FUNCTION int column_offset(int j) { return j * 8; }
+FUNCTION void staging_barrier() { group_barrier(); }
 
 // Spans that are read together must lie in different banks. Padding in the pitch does that, or else the swizzle.
 FUNCTION unsigned staged_at(Side side, unsigned line, unsigned byte) {
   const unsigned period = SMALLER(side.pitch & -side.pitch, 128);
-  if (SWIZZLE) byte ^= line / (128 / period) % (period / side.span) * side.span;
+  if (SWIZZLE && !SHIFTS) byte ^= line / (128 / period) % (period / side.span) * side.span;
   return line * side.pitch + byte;
 }
 
@@ -47,6 +51,7 @@ typedef struct {
   const GLOBAL char* from;  // Its first bytes of the next step.
   Size ld;                  // In bytes.
   int extent;               // The tile's outer indices that lie within the matrix.
+  unsigned shift;           // Of the tile's first line, in bytes. It is the same in every step.
 } Stream;
 
 FUNCTION unsigned copies_per_line(Side side) { return (side.along_k ? TILE_K : side.tile) * INPUT_BYTES / COPY_BYTES; }
@@ -57,8 +62,30 @@ FUNCTION unsigned first_byte(Side side) { return thread_index() % lanes_per_line
 FUNCTION Stream stream_of(Side side, MATRIX(x), Tile tile, Size outer, Size size) {
   const Size first = x_offset + tile.matrix * x_stride + offset_of(side.along_k, x_ld, outer, tile.first_k);
   const Stream stream = {(const GLOBAL char*)x + (first + first_line(side) * x_ld) * INPUT_BYTES + first_byte(side),
-                         x_ld * INPUT_BYTES, (int)SMALLER(size - outer, side.tile)};
+                         x_ld * INPUT_BYTES, (int)SMALLER(size - outer, side.tile),
+                         ((unsigned)(size_t)x + (unsigned)first * INPUT_BYTES) % 16};
   return stream;
+}
+
+// Lines that are eight apart have the same.
+FUNCTION unsigned shift_of(const Stream* stream, unsigned line) {
+  return SHIFTS ? (stream->shift + line % 8 * (unsigned)stream->ld) % 16 : 0;
+}
+
+// What the shift pushes past the usual end of each line.
+FUNCTION void copy_line_ends(Side side, const Stream* stream, unsigned to, int depth) {
+  const int lines = side.along_k ? side.tile : TILE_K;
+  const int length = copies_per_line(side) * COPY_BYTES;
+  const int shift = shift_of(stream, thread_index());
+  const int inside = LARGER(0, shift + SMALLER(0, (side.along_k ? depth : stream->extent) * INPUT_BYTES - length));
+  UNROLL
+  for (int first = 0; first < lines; first += THREADS) {
+    const int line = first + thread_index() % THREADS;
+    if (line >= lines) continue;
+    start_copy(to + staged_at(side, line, length),
+               stream->from + (line - (int)first_line(side)) * stream->ld + (length - shift - (int)first_byte(side)),
+               COPY_BYTES, line < (side.along_k ? stream->extent : depth) ? inside : 0);
+  }
 }
 
 // Starts to copy a step, of which `depth` lies within the slice. Zeros stand for all that lies outside; `is_whole`, a
@@ -71,16 +98,18 @@ FUNCTION void copy_step(Side side, Stream* stream, unsigned to, int depth, bool 
   UNROLL
   for (int line = 0; line < lines; line += lines_per_pass) {
     if (lines % lines_per_pass != 0 && line + first_line(side) >= lines) continue;
+    const int shift = shift_of(stream, first_line(side) + line % 8);
     UNROLL
     for (int byte = 0; byte < copies_per_line(side) * COPY_BYTES; byte += lanes_per_line(side) * COPY_BYTES) {
-      const int inside = LARGER(0, SMALLER(bytes_inside - byte, COPY_BYTES));
+      const int inside = LARGER(0, SMALLER(bytes_inside + shift - byte, COPY_BYTES));
       start_copy(to + staged_at(side, first_line(side) + line, first_byte(side) + byte),
-                 stream->from + line * stream->ld + byte, COPY_BYTES,
+                 stream->from + line * stream->ld + byte - shift, COPY_BYTES,
                  is_whole              ? COPY_BYTES
                  : line < lines_inside ? inside
                                        : 0);
     }
   }
+  if (SHIFTS) copy_line_ends(side, stream, to, depth);
   stream->from += side.along_k ? TILE_K * INPUT_BYTES : TILE_K * stream->ld;
 }
 
@@ -97,13 +126,31 @@ FUNCTION unsigned element_at(Side side, unsigned outer, unsigned p) {
 }
 
 // Reads the blocks `first` and `first + 1` of a warp's fragment `index`, where the warp has both.
-FUNCTION void read_pair(Side side, Word* fragment, int first, const LOCAL char* stage, int index) {
+FUNCTION void read_pair(Side side, const Stream* stream, Word* fragment, int first, const LOCAL char* stage,
+                        int index) {
   const LOCAL char* staged = stage + (side.is_b ? A_BYTES : 0);
   const unsigned outer = (side.is_b ? warp_column() : warp_row()) + first * 8;
   const int p = index * DEPTH_BLOCKS * BLOCK_K;
   const int count = SMALLER(2, side.blocks - first) * DEPTH_BLOCKS;
   Word* pair = fragment + first * DEPTH_BLOCKS;
-#if INPUT_BYTES < 8
+#if SHIFTS
+  // Signed constants apart from a lane's own address, or the compiler keeps a register for each element.
+  const int outer_step = side.along_k ? side.pitch : INPUT_BYTES;
+  const int k_step = side.along_k ? INPUT_BYTES : side.pitch;
+  const LOCAL char* own[2];
+  UNROLL
+  for (int part = 0; part < 2; ++part) {
+    const unsigned deeper = lane() % 4 * 2 + part;
+    own[part] = staged + (element_at(side, outer - first * 8 + lane() / 4, deeper) +
+                          shift_of(stream, side.along_k ? lane() / 4 : deeper));
+  }
+  UNROLL
+  for (int w = 0; w < count; ++w) {
+    const int further = (first + w / 2) * 8 * outer_step + (p + w % 2 * BLOCK_K) * k_step;
+    pair[w] = *(const LOCAL Element*)(own[0] + further) | (Word) * (const LOCAL Element*)(own[1] + further) << 16;
+  }
+  return;
+#elif INPUT_BYTES < 8
   if (side.span == 16) {
     // In the order in which the product wants its registers.
     const unsigned across = side.is_b ? lane() / 8 % 2 : count == 4 ? lane() / 16 : 0;
@@ -143,7 +190,8 @@ typedef struct {
 
 FUNCTION void read_b(Progress* at, const LOCAL char* ring, int index) {
   UNROLL
-  for (int j = 0; j < BLOCKS_N; j += 2) read_pair(side_b(), &at->b[index % 2][0], j, ring + at->current, index);
+  for (int j = 0; j < BLOCKS_N; j += 2)
+    read_pair(side_b(), &at->b_stream, &at->b[index % 2][0], j, ring + at->current, index);
 }
 
 FUNCTION void multiply_step(Scalar totals[SUMS_N][SUMS_M], Progress* at, const LOCAL char* ring, Size left, Size depth,
@@ -170,7 +218,8 @@ FUNCTION void multiply_step(Scalar totals[SUMS_N][SUMS_M], Progress* at, const L
                         &at->b[index % 2][j * DEPTH_BLOCKS], &at->b[index % 2][(j + 1) * DEPTH_BLOCKS],
                         &at->a[i * DEPTH_BLOCKS]);
       }
-      if (i % 2 == 1 || i == BLOCKS_M - 1) read_pair(side_a(), at->a, i / 2 * 2, ring + at->current, next);
+      if (i % 2 == 1 || i == BLOCKS_M - 1)
+        read_pair(side_a(), &at->a_stream, at->a, i / 2 * 2, ring + at->current, next);
     }
     if (index == 0)
       copy_both(&at->a_stream, &at->b_stream, ring + at->spent, left - (STAGES - 1) * TILE_K, copies_whole);
@@ -198,7 +247,7 @@ FUNCTION void multiply(Scalar sums[SUMS_N][SUMS_M], Stream a, Stream b, Size dep
   group_barrier();
   read_b(&at, ring, 0);
   UNROLL
-  for (int i = 0; i < BLOCKS_M; i += 2) read_pair(side_a(), at.a, i, ring, 0);
+  for (int i = 0; i < BLOCKS_M; i += 2) read_pair(side_a(), &at.a_stream, at.a, i, ring, 0);
 
   Size left = depth;
   if (is_inside) {
@@ -211,7 +260,7 @@ FUNCTION void multiply(Scalar sums[SUMS_N][SUMS_M], Stream a, Stream b, Size dep
 
 // How far a tile can move back to lie within the matrix, in steps that keep copies aligned and multiples of `run`.
 FUNCTION int overhang(Side side, Size first, Size size, int run) {
-  const int step = LARGER(run, side.along_k ? 1 : COPY_BYTES / INPUT_BYTES);
+  const int step = LARGER(run, side.along_k || SHIFTS ? 1 : COPY_BYTES / INPUT_BYTES);
   return size >= side.tile && size % step == 0 ? (int)LARGER(0, first + side.tile - size) : 0;
 }
 
@@ -246,8 +295,7 @@ FUNCTION void replace(Scalar sums[SUMS_N][SUMS_M], Output to, Epilogue epilogue)
 KERNEL(THREADS)
 gemm_mma(GRID_PARAMETERS) {
   LOCAL_POOL(ring, STAGES * STAGE_BYTES);
-  const Tile tile =
-      moved_inside(tile_at(first_group + group_index(), m, n, k, slice_depth, slices, band, TILE_M, TILE_N), m, n);
+  const Tile tile = moved_inside(TILE_AT(first_group + group_index(), TILE_M, TILE_N), m, n);
   const Stream a_stream = stream_of(side_a(), a, a_offset, a_ld, a_stride, tile, tile.row, m);
   const Stream b_stream = stream_of(side_b(), b, b_offset, b_ld, b_stride, tile, tile.column, n);
   await_earlier_work();
@@ -257,7 +305,13 @@ gemm_mma(GRID_PARAMETERS) {
   clear(sums);
   multiply(sums, a_stream, b_stream, tile.depth, ring);
   let_later_work_start();
-  const bool is_plain = SHARE == ALL_LINES && UPLO == FULL && beta == 0 && slices == 1;
+#if SUMS_IN_CLUSTER
+  if (is_clustered) return FINISH_STAGED(sums, tile, ring, STAGES * STAGE_BYTES, 2);
+#endif
+#if STAGES_C
+  if (slices == 1 && beta == 0) return FINISH_STAGED(sums, tile, ring, STAGES * STAGE_BYTES, 1);
+#endif
+  const bool is_plain = !STAGES_C && SHARE == ALL_LINES && UPLO == FULL && beta == 0 && slices == 1;
   if (is_plain && tile.shared_rows + tile.shared_columns == 0 && tile.row + TILE_M <= m && tile.column + TILE_N <= n) {
     replace(sums, OUTPUT_AT(tile, first_row(), first_column()), OWN_EPILOGUE(tile));
   } else {

@@ -40,18 +40,34 @@ struct Mma {
   int streams_c = 0;  // Whether C is the first to leave the cache, where it would otherwise push A and B out.
   int tile_order = 8;
   int split_k = 1;
+  int shifted_lines = 0;  // Whether unaligned 16-bit operands are read where they lie; see mma.cl.
+  int staged_c = 0;       // Whether C goes through local memory.
+  int cluster_sums = 0;   // Whether a cluster adds up two slices of k.
 
   int threads() const { return 32 * warps_m * warps_n; }
   int warp_m() const { return tile_m / warps_m; }
   int warp_n() const { return tile_n / warps_n; }
-  Tiling tiling(const Problem& p) const { return {tile_m, tile_n, tile_k, tile_order, is_split(p) ? 0.0 : split_k}; }
-  bool repacks(const Problem& p) const { return p.align < (repack != 0 ? max_align : 4); }
+  Staging staging(Setting setting) const {
+    if (!can_stage(setting.problem, tile_m, pool_bytes(setting.problem))) return {};
+    return {threads(), staged_c != 0, cluster_sums != 0 && setting.device.has_warp_groups};
+  }
+  Tiling tiling(Setting setting) const {
+    return {tile_m,
+            tile_n,
+            tile_k,
+            tile_order,
+            is_split(setting.problem) ? 0.0 : split_k,
+            staging(setting).sums_in_cluster};
+  }
+  bool shifts(const Problem& p) const { return shifted_lines != 0 && bytes_of(p.type) == 2 && p.align < max_align; }
+  bool repacks(const Problem& p) const { return !shifts(p) && p.align < (repack != 0 ? max_align : 4); }
 
   Staged staged(const Problem& p, int tile, bool along_k) const {
     const int bytes = input_bytes(p);
     const int span = bytes == 2 || (bytes == 4 && along_k) ? 16 : 32;
     const int length = (along_k ? tile_k : tile) * bytes;
-    return {along_k ? tile : tile_k, length + (swizzle == 0 && length / span % 2 == 0 ? span : 0), span};
+    const bool is_padded = shifts(p) || (swizzle == 0 && length / span % 2 == 0);
+    return {along_k ? tile : tile_k, length + (is_padded ? span : 0), span};
   }
   Staged a(const Problem& p) const { return staged(p, tile_m, a_is_along_k(p)); }
   Staged b(const Problem& p) const { return staged(p, tile_n, b_is_along_k(p)); }
@@ -94,6 +110,9 @@ class MmaVariant final : public VariantOf<Mma> {
                            axis("register_cap", &Mma::register_cap, {128, 168, 256}),
                            axis("repack", &Mma::repack, {0, 1}),
                            axis("streams_c", &Mma::streams_c, {0, 1}),
+                           optional_axis("shifted_lines", &Mma::shifted_lines, {0, 1}),
+                           optional_axis("staged_c", &Mma::staged_c, {0, 1}),
+                           optional_axis("cluster_sums", &Mma::cluster_sums, {0, 1}),
                            launch_axis("tile_order", &Mma::tile_order, {1, 4, 8, 16, 64}),
                            per_call_axis("split_k", &Mma::split_k, {0, 1, 2, 3, 4, 6, 8}),
                        },
@@ -131,12 +150,17 @@ class MmaVariant final : public VariantOf<Mma> {
   Mma simplify(Mma t, Setting setting) const override {
     const Problem& p = setting.problem;
     if (p.align == max_align || p.align < 4 || is_split(p)) t.repack = Mma{}.repack;
-    if (!can_stream(p)) t.streams_c = 0;
+    if (!t.shifts(p)) t.shifted_lines = 0;
+    if (t.shifts(p)) t.repack = t.swizzle = 0;
+    const Staging staging = t.staging(setting);
+    if (!staging.stages_c) t.staged_c = 0;
+    if (!staging.sums_in_cluster) t.cluster_sums = 0;
+    if (!can_stream(p) || staging.stages_c) t.streams_c = 0;
     if (t.register_cap > t.data_registers(p) + 96) t.register_cap = 256;
     if (p.m <= t.tile_m || p.n <= t.tile_n) t.tile_order = Mma{}.tile_order;
     Mma usual = t;
     usual.split_k = Mma{}.split_k;
-    return Grid(usual.tiling(p), setting).slices == Grid(t.tiling(p), setting).slices ? usual : t;
+    return Grid(usual.tiling(setting), setting).slices == Grid(t.tiling(setting), setting).slices ? usual : t;
   }
 
   Verdict prune(const Mma& t, Setting setting) const override {
@@ -153,11 +177,11 @@ class MmaVariant final : public VariantOf<Mma> {
 
   double estimate(const Mma& t, Setting setting) const override {
     const Problem& p = setting.problem;
-    const Grid grid(t.tiling(p), setting);
+    const Grid grid(t.tiling(setting), setting);
     const int units = setting.device.hardware.compute_units;
     const double speed = std::pow(8.0 / input_bytes(p), 1.5);  // The faster the units, the more reuse they need.
     const double together = std::min<double>(t.resident(setting), static_cast<double>(ceil_div(grid.items(), units)));
-    const double busy = grid.balanced(units) * std::sqrt(std::min(1.0, together * t.threads() / 256));
+    const double busy = grid.balanced() * std::sqrt(std::min(1.0, together * t.threads() / 256));
     const double tile_reuse = 1 / (1 + 3 * speed / t.tile_m + 3 * speed / t.tile_n);
     const double warp_reuse = 1 / (1 + 2.0 / t.warp_m() + 2.0 / t.warp_n());
     const double start = 24 * speed / together;
@@ -166,7 +190,7 @@ class MmaVariant final : public VariantOf<Mma> {
 
   Costs count(const Mma& t, Setting setting) const override {
     const Problem& p = setting.problem;
-    const Grid grid(t.tiling(p), setting);
+    const Grid grid(t.tiling(setting), setting);
     return grid_costs(grid, grid.items(), setting.device,
                       t.repacks(p) ? std::optional(orientation_of(p)) : std::nullopt);
   }
@@ -182,8 +206,14 @@ class MmaVariant final : public VariantOf<Mma> {
     std::vector<Mma> configs;
     for (const auto& [tile_m, tile_n, warps_m, warps_n] : shapes) {
       Mma t{tile_m, tile_n, 128 / input_bytes(p), warps_m, warps_n, 4};
+      t.shifted_lines = std::min({p.m, p.n, p.k}) < 256 && t.warp_m() * t.warp_n() <= 2048 ? 1 : 0;
+      t.staged_c = p.align < max_align || bytes_of(p.type) == 2 ? 1 : 0;
+      t.cluster_sums = 1;
+      if (bytes_of(p.type) == 2 && p.k <= 32) t.tile_k = 32;
       const Size room = std::min<Size>(setting.device.pool_bytes, t.threads() > 128 ? 200 << 10 : 112 << 10);
       t.stages = static_cast<int>(std::clamp<Size>(ceil_div(p.k, t.tile_k) + 1, 2, 4));
+      // A short product into a large C needs many work-groups at once, so that some store while others wait.
+      if (can_stream(p) && p.k <= 128) t.stages = p.k <= 64 ? 2 : 3;
       if (t.pool_bytes(p) > room) t.stages = std::min(t.stages, 3);
       if (t.pool_bytes(p) > room) t.tile_k /= 2;
       if (t.tile_k == 8) t.depth_blocks = 1;
@@ -219,8 +249,9 @@ class MmaVariant final : public VariantOf<Mma> {
     define_side("a", a_is_along_k(p), t.a(p));
     define_side("b", b_is_along_k(p), t.b(p));
     define_inputs(source, p);
-    define_output(source, p, {t.warp_m() / 4, t.warp_n() / 8, 2, share_of(p)});
-    source.define("copy_bytes", is_split(p) || t.repacks(p) ? max_align : p.align);
+    define_output(source, p, {t.warp_m() / 4, t.warp_n() / 8, 2, share_of(p)}, t.staging(setting));
+    source.define("copy_bytes", is_split(p) || t.repacks(p) || t.shifts(p) ? max_align : p.align);
+    source.define("shifts", t.shifts(p) ? 1 : 0);
     source.define("ptx_level", setting.device.ptx_level);
     if (t.register_cap < 256) source.register_cap = t.register_cap;
   }
@@ -230,7 +261,8 @@ class MmaVariant final : public VariantOf<Mma> {
     const Problem& p = parts.setting.problem;
     const Launcher multiply = parts.launcher("gemm_mma", t.threads(), {t.pool_bytes(p), true});
     const MakePlan make = [&](const Problem& block, Size limit) {
-      return plan_on(Grid(t.tiling(p), {block, parts.setting.device}, limit), parts.context.compiler, multiply);
+      return plan_on(Grid(t.tiling(parts.setting), {block, parts.setting.device}, limit), parts.context.compiler,
+                     multiply);
     };
     if (is_split(p)) return with_splitting(p, parts.context, make);
     if (t.repacks(p)) return with_repacking(p, orientation_of(p), parts.context, make);

@@ -7,16 +7,15 @@ typedef struct __attribute__((aligned(16))) {
   Element values[RUN];
 } Run;
 
-// A work-item writes 16 bytes.
-KERNEL(GROUP_SIZE)
-gemm_repack(Size first_group, Size rows, Size columns, Size batch, MATRIX(from), MATRIX(to)) {
+FUNCTION void repack(Size group, Size rows, Size columns, Size batch, MATRIX(from), MATRIX(to)) {
   const Size runs = CEIL_DIV(rows, RUN);
-  const Size index = (first_group + group_index()) * GROUP_SIZE + thread_index();
+  const Size index = group * GROUP_SIZE + thread_index();
   const Size line = index / runs;
   const Size row = (index - line * runs) * RUN;
   const Size matrix = line / columns;
   const Size column = line - matrix * columns;
   await_earlier_work();
+  let_later_work_start();
   if (matrix >= batch) return;
 
   const GLOBAL Element* source = MATRIX_OF(from, matrix) + row + column * from_ld;
@@ -25,6 +24,20 @@ gemm_repack(Size first_group, Size rows, Size columns, Size batch, MATRIX(from),
   UNROLL
   for (int e = 0; e < RUN; ++e) run.values[e] = e < inside ? source[e] : 0;
   *(GLOBAL Run*)(MATRIX_OF(to, matrix) + row + column * to_ld) = run;
+}
+
+#define PASSED(name) name, name##_offset, name##_ld, name##_stride
+
+// A work-item writes 16 bytes. The first `a_groups` work-groups copy A, and the others B.
+KERNEL(GROUP_SIZE)
+gemm_repack(Size first_group, Size a_groups, Size a_rows, Size a_columns, Size a_batch, MATRIX(a), MATRIX(a_copy),
+            Size b_rows, Size b_columns, Size b_batch, MATRIX(b), MATRIX(b_copy)) {
+  const Size group = first_group + group_index();
+  if (group < a_groups) {
+    repack(group, a_rows, a_columns, a_batch, PASSED(a), PASSED(a_copy));
+  } else {
+    repack(group - a_groups, b_rows, b_columns, b_batch, PASSED(b), PASSED(b_copy));
+  }
 }
 
 // A work-group turns one square. `rows` and `columns` are the source's.
@@ -42,6 +55,7 @@ gemm_turn(Size first_group, Size rows, Size columns, MATRIX(from), MATRIX(to)) {
   const GLOBAL Element* source = MATRIX_OF(from, matrix) + row + column * from_ld;
   GLOBAL Element* target = MATRIX_OF(to, matrix) + column + row * to_ld;
   await_earlier_work();
+  let_later_work_start();
 
   UNROLL
   for (unsigned first = 0; first < SQUARE * SQUARE; first += GROUP_SIZE) {

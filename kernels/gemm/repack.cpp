@@ -58,34 +58,47 @@ class RepackingPlan final : public Plan {
         turn_(copier_for(copies_, true, p.type, compiler)) {}
 
   void enqueue(Queue& queue, const Operands& x) const override {
-    Operands repacked = x;
-    if (larger_copy_ && x.a == x.b) {
-      repacked.a = repacked.b = serve(queue, x.a, copies_[*larger_copy_], x.workspace, first_byte_);
-    } else {
-      repacked.a = serve(queue, x.a, copies_[0], x.workspace, first_byte_);
-      repacked.b = serve(queue, x.b, copies_[1], x.workspace,
-                         first_byte_ + bytes_in_workspace(copies_[0].layout, element_bytes_));
+    const bool is_one_copy = larger_copy_ && x.a == x.b;
+    const Job a = serve(queue, x.a, copies_[is_one_copy ? *larger_copy_ : 0], x.workspace, first_byte_);
+    const Job b = is_one_copy ? Job{a.from, a.to}
+                              : serve(queue, x.b, copies_[1], x.workspace,
+                                      first_byte_ + bytes_in_workspace(copies_[0].layout, element_bytes_));
+    if (a.groups + b.groups > 0) {
+      (*repack_)(queue, a.groups + b.groups, a.groups, a.rows, a.columns, a.matrices, a.from, a.to, b.rows, b.columns,
+                 b.matrices, b.from, b.to);
     }
+    Operands repacked = x;
+    repacked.a = a.to;
+    repacked.b = b.to;
     product_->enqueue(queue, repacked);
   }
 
   Size workspace_bytes() const override { return workspace_bytes_; }
 
  private:
-  Matrix serve(Queue& queue, const Matrix& input, const Copy& copy, Memory workspace, Size first_byte) const {
+  // Where the product finds an input, and what gemm_repack has to do for that.
+  struct Job {
+    Matrix from;
+    Matrix to;
+    Size groups = 0;
+    Size rows = 0;
+    Size columns = 0;
+    Size matrices = 0;
+  };
+
+  Job serve(Queue& queue, const Matrix& input, const Copy& copy, Memory workspace, Size first_byte) const {
     const auto& [rows, columns, ld, stride, batch] = copy.layout;
     const bool serves =
         !copy.turns && input.align(element_bytes_) == max_align && rows * element_bytes_ % max_align == 0;
-    if (rows == 0 || serves) return input;
+    if (rows == 0 || serves) return {input, input};
     const Size matrices = input.stride == 0 ? 1 : batch;
     const Matrix target{workspace, first_byte / element_bytes_, ld, input.stride == 0 ? 0 : stride};
     if (copy.turns) {
       (*turn_)(queue, ceil_div(rows, square) * ceil_div(columns, square) * matrices, columns, rows, input, target);
-    } else {
-      const Size runs = ceil_div(rows * element_bytes_, max_align) * columns * matrices;
-      (*repack_)(queue, ceil_div(runs, repack_->group_size()), rows, columns, matrices, input, target);
+      return {input, target};
     }
-    return target;
+    const Size runs = ceil_div(rows * element_bytes_, max_align) * columns * matrices;
+    return {input, target, ceil_div(runs, repack_->group_size()), rows, columns, matrices};
   }
 
   int element_bytes_;

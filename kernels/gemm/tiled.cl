@@ -25,6 +25,8 @@ FUNCTION int first_column() { return owned(side_b(), thread_n(), 0); }
 FUNCTION int row_offset(int i) { return owned(side_a(), 0, i); }
 FUNCTION int column_offset(int j) { return owned(side_b(), 0, j); }
 
+FUNCTION void staging_barrier() { group_barrier(); }
+
 typedef struct {
   Scalar a[SUMS_M];
   Scalar b[SUMS_N];
@@ -167,7 +169,7 @@ FUNCTION bool has_unsplit_line(Output output, LOCAL int* found) {
 
 KERNEL(THREADS)
 gemm_tiled(GRID_PARAMETERS) {
-  const Tile tile = tile_at(first_group + group_index(), m, n, k, slice_depth, slices, band, TILE_M, TILE_N);
+  const Tile tile = TILE_AT(first_group + group_index(), TILE_M, TILE_N);
   const Operand a_part = {MATRIX_OF(a, tile.matrix) + offset_of(A_ALONG_K, a_ld, tile.row, tile.first_k), a_ld,
                           m - tile.row};
   const Operand b_part = {MATRIX_OF(b, tile.matrix) + offset_of(B_ALONG_K, b_ld, tile.column, tile.first_k), b_ld,
@@ -190,5 +192,11 @@ gemm_tiled(GRID_PARAMETERS) {
   multiply(sums, a_part, b_part, depth, buffers);
 #endif
   let_later_work_start();
+#if SUMS_IN_CLUSTER
+  if (is_clustered) return FINISH_STAGED(sums, tile, buffers, (int)sizeof(buffers), 2);
+#endif
+#if STAGES_C
+  if (slices == 1 && beta == 0) return FINISH_STAGED(sums, tile, buffers, (int)sizeof(buffers), 1);
+#endif
   FINISH(sums, tile);
 }

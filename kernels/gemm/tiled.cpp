@@ -34,6 +34,8 @@ struct Tiled {
   int split_k = 0;          // k is cut into slices until there are this many work-groups for each compute unit.
   int async_copies = 0;     // Whether operands go to local memory without passing through registers.
   int repack = 0;           // 1 copies unaligned operands first; 2 also turns those that lie along k.
+  int staged_c = 0;         // Whether C goes through local memory.
+  int cluster_sums = 0;     // Whether a cluster adds up two slices of k.
 
   int threads() const { return group_m * group_n; }
   int sums_m() const { return tile_m / group_m; }
@@ -46,16 +48,16 @@ struct Tiled {
     return (sum_bytes(type) + (2 * (sums_m() + sums_n()) + held) * bytes_of(arithmetic_of(type))) / 4;
   }
 
-  // Work-groups that a compute unit's registers can hold.
-  int resident(Setting setting) const {
-    return setting.device.unit_registers /
-           (threads() * std::min(register_cap, data_registers(setting.problem.type) + 32));
-  }
-
   // Enough work-groups to give each compute unit 512 work-items.
   int usual_split_k() const { return static_cast<int>(std::bit_floor(std::clamp(512U / threads(), 2U, 8U))); }
 
-  Tiling tiling() const { return {tile_m, tile_n, tile_k, tile_order, 1.0 * split_k}; }
+  Staging staging(Setting setting) const {
+    if (!can_stage(setting.problem, tile_m, local_bytes(setting.problem))) return {};
+    return {threads(), staged_c != 0, cluster_sums != 0 && setting.device.has_warp_groups};
+  }
+  Tiling tiling(Setting setting) const {
+    return {tile_m, tile_n, tile_k, tile_order, 1.0 * split_k, staging(setting).sums_in_cluster};
+  }
   Orientation orientation(const Problem& p) const { return repack == 2 ? Orientation{} : orientation_of(p); }
 
   Size local_bytes(const Problem& p) const {
@@ -121,6 +123,8 @@ class TiledVariant final : public VariantOf<Tiled> {
                            axis("local_transpose", &Tiled::local_transpose, {0, 1}),
                            axis("register_cap", &Tiled::register_cap, {64, 96, 128, 168, 256}),
                            axis("repack", &Tiled::repack, {0, 1, 2}),
+                           optional_axis("staged_c", &Tiled::staged_c, {0, 1}),
+                           optional_axis("cluster_sums", &Tiled::cluster_sums, {0, 1}),
                            launch_axis("tile_order", &Tiled::tile_order, {1, 4, 8, 16}),
                            per_call_axis("split_k", &Tiled::split_k, {0, 1, 2, 3, 4, 6, 8, 16}),
                        },
@@ -135,7 +139,7 @@ class TiledVariant final : public VariantOf<Tiled> {
     Source marked = source(config_of(t), setting);
     marked.defines += "#undef SHARE\n";
     marked.define("share", static_cast<int>(Share::unsplit_lines));
-    return plan_on(Grid(t.tiling(), setting), compiler,
+    return plan_on(Grid(t.tiling(setting), setting), compiler,
                    Launcher(compiler.program(marked), "gemm_tiled", t.threads(), compiler, {.starts_early = true}));
   }
 
@@ -174,9 +178,12 @@ class TiledVariant final : public VariantOf<Tiled> {
     if (!turns || t.local_transpose == 0) t.local_swizzle = 0;
     if (!setting.device.caps_registers || t.register_cap > 2 * t.data_registers(p.type) + 40) t.register_cap = 256;
     if (p.m <= t.tile_m || p.n <= t.tile_n) t.tile_order = Tiled{}.tile_order;
+    const Staging staging = t.staging(setting);
+    if (!staging.stages_c) t.staged_c = 0;
+    if (!staging.sums_in_cluster) t.cluster_sums = 0;
     Tiled usual = t;
     usual.split_k = t.usual_split_k();
-    const auto slices = [&](const Tiled& config) { return Grid(config.tiling(), setting).slices; };
+    const auto slices = [&](const Tiled& config) { return Grid(config.tiling(setting), setting).slices; };
     return slices(usual) == slices(t) ? usual : t;
   }
 
@@ -202,12 +209,9 @@ class TiledVariant final : public VariantOf<Tiled> {
   // The product of the shares that padding, idle compute units, start-up and too little reuse leave of the device.
   double estimate(const Tiled& t, Setting setting) const override {
     const Problem& p = setting.problem;
-    const Grid grid(t.tiling(), setting);
+    const Grid grid(t.tiling(setting), setting);
     const int units = setting.device.hardware.compute_units;
-    const Size even = ceil_div(grid.items(), units);
-    // Work-groups that start while the last call's slices are added go where there is room, and pile up there.
-    const bool piles_up = setting.device.overlaps_launches && grid.slices > 1 && t.repack == 0;
-    const auto rounds = static_cast<double>(piles_up ? std::clamp<Size>(t.resident(setting), even, 2 * even) : even);
+    const auto rounds = static_cast<double>(ceil_div(grid.items(), units));
     const double busy =
         static_cast<double>(grid.items()) / units / rounds * std::sqrt(std::min(1.0, rounds * t.threads() / 256));
     const double unaligned = p.align < max_align ? 0.15 : 0;
@@ -220,7 +224,7 @@ class TiledVariant final : public VariantOf<Tiled> {
   }
 
   Costs count(const Tiled& t, Setting setting) const override {
-    const Grid grid(t.tiling(), setting);
+    const Grid grid(t.tiling(setting), setting);
     return grid_costs(grid, grid.items(), setting.device,
                       t.repack > 0 ? std::optional(t.orientation(setting.problem)) : std::nullopt);
   }
@@ -233,6 +237,7 @@ class TiledVariant final : public VariantOf<Tiled> {
         {48, 128, 16, 4, 32},  {48, 128, 8, 4, 16},  {128, 48, 8, 16, 4},   {64, 32, 16, 16, 8},
         {32, 32, 16, 8, 8},    {128, 16, 16, 32, 4}, {16, 128, 16, 4, 32},  {128, 8, 16, 32, 2},
         {128, 4, 16, 64, 1},   {4, 128, 16, 1, 64},  {16, 16, 16, 8, 4},    {8, 8, 8, 8, 4},
+        {128, 96, 8, 16, 8},   {64, 64, 8, 8, 8},    {32, 128, 8, 4, 16},   {32, 64, 8, 4, 16},
     });
     const Problem& p = setting.problem;
     std::vector<Tiled> configs(shapes.size());
@@ -242,6 +247,8 @@ class TiledVariant final : public VariantOf<Tiled> {
       const bool is_large = repacking_cost(p) < 0.1 && p.k >= 256 && !setting.on_cpu();
       const bool gains = p.align < max_align || (can_copy_async(setting) && repacking_cost(p) < 0.06);
       if (is_large && gains) configs[i].repack = 2;
+      configs[i].staged_c = p.align < max_align && p.k < 512 && setting.device.ptx_level > 0 ? 1 : 0;
+      configs[i].cluster_sums = 1;
       if (can_copy_async(setting)) {
         configs[i].async_copies = 1;
         configs[i].local_buffers = 3;
@@ -287,7 +294,7 @@ class TiledVariant final : public VariantOf<Tiled> {
     define_side("a", a_is_along_k(p), t.orientation(p).a_along_k, p.m);
     define_side("b", b_is_along_k(p), t.orientation(p).b_along_k, p.n);
     source.define("ptx_level", setting.device.ptx_level);
-    define_output(source, p, {t.sums_m(), t.sums_n(), t.vector_m});
+    define_output(source, p, {t.sums_m(), t.sums_n(), t.vector_m}, t.staging(setting));
     if (t.register_cap < 256) source.register_cap = t.register_cap;
   }
 
@@ -296,7 +303,8 @@ class TiledVariant final : public VariantOf<Tiled> {
     const Problem& p = parts.setting.problem;
     const Launcher multiply = parts.launcher("gemm_tiled", t.threads(), {.starts_early = true});
     const MakePlan make = [&](const Problem& block, Size limit) {
-      return plan_on(Grid(t.tiling(), {block, parts.setting.device}, limit), parts.context.compiler, multiply);
+      return plan_on(Grid(t.tiling(parts.setting), {block, parts.setting.device}, limit), parts.context.compiler,
+                     multiply);
     };
     if (t.repack > 0) return with_repacking(p, t.orientation(p), parts.context, make);
     return make(p, parts.context.workspace_limit);

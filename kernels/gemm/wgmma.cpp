@@ -30,7 +30,10 @@ struct Wgmma {
   int resident = 1;       // Work-groups on each compute unit.
   int store_buffers = 0;  // For each consumer, where TMA writes a 16-bit C.
   int tile_order = 8;
-  int split_k = 1;  // k is cut into slices until this many halves of the resident work-groups have an item.
+  int split_k = 1;        // k is cut into slices until this many halves of the resident work-groups have an item.
+  int defers_stores = 0;  // Whether a 16-bit tile is stored during the next one's products.
+  int staged_c = 0;       // Whether a C that TMA cannot write goes through local memory.
+  int cluster_sums = 0;   // Whether a cluster adds up two slices of k.
 
   int cluster() const { return cluster_m * cluster_n; }
   int blocks() const { return tile_m / consumers / 64; }
@@ -42,7 +45,7 @@ struct Wgmma {
   // With the words for addresses and counters.
   int registers(const Problem& p) const {
     const int held_a = input_bytes(p) == 4 && !a_is_along_k(p) ? 16 : 0;
-    return blocks() * (tile_n / 2 * (is_split(p) ? 2 : 1) + held_a) + 36;
+    return blocks() * (tile_n / 2 * (is_split(p) ? 2 : 1) + held_a + defers_stores * tile_n / 4) + 36;
   }
 
   // A producer that is a whole warp group can hand its registers to two consumers.
@@ -53,25 +56,34 @@ struct Wgmma {
     return moves_registers(p) ? 232 : std::min(248, 512 / warps_per_quarter / 8 * 8);
   }
 
-  Size pool_bytes(const Problem& p) const {
-    return Size{stages} * ((tile_m + b_lines(p)) * line_bytes + 16) +
-           Size{consumers} * store_buffers * store_columns() * line_bytes;
-  }
+  Size ring_bytes(const Problem& p) const { return Size{stages} * (tile_m + b_lines(p)) * line_bytes; }
+  Size store_bytes() const { return Size{consumers} * store_buffers * store_columns() * line_bytes; }
+  Size pool_bytes(const Problem& p) const { return ring_bytes(p) + store_bytes() + Size{stages} * 16; }
   bool fits(Setting setting) const {
     return resident * (pool_bytes(setting.problem) + reserved_bytes) <= setting.device.pool_bytes + reserved_bytes;
   }
 
+  // C goes through the buffers for TMA's stores, and the sums of a cluster through the ring.
+  Staging staging(const Problem& p) const {
+    return {128 * consumers, staged_c != 0 && can_stage(p, tile_m, store_bytes()),
+            cluster_sums != 0 && cluster() == 1 && can_stage(p, tile_m, ring_bytes(p))};
+  }
+
   // Its items are those of whole clusters.
   Tiling tiling(const Problem& p) const {
-    return {tile_m * cluster_m, tile_n * cluster_n, depth_of_step(p), tile_order,
-            is_split(p) ? 0 : 0.5 * split_k * resident / cluster()};
+    return {tile_m * cluster_m,
+            tile_n * cluster_n,
+            depth_of_step(p),
+            tile_order,
+            is_split(p) ? 0 : 0.5 * split_k * resident / cluster(),
+            staging(p).sums_in_cluster};
   }
 };
 
 bool can_map_c(const Problem& p) { return bytes_of(p.type) == 2 && p.uplo == Uplo::full; }
 
 TensorMap map_of(const ProgrammableDevice& device, const Matrix& matrix, Size rows, Size columns, Size batch,
-                 int element_bytes, int box_columns) {
+                 int element_bytes, int box_rows, int box_columns) {
   using Values = TensorLayout::Values;
   // A step that is never taken may be 0 or huge, and the driver checks it all the same.
   const auto step = [&](Size elements, Size count) {
@@ -83,51 +95,72 @@ TensorMap map_of(const ProgrammableDevice& device, const Matrix& matrix, Size ro
                             .offset = matrix.offset * element_bytes,
                             .sizes = {rows, columns, matrices},
                             .steps = {step(matrix.ld, columns), step(matrix.stride, matrices)},
+                            .box_rows = box_rows,
                             .box_columns = box_columns});
 }
 
-Multiply launches_of(const Wgmma& t, const Grid& grid, const Launcher& launcher, const ProgrammableDevice& device) {
+// See Input in wgmma.cu.
+struct InputMaps {
+  TensorMap whole;
+  TensorMap edge;
+  int edge_span = 0;
+};
+
+InputMaps maps_of(const ProgrammableDevice& device, const Problem& p, const Matrix& matrix, Size outer, bool along_k,
+                  int tile, int parts) {
+  const int depth = depth_of_step(p);
+  const int span = along_k ? tile / parts : depth;
+  const auto with_span = [&](int count) {
+    return along_k ? map_of(device, matrix, p.k, outer, p.batch, input_bytes(p), depth, count)
+                   : map_of(device, matrix, outer, p.k, p.batch, input_bytes(p), count, depth / parts);
+  };
+  const auto edge = static_cast<int>(round_up(outer % tile % span, along_k ? 1 : max_align / input_bytes(p)) % span);
+  return {with_span(span), edge > 0 ? with_span(edge) : TensorMap{}, edge};
+}
+
+Multiply launches_of(const Wgmma& t, const Grid& grid, const Launcher& multiply, const ProgrammableDevice& device) {
   const Size room = std::max(1, device.info().hardware.compute_units * t.resident / t.cluster());
-  const Size groups = std::min(grid.items(), room) * t.cluster();
-  return [t, grid, launcher, groups, &device](Queue& queue, const Operands& x) {
+  const Size groups = grid.is_clustered() ? grid.items() : std::min(grid.items(), room) * t.cluster();
+  return [t, grid, launcher = launcher_for(grid, multiply, groups, device.info()), groups, &device](Queue& queue,
+                                                                                                    const Operands& x) {
     const Problem& p = grid.problem;
-    const auto input = [&](const Matrix& matrix, Size outer, bool along_k, int tile, int parts) {
-      return map_of(device, matrix, along_k ? p.k : outer, along_k ? outer : p.k, p.batch, input_bytes(p),
-                    (along_k ? tile : depth_of_step(p)) / parts);
-    };
     const Orientation lies = wanted_orientation(p);
-    const TensorMap a = input(x.a, p.m, lies.a_along_k, t.tile_m, t.cluster_n);
-    const TensorMap b = input(x.b, p.n, lies.b_along_k, t.tile_n, t.cluster_m);
+    const InputMaps a = maps_of(device, p, x.a, p.m, lies.a_along_k, t.tile_m, t.cluster_n);
+    const InputMaps b = maps_of(device, p, x.b, p.n, lies.b_along_k, t.tile_n, t.cluster_m);
     const bool maps_c = t.store_buffers > 0 && can_map_c(p) && grid.slices == 1 && x.beta == 0.0 &&
                         x.c.align(2) == max_align && p.m * 2 % max_align == 0;
-    const TensorMap c = maps_c ? map_of(device, x.c, p.m, p.n, p.batch, 2, t.store_columns()) : TensorMap{};
-    launch_on(grid, launcher, queue, groups, x, a, b, c, int{maps_c});
+    const TensorMap c = maps_c ? map_of(device, x.c, p.m, p.n, p.batch, 2, 64, t.store_columns()) : TensorMap{};
+    launch_on(grid, launcher, queue, groups, x, a.whole, a.edge, a.edge_span, b.whole, b.edge, b.edge_span, c,
+              int{maps_c});
   };
 }
 
 class WgmmaVariant final : public VariantOf<Wgmma> {
  public:
   WgmmaVariant()
-      : VariantOf(
-            {.name = "gemm_wgmma",
-             .scope = gemm_scope(),
-             .revision = 1,
-             .files = with_grid_files({embedded::kernels_gemm_wgmma_ptx, embedded::kernels_gemm_wgmma}),
-             .helper_files = matrix_unit_helper_files(),
-             .parameters =
-                 {
-                     axis("tile_m", &Wgmma::tile_m, {64, 128, 192, 256}),
-                     axis("tile_n", &Wgmma::tile_n, {8, 16, 32, 48, 64, 96, 128, 144, 160, 176, 192, 208, 224, 256}),
-                     axis("consumers", &Wgmma::consumers, {1, 2, 3}),
-                     axis("stages", &Wgmma::stages, {2, 3, 4, 5, 6, 8, 12}),
-                     axis("cluster_m", &Wgmma::cluster_m, {1, 2}),
-                     axis("cluster_n", &Wgmma::cluster_n, {1, 2}),
-                     axis("resident", &Wgmma::resident, {1, 2, 3, 4}),
-                     axis("store_buffers", &Wgmma::store_buffers, {0, 1, 2, 4}),
-                     launch_axis("tile_order", &Wgmma::tile_order, {1, 2, 4, 8, 16}),
-                     per_call_axis("split_k", &Wgmma::split_k, {0, 1, 2}),
-                 },
-             .cost_terms = grid_cost_terms()}) {}
+      : VariantOf({.name = "gemm_wgmma",
+                   .scope = gemm_scope(),
+                   .revision = 1,
+                   .files = with_grid_files({embedded::kernels_gemm_wgmma_ptx, embedded::kernels_gemm_wgmma}),
+                   .helper_files = matrix_unit_helper_files(),
+                   .parameters =
+                       {
+                           axis("tile_m", &Wgmma::tile_m, {64, 128, 192, 256}),
+                           axis("tile_n", &Wgmma::tile_n,
+                                {8, 16, 32, 48, 64, 80, 96, 112, 128, 144, 160, 176, 192, 208, 224, 256}),
+                           axis("consumers", &Wgmma::consumers, {1, 2, 3}),
+                           axis("stages", &Wgmma::stages, {2, 3, 4, 5, 6, 8, 12}),
+                           axis("cluster_m", &Wgmma::cluster_m, {1, 2}),
+                           axis("cluster_n", &Wgmma::cluster_n, {1, 2}),
+                           axis("resident", &Wgmma::resident, {1, 2, 3, 4}),
+                           axis("store_buffers", &Wgmma::store_buffers, {0, 1, 2, 4}),
+                           optional_axis("defers_stores", &Wgmma::defers_stores, {0, 1}),
+                           optional_axis("staged_c", &Wgmma::staged_c, {0, 1}),
+                           optional_axis("cluster_sums", &Wgmma::cluster_sums, {0, 1}),
+                           launch_axis("tile_order", &Wgmma::tile_order, {1, 2, 4, 8, 16}),
+                           per_call_axis("split_k", &Wgmma::split_k, {0, 1, 2}),
+                       },
+                   .cost_terms = grid_cost_terms()}) {}
 
   bool suits(Setting setting) const override {
     const Problem& p = setting.problem;
@@ -153,6 +186,7 @@ class WgmmaVariant final : public VariantOf<Wgmma> {
     if (t.cluster() > 2) return reject("a larger cluster leaves compute units idle");
     if (t.tile_n % 16 != 0 && (t.cluster_m > 1 || t.store_buffers > 0)) return reject("the tile is too narrow to cut");
     if (t.store_buffers > 0 && bytes_of(p.type) != 2) return reject("only a 16-bit C is staged");
+    if (t.defers_stores != 0 && t.store_buffers == 0) return reject("only TMA's stores can wait");
     if (t.registers(p) > t.register_limit(p)) return reject("the sums exceed the registers");
     if (!t.fits(setting)) return reject("the stages exceed local memory");
     return accept();
@@ -161,6 +195,9 @@ class WgmmaVariant final : public VariantOf<Wgmma> {
   Wgmma simplify(Wgmma t, Setting setting) const override {
     const Problem& p = setting.problem;
     if (p.m <= t.tiling(p).tile_m || p.n <= t.tiling(p).tile_n) t.tile_order = Wgmma{}.tile_order;
+    const Staging staging = t.staging(p);
+    if (!staging.stages_c) t.staged_c = 0;
+    if (!staging.sums_in_cluster) t.cluster_sums = 0;
     Wgmma usual = t;
     usual.split_k = Wgmma{}.split_k;
     const Size slices = Grid(t.tiling(p), setting).slices;
@@ -206,23 +243,36 @@ class WgmmaVariant final : public VariantOf<Wgmma> {
     return grid_costs(grid, grid.items() * t.cluster(), setting.device, wanted_orientation(setting.problem));
   }
 
+  static Wgmma with_usual_buffers(Wgmma t, Setting setting) {
+    const Problem& p = setting.problem;
+    t.store_buffers = can_map_c(p) && t.tile_n % 16 == 0 ? 2 : 0;
+    t.staged_c = p.align < max_align ? 1 : 0;
+    t.cluster_sums = t.tile_m * t.tile_n <= 128 * 128 ? 1 : 0;
+    // Only a work-group that has the compute unit to itself would leave the tensor cores idle.
+    t.defers_stores = t.store_buffers > 0 && t.staged_c == 0 && t.cluster() > 1 && t.resident == 1 ? 1 : 0;
+    if (t.registers(p) > t.register_limit(p)) t.defers_stores = 0;
+    for (const int stages : {8, 6, 5, 4, 3, 2}) {
+      if (!t.fits(setting)) t.stages = stages;
+    }
+    return t;
+  }
+
   std::vector<Wgmma> ranked(Setting setting, size_t most) const {
     // Tile, consumers, cluster and resident work-groups.
     static constexpr auto shapes = std::to_array<std::array<int, 6>>({
         {128, 256, 2, 2, 1, 1}, {256, 128, 2, 1, 2, 1}, {128, 256, 2, 1, 1, 1}, {128, 224, 2, 2, 1, 1},
         {128, 208, 2, 2, 1, 1}, {256, 176, 2, 1, 2, 1}, {128, 192, 2, 2, 1, 1}, {128, 176, 2, 2, 1, 1},
-        {128, 128, 2, 2, 1, 1}, {128, 128, 2, 1, 1, 1}, {128, 128, 1, 1, 1, 2}, {128, 128, 1, 2, 1, 2},
-        {128, 64, 2, 1, 1, 1},  {64, 128, 1, 1, 1, 1},  {64, 64, 1, 1, 1, 1},   {64, 64, 1, 1, 1, 2},
-        {128, 32, 2, 1, 1, 1},  {64, 32, 1, 1, 1, 1},   {64, 32, 1, 1, 1, 4},   {128, 16, 2, 1, 1, 1},
-        {64, 16, 1, 1, 1, 1},   {64, 16, 1, 1, 1, 2},   {64, 8, 1, 1, 1, 2},
+        {128, 160, 2, 2, 1, 1}, {128, 144, 2, 2, 1, 1}, {192, 128, 3, 1, 1, 1}, {192, 96, 3, 1, 1, 1},
+        {256, 112, 2, 1, 2, 1}, {256, 64, 2, 1, 1, 1},  {128, 128, 2, 2, 1, 1}, {128, 128, 2, 1, 1, 1},
+        {128, 128, 1, 1, 1, 1}, {128, 128, 1, 1, 1, 2}, {128, 128, 1, 2, 1, 2}, {128, 96, 2, 1, 1, 1},
+        {128, 64, 2, 1, 1, 1},  {128, 64, 1, 1, 1, 3},  {64, 128, 1, 1, 1, 1},  {64, 96, 1, 1, 1, 1},
+        {64, 64, 1, 1, 1, 1},   {64, 64, 1, 1, 1, 2},   {128, 48, 2, 1, 1, 1},  {128, 32, 2, 1, 1, 1},
+        {64, 32, 1, 1, 1, 1},   {64, 32, 1, 1, 1, 4},   {128, 16, 2, 1, 1, 1},  {64, 16, 1, 1, 1, 1},
+        {64, 16, 1, 1, 1, 2},   {64, 8, 1, 1, 1, 2},
     });
     std::vector<Wgmma> configs;
     for (const auto& [tile_m, tile_n, consumers, cluster_m, cluster_n, resident] : shapes) {
-      Wgmma t{tile_m, tile_n, consumers, 8, cluster_m, cluster_n, resident};
-      t.store_buffers = can_map_c(setting.problem) && tile_n % 16 == 0 ? 2 : 0;
-      for (const int stages : {6, 5, 4, 3, 2}) {
-        if (!t.fits(setting)) t.stages = stages;
-      }
+      Wgmma t = with_usual_buffers({tile_m, tile_n, consumers, 12, cluster_m, cluster_n, resident}, setting);
       t.split_k = 0;
       configs.push_back(t);
       t.split_k = 2;
@@ -248,7 +298,7 @@ class WgmmaVariant final : public VariantOf<Wgmma> {
     source.define("narrow_index", 1);
     define_inputs(source, p);
     const int row_run = input_bytes(p) == 4 && !lies.a_along_k ? 2 : 1;
-    define_output(source, p, {2 * t.blocks(), t.tile_n / 4, row_run, share_of(p)});
+    define_output(source, p, {2 * t.blocks(), t.tile_n / 4, row_run, share_of(p)}, t.staging(p));
     define_warp_group_operands(source, t.tile_n);
   }
 

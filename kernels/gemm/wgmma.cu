@@ -26,6 +26,7 @@ FUNCTION int first_row() {
 FUNCTION int first_column() { return lane() % 4 * 2; }
 FUNCTION int row_offset(int i) { return i / 2 * 64 + i % 2 * (A_IN_REGISTERS ? 1 : 8); }
 FUNCTION int column_offset(int j) { return j / 2 * 8 + j % 2; }
+FUNCTION void staging_barrier() { asm volatile("bar.sync 4, %0;" ::"n"(128 * CONSUMERS) : "memory"); }
 
 // Local memory holds the stages, the buffers for C, and then two barriers for each stage.
 struct Ring {
@@ -48,26 +49,55 @@ struct Ring {
 
 FUNCTION unsigned rank() { return blockIdx.x % CLUSTER; }
 
-// With two `parts`, the other work-group of the cluster fetches half of the lines.
-FUNCTION void load_operand(unsigned to, unsigned barrier, const TensorMap* map, bool along_k, int lines, int parts,
-                           unsigned outer, unsigned p, unsigned matrix) {
-  const unsigned first = parts > 1 ? rank() * (along_k ? lines : TILE_K) / parts : 0;
-  if (along_k) return load_box(to + first * 128, barrier, map, p, outer + first, matrix, parts > 1);
+// An input as TMA sees it. Every field but the maps and sizes is a constant of the program.
+//
+// TMA is slow to fill in the zeros for what lies outside a matrix. So the box at the edge has a map of its own, for
+// `edge` outer indices, and those beyond it are left out. Their sums are never stored.
+struct Input {
+  const TensorMap* map;
+  const TensorMap* edge_map;
+  int edge;
+  int size;
+  bool is_shared;  // By the matrices of a batch.
+  bool along_k;
+  int lines;
+  int parts;  // With two, the other work-group of the cluster fetches half of the lines.
+
+  // Outer indices of a box.
+  __device__ int span() const { return along_k ? lines / parts : TILE_K; }
+  __device__ int fetched_from(int outer) const { return outer >= size ? 0 : size - outer <= edge ? edge : span(); }
+};
+
+FUNCTION unsigned bytes_of_step(const Input& input, int outer) {
+  unsigned bytes = 0;
   UNROLL
-  for (int block = 0; block < lines; block += TILE_K) {
-    load_box(to + (block + first) * 128, barrier, map, outer + block, p + first, matrix, parts > 1);
+  for (int line = 0; line < input.lines; line += input.span()) bytes += input.fetched_from(outer + line) * 128;
+  return bytes;
+}
+
+FUNCTION void load_operand(unsigned to, unsigned barrier, const Input& input, int outer, unsigned p, unsigned matrix) {
+  const bool for_all = input.parts > 1;
+  const unsigned part = for_all ? rank() : 0;
+  if (input.is_shared) matrix = 0;
+  UNROLL
+  for (int block = 0; block < (input.along_k ? 1 : input.lines); block += TILE_K) {
+    const int line = input.along_k ? part * input.span() : block;
+    const unsigned deeper = input.along_k ? 0 : part * TILE_K / input.parts;
+    const int fetched = input.fetched_from(outer + line);
+    if (fetched == 0) continue;
+    load_box(to + (line + deeper) * 128, barrier, fetched == input.span() ? input.map : input.edge_map,
+             input.along_k ? p : outer + line, input.along_k ? outer + line : p + deeper, matrix, for_all);
   }
 }
 
-FUNCTION void produce(Ring& ring, Tile tile, const TensorMap* a, bool a_is_shared, const TensorMap* b,
-                      bool b_is_shared) {
+FUNCTION void produce(Ring& ring, Tile tile, const Input& a, const Input& b) {
+  const unsigned bytes = bytes_of_step(a, tile.row) + bytes_of_step(b, tile.column);
   NO_UNROLL
   for (unsigned p = tile.first_k; p < tile.first_k + tile.depth; p += TILE_K, ring.advance()) {
     await_phase(ring.emptied(), ring.parity ^ 1);
-    arrive_expecting(ring.filled(), STAGE_BYTES);
-    load_operand(ring.a(), ring.filled(), a, A_ALONG_K, TILE_M, CLUSTER_N, tile.row, p, a_is_shared ? 0 : tile.matrix);
-    load_operand(ring.b(), ring.filled(), b, B_ALONG_K, B_LINES, CLUSTER_M, tile.column, p,
-                 b_is_shared ? 0 : tile.matrix);
+    arrive_expecting(ring.filled(), bytes);
+    load_operand(ring.a(), ring.filled(), a, tile.row, p, tile.matrix);
+    load_operand(ring.b(), ring.filled(), b, tile.column, p, tile.matrix);
   }
 }
 
@@ -112,8 +142,79 @@ FUNCTION void start_step(float sums[SUMS_N][SUMS_M], const Ring& ring, unsigned 
   close_products();
 }
 
+#define BOXES (BLOCKS * TILE_N / STORE_COLUMNS)
+
+// A consumer's part of a 16-bit tile on its way to TMA, which writes it in boxes of 64 rows.
+struct Stores {
+  const TensorMap* map;
+  unsigned buffers;
+  unsigned own;
+  unsigned started = 0;  // Boxes, of all tiles.
+  int left = 0;          // Of this one.
+  unsigned row;
+  unsigned column;
+  unsigned matrix;
+  unsigned pairs[BOXES][STORE_COLUMNS / 4];
+};
+
+#if STORE_BUFFERS > 0
+FUNCTION void finish_box(Stores& stores, int box, float sums[SUMS_N][SUMS_M], Epilogue epilogue) {
+  UNROLL
+  for (int pair = 0; pair < STORE_COLUMNS / 4; ++pair) {
+    const int j = box % (BOXES / BLOCKS) * STORE_COLUMNS / 4 + pair / 2 * 2;
+    const int i = box / (BOXES / BLOCKS) * 2 + pair % 2;
+    stores.pairs[box][pair] =
+        narrow_pair(finish_value(epilogue, sums[j][i], false, 0, row_offset(i), column_offset(j)),
+                    finish_value(epilogue, sums[j + 1][i], false, 0, row_offset(i), column_offset(j + 1)));
+  }
+}
+
+FUNCTION void start_store(Stores& stores, int box) {
+  const bool leads = thread_index() % 128 == 0;
+  const unsigned within = (lane() / 16 * 8 + lane() % 8) * 128 + ((warp() * 2 + lane() / 8 % 2) ^ lane() % 8) * 16;
+  const unsigned buffer = stores.buffers + stores.started++ % STORE_BUFFERS * STORE_BYTES;
+  if (leads) await_stores_read(STORE_BUFFERS - 1);
+  warp_group_barrier(stores.own);
+  // Registers can be indexed only by constants.
+  UNROLL
+  for (int each = 0; each < BOXES; ++each) {
+    if (each != box) continue;
+    UNROLL
+    for (int column = 0; column < STORE_COLUMNS; column += 16)
+      write_blocks(buffer + column * 128 + within, &stores.pairs[each][column / 4]);
+  }
+  show_to_tma();
+  warp_group_barrier(stores.own);
+  if (leads) {
+    store_box(stores.map, buffer, stores.row + box / (BOXES / BLOCKS) * 64,
+              stores.column + box % (BOXES / BLOCKS) * STORE_COLUMNS, stores.matrix);
+  }
+}
+
+// With DEFERS_STORES, the tile waits in registers, and each step of the next one stores a box beside its products.
+FUNCTION void store_tile(Stores& stores, float sums[SUMS_N][SUMS_M], Epilogue epilogue, Tile tile) {
+  stores.row = tile.row + stores.own * BLOCKS * 64;
+  stores.column = tile.column;
+  stores.matrix = tile.matrix;
+  stores.left = DEFERS_STORES ? BOXES : 0;
+  UNROLL
+  for (int box = 0; box < BOXES; ++box) {
+    finish_box(stores, box, sums, epilogue);
+    if (!DEFERS_STORES) start_store(stores, box);
+  }
+}
+#endif
+
+// Stores the boxes that wait, but for the last `kept`.
+FUNCTION void store_deferred(Stores& stores, int kept) {
+#if DEFERS_STORES
+  NO_UNROLL
+  while (stores.left > kept) start_store(stores, BOXES - stores.left--);
+#endif
+}
+
 // Where a step needs the registers of the one before, it waits for that, and the other consumer keeps the units busy.
-FUNCTION void consume(float totals[SUMS_N][SUMS_M], Ring& ring, unsigned own, unsigned depth) {
+FUNCTION void consume(float totals[SUMS_N][SUMS_M], Ring& ring, unsigned own, unsigned depth, Stores& stores) {
   constexpr bool overlaps = !A_IN_REGISTERS && SHARE == ALL_LINES;
   float sums[SUMS_N][SUMS_M];
   if (SHARE == SPLIT_LINES) clear(totals);
@@ -128,6 +229,7 @@ FUNCTION void consume(float totals[SUMS_N][SUMS_M], Ring& ring, unsigned own, un
     await_products(overlaps ? 1 : 0);
     if (!overlaps || p > 0) release(overlaps ? previous : ring.emptied());
     previous = ring.emptied();
+    store_deferred(stores, p + TILE_K >= depth ? 0 : LARGER(0, stores.left - 1));
     if (SHARE == SPLIT_LINES) {
       pin(sums);
       add_split_step(totals, sums, p, depth);
@@ -140,43 +242,10 @@ FUNCTION void consume(float totals[SUMS_N][SUMS_M], Ring& ring, unsigned own, un
   pin(totals);
 }
 
-#if STORE_BUFFERS > 0
-// Hands the tile to TMA in boxes of 64 rows, which it writes while the next tile is multiplied.
-FUNCTION void store_tile(float sums[SUMS_N][SUMS_M], Epilogue epilogue, const TensorMap* c, Tile tile, unsigned buffers,
-                         unsigned own, unsigned& stored) {
-  const bool leads = thread_index() % 128 == 0;
-  const unsigned within = (lane() / 16 * 8 + lane() % 8) * 128 + ((warp() * 2 + lane() / 8 % 2) ^ lane() % 8) * 16;
-  UNROLL
-  for (int i = 0; i < SUMS_M; i += 2) {
-    UNROLL
-    for (int first = 0; first < TILE_N; first += STORE_COLUMNS) {
-      const unsigned buffer = buffers + (own * STORE_BUFFERS + stored++ % STORE_BUFFERS) * STORE_BYTES;
-      if (leads) await_stores_read(STORE_BUFFERS - 1);
-      warp_group_barrier(own);
-      UNROLL
-      for (int column = 0; column < STORE_COLUMNS; column += 16) {
-        unsigned pairs[4];
-        UNROLL
-        for (int block = 0; block < 4; ++block) {
-          const int j = (first + column) / 4 + block / 2 * 2;
-          const int row = i + block % 2;
-          pairs[block] =
-              narrow_pair(finish_value(epilogue, sums[j][row], false, 0, row_offset(row), column_offset(j)),
-                          finish_value(epilogue, sums[j + 1][row], false, 0, row_offset(row), column_offset(j + 1)));
-        }
-        write_blocks(buffer + column * 128 + within, pairs);
-      }
-      show_to_tma();
-      warp_group_barrier(own);
-      if (leads) store_box(c, buffer, tile.row + (own * BLOCKS + i / 2) * 64, tile.column + first, tile.matrix);
-    }
-  }
-}
-#endif
-
 // A work-group's own tile within its cluster's. It may lie outside the matrix.
-FUNCTION Tile own_tile(Index item, Index m, Index n, Index k, Index slice_depth, Index slices, Index band) {
-  Tile tile = tile_at(item, m, n, k, slice_depth, slices, band, CLUSTER_M * TILE_M, CLUSTER_N * TILE_N);
+#define OWN_TILE(item) own_part(TILE_AT(item, CLUSTER_M* TILE_M, CLUSTER_N* TILE_N))
+
+FUNCTION Tile own_part(Tile tile) {
   tile.row += rank() % CLUSTER_M * TILE_M;
   tile.column += rank() / CLUSTER_M * TILE_N;
   return tile;
@@ -188,10 +257,14 @@ FUNCTION Tile own_tile(Index item, Index m, Index n, Index k, Index slice_depth,
 #define CLUSTERED
 #endif
 
+#define MAP(name) const __grid_constant__ TensorMap name
+
 // `c_is_mapped` says that TMA may write C.
 KERNEL_OF_RESIDENT(THREADS, RESIDENT)
-CLUSTERED gemm_wgmma(GRID_PARAMETERS, const __grid_constant__ TensorMap a_map, const __grid_constant__ TensorMap b_map,
-                     const __grid_constant__ TensorMap c_map, int c_is_mapped) {
+CLUSTERED gemm_wgmma(GRID_PARAMETERS, MAP(a_map), MAP(a_edge_map), int a_edge, MAP(b_map), MAP(b_edge_map), int b_edge,
+                     MAP(c_map), int c_is_mapped) {
+  const Input a_input{&a_map, &a_edge_map, a_edge, (int)m, a_stride == 0, A_ALONG_K, TILE_M, CLUSTER_N};
+  const Input b_input{&b_map, &b_edge_map, b_edge, (int)n, b_stride == 0, B_ALONG_K, B_LINES, CLUSTER_M};
   LOCAL_POOL(pool, 0);
   Ring ring{local_address(pool)};
   const unsigned own = __shfl_sync(~0U, consumer(), 0);
@@ -200,6 +273,8 @@ CLUSTERED gemm_wgmma(GRID_PARAMETERS, const __grid_constant__ TensorMap a_map, c
   if (thread_index() == 128 * CONSUMERS) {
     prefetch_map(&a_map);
     prefetch_map(&b_map);
+    if (a_edge > 0) prefetch_map(&a_edge_map);
+    if (b_edge > 0) prefetch_map(&b_edge_map);
   }
   if (thread_index() < STAGES) {
     const Ring stage{ring.base, thread_index()};
@@ -213,8 +288,8 @@ CLUSTERED gemm_wgmma(GRID_PARAMETERS, const __grid_constant__ TensorMap a_map, c
     if (MOVES_REGISTERS) give_up_registers(40);
     if (thread_index() == 128 * CONSUMERS) {
       for (Index item = blockIdx.x / CLUSTER; item < items; item += clusters) {
-        const Tile tile = own_tile(item, m, n, k, slice_depth, slices, band);
-        if (tile.needed) produce(ring, tile, &a_map, a_stride == 0, &b_map, b_stride == 0);
+        const Tile tile = OWN_TILE(item);
+        if (tile.needed) produce(ring, tile, a_input, b_input);
       }
       let_later_work_start();
       // The barriers must outlast the other work-group's last arrivals.
@@ -224,21 +299,33 @@ CLUSTERED gemm_wgmma(GRID_PARAMETERS, const __grid_constant__ TensorMap a_map, c
     }
   } else {
     if (MOVES_REGISTERS) take_registers(232);
-    unsigned stored = 0;
+    Stores stores{&c_map, ring.stores() + own * STORE_BUFFERS * STORE_BYTES, own};
     for (Index item = blockIdx.x / CLUSTER; item < items; item += clusters) {
-      const Tile tile = own_tile(item, m, n, k, slice_depth, slices, band);
+      const Tile tile = OWN_TILE(item);
       if (!tile.needed) continue;
       float sums[SUMS_N][SUMS_M];
-      consume(sums, ring, own, tile.depth);
+      consume(sums, ring, own, tile.depth, stores);
       if (item + clusters >= items) let_later_work_start();
+#if SUMS_IN_CLUSTER
+      // Such a work-group has one item, so its ring is free.
+      if (is_clustered) return FINISH_STAGED(sums, tile, pool, STAGES * STAGE_BYTES, 2);
+#endif
 #if STORE_BUFFERS > 0
       if (c_is_mapped) {
-        store_tile(sums, OWN_EPILOGUE(tile), &c_map, tile, ring.stores(), own, stored);
+        store_tile(stores, sums, OWN_EPILOGUE(tile), tile);
+        continue;
+      }
+#endif
+#if STAGES_C
+      if (slices == 1 && beta == 0) {
+        if (tile.column < n)
+          FINISH_STAGED(sums, tile, pool + STAGES * STAGE_BYTES, CONSUMERS * STORE_BUFFERS * STORE_BYTES, 1);
         continue;
       }
 #endif
       FINISH(sums, tile);
     }
-    if (stored > 0) await_stores_read(0);
+    store_deferred(stores, 0);
+    if (stores.started > 0) await_stores_read(0);
   }
 }

@@ -13,48 +13,22 @@
 #include "kernels/check/random.hpp"
 #include "kernels/core/layout.hpp"
 #include "kernels/gemm/gemm.hpp"
-#include "tests/support/absent_device.hpp"
 #include "tests/support/forwarding_device.hpp"
 #include "tests/support/idle_queue.hpp"
 #include "tests/support/nvidia_device.hpp"
+#include "tests/support/paper_device.hpp"
 #include "tests/support/rig.hpp"
 
 namespace tilefit::test {
 namespace {
 
-// Builds any plan at once, as it compiles nothing.
-class PaperDevice final : public AbsentDevice {
- public:
-  using AbsentDevice::AbsentDevice;
-
-  std::string_view prelude() const override { return ""; }
-  std::string build_options(int /*cap*/) const override { return ""; }
-  TensorMap map_tensor(const TensorLayout& /*layout*/) const override { return {}; }
-  std::unique_ptr<Program> compile(const std::string& /*source*/, const std::string& /*options*/) override {
-    return std::make_unique<PaperProgram>();
-  }
-
- private:
-  class PaperProgram final : public Program {
-   public:
-    const Kernel& kernel(const std::string& name, KernelTraits /*traits*/) override {
-      return kernels_.try_emplace(name, Kernel{.max_group_size = 1024}).first->second;
-    }
-    std::string binary() const override { return {}; }
-    Size spill_bytes() const override { return 0; }
-
-   private:
-    std::map<std::string, Kernel> kernels_;
-  };
-};
-
 class NotingQueue final : public IdleQueue {
  public:
   void launch(const Kernel& kernel, Size /*groups*/, int /*size*/, std::span<const Argument> /*arguments*/) override {
-    launched.insert(&kernel);
+    launched.insert(kernel.handle);
   }
 
-  std::unordered_set<const Kernel*> launched;
+  std::unordered_set<const void*> launched;
 };
 
 // The probes' operands are as the checks have them: each its own, no better aligned than need be, with a complex beta.
@@ -67,7 +41,7 @@ void check_reach(const Choice& choice, const Problem& problem, Compiler& compile
   }
   for (const PlanPart& part : distinct_parts(parts, compiler.device().info())) {
     NotingQueue queue;
-    const auto is_reached = [&](const UsedKernel& used) { return queue.launched.contains(used.kernel); };
+    const auto is_reached = [&](const UsedKernel& used) { return queue.launched.contains(used.kernel->handle); };
     for (const Problem& probe : probes_for({part.problem, compiler.device().info()})) {
       BySlot<Layout> layouts = layouts_for(probe);
       Operands operands{.beta = {1, 1}};
