@@ -24,7 +24,8 @@ add_executable(tilefit-tests
   dispatch/portfolio_test.cpp
   kernels/cases_test.cpp
   kernels/cholesky_test.cpp kernels/description_test.cpp kernels/gemm_test.cpp kernels/simulator_test.cpp
-  kernels/element_test.cpp kernels/gemm_math_test.cpp kernels/gemm_plan_test.cpp kernels/solve_test.cpp
+  kernels/element_test.cpp kernels/gemm_math_test.cpp kernels/gemm_plan_test.cpp kernels/gemm_staging_test.cpp
+  kernels/solve_test.cpp
   kernels/gemm_bias_test.cpp kernels/cholesky_plan_test.cpp kernels/complex_test.cpp kernels/amd_test.cpp kernels/mesa_test.cpp
   kernels/fingerprint_test.cpp kernels/plan_check_test.cpp kernels/trtri_test.cpp
   tuner/measure_test.cpp tuner/portfolio_test.cpp tuner/search_test.cpp tuner/tune_test.cpp tuner/worker_test.cpp)

@@ -5,18 +5,25 @@
 namespace tilefit {
 namespace {
 
+// A launch that is predicted to be this much slower than an earlier one is past the best value of the axis.
+constexpr double past_best = 1.2;
+
+// Until `visit` gives false.
 template <class Visit>
 void for_each_launch(const Choice& choice, Setting setting, Visit visit) {
   const Variant& variant = *choice.variant;
   if (variant.cost_terms().empty() || !variant.check(choice.config, setting)) return;
   const auto axis = std::ranges::find(variant.axes(), true, &Axis::per_call);
-  if (axis == variant.axes().end()) return visit(choice.config, variant.costs(choice.config, setting));
+  if (axis == variant.axes().end()) return void(visit(choice.config, variant.costs(choice.config, setting)));
   Config config = choice.config;
+  int& value = config[axis - variant.axes().begin()];
+  value = axis->values.back();
+  const Costs last = variant.costs(config, setting);
   Costs previous{};
-  for (const int value : axis->values) {
-    config[axis - variant.axes().begin()] = value;
-    const Costs counts = variant.costs(config, setting);
-    if (counts != previous) visit(config, counts);
+  for (size_t i = 0; previous != last; ++i) {
+    value = axis->values[i];
+    const Costs counts = i + 1 < axis->values.size() ? variant.costs(config, setting) : last;
+    if (counts != previous && !visit(config, counts)) return;
     previous = counts;
   }
 }
@@ -27,8 +34,16 @@ std::vector<Launch> launches_of(const Choice& choice, Setting setting) {
   std::vector<Launch> launches;
   for_each_launch(choice, setting, [&](const Config& config, const Costs& counts) {
     launches.push_back({{choice.variant, config}, counts});
+    return true;
   });
   return launches;
+}
+
+TermSet terms_in(const Costs& counts) {
+  static_assert(Costs().size() <= std::numeric_limits<TermSet>::digits);
+  TermSet terms = 0;
+  for (const double count : counts) terms = terms << 1 | (count > 0 ? 1 : 0);
+  return terms;
 }
 
 std::vector<Prediction> Portfolio::rank(Setting setting) const {
@@ -42,9 +57,11 @@ std::vector<Prediction> Portfolio::rank(Setting setting) const {
     Prediction best{i, {member.choice.variant}, std::numeric_limits<double>::infinity()};
     for_each_launch(member.choice, {problem, setting.device}, [&](const Config& config, const Costs& counts) {
       const double seconds = member.seconds_for(counts);
-      if (!(seconds > 0 && seconds < best.seconds)) return;
-      best.choice.config = config;
-      best.seconds = seconds;
+      if (seconds > 0 && seconds < best.seconds) {
+        best.choice.config = config;
+        best.seconds = seconds;
+      }
+      return !(seconds > past_best * best.seconds);
     });
     if (std::isfinite(best.seconds)) ranking.push_back(std::move(best));
   }

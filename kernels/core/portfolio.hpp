@@ -14,6 +14,10 @@ struct Launch {
 // Those that run differently, in the axis's order. Empty if the variant's rules refuse the problem.
 std::vector<Launch> launches_of(const Choice& choice, Setting setting);
 
+// A bit for each term that occurs. Launches that differ in it take different ways through their kernels.
+using TermSet = std::uint32_t;
+TermSet terms_in(const Costs& counts);
+
 struct Member {
   Choice choice;
   Costs weights{};

@@ -161,7 +161,7 @@ TEST_CASE("a plan runs a library only on its handle's queue") {
   const Rig rig("cpu");
   const Problem p = square(16);
   store_beaten_winner(user.database(), rig.device().info(), p, "fake_library");
-  const FakeLibrary library(instant);
+  const FakeLibrary library(std::string(1, instant));
   const Registry registry{&gemm_plain(), &library};
   Options options = plain_options();
   options.database(user.database()).get()->registry = &registry;

@@ -97,8 +97,8 @@ TEST_CASE("a portfolio beats the defaults and nears the best of its configs on s
   const Registry& registry = built_in_variants();
   const Problem family = families_of(registry, card.device, ops::gemm, Type::f32, Math::native).back();
   Random random(3);
-  const std::vector<Shape> shapes = draw_shapes(family, card.device, {}, 200, random);
-  Training training(family, card.device, {shapes.begin(), shapes.begin() + 160});
+  const std::vector<Shape> shapes = draw_shapes(family, card.device, {}, 500, random);
+  Training training(family, card.device, {shapes.begin(), shapes.begin() + 160}, std::span(shapes).subspan(200));
   Proposer proposer(family, card.device, registry, training.problems(), 1);
   std::vector<Choice> tried;
   while (tried.size() < 30) {
@@ -108,11 +108,11 @@ TEST_CASE("a portfolio beats the defaults and nears the best of its configs on s
   }
   training.finish(card.timer());
   const Portfolio portfolio = training.portfolio();
-  CHECK(portfolio.members.size() <= 12);
+  CHECK(portfolio.members.size() <= 20);
 
   std::vector<TestShape> tests;
   double log_kept = 0;
-  for (const Shape& shape : std::span(shapes).subspan(160)) {
+  for (const Shape& shape : std::span(shapes).subspan(160, 40)) {
     tests.push_back({shape, default_choices(registry, {shape.problem, card.device}).front()});
     const Problem planned = portfolio.planned(shape.problem);
     double best = never;
@@ -130,6 +130,22 @@ TEST_CASE("a portfolio beats the defaults and nears the best of its configs on s
   CHECK(gains[0].mean > 1.1);
   CHECK(gains[1].mean < gains[0].mean);
   CHECK_FALSE(training.add(tried.front(), [](const Survey& /*failing*/) { return std::vector<double>(); }));
+}
+
+TEST_CASE("a config joins a portfolio for shapes on which it was only predicted") {
+  const SimulatedCard card;
+  const Problem family = families_of(built_in_variants(), card.device, ops::gemm, Type::f32, Math::native).front();
+  const auto tiled = [](const char* config) { return parse_choice(built_in_variants(), {"gemm_tiled", config, "{}"}); };
+  std::vector<Shape> squares;
+  for (Size order = 1024; order < 3072; order += 64) squares.push_back({{.m = order, .n = order, .k = order}, 1e-3, 1});
+  const auto members_with = [&](const std::vector<Shape>& predicted) {
+    Training training(family, card.device, squares, predicted);
+    for (const char* config : {R"({"tile_m":64,"tile_n":64})", R"({"tile_m":16,"tile_n":16})"})
+      REQUIRE(training.add(tiled(config), card.timer()));
+    return training.portfolio().members.size();
+  };
+  CHECK(members_with({}) == 1);
+  CHECK(members_with({{{.m = 16, .n = 16, .k = 512, .batch = 20000}, 1e-3, 1}}) == 2);
 }
 
 TEST_CASE("a stored portfolio is replaced only after each member has been timed or has failed") {

@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "dispatch/select/stored_portfolios.hpp"
-#include "kernels/core/layout.hpp"
+#include "tuner/portfolio/checks.hpp"
 #include "tuner/portfolio/incumbent.hpp"
 #include "tuner/portfolio/validation.hpp"
 
@@ -11,9 +11,10 @@ namespace tilefit {
 namespace {
 
 constexpr size_t training_shapes = 256;
+constexpr size_t predicted_shapes = 1024;
 // Of all families of one type, and of each.
 constexpr size_t test_shapes = 48;
-constexpr size_t least_test_shapes = 16;
+constexpr size_t least_test_shapes = 32;
 constexpr int least_timed_test_shapes = 8;
 // A run that cannot give each family this much of one compiler's time, or so many programs, takes fewer families.
 constexpr double least_compile_seconds = 30;
@@ -27,25 +28,19 @@ constexpr double longest_survey_seconds = 2;
 struct Search {
   Search(const RunParts& run, PortfolioResult& its_result, const std::vector<Shape>& shapes, std::uint64_t seed)
       : result(its_result),
-        training(result.family, run.device, {shapes.begin(), shapes.begin() + training_shapes}),
-        proposer(result.family, run.device, *run.settings.registry, training.problems(), seed) {
-    for (const Shape& shape : std::span(shapes).subspan(training_shapes))
+        training(result.family, run.device, {shapes.begin(), shapes.begin() + training_shapes},
+                 std::span(shapes).subspan(training_shapes, predicted_shapes)),
+        proposer(result.family, run.device, *run.settings.registry, training.problems(), seed),
+        checks(result.family, run.device, training.problems()) {
+    for (const Shape& shape : std::span(shapes).subspan(training_shapes + predicted_shapes))
       tests.push_back({shape, default_choices(*run.settings.registry, {shape.problem, run.device}).at(0)});
-    checks = {result.family.op->ragged(result.family), result.family};
-    // The most results that are quickly compared, for the sake of kernels that loop over tiles.
-    std::vector<Problem> small = training.problems();
-    const double most = static_cast<double>(std::clamp<Size>(run.device.memory_bytes >> 12, 2 << 20, 20 << 20));
-    std::erase_if(small, [&](const Problem& problem) { return operand_bytes(problem) > most; });
-    if (!small.empty())
-      checks.push_back(
-          std::ranges::max(small, {}, [](const Problem& problem) { return layouts_for(problem)[slot::c].extent(); }));
   }
 
   PortfolioResult& result;
   Training training;
   Proposer proposer;
+  Checks checks;
   std::vector<TestShape> tests;
-  std::vector<Problem> checks;
   Incumbent incumbent;
 };
 
@@ -59,7 +54,8 @@ class TypeRun {
       // A further run has other shapes, and tries other variations.
       const std::uint64_t seed = ProblemHash{}(family) + 7919 * run.settings.seed + 104729 * run.log.run();
       Random random(seed);
-      const size_t shapes = training_shapes + std::max(least_test_shapes, test_shapes / results.size());
+      const size_t shapes =
+          training_shapes + predicted_shapes + std::max(least_test_shapes, test_shapes / results.size());
       Search& search =
           searches_.emplace_back(run, *result, draw_shapes(family, run.device, run.ceilings, shapes, random), seed);
       for (const Choice& choice : run.log.failures_on(family)) search.proposer.rule_out(choice);
@@ -94,9 +90,9 @@ class TypeRun {
   std::vector<Choice> members_of_all() const {
     std::vector<std::pair<int, Choice>> tally;
     for (const Search& search : searches_) {
-      for (const Leader& leader : search.training.leaders()) {
-        const auto known = std::ranges::find(tally, leader.choice, &std::pair<int, Choice>::second);
-        ++(known != tally.end() ? *known : tally.emplace_back(0, leader.choice)).first;
+      for (const auto& [shapes, choice] : search.training.shapes_served()) {
+        const auto known = std::ranges::find(tally, choice, &std::pair<int, Choice>::second);
+        (known != tally.end() ? *known : tally.emplace_back(0, choice)).first += shapes;
       }
     }
     std::ranges::stable_sort(tally, std::greater{}, &std::pair<int, Choice>::first);
@@ -202,7 +198,7 @@ class TypeRun {
     Failure failure = job.failure;
     if (!failure) {
       const TimingLock lock = run_.evaluator.lock_device();
-      failure = run_.evaluator.worker().admit(job.choice, search.checks);
+      failure = run_.evaluator.worker().admit(job.choice, search.checks.problems_for(job.choice));
       if (!failure && search.training.add(job.choice, timer(failure))) {
         search.incumbent.note_timed(job.choice);
         run_.evaluator.set_has_unpromoted(true);

@@ -8,12 +8,17 @@ namespace tilefit {
 namespace {
 
 // Each is a program to compile, keep and load.
-constexpr size_t most_members = 12;
+constexpr size_t most_members = 20;
 // In the mean over the shapes.
-constexpr double least_gain = 0.001;
-// A shape that no member was timed on counts as this much slower than its best.
+constexpr double least_gain = 0.0003;
+// A shape that no member was timed on counts as this much slower than its best, and none as more.
 constexpr double uncovered_slowdown = 4;
+// A loss of this much, in the logarithm of time, counts twice. Users notice one slow shape more than many that lose a
+// little.
+constexpr double noticed_loss = 0.2;
 constexpr size_t most_launches = 3;
+
+constexpr auto smaller = [](double a, double b) { return std::min(a, b); };
 
 std::vector<size_t> indices(size_t first, size_t end) {
   std::vector<size_t> all(end - first);
@@ -23,7 +28,8 @@ std::vector<size_t> indices(size_t first, size_t end) {
 
 }  // namespace
 
-Training::Training(const Problem& family, const DeviceInfo& device, std::vector<Shape> shapes)
+Training::Training(const Problem& family, const DeviceInfo& device, std::vector<Shape> shapes,
+                   std::span<const Shape> predicted)
     : empty_{family},
       device_(device),
       shapes_(std::move(shapes)),
@@ -31,12 +37,9 @@ Training::Training(const Problem& family, const DeviceInfo& device, std::vector<
       best_seconds_(shapes_.size(), never),
       score_at_last_gain_(never) {
   std::ranges::sort(std::span(shapes_).first(half_), {}, &Shape::least_seconds);
-}
-
-std::vector<Problem> Training::problems() const {
-  std::vector<Problem> problems;
-  for (const Shape& shape : std::span(shapes_).first(half_)) problems.push_back(empty_.planned(shape.problem));
-  return problems;
+  for (const std::span<const Shape> some : {std::span<const Shape>(shapes_).first(half_), predicted}) {
+    for (const Shape& shape : some) problems_.push_back(empty_.planned(shape.problem));
+  }
 }
 
 // A long run is left out if the config's model expects it to be `hopeless` times slower than the best. A model that is
@@ -83,9 +86,12 @@ void Training::fit(Timed& timed) const {
   for (size_t i = 0; i < timed.shapes.size(); ++i)
     timed.observations[i].importance = best_seconds_[timed.shapes[i]] / timed.observations[i].seconds;
   timed.member.weights = fit_weights(timed.member.choice.variant->cost_terms(), timed.observations);
+}
 
-  // Half of it is the prediction: a lucky timing, or a gain that the model cannot foresee, is of no use to a call.
-  timed.log_times.assign(half_, never);
+// On a timed shape, half of it is the prediction: a lucky timing, or a gain that the model cannot foresee, is of no use
+// to a call.
+void Training::rate(Timed& timed) const {
+  timed.log_times.assign(problems_.size(), never);
   std::vector<double> least_predicted(half_, never);
   for (size_t i = 0; i < timed.shapes.size(); ++i) {
     const size_t index = timed.shapes[i];
@@ -93,6 +99,10 @@ void Training::fit(Timed& timed) const {
     if (index >= half_ || predicted >= least_predicted[index]) continue;
     least_predicted[index] = predicted;
     timed.log_times[index] = std::log(predicted * timed.observations[i].seconds) / 2;
+  }
+  for (size_t i = half_; i < problems_.size(); ++i) {
+    for (const Launch& launch : launches_of(timed.member.choice, {problems_[i], device_}))
+      timed.log_times[i] = std::min(timed.log_times[i], std::log(timed.member.seconds_for(launch.counts)));
   }
 }
 
@@ -104,6 +114,7 @@ bool Training::add(const Choice& choice, const Timer& timer) {
   if (!time(timed, indices(0, second), never, timer) || !time(timed, indices(second, third), 3, timer) ||
       !time(timed, indices(third, half_), 2, timer))
     return false;
+  rate(timed);
   timed_.push_back(std::move(timed));
   select();
   return true;
@@ -111,21 +122,28 @@ bool Training::add(const Choice& choice, const Timer& timer) {
 
 // Greedily, and then each member in turn gives its place to a better one, if there is any.
 void Training::select() {
-  std::vector<double> uncovered(half_);
-  for (size_t i = 0; i < half_; ++i)
-    uncovered[i] = std::log(uncovered_slowdown * std::min(best_seconds_[i], 100 * shapes_[i].least_seconds + 1e-3));
+  const size_t count = problems_.size();
+  std::vector<double> best(count, never);
+  for (const Timed& timed : timed_) std::ranges::transform(best, timed.log_times, best.begin(), smaller);
+  const auto weighted = [](double loss) { return loss * (1 + loss / noticed_loss); };
+  const double uncovered = weighted(std::log(uncovered_slowdown));
+  std::vector<std::vector<double>> losses(timed_.size(), std::vector<double>(count, uncovered));
+  for (size_t config = 0; config < timed_.size(); ++config) {
+    for (size_t i = 0; i < count; ++i) {
+      const double loss = timed_[config].log_times[i] - best[i];
+      if (std::isfinite(loss)) losses[config][i] = std::min(uncovered, weighted(loss));
+    }
+  }
   const auto best_addition = [&] {
-    std::vector<double> covered = uncovered;
-    for (const size_t member : members_) {
-      for (size_t i = 0; i < half_; ++i) covered[i] = std::min(covered[i], timed_[member].log_times[i]);
-    }
-    std::pair<double, size_t> best(never, 0);
+    std::vector<double> covered(count, uncovered);
+    for (const size_t member : members_) std::ranges::transform(covered, losses[member], covered.begin(), smaller);
+    std::pair<double, size_t> least(never, 0);
     for (size_t added = 0; added < timed_.size(); ++added) {
-      double sum = 0;
-      for (size_t i = 0; i < half_; ++i) sum += std::min(covered[i], timed_[added].log_times[i]);
-      best = std::min(best, {sum / static_cast<double>(half_), added});
+      const double sum =
+          std::transform_reduce(covered.begin(), covered.end(), losses[added].begin(), 0.0, std::plus{}, smaller);
+      least = std::min(least, {sum / static_cast<double>(count), added});
     }
-    return best;
+    return least;
   };
   members_.clear();
   double score = never;
@@ -141,8 +159,10 @@ void Training::select() {
     score = with_it;
     if (std::ranges::count(members_, added) == 0) members_.push_back(added);
   }
+  // The losses are against the best so far, which a new config may have lowered.
+  for (const double log_time : best) score += std::isfinite(log_time) ? log_time / static_cast<double>(count) : 0;
   ++configs_since_gain_;
-  if (score > score_at_last_gain_ - 3 * least_gain) return;
+  if (score > score_at_last_gain_ - 10 * least_gain) return;
   score_at_last_gain_ = score;
   configs_since_gain_ = 0;
 }
@@ -164,14 +184,24 @@ Portfolio Training::portfolio() const {
   return portfolio;
 }
 
+size_t Training::leader_on(size_t problem) const {
+  return std::ranges::min(members_, {}, [&](size_t member) { return timed_[member].log_times[problem]; });
+}
+
 std::vector<Leader> Training::leaders() const {
   std::vector<Leader> leaders;
-  for (size_t i = 0; i < half_ && !members_.empty(); ++i) {
-    const Timed& best =
-        timed_[std::ranges::min(members_, {}, [&](size_t member) { return timed_[member].log_times[i]; })];
-    leaders.push_back({best.member.choice, empty_.planned(shapes_[i].problem)});
-  }
+  for (size_t i = 0; i < problems_.size() && !members_.empty(); ++i)
+    leaders.push_back({timed_[leader_on(i)].member.choice, problems_[i]});
   return leaders;
+}
+
+std::vector<std::pair<int, Choice>> Training::shapes_served() const {
+  std::vector<int> counts(timed_.size());
+  for (size_t i = 0; i < problems_.size() && !members_.empty(); ++i) ++counts[leader_on(i)];
+  std::vector<std::pair<int, Choice>> served;
+  served.reserve(members_.size());
+  for (const size_t member : members_) served.emplace_back(counts[member], timed_[member].member.choice);
+  return served;
 }
 
 }  // namespace tilefit

@@ -13,19 +13,23 @@ using Timer = std::function<std::vector<double>(Survey)>;
 
 class Training {
  public:
-  // Every config meets the first half of the shapes. The rest are for the members' models.
-  Training(const Problem& family, const DeviceInfo& device, std::vector<Shape> shapes);
+  // Every config meets the first half of the shapes. The rest are for the members' models. Members are chosen on that
+  // half and on the `predicted` shapes, which are never timed: it takes many shapes to show what a portfolio lacks.
+  Training(const Problem& family, const DeviceInfo& device, std::vector<Shape> shapes,
+           std::span<const Shape> predicted);
 
   // The first half, as they are planned.
-  std::vector<Problem> problems() const;
+  std::vector<Problem> problems() const { return {problems_.begin(), problems_.begin() + static_cast<long>(half_)}; }
 
   // For a verified config. False if it could not be timed.
   bool add(const Choice& choice, const Timer& timer);
   void finish(const Timer& timer);
 
   Portfolio portfolio() const;
-  // One for each shape.
+  // One for each shape that members are chosen on.
   std::vector<Leader> leaders() const;
+  // How many of those each member leads on.
+  std::vector<std::pair<int, Choice>> shapes_served() const;
   int configs_since_gain() const { return configs_since_gain_; }
 
  private:
@@ -33,17 +37,20 @@ class Training {
     Member member;
     std::vector<Observation> observations;
     std::vector<size_t> shapes;     // Of each observation.
-    std::vector<double> log_times;  // On each shape of the first half, with the launch that its model picks.
+    std::vector<double> log_times;  // On each of the problems, with the launch that its model picks.
   };
 
   bool time(Timed& timed, std::span<const size_t> shapes, double hopeless, const Timer& timer);
   void fit(Timed& timed) const;
+  void rate(Timed& timed) const;
   void select();
+  size_t leader_on(size_t problem) const;
 
   Portfolio empty_;
   const DeviceInfo& device_;
   std::vector<Shape> shapes_;
   size_t half_;
+  std::vector<Problem> problems_;     // The first half, and then the predicted shapes.
   std::vector<double> best_seconds_;  // On each shape.
   std::vector<Timed> timed_;
   std::vector<size_t> members_;

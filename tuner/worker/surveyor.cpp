@@ -1,5 +1,7 @@
 #include "tuner/worker/surveyor.hpp"
 
+#include <set>
+
 #include "kernels/core/portfolio.hpp"
 
 namespace tilefit {
@@ -15,10 +17,11 @@ Failure Surveyor::verify(const Choice& choice, const std::vector<Problem>& probl
   for (const Problem& problem : problems) {
     std::unique_ptr<Fixture>& fixture = fixtures_[problem];
     if (!fixture) fixture = std::make_unique<Fixture>(problem, Check::full_size, compiler_, queue_);
-    std::vector<Launch> launches = launches_of(choice, {problem, compiler_.device().info()});
+    const std::vector<Launch> launches = launches_of(choice, {problem, compiler_.device().info()});
     if (launches.empty()) return Outcome{Outcome::Kind::rejected, "its rules refuse " + describe(problem)};
-    if (launches.size() > 2) launches.erase(launches.begin() + 1, launches.end() - 1);
+    std::set<TermSet> verified;
     for (const Launch& launch : launches) {
+      if (!verified.insert(terms_in(launch.counts)).second && &launch != &launches.back()) continue;
       const std::unique_ptr<Plan> plan = build_plan(launch.choice, problem, {compiler_});
       const Mistake mistake = fixture->verify([&](const Operands& operands) {
         if (plan->workspace_bytes() > 0) queue_.fill(workspace, poison_byte, plan->workspace_bytes());

@@ -15,7 +15,8 @@ class Surveyor {
  public:
   Surveyor(Compiler& compiler, Queue& queue) : compiler_(compiler), queue_(queue) {}
 
-  // Every output of its first and last launch on each problem. Their fixtures are kept while the type stays the same.
+  // Every output on each problem, for its last launch and each that has other cost terms than those before it. The
+  // fixtures are kept while the type stays the same.
   Failure verify(const Choice& choice, const std::vector<Problem>& problems, Memory workspace);
 
   // Seconds for each call; 0 for a run that was left out, or that needs too much workspace.
