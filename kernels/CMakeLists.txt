@@ -25,5 +25,5 @@ tilefit_embed(tilefit_kernels
 target_link_libraries(tilefit_kernels PUBLIC tilefit_device PRIVATE nlohmann_json::nlohmann_json)
 
 if(TILEFIT_HAS_CUDA)
-  target_sources(tilefit_kernels PRIVATE libraries/cublas.cpp libraries/cusolver.cpp)
+  target_sources(tilefit_kernels PRIVATE libraries/cublas.cpp libraries/cublaslt.cpp libraries/cusolver.cpp)
 endif()
