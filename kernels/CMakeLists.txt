@@ -8,7 +8,7 @@ tilefit_layer(kernels
   core/operation.cpp core/plan.cpp core/portfolio.cpp core/problem.cpp
   gemm/by_reals.cpp gemm/cases.cpp gemm/direct.cpp gemm/epilogue.cpp gemm/families.cpp
   gemm/gemm.cpp gemm/grid.cpp gemm/grid_costs.cpp gemm/matrix_units.cpp gemm/mma.cpp gemm/packed.cpp
-  gemm/plain.cpp gemm/repack.cpp gemm/split_f32.cpp gemm/syrk.cpp gemm/tiled.cpp gemm/wgmma.cpp
+  gemm/plain.cpp gemm/repack.cpp gemm/split_f32.cpp gemm/streamed.cpp gemm/syrk.cpp gemm/tiled.cpp gemm/wgmma.cpp
   inverse/by_trsm.cpp inverse/trtri.cpp
   libraries/clblast.cpp libraries/libraries.cpp libraries/library_variant.cpp libraries/openblas.cpp
   solve/cases.cpp solve/logdet.cpp solve/solve.cpp solve/solvers.cpp solve/trsm.cpp)
@@ -17,9 +17,8 @@ tilefit_embed(tilefit_kernels
   cholesky/warp.cl
   common/async_copy.cl common/element.cl common/matrix_peak.cl common/number.cl
   gemm/by_reals.cl gemm/direct.cl gemm/epilogue.cl gemm/grid.cl gemm/mma.cl gemm/mma_ptx.cl gemm/output.cl gemm/packed.cl
-  gemm/plain.cl gemm/repack.cl gemm/split_f32.cl gemm/split_k.cl gemm/staged_output.cl
-  gemm/tiled.cl gemm/tiled_operand.cl gemm/wgmma.cu
-  gemm/wgmma_ptx.cu
+  gemm/plain.cl gemm/repack.cl gemm/split_f32.cl gemm/split_k.cl gemm/staged_output.cl gemm/streamed.cl
+  gemm/streamed_copy.cl gemm/tiled.cl gemm/tiled_operand.cl gemm/wgmma.cu gemm/wgmma_ptx.cu
   inverse/by_trsm.cl
   solve/logdet.cl solve/trsm.cl)
 target_link_libraries(tilefit_kernels PUBLIC tilefit_device PRIVATE nlohmann_json::nlohmann_json)

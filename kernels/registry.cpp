@@ -18,7 +18,9 @@ std::span<const Op> operations() {
 
 const Registry& built_in_variants() {
   static const Registry variants{
-      &gemm_by_reals(), &gemm_packed(), &gemm_direct(), &gemm_wgmma(), &gemm_mma(), &gemm_tiled(), &gemm_plain(),
+      // GEMM.
+      &gemm_by_reals(), &gemm_streamed(), &gemm_packed(), &gemm_direct(), &gemm_wgmma(), &gemm_mma(), &gemm_tiled(),
+      &gemm_plain(),
       // Cholesky.
       &cholesky_strips(), &cholesky_team(), &cholesky_tiles(), &cholesky_panels(), &cholesky_blocked(),
       // What is built on those.

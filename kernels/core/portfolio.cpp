@@ -48,7 +48,9 @@ TermSet terms_in(const Costs& counts) {
 
 std::vector<Prediction> Portfolio::rank(Setting setting) const {
   const Problem problem = planned(setting.problem);
-  const auto suits = [&](const Member& member) { return member.choice.variant->suits({problem, setting.device}); };
+  const auto suits = [&](const Member& member) {
+    return member.choice.variant->may_stand_in({problem, setting.device});
+  };
   std::vector<Prediction> ranking;
   if (std::ranges::none_of(members, suits)) return ranking;
   ranking.reserve(members.size());

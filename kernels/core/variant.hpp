@@ -107,6 +107,8 @@ class Variant {
 
   // Whether this variant should be the default, if no earlier one in the registry is.
   virtual bool suits(Setting setting) const = 0;
+  // Whether a portfolio that has no other variant should still be used.
+  virtual bool may_stand_in(Setting setting) const { return suits(setting); }
 
   // Accepted configs to start from. The first is safe on any device of the kind, and is the variant's default.
   virtual std::vector<Config> suggestions(Setting setting) const = 0;

@@ -1,5 +1,5 @@
 // GEMM's families. A GPU's kernels are compiled for their transposes and for whether 16-byte accesses are possible. A
-// CPU's kernel packs its operands, and so has one program for all of them.
+// CPU's kernels have one program for all of them.
 #include <cmath>
 
 #include "kernels/check/random.hpp"

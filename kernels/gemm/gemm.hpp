@@ -33,6 +33,7 @@ const Variant& gemm_by_reals();
 const Variant& gemm_plain();
 const Variant& gemm_tiled();
 const Variant& gemm_direct();
+const Variant& gemm_streamed();
 const Variant& gemm_packed();
 const Variant& gemm_mma();
 const Variant& gemm_wgmma();

@@ -171,7 +171,9 @@ TEST_CASE("after prepare any shape runs without a compiler and before it the sta
                 {"TILEFIT_CACHE=" + user.path("kernels").string(), "TILEFIT_COMPILE=never"});
   CHECK(prepared["portfolios"].at(0)["members"] == 2);
   for (const Problem& problem : {square(64),
+                                 square(2000),
                                  {.m = 3, .n = 2, .k = 9, .align = 4},
+                                 {.m = 8, .n = 2, .k = 100000},
                                  {.m = 901, .n = 7, .k = 33, .batch = 3, .transa = Trans::transpose, .align = 4}})
     CHECK_MESSAGE(plan(problem) == TILEFIT_SUCCESS, tilefit_last_error());
   CHECK(plan({.type = Type::f64, .m = 64, .n = 64, .k = 64}) == TILEFIT_NOT_PREPARED);

@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "kernels/check/known_answers.hpp"
 #include "kernels/gemm/gemm.hpp"
+#include "tests/support/forwarding_device.hpp"
 #include "tests/support/rig.hpp"
 #include "tests/support/shell.hpp"
 
@@ -77,6 +78,34 @@ TEST_ON_EACH_DEVICE("the tiled GEMM repacks and turns unaligned operands in bloc
     }
     CHECK_THROWS_AS(build_plan(choice, problem, {compiler, 1024}), Error);
   }
+}
+
+TEST_CASE("the streamed GEMM is right however its cores and its workspace cut the product") {
+  const Rig rig("cpu");
+  const Type type = each_of({{Type::f32}, {Type::f64}}).type;
+  ForwardingDevice device(rig.device());
+  Compiler compiler(device, BinaryCache());
+  const std::vector<Problem> shapes{
+      {.m = 8, .n = 2, .k = 5003},          {.m = 21, .n = 19, .k = 3100, .batch = 2, .uplo = Uplo::lower},
+      {.m = 403, .n = 5, .k = 150},         {.m = 14, .n = 401, .k = 131},
+      {.m = 2, .n = 203, .k = 261},         {.m = 150, .n = 131, .k = 133, .uplo = Uplo::upper},
+      {.m = 13, .n = 7, .k = 5, .batch = 9}};
+  for (Problem problem : shapes) {
+    problem.type = type;
+    problem.align = bytes_of(type);
+    for (int form = 0; form < 4; ++form) {
+      problem.transa = (form & 1) != 0 ? t : Trans::none;
+      problem.transb = (form & 2) != 0 ? t : Trans::none;
+      for (const auto& [cores, limit] : {std::pair(1, Size{8} << 20), {6, Size{64} << 10}}) {
+        device.claims().hardware.compute_units = cores;
+        const Choice choice{&gemm_streamed(), gemm_streamed().suggestions({problem, device.info()}).at(0)};
+        const std::unique_ptr<Plan> plan = build_plan(choice, problem, {compiler, limit});
+        const std::string trial = fmt::format("{} on {} cores", describe(problem), cores);
+        CHECK_MESSAGE(check_known_answers(*plan, problem, device, rig.queue()).value_or("") == "", trial);
+      }
+    }
+  }
+  CHECK(compiler.compiled_from_source() == 1);
 }
 
 TEST_ON_EACH_DEVICE("every GEMM variant for a GPU handles ragged sizes in each precision") {
