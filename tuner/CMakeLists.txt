@@ -2,7 +2,7 @@ tilefit_layer(tuner
   tune.cpp
   host/block_edge.cpp host/crossover.cpp
   measure/ceilings.cpp measure/delay.cpp measure/operand_pool.cpp measure/race.cpp measure/stopwatch.cpp
-  portfolio/checks.cpp portfolio/fit.cpp portfolio/portfolio_run.cpp portfolio/prepare.cpp portfolio/proposer.cpp portfolio/shapes.cpp
+  portfolio/checks.cpp portfolio/fit.cpp portfolio/portfolio_run.cpp portfolio/prepare.cpp portfolio/proposer.cpp portfolio/selection.cpp portfolio/shapes.cpp
   portfolio/training.cpp portfolio/validation.cpp
   run/default_workload.cpp run/evaluator.cpp run/outcome.cpp run/pipeline.cpp run/problem_search.cpp
   run/result_store.cpp run/run_log.cpp run/schedule.cpp run/timing_lock.cpp

@@ -213,7 +213,10 @@ class MmaVariant final : public VariantOf<Mma> {
       const Size room = std::min<Size>(setting.device.pool_bytes, t.threads() > 128 ? 200 << 10 : 112 << 10);
       t.stages = static_cast<int>(std::clamp<Size>(ceil_div(p.k, t.tile_k) + 1, 2, 4));
       // A short product into a large C needs many work-groups at once, so that some store while others wait.
-      if (can_stream(p) && p.k <= 128) t.stages = p.k <= 64 ? 2 : 3;
+      if (can_stream(p) && p.k <= 128) {
+        t.tile_k /= 2;
+        t.stages = 5;
+      }
       if (t.pool_bytes(p) > room) t.stages = std::min(t.stages, 3);
       if (t.pool_bytes(p) > room) t.tile_k /= 2;
       if (t.tile_k == 8) t.depth_blocks = 1;

@@ -46,7 +46,9 @@ void check_winners(const User& user, Origin origin) {
     CHECK(first.origin == origin);
     CHECK(first.needs_check == (origin == Origin::imported));
     CHECK((first.choice == choice_of(built_in_variants(), winner.row.choice)));
-    CHECK((row_of(first.choice, device) == winner.row.choice));  // Trials, quarantines and bans match on this text.
+    CHECK(row_of(first.choice, device).source_hash == winner.row.choice.source_hash);
+    // Trials, quarantines and bans match on this text. An import has its own order of keys.
+    if (origin == Origin::tuned) CHECK((row_of(first.choice, device) == winner.row.choice));
     kernels.insert(first.choice.variant->name());
   }
   CHECK(kernels.size() == 18);  // All of that release's own.

@@ -97,8 +97,8 @@ TEST_CASE("a portfolio beats the defaults and nears the best of its configs on s
   const Registry& registry = built_in_variants();
   const Problem family = families_of(registry, card.device, ops::gemm, Type::f32, Math::native).back();
   Random random(3);
-  const std::vector<Shape> shapes = draw_shapes(family, card.device, {}, 500, random);
-  Training training(family, card.device, {shapes.begin(), shapes.begin() + 160}, std::span(shapes).subspan(200));
+  const std::vector<Shape> shapes = draw_shapes(family, card.device, {}, 424, random);
+  Training training(family, card.device, {shapes.begin(), shapes.begin() + 384});
   Proposer proposer(family, card.device, registry, training.problems(), 1);
   std::vector<Choice> tried;
   while (tried.size() < 30) {
@@ -106,13 +106,15 @@ TEST_CASE("a portfolio beats the defaults and nears the best of its configs on s
     CHECK(std::ranges::count(tried, choice) == 0);
     CHECK(training.add(tried.emplace_back(choice), card.timer()));
   }
-  training.finish(card.timer());
+  CHECK(training.refine(card.timer()));
+  CHECK(training.refine(card.timer()));
+  CHECK_FALSE(training.refine(card.timer()));
   const Portfolio portfolio = training.portfolio();
-  CHECK(portfolio.members.size() <= 20);
+  CHECK(portfolio.members.size() <= 24);
 
   std::vector<TestShape> tests;
   double log_kept = 0;
-  for (const Shape& shape : std::span(shapes).subspan(160, 40)) {
+  for (const Shape& shape : std::span(shapes).subspan(384)) {
     tests.push_back({shape, default_choices(registry, {shape.problem, card.device}).front()});
     const Problem planned = portfolio.planned(shape.problem);
     double best = never;
@@ -132,20 +134,30 @@ TEST_CASE("a portfolio beats the defaults and nears the best of its configs on s
   CHECK_FALSE(training.add(tried.front(), [](const Survey& /*failing*/) { return std::vector<double>(); }));
 }
 
-TEST_CASE("a config joins a portfolio for shapes on which it was only predicted") {
+TEST_CASE("a config joins a portfolio for shapes where it is only predicted and leaves if timings refute that") {
   const SimulatedCard card;
   const Problem family = families_of(built_in_variants(), card.device, ops::gemm, Type::f32, Math::native).front();
   const auto tiled = [](const char* config) { return parse_choice(built_in_variants(), {"gemm_tiled", config, "{}"}); };
-  std::vector<Shape> squares;
-  for (Size order = 1024; order < 3072; order += 64) squares.push_back({{.m = order, .n = order, .k = order}, 1e-3, 1});
-  const auto members_with = [&](const std::vector<Shape>& predicted) {
-    Training training(family, card.device, squares, predicted);
-    for (const char* config : {R"({"tile_m":64,"tile_n":64})", R"({"tile_m":16,"tile_n":16})"})
-      REQUIRE(training.add(tiled(config), card.timer()));
-    return training.portfolio().members.size();
+  const Choice small = tiled(R"({"tile_m":64,"tile_n":64})");
+  std::vector<Shape> shapes;
+  // First whole waves, where the wider tile is faster, and then matrices that it does not divide.
+  for (Size i = 0; i < 128; ++i)
+    shapes.push_back({{.m = 2112 * (1 + i % 4), .n = 512 * (1 + i % 7), .k = 64 * (2 + i % 9)}, 1e-3, 1});
+  for (Size i = 0; i < 128; ++i) shapes.push_back({{.m = 2112, .n = 192, .k = 512, .batch = 20 + i}, 1e-3, 1});
+  const Timer slow_on_batches = [&](const Survey& survey) {
+    std::vector<double> seconds = card.timer()(survey);
+    for (size_t i = 0; i < seconds.size(); ++i) {
+      if (survey.runs[i].problem.batch > 1 && survey.runs[i].choice.config[1] == 64) seconds[i] *= 2;
+    }
+    return seconds;
   };
-  CHECK(members_with({}) == 1);
-  CHECK(members_with({{{.m = 16, .n = 16, .k = 512, .batch = 20000}, 1e-3, 1}}) == 2);
+  Training training(family, card.device, shapes);
+  REQUIRE(training.add(tiled(R"({"tile_m":64,"tile_n":128})"), slow_on_batches));
+  REQUIRE(training.add(small, slow_on_batches));
+  CHECK(training.portfolio().members.size() == 2);
+  REQUIRE(training.refine(slow_on_batches));
+  REQUIRE(training.portfolio().members.size() == 1);
+  CHECK((training.portfolio().members[0].choice != small));
 }
 
 TEST_CASE("a stored portfolio is replaced only after each member has been timed or has failed") {

@@ -10,8 +10,7 @@
 namespace tilefit {
 namespace {
 
-constexpr size_t training_shapes = 256;
-constexpr size_t predicted_shapes = 1024;
+constexpr size_t training_shapes = 10 * Training::round_shapes;
 // Of all families of one type, and of each.
 constexpr size_t test_shapes = 48;
 constexpr size_t least_test_shapes = 32;
@@ -28,11 +27,10 @@ constexpr double longest_survey_seconds = 2;
 struct Search {
   Search(const RunParts& run, PortfolioResult& its_result, const std::vector<Shape>& shapes, std::uint64_t seed)
       : result(its_result),
-        training(result.family, run.device, {shapes.begin(), shapes.begin() + training_shapes},
-                 std::span(shapes).subspan(training_shapes, predicted_shapes)),
+        training(result.family, run.device, {shapes.begin(), shapes.begin() + training_shapes}),
         proposer(result.family, run.device, *run.settings.registry, training.problems(), seed),
         checks(result.family, run.device, training.problems()) {
-    for (const Shape& shape : std::span(shapes).subspan(training_shapes + predicted_shapes))
+    for (const Shape& shape : std::span(shapes).subspan(training_shapes))
       tests.push_back({shape, default_choices(*run.settings.registry, {shape.problem, run.device}).at(0)});
   }
 
@@ -54,8 +52,7 @@ class TypeRun {
       // A further run has other shapes, and tries other variations.
       const std::uint64_t seed = ProblemHash{}(family) + 7919 * run.settings.seed + 104729 * run.log.run();
       Random random(seed);
-      const size_t shapes =
-          training_shapes + predicted_shapes + std::max(least_test_shapes, test_shapes / results.size());
+      const size_t shapes = training_shapes + std::max(least_test_shapes, test_shapes / results.size());
       Search& search =
           searches_.emplace_back(run, *result, draw_shapes(family, run.device, run.ceilings, shapes, random), seed);
       for (const Choice& choice : run.log.failures_on(family)) search.proposer.rule_out(choice);
@@ -69,7 +66,8 @@ class TypeRun {
     const double start = now();
     const auto after = [&](double share) { return start + share * (end - start); };
     // A CPU's driver takes seconds to give each binary for the cache.
-    search(after(0.25), after(on_cpu() ? 0.65 : 0.75));
+    search(after(0.25), after(on_cpu() ? 0.6 : 0.65));
+    refine(after(on_cpu() ? 0.7 : 0.9));
     std::vector<std::pair<Portfolio, PortfolioResult*>> kept;
     for (Search& search : searches_) {
       if (std::optional<Portfolio> portfolio = conclude(search))
@@ -213,6 +211,20 @@ class TypeRun {
         {run_.device, job.problem, ++search.result.trials, never, std::max(0.0, run_.budget.left()), false, true});
   }
 
+  // A round for each family in turn, and at least one.
+  void refine(double end) {
+    for (bool goes_on = true; std::exchange(goes_on, false);) {
+      const double start = now();
+      for (Search& search : searches_) {
+        if (run_.budget.left() <= 0) return;
+        const TimingLock lock = run_.evaluator.lock_device();
+        Failure failure;
+        if (search.training.refine(timer(failure))) goes_on = true;
+      }
+      if (now() + (now() - start) > end) return;
+    }
+  }
+
   // Gives the portfolio that the family now has, if this run has looked at it. A tie keeps the incumbent, as
   // does a run that was too short to compile it.
   std::optional<Portfolio> conclude(Search& search) {
@@ -224,7 +236,6 @@ class TypeRun {
     if (!search.incumbent.may_be_replaced()) return std::nullopt;
     const TimingLock lock = run_.evaluator.lock_device();
     Failure failure;
-    if (run_.budget.left() > 0) search.training.finish(timer(failure));
     std::vector<Portfolio> portfolios{search.training.portfolio()};
     if (const std::optional<Portfolio>& rival = search.incumbent.rival()) portfolios.push_back(*rival);
     std::erase_if(search.tests, [&](const TestShape& test) {

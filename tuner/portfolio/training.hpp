@@ -13,22 +13,28 @@ using Timer = std::function<std::vector<double>(Survey)>;
 
 class Training {
  public:
-  // Every config meets the first half of the shapes. The rest are for the members' models. Members are chosen on that
-  // half and on the `predicted` shapes, which are never timed: it takes many shapes to show what a portfolio lacks.
-  Training(const Problem& family, const DeviceInfo& device, std::vector<Shape> shapes,
-           std::span<const Shape> predicted);
+  // Shapes are timed in rounds of this many.
+  static constexpr size_t round_shapes = 128;
 
-  // The first half, as they are planned.
-  std::vector<Problem> problems() const { return {problems_.begin(), problems_.begin() + static_cast<long>(half_)}; }
+  // Every config meets the first round's shapes. Members are chosen on all of them, by their models where there is no
+  // timing: it takes many shapes to show what a portfolio lacks.
+  Training(const Problem& family, const DeviceInfo& device, std::vector<Shape> shapes);
+
+  // The first round's, as they are planned.
+  std::vector<Problem> problems() const {
+    return {problems_.begin(), problems_.begin() + static_cast<long>(first_round_)};
+  }
 
   // For a verified config. False if it could not be timed.
   bool add(const Choice& choice, const Timer& timer);
-  void finish(const Timer& timer);
+  // Times the most promising launches on the next round's shapes. Among many configs, those whose models are too
+  // hopeful would otherwise be chosen. False if there are no more shapes, or the survey failed.
+  bool refine(const Timer& timer);
 
   Portfolio portfolio() const;
-  // One for each shape that members are chosen on.
+  // One for each shape.
   std::vector<Leader> leaders() const;
-  // How many of those each member leads on.
+  // How many shapes each member leads on.
   std::vector<std::pair<int, Choice>> shapes_served() const;
   int configs_since_gain() const { return configs_since_gain_; }
 
@@ -37,20 +43,29 @@ class Training {
     Member member;
     std::vector<Observation> observations;
     std::vector<size_t> shapes;     // Of each observation.
-    std::vector<double> log_times;  // On each of the problems, with the launch that its model picks.
+    std::vector<double> log_times;  // On each shape, with the launch that its model picks.
   };
 
-  bool time(Timed& timed, std::span<const size_t> shapes, double hopeless, const Timer& timer);
+  struct Run {
+    Timed* config;
+    size_t shape;
+    Launch launch;
+  };
+
+  std::vector<Launch> launches_on(const Timed& timed, size_t shape) const;
+  bool screen(Timed& timed, size_t first, size_t end, double hopeless, const Timer& timer);
+  bool time(const std::vector<Run>& runs, const Timer& timer);
   void fit(Timed& timed) const;
   void rate(Timed& timed) const;
-  void select();
-  size_t leader_on(size_t problem) const;
+  double select();
+  size_t leader_on(size_t shape) const;
 
   Portfolio empty_;
   const DeviceInfo& device_;
   std::vector<Shape> shapes_;
-  size_t half_;
-  std::vector<Problem> problems_;     // The first half, and then the predicted shapes.
+  std::vector<Problem> problems_;  // As they are planned.
+  size_t first_round_;
+  size_t timed_shapes_;
   std::vector<double> best_seconds_;  // On each shape.
   std::vector<Timed> timed_;
   std::vector<size_t> members_;
