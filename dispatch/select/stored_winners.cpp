@@ -31,9 +31,11 @@ struct RankedWinner {
   bool inexact;
   double distance;
   bool other_software;
+  bool other_backend;
 
+  // Another back end's winner never met this one's kernels and launches, so a portfolio knows more than it does.
   Winners kind() const {
-    return hardware_distance > 0 ? Winners::related : inexact ? Winners::nearest : Winners::exact;
+    return hardware_distance > 0 ? Winners::related : inexact || other_backend ? Winners::nearest : Winners::exact;
   }
   auto order() const { return std::tuple(hardware_distance, inexact, distance, winner->precedence, other_software); }
 };
@@ -64,7 +66,7 @@ std::vector<RankedWinner> nearest_winners(const Catalog& catalog, Setting settin
     ranking.push_back(
         {&winner, theirs == ours ? 0 : 1 + std::abs(std::log2(1.0 * theirs.compute_units / ours.compute_units)),
          winner.problem != setting.problem, distance(winner.problem, setting.problem) + (other_backend ? 1 : 0),
-         software_of(winner.row.device) != setting.device.software});
+         software_of(winner.row.device) != setting.device.software, other_backend});
   }
   drop_outranked(ranking, setting.device);
   std::ranges::stable_sort(ranking, {}, &RankedWinner::order);

@@ -82,8 +82,8 @@ TILEFIT_API tilefit_status tilefit_options_set_log(tilefit_options options, tile
 /* If nonzero, no variable is read, HOME included: the handle has only the databases and the cache that are set here. */
 TILEFIT_API tilefit_status tilefit_options_ignore_environment(tilefit_options options, int ignore);
 
-/* With ANY, the default, cuBLAS or CLBlast runs a problem on which tuning found it faster, if it is installed. A handle
- * with a workspace limit, a memory limit or a workspace of the caller's runs only our own kernels. */
+/* With ANY, the default, a vendor's library runs a problem on which tuning found it faster, if it is installed. A
+ * handle with a workspace limit, a memory limit or a workspace of the caller's runs only our own kernels. */
 typedef TILEFIT_ENUM{TILEFIT_KERNELS_OWN = 0, TILEFIT_KERNELS_ANY = 1} tilefit_kernels;
 TILEFIT_API tilefit_status tilefit_options_set_kernels(tilefit_options options, tilefit_kernels kernels);
 /* With NEVER, a call takes the best of our own kernels that is in the cache, or fails with TILEFIT_NOT_PREPARED. */

@@ -22,7 +22,17 @@ using Costs = std::array<double, 32>;
 
 struct CostSums {
   CostSums(CostTerms terms, const Costs& counts, const Costs& weights) {
-    for (size_t i = 0; i < terms.size(); ++i) by_kind[static_cast<size_t>(terms[i].kind)] += counts[i] * weights[i];
+    // In registers: a first call waits for a few hundred of these sums.
+    double arithmetic = 0;
+    double memory = 0;
+    double serial = 0;
+    for (size_t i = 0; i < terms.size(); ++i) {
+      const double seconds = counts[i] * weights[i];
+      if (terms[i].kind == CostKind::arithmetic) arithmetic += seconds;
+      if (terms[i].kind == CostKind::memory) memory += seconds;
+      if (terms[i].kind == CostKind::serial) serial += seconds;
+    }
+    by_kind = {arithmetic, memory, serial};
   }
 
   double of(CostKind kind) const { return by_kind[static_cast<size_t>(kind)]; }

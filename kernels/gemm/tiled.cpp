@@ -52,7 +52,8 @@ struct Tiled {
   int usual_split_k() const { return static_cast<int>(std::bit_floor(std::clamp(512U / threads(), 2U, 8U))); }
 
   Staging staging(Setting setting) const {
-    if (!can_stage(setting.problem, tile_m, local_bytes(setting.problem))) return {};
+    // PoCL miscompiles a branch with barriers beside one without.
+    if (setting.on_cpu() || !can_stage(setting.problem, tile_m, local_bytes(setting.problem))) return {};
     return {threads(), staged_c != 0, cluster_sums != 0 && setting.device.has_warp_groups};
   }
   Tiling tiling(Setting setting) const {

@@ -151,6 +151,22 @@ TEST_CASE("a related card's portfolio comes before this card's nearest winner") 
   CHECK(match_of(tuned) == Match::exact);
 }
 
+TEST_CASE("a portfolio comes before another back end's winner for the same problem") {
+  const User user;
+  const Rig rig("cpu");
+  DeviceInfo through_cuda = rig.device().info();
+  through_cuda.software.backend = "cuda";
+  const Problem tuned{.m = 70, .n = 33, .k = 50, .align = 8};
+  const auto match = [&] {
+    return Dispatcher(rig.device(), {.catalog = load_catalog({user.database()})}).select(tuned).candidate.match;
+  };
+  const Choice winner = default_choices(built_in_variants(), {tuned, rig.device().info()}).at(0);
+  store_winner(user.database(), winner_row(through_cuda, tuned, winner));
+  CHECK(match() == Match::exact);
+  store(user.database(), two_members(rig.device().info(), tuned));
+  CHECK(match() == Match::model);
+}
+
 TEST_CASE("after prepare any shape runs without a compiler and before it the status says what to do") {
   const User user;
   const Rig rig("cpu");

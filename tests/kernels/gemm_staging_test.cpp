@@ -27,18 +27,16 @@ const Choice wgmma = choice_of("gemm_wgmma", R"({"stages":2,"store_buffers":1,"s
 
 TEST_ON_EACH_DEVICE("GEMM is right through local memory and in clusters and from shifted lines") {
   const DeviceInfo& device = rig.device().info();
-  const bool on_cpu = device.kind == DeviceKind::cpu;
-  const Type type = on_cpu ? Type::f32 : each_of({{Type::f32}, {Type::f64}, {Type::f16}, {Type::bf16}}).type;
+  SKIP_UNLESS(device.kind != DeviceKind::cpu, "there is no GPU");
+  const Type type = each_of({{Type::f32}, {Type::f64}, {Type::f16}, {Type::bf16}}).type;
   SKIP_UNLESS(!needs_f64(type) || device.has_f64, "the device has no f64");
   constexpr Trans t = Trans::transpose;
   const int odd = bytes_of(type);
-  std::vector<Problem> problems{{.m = 101, .n = 67, .batch = 2, .transb = t, .align = odd, .own = {2}},
-                                {.m = 136, .n = 136, .transa = t, .uplo = Uplo::lower}};
-  if (!on_cpu) {
-    problems.insert(problems.end(), {{.m = 203, .n = 5, .transa = t, .align = odd, .own = {1}},
-                                     {.m = 24, .n = 200, .batch = 3, .transa = t, .transb = t},
-                                     {.m = 136, .n = 72, .batch = 150}});  // Several tiles for each work-group.
-  }
+  const std::vector<Problem> problems{{.m = 101, .n = 67, .batch = 2, .transb = t, .align = odd, .own = {2}},
+                                      {.m = 136, .n = 136, .transa = t, .uplo = Uplo::lower},
+                                      {.m = 203, .n = 5, .transa = t, .align = odd, .own = {1}},
+                                      {.m = 24, .n = 200, .batch = 3, .transa = t, .transb = t},
+                                      {.m = 136, .n = 72, .batch = 150}};  // Several tiles for each work-group.
   Compiler compiler(rig.device(), BinaryCache());
   for (Problem problem : problems) {
     problem.type = type;

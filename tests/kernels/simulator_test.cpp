@@ -77,6 +77,27 @@ void simulate(const std::vector<Problem>& problems, DeviceKind kind) {
 TEST_CASE("simulated products" * doctest::skip()) { simulate(small_products(), DeviceKind::gpu); }
 TEST_CASE("simulated factors" * doctest::skip()) { simulate(small_factors(), DeviceKind::gpu); }
 
+// The first config's buffer holds its whole tile, and the second's a quarter.
+TEST_CASE("simulated staging" * doctest::skip()) {
+  const Rig rig("oclgrind");
+  ForwardingDevice device(rig.device());
+  device.claims().kind = DeviceKind::gpu;
+  WritingQueue queue(rig.queue());
+  Compiler compiler(device, BinaryCache());
+  for (const char* config : {R"({"tile_m":16,"tile_k":16,"group_n":16,"lanes_m":2,"vector_m":2,"vector_n":2,
+                                 "load_vector":2,"local_buffers":1,"local_pad":4,"local_transpose":0,"staged_c":1})",
+                             R"({"tile_m":96,"tile_n":32,"tile_k":4,"vector_m":2,"staged_c":1})"}) {
+    const Choice choice = parse_choice(built_in_variants(), {"gemm_tiled", config, "{}"});
+    for (const Problem& problem :
+         {Problem{.type = Type::f64, .m = 36, .n = 66, .k = 18},
+          Problem{.type = Type::f16, .m = 99, .n = 21, .k = 5, .batch = 2, .align = 2, .own = {2}},
+          Problem{.m = 36, .n = 36, .k = 8, .uplo = Uplo::lower}}) {
+      CHECK(contains(choice.variant->source(choice.config, {problem, device.info()}).defines, "STAGES_C 1"));
+      CHECK(check_known_answers(*build_plan(choice, problem, {compiler}), problem, device, queue).value_or("") == "");
+    }
+  }
+}
+
 TEST_CASE("simulated CPU" * doctest::skip()) {
   simulate(small_products(), DeviceKind::cpu);
   simulate(small_factors(), DeviceKind::cpu);
@@ -102,6 +123,9 @@ TEST_CASE("Oclgrind finds planted faults") {
 }
 
 TEST_CASE("Oclgrind finds no fault in the products") { CHECK(simulator_log("simulated products") == ""); }
+TEST_CASE("Oclgrind finds no fault where C goes through local memory") {
+  CHECK(simulator_log("simulated staging") == "");
+}
 TEST_CASE("Oclgrind finds no fault in the factorisations and solves") {
   CHECK(simulator_log("simulated factors") == "");
 }
