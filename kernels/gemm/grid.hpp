@@ -15,7 +15,7 @@ struct Tiling {
   int tile_k;
   int band;                      // Tile rows that are taken together.
   double demand;                 // k is cut into slices until there are this many items for each compute unit.
-  bool sums_in_cluster = false;  // Whether a few slices are added up by their own work-groups, as a cluster.
+  bool sums_in_cluster = false;  // Whether two slices are added up by their own work-groups, as a cluster.
 };
 
 struct Grid {
