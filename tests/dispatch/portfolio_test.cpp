@@ -96,6 +96,18 @@ TEST_CASE("each built-in member is read whole and runs on its family") {
   }
 }
 
+TEST_CASE("every Hopper card gets a built-in model for each GEMM family of CUDA and no winner of a listed shape") {
+  const Catalog catalog = load_catalog({}, true);
+  const DeviceInfo device = nvidia_device(90, "cuda");
+  const StoredPortfolios related(catalog, built_in_variants(), StoredPortfolios::Which::related);
+  for (const Type type : {Type::f32, Type::f64, Type::f16, Type::bf16}) {
+    for (const Problem& family : families_of(built_in_variants(), device, ops::gemm, type, Math::native))
+      CHECK_MESSAGE(related.propose({family, device}).candidates.size() > 8, describe_family(family));
+  }
+  for (const Winner& winner : catalog.winners)
+    CHECK((winner.problem.op != ops::gemm || winner.row.device.backend != "cuda"));
+}
+
 TEST_CASE("a member whose model or config is damaged is passed over") {
   const DeviceInfo device = nvidia_device(90, "cuda");
   const Problem problem = square(1024);
