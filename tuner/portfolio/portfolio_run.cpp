@@ -40,6 +40,7 @@ struct Search {
   Checks checks;
   std::vector<TestShape> tests;
   Incumbent incumbent;
+  Failure last_timings;  // Of its further rounds, or against the defaults.
 };
 
 // The families of one type are searched side by side, and learn from each other.
@@ -217,9 +218,9 @@ class TypeRun {
       const double start = now();
       for (Search& search : searches_) {
         if (run_.budget.left() <= 0) return;
+        if (search.last_timings || !search.incumbent.may_be_replaced()) continue;
         const TimingLock lock = run_.evaluator.lock_device();
-        Failure failure;
-        if (search.training.refine(timer(failure))) goes_on = true;
+        if (search.training.refine(timer(search.last_timings))) goes_on = true;
       }
       if (now() + (now() - start) > end) return;
     }
@@ -235,7 +236,7 @@ class TypeRun {
     }
     if (!search.incumbent.may_be_replaced()) return std::nullopt;
     const TimingLock lock = run_.evaluator.lock_device();
-    Failure failure;
+    Failure& failure = search.last_timings;
     std::vector<Portfolio> portfolios{search.training.portfolio()};
     if (const std::optional<Portfolio>& rival = search.incumbent.rival()) portfolios.push_back(*rival);
     std::erase_if(search.tests, [&](const TestShape& test) {
