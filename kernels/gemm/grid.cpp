@@ -57,11 +57,10 @@ class GridPlan final : public Plan {
 
 }  // namespace
 
-Grid::Grid(const Tiling& cut, Setting setting, Size workspace_limit)
-    : problem(setting.problem), tiling(cut), compute_units(setting.device.hardware.compute_units) {
+Grid::Grid(const Tiling& cut, Setting setting, Size workspace_limit) : problem(setting.problem), tiling(cut) {
   const Problem& p = problem;
   tiles = ceil_div(p.m, cut.tile_m) * ceil_div(p.n, cut.tile_n) * p.batch;
-  const Size wanted = static_cast<Size>(cut.demand * compute_units) / tiles;
+  const Size wanted = static_cast<Size>(cut.demand * setting.device.hardware.compute_units) / tiles;
   const Size most = std::min({wanted, workspace_limit / part_bytes(p), p.k / std::max(32, cut.tile_k)});
   slice_depth = round_up(ceil_div(p.k, std::max<Size>(1, most)), cut.tile_k);
   slices = ceil_div(p.k, slice_depth);
@@ -74,7 +73,7 @@ double Grid::filled() const {
   return real(problem.m) * real(problem.n) * real(problem.batch) / (real(tiles) * tiling.tile_m * tiling.tile_n);
 }
 
-double Grid::balanced() const {
+double Grid::balanced(int compute_units) const {
   const double rounds = real(items()) / compute_units;
   return rounds / std::ceil(rounds);
 }

@@ -29,7 +29,7 @@ struct Grid {
   // The share of the tiles that lies within the matrix.
   double filled() const;
   // The share of the time in which all compute units have work.
-  double balanced() const;
+  double balanced(int compute_units) const;
   // The share of a tile's time that goes into its products, if its start and end take as long as this much of k.
   double steady(double unsliced_overhead, double sliced_overhead) const;
 
@@ -38,7 +38,6 @@ struct Grid {
   Size tiles;  // Of all matrices.
   Size slices;
   Size slice_depth;
-  int compute_units;
 };
 
 // Passes GRID_PARAMETERS of grid.cl, and then `more`.

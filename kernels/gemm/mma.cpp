@@ -181,7 +181,7 @@ class MmaVariant final : public VariantOf<Mma> {
     const int units = setting.device.hardware.compute_units;
     const double speed = std::pow(8.0 / input_bytes(p), 1.5);  // The faster the units, the more reuse they need.
     const double together = std::min<double>(t.resident(setting), static_cast<double>(ceil_div(grid.items(), units)));
-    const double busy = grid.balanced() * std::sqrt(std::min(1.0, together * t.threads() / 256));
+    const double busy = grid.balanced(units) * std::sqrt(std::min(1.0, together * t.threads() / 256));
     const double tile_reuse = 1 / (1 + 3 * speed / t.tile_m + 3 * speed / t.tile_n);
     const double warp_reuse = 1 / (1 + 2.0 / t.warp_m() + 2.0 / t.warp_n());
     const double start = 24 * speed / together;
