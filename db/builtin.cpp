@@ -15,7 +15,7 @@ constexpr std::array exports{embedded::db_builtin_nvidia_h100, embedded::db_buil
 
 struct Rows {
   std::vector<WinnerRow> winners;
-  std::vector<PortfolioRow> portfolios;
+  std::vector<BuiltInPortfolio> portfolios;
 };
 
 // In JSON, a device closes after its records.
@@ -24,11 +24,12 @@ class Collector final : public Receiver {
   void device(Id /*id*/, const DeviceRow& device) override {
     for (; placed_winners_ < rows.winners.size(); ++placed_winners_) rows.winners[placed_winners_].device = device;
     for (; placed_portfolios_ < rows.portfolios.size(); ++placed_portfolios_)
-      rows.portfolios[placed_portfolios_].device = device;
+      rows.portfolios[placed_portfolios_].row.device = device;
   }
   void winner(Id /*device*/, const WinnerRow& winner) override { rows.winners.emplace_back(winner).origin = "builtin"; }
   void portfolio(Id /*device*/, const PortfolioRow& portfolio) override {
-    rows.portfolios.emplace_back(portfolio).origin = "builtin";
+    rows.portfolios.push_back({portfolio, members.at(rows.portfolios.size())});
+    rows.portfolios.back().row.origin = "builtin";
   }
   void run(Id /*id*/, Id /*device*/, const RunRow& /*run*/, const std::string& /*started*/) override {}
   void trial(Id /*run*/, const ProblemRow& /*problem*/, const TrialRow& /*trial*/,
@@ -38,16 +39,31 @@ class Collector final : public Receiver {
   }
 
   Rows rows;
+  std::vector<std::string_view> members;  // Of each portfolio.
 
  private:
   size_t placed_winners_ = 0;
   size_t placed_portfolios_ = 0;
 };
 
+// An export closes each list of members on a line of its own.
+std::string without_members(std::string_view text, std::vector<std::string_view>& lists) {
+  constexpr std::string_view key = R"("members":)";
+  constexpr std::string_view close = "\n  ]";
+  std::string rest;
+  for (size_t at = text.find(key); at != std::string_view::npos; at = text.find(key)) {
+    const size_t first = at + key.size();
+    rest.append(text.substr(0, first)).append("[]");
+    text.remove_prefix(first);
+    text.remove_prefix(lists.emplace_back(text.substr(0, text.find(close) + close.size())).size());
+  }
+  return rest.append(text);
+}
+
 Rows read_exports() {
   Collector collector;
   for (const std::string_view text : exports) {
-    std::istringstream stream{std::string(text)};
+    std::istringstream stream(without_members(text, collector.members));
     read_json(stream, collector);
   }
   return std::move(collector.rows);
@@ -67,6 +83,6 @@ bool has_built_in_for(const std::string& architecture) {
 }
 
 const std::vector<WinnerRow>& built_in_winners() { return built_in().winners; }
-const std::vector<PortfolioRow>& built_in_portfolios() { return built_in().portfolios; }
+const std::vector<BuiltInPortfolio>& built_in_portfolios() { return built_in().portfolios; }
 
 }  // namespace tilefit::db

@@ -46,4 +46,7 @@ void read_json(std::istream& text, Receiver& receiver);
 // Either of those, by the file's content.
 void read_shared_file(const std::filesystem::path& path, Receiver& receiver);
 
+// The list of one portfolio's members, from an export that is known to be sound.
+std::vector<MemberRow> read_members(std::string_view text);
+
 }  // namespace tilefit::db

@@ -70,6 +70,13 @@ class Members {
   const Json& object_;
 };
 
+std::vector<MemberRow> members_in(const Json& list) {
+  if (!list.is_array()) throw BadRecord("its 'members' is not a list");
+  std::vector<MemberRow> members;
+  for (const Json& member : list) members.push_back({Members(member).choice(), Members(member).any("weights").dump()});
+  return members;
+}
+
 void check_version(const Json& version) {
   if (version.is_number_integer() && version > exchange_version) {
     throw Error(fmt::format("it has format version {}, from a newer release; this one reads up to version {}",
@@ -154,9 +161,7 @@ class Reader {
 
   void take_portfolio(const Members& p) {
     PortfolioRow portfolio{{}, p.problem(), "", p.real("gain"), p.real("lowest_gain"), p.integer("test_shapes")};
-    if (!p.any("members").is_array()) throw BadRecord("its 'members' is not a list");
-    for (const Json& member : p.any("members"))
-      portfolio.members.push_back({Members(member).choice(), Members(member).any("weights").dump()});
+    portfolio.members = members_in(p.any("members"));
     receiver_.portfolio(devices_, portfolio);
   }
 
@@ -176,6 +181,8 @@ class Reader {
 };
 
 }  // namespace
+
+std::vector<MemberRow> read_members(std::string_view text) { return members_in(Json::parse(text)); }
 
 void read_json(std::istream& text, Receiver& receiver) try {
   Reader(text, receiver).read();

@@ -1,8 +1,8 @@
 tilefit_layer(kernels
   registry.cpp
   check/host_matrix.cpp check/known_answers.cpp check/plan_check.cpp
-  cholesky/blocked.cpp cholesky/cholesky.cpp cholesky/known_factor.cpp cholesky/recursion.cpp cholesky/strips.cpp
-  cholesky/team.cpp cholesky/tiles.cpp
+  cholesky/blocked.cpp cholesky/cholesky.cpp cholesky/families.cpp cholesky/known_factor.cpp cholesky/recursion.cpp
+  cholesky/strips.cpp cholesky/team.cpp cholesky/tiles.cpp
   common/matrix_peak.cpp
   core/attribute.cpp core/choice.cpp core/choice_text.cpp core/composite.cpp core/element.cpp core/fingerprint.cpp core/layout.cpp
   core/operation.cpp core/plan.cpp core/portfolio.cpp core/problem.cpp

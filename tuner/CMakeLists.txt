@@ -11,6 +11,6 @@ tilefit_layer(tuner
   verify/audit.cpp verify/fixture.cpp
   worker/candidate_runner.cpp worker/compile_pool.cpp worker/process.cpp worker/protocol.cpp worker/server.cpp
   worker/surveyor.cpp worker/worker.cpp)
-tilefit_embed(tilefit_tuner measure/ceilings.cl measure/delay.cl verify/compare.cl)
+tilefit_embed(tilefit_tuner measure/ceilings.cl measure/delay.cl measure/dominant.cl verify/compare.cl)
 target_compile_definitions(tilefit_tuner PUBLIC TILEFIT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tilefit_tuner PUBLIC tilefit_dispatch nlohmann_json::nlohmann_json)

@@ -113,7 +113,7 @@ std::optional<DeviceTiming> DeviceBench::timing_for(const Problem& problem) {
   if (info.kind == DeviceKind::cpu) return std::nullopt;
   if (!stopwatch_) stopwatch_ = device_stopwatch(compiler_, *queue_);
   if (!OperandPool::serves(problem, info)) return DeviceTiming{*stopwatch_};
-  if (!pool_ || pool_->type() != problem.type) pool_.emplace(*device_, *queue_, problem.type);
+  if (!pool_ || pool_->type() != problem.type) pool_.emplace(compiler_, *queue_, problem.type);
   return DeviceTiming{*stopwatch_,
                       [this, problem, layouts = layouts_for(problem)] { return pool_->next(problem, layouts); }};
 }

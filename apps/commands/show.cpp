@@ -49,7 +49,7 @@ Json show_portfolio(const StoredPortfolio& portfolio, const Catalog& catalog, co
   std::vector<std::string> cells{row["device"], describe_family(portfolio.family),
                                  fmt::format("{:.2f}x{}", stored.gain, portfolio.beats_defaults() ? "" : ", not used"),
                                  row["origin"]};
-  for (const auto& [choice, weights] : stored.members) {
+  for (const auto& [choice, weights] : portfolio.members()) {
     const std::string stale = staleness_of(catalog, stored.device, stored.family, choice, device);
     row["members"].push_back({{"kernel", choice.kernel},
                               {"config", object_in(choice.config)},

@@ -25,7 +25,7 @@ ExitStatus run(const Arguments& arguments) {
   std::vector<Winner> members;
   for (const StoredPortfolio& stored : catalog.portfolios) {
     const db::PortfolioRow& row = *stored.row;
-    for (const db::MemberRow& member : row.members)
+    for (const db::MemberRow& member : stored.members())
       members.push_back(
           {stored.family, member_rows.emplace_back(db::WinnerRow{row.device, row.family, member.choice, row.origin})});
   }

@@ -197,7 +197,8 @@ Workload ProblemSelection::beside_portfolios(const DeviceInfo& device, const Cei
   const std::vector<Problem> families = families_for(device);
   Workload workload = workload_for(device, ceilings);
   std::erase_if(workload, [&](const WeightedProblem& wanted) {
-    return std::ranges::count(families, family_of({wanted.problem, device})) > 0;
+    const Setting setting{wanted.problem, device};
+    return std::ranges::count(families, family_of(setting)) > 0 && is_modelled(built_in_variants(), setting);
   });
   return workload;
 }
@@ -205,7 +206,7 @@ Workload ProblemSelection::beside_portfolios(const DeviceInfo& device, const Cei
 Workload ProblemSelection::random_workload(const DeviceInfo& device, Size count, std::uint64_t seed) const {
   std::vector<Problem> kinds;
   for (const Type type : or_else(types_, default_types(device))) {
-    for (const Op op : operations()) {
+    for (const Op op : or_else(ops_, {Problem{}.op})) {
       const Problem kind{op, type, type == Type::f32 ? math_ : Math::native};
       if (op->families != nullptr && op->types.has(type) && (!needs_f64(type) || device.has_f64) &&
           passes_filters(kind))

@@ -21,7 +21,7 @@ class ProblemSelection {
 
   // None if problems were named. Else those of the operations and types that can have portfolios on the device.
   std::vector<Problem> families_for(const DeviceInfo& device) const;
-  // The workload without the problems of those families.
+  // The workload without the problems that their portfolios serve.
   Workload beside_portfolios(const DeviceInfo& device, const Ceilings& ceilings) const;
   // So many fresh problems of those operations and types. They follow from the seed and the device, and from no
   // measurement.

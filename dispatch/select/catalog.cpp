@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "db/builtin.hpp"
+#include "db/exchange.hpp"
 #include "db/store.hpp"
 #include "dispatch/select/stored.hpp"
 
@@ -26,6 +27,10 @@ std::string add_database(Catalog& catalog, const Path& path, int precedence) {
 }
 
 }  // namespace
+
+std::vector<db::MemberRow> StoredPortfolio::members() const {
+  return unread_members.empty() ? row->members : db::read_members(unread_members);
+}
 
 std::string Catalog::add(std::vector<db::WinnerRow> rows, std::vector<db::QuarantineRow> failed, int precedence) {
   std::ranges::move(failed, std::back_inserter(quarantine));
@@ -102,7 +107,9 @@ Catalog load_catalog(const std::vector<Path>& databases, bool with_builtin) {
   if (catalog.status.empty()) catalog.status = "no database is set";
   if (with_builtin) {
     catalog.add(db::built_in_winners(), {}, precedence);
-    catalog.add_portfolios(db::built_in_portfolios(), precedence);
+    for (const auto& [row, members] : db::built_in_portfolios())
+      catalog.portfolios.push_back(
+          {problem_of(row.family), std::make_shared<db::PortfolioRow>(row), precedence, members});
   }
   return catalog;
 }

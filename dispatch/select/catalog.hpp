@@ -28,7 +28,9 @@ struct StoredPortfolio {
   Problem family;
   std::shared_ptr<const db::PortfolioRow> row;
   int precedence = 0;
+  std::string_view unread_members;  // Of one that is built in, whose row has none.
 
+  std::vector<db::MemberRow> members() const;
   Origin origin() const { return origin_named(row->origin); }
   bool beats_defaults() const { return row->gain > 1; }
 };

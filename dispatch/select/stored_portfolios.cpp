@@ -28,7 +28,7 @@ std::optional<Member> member_of(const db::MemberRow& row, const Registry& regist
 Portfolio portfolio_of(const StoredPortfolio& stored, const Catalog& catalog, const Registry& registry,
                        const DeviceInfo& device) {
   Portfolio portfolio{stored.family};
-  for (const db::MemberRow& row : stored.row->members) {
+  for (const db::MemberRow& row : stored.members()) {
     if (catalog.quarantine_of(stored.row->family, row.choice, device) != nullptr) continue;
     if (std::optional<Member> member = member_of(row, registry)) portfolio.members.push_back(std::move(*member));
   }
@@ -66,12 +66,13 @@ std::optional<StoredPortfolios::Found> StoredPortfolios::read(const Problem& fam
     Portfolio portfolio = portfolio_of(*stored, catalog_, registry_, device);
     if (portfolio.members.empty()) continue;
     portfolio.family = family;
-    const bool is_current = std::ranges::all_of(stored->row->members, [&](const db::MemberRow& member) {
+    const auto is_current = [&](const db::MemberRow& member) {
       const Variant* variant = find_variant(registry_, member.choice.kernel);
       return variant != nullptr && variant->source_hash(device.software.backend) == member.choice.source_hash;
-    });
-    const bool is_verified = is_current && stored->origin() == Origin::tuned && stored->family.type == family.type &&
-                             has_identity_of(stored->row->device, device);
+    };
+    const bool is_verified = stored->origin() == Origin::tuned && stored->family.type == family.type &&
+                             has_identity_of(stored->row->device, device) &&
+                             std::ranges::all_of(stored->members(), is_current);
     return Found{std::move(portfolio), stored->origin(), !is_verified,
                  fmt::format("the cost model's choice from the portfolio of {}{}", describe_family(stored->family),
                              which_ == Which::own ? "" : " on " + printable(stored->row->device.name))};
@@ -90,6 +91,7 @@ Proposals StoredPortfolios::propose(Setting setting) const {
   const std::optional<Problem> family = family_of(setting);
   const Found* found = family ? find(*family, setting.device) : nullptr;
   if (found == nullptr) return proposals;
+  proposals.candidates.reserve(found->portfolio.members.size());
   for (Prediction& prediction : found->portfolio.rank(setting)) {
     proposals.candidates.push_back({std::move(prediction.choice), found->origin, Match::model, found->needs_check,
                                     found->description, family->align, prediction.seconds});

@@ -1,6 +1,7 @@
 // Test data that is the same on every machine.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <random>
 
@@ -16,6 +17,14 @@ class Random {
   // In [-1, 1), with at most this many significant bits.
   double real(int bits = 53) {
     return static_cast<double>(engine_() >> (64 - bits)) / static_cast<double>(std::uint64_t{1} << (bits - 1)) - 1;
+  }
+
+  // In [0, 1).
+  double fraction() { return (real() + 1) / 2; }
+
+  // Even in its logarithm.
+  std::int64_t size_between(double least, double most) {
+    return std::llround(least * std::pow(most / least, fraction()));
   }
 
  private:

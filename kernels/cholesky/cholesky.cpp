@@ -83,6 +83,7 @@ constexpr Operation ops::potrf{
     .further_ragged = beyond_one_panel,
     .fraction = fraction_of_order,
     .workload = workload,
+    .families = &cholesky_families,
 };
 
 }  // namespace tilefit

@@ -10,6 +10,8 @@ namespace ops {
 extern const Operation potrf;
 }
 
+extern const Families cholesky_families;
+
 const Variant& cholesky_blocked();
 const Variant& cholesky_panels();
 const Variant& cholesky_strips();

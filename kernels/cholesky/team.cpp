@@ -23,6 +23,34 @@ struct Team {
   int data_registers(Type type) const { return rows * (block + depth) * bytes_of(type) / 4; }
 };
 
+// Beyond this order, the tiles of one matrix are better dealt out to many work-groups.
+constexpr Size largest_modelled = 256;
+
+// A pass factors the rows that a team holds of a panel. Before that, it has an update for each earlier panel. A team
+// alone takes the serial terms; the others count a compute unit's work-groups, in all and in waves.
+constexpr auto terms = std::to_array<CostTerm>({
+    {"calls", CostKind::serial},
+    {"panels", CostKind::serial},
+    {"passes", CostKind::serial},
+    {"kept_updates", CostKind::serial},
+    {"staged_updates", CostKind::serial},
+    {"load", CostKind::arithmetic},
+    {"loaded_panels", CostKind::arithmetic},
+    {"loaded_passes", CostKind::arithmetic},
+    {"loaded_kept_updates", CostKind::arithmetic},
+    {"loaded_staged_updates", CostKind::arithmetic},
+    {"steps_of_1", CostKind::arithmetic},
+    {"steps_of_4", CostKind::arithmetic},
+    {"steps_of_8", CostKind::arithmetic},
+    {"steps_of_16", CostKind::arithmetic},
+    {"steps_of_32", CostKind::arithmetic},
+    {"bytes", CostKind::memory},
+    {"columns", CostKind::memory},
+    {"straddling_columns", CostKind::memory},
+    {"staged_bytes", CostKind::memory},
+    {"stored_bytes", CostKind::serial},
+});
+
 class TeamVariant final : public VariantOf<Team> {
  public:
   TeamVariant()
@@ -30,19 +58,21 @@ class TeamVariant final : public VariantOf<Team> {
                    .scope = {ops::potrf, real_types, {"uplo"}},
                    .revision = 1,
                    .files = {embedded::kernels_cholesky_warp, embedded::kernels_cholesky_team},
-                   .parameters = {
-                       axis("block", &Team::block, {8, 16, 32, 64}),
-                       axis("team", &Team::team, {2, 4, 8, 16, 32, 64, 128, 256}),
-                       axis("rows", &Team::rows, {1, 2, 4}),
-                       axis("depth", &Team::depth, {4, 8, 16}),
-                       axis("group_size", &Team::group_size, {32, 64, 128, 256}),
-                       axis("kept", &Team::kept, {0, 16, 32, 64, 96, 128}),
-                   }}) {}
+                   .parameters =
+                       {
+                           axis("block", &Team::block, {8, 16, 32, 64}),
+                           axis("team", &Team::team, {2, 4, 8, 16, 32, 64, 128, 256}),
+                           axis("rows", &Team::rows, {1, 2, 4}),
+                           axis("depth", &Team::depth, {4, 8, 16}),
+                           axis("group_size", &Team::group_size, {32, 64, 128, 256}),
+                           axis("kept", &Team::kept, {0, 16, 32, 64, 96, 128}),
+                       },
+                   .cost_terms = terms}) {}
 
   bool suits(Setting setting) const override {
     const Problem& p = setting.problem;
     const bool fills_device = p.batch >= setting.device.hardware.compute_units && !has_tile_schedule(setting.device);
-    return !setting.on_cpu() && p.n <= (fills_device ? 256 : 64);
+    return !setting.on_cpu() && p.n <= (fills_device ? largest_modelled : 64);
   }
 
  private:
@@ -89,6 +119,48 @@ class TeamVariant final : public VariantOf<Team> {
     const double work = passes * t.team * (products * (t.rows + 0.5) + 30.0 * t.block);
     const double threads = static_cast<double>(p.batch) * t.team / setting.device.hardware.compute_units;
     return n * n * n / 6 / work * std::min(1.0, threads / 256);
+  }
+
+  Costs count(const Team& t, Setting setting) const override {
+    const Problem& p = setting.problem;
+    if (p.n > largest_modelled) return {};
+    const auto n = static_cast<int>(p.n);
+    const int pass_rows = t.team * t.rows;
+    double panels = 0;
+    double passes = 0;
+    double kept = 0;
+    double staged = 0;
+    for (int panel = 0; panel < n; panel += t.block, ++panels) {
+      const auto all = static_cast<double>(ceil_div(n - panel, pass_rows));
+      const double within = n <= t.kept ? all : std::max(0, t.kept - panel) / pass_rows;
+      passes += all;
+      kept += within * panels;
+      staged += (all - within) * panels;
+    }
+    const auto batch = static_cast<double>(p.batch);
+    const double load = static_cast<double>(ceil_div(p.batch, t.teams())) / setting.device.hardware.compute_units;
+    const auto steps = [&](int groups) { return (2 * passes + kept + staged) * std::ceil(load / groups); };
+    const double bytes = p.op->traffic(p);
+    return {1,
+            panels,
+            passes,
+            kept,
+            staged,
+            load,
+            load * panels,
+            load * passes,
+            load * kept,
+            load * staged,
+            steps(1),
+            steps(4),
+            steps(8),
+            steps(16),
+            steps(32),
+            bytes,
+            n * batch,
+            n * bytes_of(p.type) % 32 != 0 ? n * batch : 0,
+            staged * std::min(n, pass_rows) * t.block * bytes_of(p.type) * batch,
+            bytes};
   }
 
   std::vector<Team> suggest(Setting setting) const override {

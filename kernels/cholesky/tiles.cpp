@@ -43,16 +43,37 @@ Size counter_bytes(Size height, Size batch) { return (1 + tiles_along(height) * 
 // Beyond this order, one launch is usually bound by what its tiles read.
 Size largest_whole(const Problem& p) { return needs_f64(p.type) ? 3072 : 4096; }
 
+// The pivots of one matrix form a chain through its columns of tiles, which overlaps all other work as memory traffic
+// does elsewhere. That work is counted for each compute unit.
+constexpr auto terms = std::to_array<CostTerm>({
+    {"calls", CostKind::serial},
+    {"columns", CostKind::serial},
+    {"ragged_columns", CostKind::serial},
+    {"tasks", CostKind::serial},
+    {"products", CostKind::serial},
+    {"chain", CostKind::memory},
+    {"chains_of_cohorts", CostKind::memory},
+    {"chained_products", CostKind::memory},
+    {"bytes", CostKind::memory},
+    {"loaded_tasks", CostKind::arithmetic},
+    {"loaded_diagonals", CostKind::arithmetic},
+    {"loaded_products", CostKind::arithmetic},
+    {"uncached_products", CostKind::arithmetic},
+    {"ragged_products", CostKind::arithmetic},
+    {"straddling_products", CostKind::arithmetic},
+});
+
 class TilesVariant : public VariantOf<Tiles> {
  public:
-  TilesVariant(std::string_view name, std::vector<Parameter<Tiles>> more)
+  TilesVariant(std::string_view name, std::vector<Parameter<Tiles>> more, CostTerms cost_terms = {})
       : VariantOf({.name = name,
                    .scope = {ops::potrf, real_types, {"uplo"}},
                    .revision = 1,
                    .files = {embedded::kernels_common_async_copy, embedded::kernels_cholesky_signals,
                              embedded::kernels_cholesky_warp, embedded::kernels_cholesky_tile,
                              embedded::kernels_cholesky_tiles},
-                   .parameters = with_schedule_axes(std::move(more))}) {}
+                   .parameters = with_schedule_axes(std::move(more)),
+                   .cost_terms = cost_terms}) {}
 
  protected:
   // Throughput wants few warps for each tile, and the chain of pivots many.
@@ -133,7 +154,8 @@ class TilesVariant : public VariantOf<Tiles> {
 
 class WholeVariant final : public TilesVariant {
  public:
-  WholeVariant() : TilesVariant("cholesky_tiles", {launch_axis("cohort", &Tiles::cohort, {64, 256, 1024, 4096})}) {}
+  WholeVariant()
+      : TilesVariant("cholesky_tiles", {launch_axis("cohort", &Tiles::cohort, {64, 256, 1024, 4096})}, terms) {}
 
   bool suits(Setting setting) const override {
     return has_tile_schedule(setting.device) && setting.problem.n <= largest_whole(setting.problem);
@@ -156,6 +178,34 @@ class WholeVariant final : public TilesVariant {
   double estimate(const Tiles& t, Setting setting) const override {
     return share_of_speed(t, setting, setting.problem.n);
   }
+
+  Costs count(const Tiles& t, Setting setting) const override {
+    const Problem& p = setting.problem;
+    const auto real = [](Size count) { return static_cast<double>(count); };
+    const double load = real(p.batch) / setting.device.hardware.compute_units;
+    const double columns = real(tiles_along(p.n));
+    const double tasks = real(tasks_in(p.n, p.n)) * load;
+    const double products = (columns * columns - 1) * columns / 6 * load;
+    const double ragged = p.n % tile != 0 ? 1 : 0;
+    // A cohort's factors are read again and again.
+    const double held = p.op->traffic(p) / 2 * std::min(1.0, t.cohort / real(p.batch));
+    return {1,
+            columns,
+            ragged * columns,
+            tasks,
+            products,
+            columns,
+            columns * real(ceil_div(p.batch, t.cohort)),
+            columns * columns,
+            p.op->traffic(p),
+            tasks,
+            columns * load,
+            products,
+            products * uncached_share(held),
+            ragged * columns * columns * load,
+            p.n * bytes_of(p.type) % 32 != 0 ? products : 0};
+  }
+
   std::vector<Tiles> suggest(Setting setting) const override {
     return {fitting(setting), {.phase = 1, .resident = 1}, {.warps = 2, .resident = 6}, {.warps = 1, .resident = 12}};
   }
@@ -186,7 +236,7 @@ class PanelsVariant final : public TilesVariant {
  private:
   Verdict prune(const Tiles& t, Setting setting) const override {
     if (setting.on_cpu()) return reject("it is made for work-items that run in lockstep");
-    if (setting.problem.n <= std::max({2048, t.outer_block, t.tail})) return reject("one launch does as well");
+    if (setting.problem.n <= std::max(2048, t.tail)) return reject("one launch does as well");
     return t.panel <= t.outer_block ? accept() : reject("the panel is wider than the outer block");
   }
 
@@ -199,8 +249,14 @@ class PanelsVariant final : public TilesVariant {
 
   std::vector<Tiles> suggest(Setting setting) const override {
     Tiles t = fitting(setting);
-    if (setting.problem.n >= 8192) t.outer_block = 1024;
-    if (setting.problem.n <= t.tail) t.panel = t.outer_block = t.tail = 128;
+    const Problem& p = setting.problem;
+    if (p.n >= 8192) t.outer_block = 1024;
+    // The panels do without tensor cores, so in f64 they leave more to the GEMM.
+    if (p.batch == 1 && p.n > largest_whole(p) && p.math == Math::native && !setting.on_cpu()) {
+      t = needs_f64(p.type) ? Tiles{.warps = 2, .phase = 4, .resident = 2, .panel = 384, .outer_block = 4096}
+                            : Tiles{.warps = 2, .resident = 6, .panel = 1024, .outer_block = 4096, .tail = 4096};
+    }
+    if (p.n <= t.tail) t.panel = t.outer_block = t.tail = 128;
     Tiles narrower = t;
     narrower.panel = std::min(t.panel, 256);
     return {t, narrower};

@@ -20,6 +20,9 @@ using CostTerms = std::span<const CostTerm>;
 // A number for each term: how often it occurs, or the seconds that it takes each time. None is negative.
 using Costs = std::array<double, 32>;
 
+// A smooth guess at how much of a working set misses a GPU's last cache.
+inline double uncached_share(double bytes) { return bytes / (bytes + (32 << 20)); }
+
 struct CostSums {
   CostSums(CostTerms terms, const Costs& counts, const Costs& weights) {
     // In registers: a first call waits for a few hundred of these sums.

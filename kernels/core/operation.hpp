@@ -45,6 +45,8 @@ struct Families {
   std::string (*name)(const Problem& family);
   // A random, tightly packed problem, of any family and size that applications call.
   Problem (*draw)(Type, Math, Random&);
+  // The time that one needs of a run, against one of GEMM's.
+  double effort = 1;
 };
 
 struct Operation {
@@ -83,8 +85,8 @@ struct Operation {
   // What `tune` takes unasked, on a device whose largest square has that order. Null where the speed follows from
   // other operations'.
   std::vector<Problem> (*workload)(const DeviceInfo&, Type, Size largest) = nullptr;
-  // Null for an operation without portfolios. Its operands must tolerate any finite values, and none is updated in
-  // place.
+  // Null for an operation without portfolios. Its operands must tolerate any finite values, except for a result of
+  // order n that it updates in place: that one is timed with a dominant diagonal.
   const Families* families = nullptr;
 
   // One that a user may set. Null if it has none of that name.

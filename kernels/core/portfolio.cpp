@@ -7,35 +7,70 @@ namespace {
 
 // A launch that is predicted to be this much slower than an earlier one is past the best value of the axis.
 constexpr double past_best = 1.2;
+// A first call waits for the ranking. So all members are compared at this place of their axes, and only the best few
+// along the whole of it. That loses 0.2% of the predicted speed.
+constexpr size_t usual_place = 2;
+constexpr size_t searched_members = 6;
 
-// Until `visit` gives false.
-template <class Visit>
-void for_each_launch(const Choice& choice, Setting setting, Visit visit) {
-  const Variant& variant = *choice.variant;
-  if (variant.cost_terms().empty() || !variant.check(choice.config, setting)) return;
-  const auto axis = std::ranges::find(variant.axes(), true, &Axis::per_call);
-  if (axis == variant.axes().end()) return void(visit(choice.config, variant.costs(choice.config, setting)));
-  Config config = choice.config;
-  int& value = config[axis - variant.axes().begin()];
-  value = axis->values.back();
-  const Costs last = variant.costs(config, setting);
-  Costs previous{};
-  for (size_t i = 0; previous != last; ++i) {
-    value = axis->values[i];
-    const Costs counts = i + 1 < axis->values.size() ? variant.costs(config, setting) : last;
-    if (counts != previous && !visit(config, counts)) return;
-    previous = counts;
+// A config's launches on one problem. Without a per-call axis there is one.
+class LaunchAxis {
+ public:
+  LaunchAxis(Choice& choice, Setting setting)
+      : choice_(choice), setting_(setting), axis_(std::ranges::find(choice.variant->axes(), true, &Axis::per_call)) {}
+
+  size_t last() const { return has_axis() ? axis_->values.size() - 1 : 0; }
+  // These two change the choice.
+  void move_to(size_t place) {
+    if (has_axis()) choice_.config[axis_ - choice_.variant->axes().begin()] = axis_->values[place];
   }
+  Costs counts_at(size_t place) {
+    move_to(place);
+    return choice_.variant->costs(choice_.config, setting_);
+  }
+
+ private:
+  bool has_axis() const { return axis_ != choice_.variant->axes().end(); }
+
+  Choice& choice_;
+  Setting setting_;
+  std::vector<Axis>::const_iterator axis_;
+};
+
+bool has_launches(const Choice& choice, Setting setting) {
+  return !choice.variant->cost_terms().empty() && choice.variant->check(choice.config, setting);
+}
+
+// Moves a prediction from its usual place to the first of its best launches.
+void search_axis(Prediction& prediction, const Member& member, Setting setting) {
+  LaunchAxis axis(prediction.choice, setting);
+  const size_t usual = std::min(usual_place, axis.last());
+  const auto seconds_at = [&](size_t place) {
+    return place == usual ? prediction.seconds : member.seconds_for(axis.counts_at(place));
+  };
+  const double at_last = seconds_at(axis.last());
+  std::pair best(prediction.seconds, usual);
+  for (size_t place = 0; place <= axis.last(); ++place) {
+    const double seconds = place < axis.last() ? seconds_at(place) : at_last;
+    if (seconds > 0) best = std::min(best, {seconds, place});
+    if (seconds == at_last || (place >= usual && seconds > past_best * best.first)) break;
+  }
+  prediction.seconds = best.first;
+  axis.move_to(best.second);
 }
 
 }  // namespace
 
-std::vector<Launch> launches_of(const Choice& choice, Setting setting) {
+std::vector<Launch> launches_of(Choice choice, Setting setting) {
   std::vector<Launch> launches;
-  for_each_launch(choice, setting, [&](const Config& config, const Costs& counts) {
-    launches.push_back({{choice.variant, config}, counts});
-    return true;
-  });
+  if (!has_launches(choice, setting)) return launches;
+  LaunchAxis axis(choice, setting);
+  const Costs last = axis.counts_at(axis.last());
+  Costs previous{};
+  for (size_t place = 0; previous != last; ++place) {
+    const Costs counts = axis.counts_at(place);
+    if (counts != previous) launches.push_back({choice, counts});
+    previous = counts;
+  }
   return launches;
 }
 
@@ -54,20 +89,19 @@ std::vector<Prediction> Portfolio::rank(Setting setting) const {
   std::vector<Prediction> ranking;
   if (std::ranges::none_of(members, suits)) return ranking;
   ranking.reserve(members.size());
+  const Setting planned_setting{problem, setting.device};
   for (size_t i = 0; i < members.size(); ++i) {
-    const Member& member = members[i];
-    Prediction best{i, {member.choice.variant}, std::numeric_limits<double>::infinity()};
-    for_each_launch(member.choice, {problem, setting.device}, [&](const Config& config, const Costs& counts) {
-      const double seconds = member.seconds_for(counts);
-      if (seconds > 0 && seconds < best.seconds) {
-        best.choice.config = config;
-        best.seconds = seconds;
-      }
-      return !(seconds > past_best * best.seconds);
-    });
-    if (std::isfinite(best.seconds)) ranking.push_back(std::move(best));
+    if (!has_launches(members[i].choice, planned_setting)) continue;
+    Prediction& prediction = ranking.emplace_back(Prediction{i, members[i].choice, 0});
+    LaunchAxis axis(prediction.choice, planned_setting);
+    prediction.seconds = members[i].seconds_for(axis.counts_at(std::min(usual_place, axis.last())));
+    if (!(prediction.seconds > 0) || !std::isfinite(prediction.seconds)) ranking.pop_back();
   }
-  std::ranges::sort(ranking, {}, [](const Prediction& one) { return std::pair(one.seconds, one.member); });
+  const auto order = [](const Prediction& one) { return std::pair(one.seconds, one.member); };
+  std::ranges::sort(ranking, {}, order);
+  const std::span leaders = std::span(ranking).first(std::min(ranking.size(), searched_members));
+  for (Prediction& leader : leaders) search_axis(leader, members[leader.member], planned_setting);
+  std::ranges::sort(leaders, {}, order);
   return ranking;
 }
 
@@ -76,16 +110,18 @@ std::optional<Problem> family_of(Setting setting) {
   return families != nullptr ? std::optional(families->of(setting.problem, setting.device)) : std::nullopt;
 }
 
+bool is_modelled(const Registry& registry, Setting setting) {
+  const Variant* leader = leading_variant(registry, setting);
+  return leader != nullptr && !leader->cost_terms().empty();
+}
+
 // Where long loops go wrong, a short time says nothing.
 std::vector<Problem> families_of(const Registry& registry, const DeviceInfo& device, Op op, Type type, Math math) {
   if (op->families == nullptr || !op->types.has(type) || (needs_f64(type) && !device.has_f64) ||
       device.cuts_loops_short)
     return {};
   std::vector<Problem> families = op->families->all(device, type, math);
-  std::erase_if(families, [&](const Problem& family) {
-    const Variant* leader = leading_variant(registry, {family, device});
-    return leader == nullptr || leader->cost_terms().empty();
-  });
+  std::erase_if(families, [&](const Problem& family) { return !is_modelled(registry, {family, device}); });
   return families;
 }
 

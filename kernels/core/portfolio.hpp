@@ -12,7 +12,7 @@ struct Launch {
 };
 
 // Those that run differently, in the axis's order. Empty if the variant's rules refuse the problem.
-std::vector<Launch> launches_of(const Choice& choice, Setting setting);
+std::vector<Launch> launches_of(Choice choice, Setting setting);
 
 // A bit for each term that occurs. Launches that differ in it take different ways through their kernels.
 using TermSet = std::uint32_t;
@@ -43,12 +43,15 @@ struct Portfolio {
     return problem;
   }
 
-  // Each member's best launch, the fastest first. Empty if no member is made for such a shape.
+  // A launch of each member, the fastest first. Empty if no member is made for such a shape.
   std::vector<Prediction> rank(Setting setting) const;
 };
 
 // The typical problem of this one's family. Nothing if its operation has no families.
 std::optional<Problem> family_of(Setting setting);
+
+// Whether a kernel with cost terms is made for the problem.
+bool is_modelled(const Registry& registry, Setting setting);
 
 // Those for which the device has kernels with cost terms.
 std::vector<Problem> families_of(const Registry& registry, const DeviceInfo& device, Op op, Type type, Math math);

@@ -118,7 +118,7 @@ class Variant {
 
   // Only a variant that has cost terms can be in a portfolio.
   virtual CostTerms cost_terms() const { return {}; }
-  // For an accepted config: how often each of them occurs.
+  // For an accepted config: how often each of them occurs. All are 0 for a problem that it is far too slow for.
   virtual Costs costs(const Config& /*config*/, Setting /*setting*/) const { return {}; }
 
   virtual std::vector<Child> children(const Problem& /*problem*/) const { return {}; }

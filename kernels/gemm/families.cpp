@@ -1,7 +1,5 @@
 // GEMM's families. A GPU's kernels are compiled for their transposes and for whether 16-byte accesses are possible. A
 // CPU's kernels have one program for all of them.
-#include <cmath>
-
 #include "kernels/check/random.hpp"
 #include "kernels/core/layout.hpp"
 #include "kernels/gemm/gemm.hpp"
@@ -50,31 +48,30 @@ std::string name_of_family(const Problem& family) {
                      family.align == max_align ? "aligned" : "unaligned");
 }
 
-// Sizes are even in their logarithm. Applications pad them to multiples of a vector or of a tile more often than not.
+// Applications pad sizes to multiples of a vector or of a tile more often than not.
 Problem draw(Type type, Math math, Random& random) {
-  const auto fraction = [&] { return (random.real() + 1) / 2; };
-  const auto between = [&](double least, double most) {
-    return static_cast<Size>(std::round(least * std::pow(most / least, fraction())));
-  };
-  const double padding = fraction();
+  const double padding = random.fraction();
   const auto size = [&](double least, double most) {
-    const Size drawn = between(least, most);
+    const Size drawn = random.size_between(least, most);
     return round_up(drawn, padding < 0.4 ? 1 : padding < 0.75 || drawn < 64 ? 8 : drawn < 512 ? 64 : 128);
   };
-  const auto trans = [&] { return fraction() < 0.5 ? Trans::none : adjoint_in(type); };
+  const auto trans = [&] { return random.fraction() < 0.5 ? Trans::none : adjoint_in(type); };
 
   Problem p{ops::gemm, type, math, size(12, 16384), size(12, 16384), size(12, 16384), 1, trans(), trans()};
-  const double kind = fraction();
+  const double kind = random.fraction();
   if (kind < 0.14) {  // A batch.
     for (Size* each : {&p.m, &p.n, &p.k}) *each = size(6, 640);
-    p.batch = between(2, 4096);
+    p.batch = random.size_between(2, 16384);
   } else if (kind < 0.24) {  // A few vectors.
-    (kind < 0.17 ? p.m : p.n) = between(1, 12);
+    (kind < 0.17 ? p.m : p.n) = random.size_between(1, 12);
     p.k = size(128, 16384);
   } else if (kind < 0.28) {  // A long sum.
     for (Size* each : {&p.m, &p.n}) *each = size(4, 256);
     p.k = size(8192, 262144);
-  } else if (kind < 0.42) {  // Bound by arithmetic.
+  } else if (kind < 0.33) {  // Very many tiny matrices.
+    for (Size* each : {&p.m, &p.n, &p.k}) *each = size(3, 32);
+    p.batch = random.size_between(2048, 1 << 20);
+  } else if (kind < 0.47) {  // Bound by arithmetic.
     for (Size* each : {&p.m, &p.n, &p.k}) *each = size(400, 12000);
   }
   p.align = packed_align(p);

@@ -15,7 +15,7 @@ constexpr auto terms = std::to_array<CostTerm>({
     {"calls", serial},          {"stored_rounds", serial},  {"reductions", serial},      {"reduced_elements", serial},
     {"copies", serial},         {"copied_bytes", serial},   {"cluster_sums", serial},    {"cluster_elements", serial},
     {"reduced_slices", serial}, {"filled_rounds", serial},  {"filled_load", arithmetic}, {"fetched_steps", arithmetic},
-    {"tail_steps", arithmetic},
+    {"tail_steps", arithmetic}, {"uncached_seams", memory}, {"uncached_output", memory},
 });
 
 double real(Size count) { return static_cast<double>(count); }
@@ -32,7 +32,8 @@ Costs grid_costs(const Grid& grid, Size groups, const DeviceInfo& device, std::o
   // Tiles outside a triangle end at once.
   const double share = p.uplo == Uplo::full ? 1 : ops::gemm.flops(p) / (2 * elements * real(p.k));
   const double load = real(groups) * share / device.hardware.compute_units;
-  const auto waves = [&](int rounds) { return std::ceil(load / rounds); };
+  // In whole numbers, as a first call waits for a hundred of these counts.
+  const auto waves = [all = static_cast<Size>(std::ceil(load))](Size rounds) { return real(ceil_div(all, rounds)); };
   const double steps = real(grid.slice_depth);
   const double ragged = p.m % tiling.tile_m != 0 || p.n % tiling.tile_n != 0 ? 1 : 0;
   const double sliced = grid.has_parts() ? 1 : 0;
@@ -61,6 +62,11 @@ Costs grid_costs(const Grid& grid, Size groups, const DeviceInfo& device, std::o
   add_input(p.m, tiling.tile_m, a_is_along_k(p), wanted.a_along_k);
   add_input(p.n, tiling.tile_n, b_is_along_k(p), wanted.b_along_k);
 
+  // Where two tiles meet within a sector of C, the cache may write it out half filled, and has to fetch it again.
+  const double output_bytes = elements * share * bytes;
+  const double uncached = uncached_share(output_bytes);
+  const double seams = p.m * bytes % 32 != 0 ? real(p.n * p.batch) * real((p.m - 1) / tiling.tile_m) : 0;
+
   return {waves(1),
           waves(2),
           waves(4),
@@ -74,7 +80,7 @@ Costs grid_costs(const Grid& grid, Size groups, const DeviceInfo& device, std::o
           steps * waves(8),
           steps * ragged * waves(1),
           real(p.m + p.n) * real(p.k) * real(p.batch) * bytes,
-          elements * share * bytes,
+          output_bytes,
           tile_bytes,
           straddling_bytes,
           1,
@@ -89,7 +95,9 @@ Costs grid_costs(const Grid& grid, Size groups, const DeviceInfo& device, std::o
           height * width * waves(1),
           height * width * load,
           (height + width) * steps * waves(1),
-          real(p.k % tiling.tile_k) * waves(4)};
+          real(p.k % tiling.tile_k) * waves(4),
+          uncached * seams,
+          uncached * output_bytes};
 }
 
 }  // namespace tilefit

@@ -88,11 +88,12 @@ TEST_CASE("each built-in member is read whole and runs on its family") {
     INFO(describe_family(stored.family));
     const DeviceInfo device = nvidia_device(90, stored.row->device.backend);
     const Portfolio portfolio = portfolio_of(stored, catalog, built_in_variants(), device);
+    const std::vector<db::MemberRow> members = stored.members();
     CHECK((family_of({stored.family, device}) == stored.family));
-    REQUIRE(portfolio.rank({stored.family, device}).size() == stored.row->members.size());
+    REQUIRE(portfolio.rank({stored.family, device}).size() == members.size());
     for (size_t i = 0; i < portfolio.members.size(); ++i)
       CHECK(row_of(portfolio.members[i], device).weights ==
-            db::text_of_weights(db::weights_in(stored.row->members[i].weights).value()));
+            db::text_of_weights(db::weights_in(members[i].weights).value()));
   }
 }
 

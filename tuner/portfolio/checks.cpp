@@ -9,11 +9,6 @@ Checks::Checks(const Problem& family, const DeviceInfo& device, std::vector<Prob
   const double most = static_cast<double>(std::clamp<Size>(device.memory_bytes >> 12, 2 << 20, 20 << 20));
   std::erase_if(small_, [&](const Problem& problem) { return operand_bytes(problem) > most; });
   std::ranges::stable_sort(small_, {}, [](const Problem& problem) { return operand_bytes(problem); });
-  // The most results, for the sake of kernels that loop over tiles.
-  if (!small_.empty()) {
-    common_.push_back(
-        std::ranges::max(small_, {}, [](const Problem& problem) { return layouts_for(problem)[slot::c].extent(); }));
-  }
 }
 
 std::vector<Problem> Checks::problems_for(const Choice& choice) const {
@@ -24,7 +19,13 @@ std::vector<Problem> Checks::problems_for(const Choice& choice) const {
     return covered != before;
   };
   std::vector<Problem> problems = common_;
-  std::ranges::for_each(common_, adds_terms);
+  // The most results, for the sake of kernels that loop over tiles.
+  const auto results = [&](const Problem& problem) {
+    return launches_of(choice, {problem, device_}).empty() ? 0 : layouts_for(problem)[slot::c].extent();
+  };
+  if (const auto most = std::ranges::max_element(small_, {}, results); most != small_.end() && results(*most) > 0)
+    problems.push_back(*most);
+  std::ranges::for_each(problems, adds_terms);
   std::ranges::copy_if(small_, std::back_inserter(problems), adds_terms);
   return problems;
 }

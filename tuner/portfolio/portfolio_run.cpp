@@ -275,6 +275,12 @@ class TypeRun {
   int compiled_programs_ = 1;
 };
 
+double effort_of(std::span<PortfolioResult* const> results) {
+  double effort = 0;
+  for (const PortfolioResult* result : results) effort += result->family.op->families->effort;
+  return effort;
+}
+
 }  // namespace
 
 // Families without a portfolio come first, so that short runs, repeated, reach them all.
@@ -295,7 +301,7 @@ void make_portfolios(const RunParts& run, std::vector<PortfolioResult>& results,
       return result->family.op == first.op && result->family.type == first.type;
     });
     const auto count = static_cast<size_t>(others - rest.begin());
-    const double share = now() + (end - now()) * static_cast<double>(count) / static_cast<double>(rest.size());
+    const double share = now() + (end - now()) * effort_of(rest.first(count)) / effort_of(rest);
     TypeRun(run, rest.first(count)).run(share);
     rest = rest.subspan(count);
   }

@@ -77,7 +77,7 @@ Memory CandidateRunner::workspace() {
 }
 
 OperandPool& CandidateRunner::pool_for(Type type) {
-  if (!pool_ || pool_->type() != type) pool_.emplace(*device_, queue(), type);
+  if (!pool_ || pool_->type() != type) pool_.emplace(compiler_, queue(), type);
   return *pool_;
 }
 

@@ -49,12 +49,20 @@ std::vector<double> Surveyor::time(const Survey& survey, const Stopwatch& stopwa
       continue;
     }
     const BySlot<Layout> layouts = layouts_for(run.problem);
-    const auto calls = [&] {
-      for (int call = 0; call < run.calls; ++call)
-        plan->enqueue(queue_, pool.next(run.problem, layouts).with(workspace));
+    const auto time_calls = [&](double head_start) {
+      std::vector<Operands> calls(run.calls);
+      for (Operands& operands : calls) {
+        operands = pool.next(run.problem, layouts).with(workspace);
+        pool.refresh(run.problem, operands);
+      }
+      return stopwatch.time(
+          [&] {
+            for (const Operands& operands : calls) plan->enqueue(queue_, operands);
+          },
+          head_start);
     };
-    warm_up_.repeat_if_idle(compiler_.device().info(), [&] { stopwatch.time(calls); });
-    seconds[i] = stopwatch.time(calls, head_start_for_each_call * (run.calls + 1)) / run.calls;
+    warm_up_.repeat_if_idle(compiler_.device().info(), [&] { time_calls(0); });
+    seconds[i] = time_calls(head_start_for_each_call * (run.calls + 1)) / run.calls;
     warm_up_.note_busy();
   }
   return seconds;
