@@ -5,13 +5,12 @@
 #include <sstream>
 
 #include "db/exchange.hpp"
-#include "embedded/db/builtin/nvidia_h100.json.hpp"
 #include "embedded/db/builtin/nvidia_h200.json.hpp"
 
 namespace tilefit::db {
 namespace {
 
-constexpr std::array exports{embedded::db_builtin_nvidia_h100, embedded::db_builtin_nvidia_h200};
+constexpr std::array exports{embedded::db_builtin_nvidia_h200};
 
 struct Rows {
   std::vector<WinnerRow> winners;

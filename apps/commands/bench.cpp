@@ -226,7 +226,7 @@ Command bench_command() {
                {"clblast-tuning", "FILE", "A result of CLBlast's own tuner, for CLBlast to use; repeatable", true},
                {"winners-of", "DEVICE",
                 "Also time the winners of this other device, which need not be present; repeatable", true},
-               {"random", "COUNT", "So many random GEMMs, instead of --shape or --workload"},
+               {"random", "COUNT", "So many random GEMMs, or problems of --op, instead of --shape or --workload"},
                {"seed", "NUMBER", "Of those"},
                {"no-store", "", "Leave the database as it is"}}),
           run};

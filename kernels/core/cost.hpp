@@ -18,7 +18,7 @@ struct CostTerm {
 
 using CostTerms = std::span<const CostTerm>;
 // A number for each term: how often it occurs, or the seconds that it takes each time. None is negative.
-using Costs = std::array<double, 32>;
+using Costs = std::array<double, 48>;
 
 // A smooth guess at how much of a working set misses a GPU's last cache.
 inline double uncached_share(double bytes) { return bytes / (bytes + (32 << 20)); }

@@ -15,7 +15,7 @@ struct Launch {
 std::vector<Launch> launches_of(Choice choice, Setting setting);
 
 // A bit for each term that occurs. Launches that differ in it take different ways through their kernels.
-using TermSet = std::uint32_t;
+using TermSet = std::uint64_t;
 TermSet terms_in(const Costs& counts);
 
 struct Member {

@@ -75,10 +75,12 @@ TEST_CASE("after prepare an application with the site's database builds nothing 
   CHECK(contains(site.tilefit(prepare, {"TILEFIT_CACHE=/dev/null/cache"}).err, "cannot write the cache"));
 }
 
-TEST_CASE("the built-in winners are listed on request and TILEFIT_BUILTIN is checked") {
+TEST_CASE("the built-in portfolios are listed on request and TILEFIT_BUILTIN is checked") {
   const User user;
   CHECK(results(user, {"show"}).empty());
-  CHECK(results(user, {"show", "--builtin", "--device", "h200"}).at(0)["origin"] == "builtin");
+  const nlohmann::json shown = user.json({"show", "--builtin", "--device", "h200"})["portfolios"].at(0);
+  CHECK(shown["origin"] == "builtin");
+  CHECK(shown["members"].size() > 8);
   CHECK(contains(user.tilefit({"explain", "--shape", "8"}, {"TILEFIT_BUILTIN=no"}).err, "give 0 or 1"));
 }
 

@@ -6,7 +6,6 @@
 
 #include "apps/sharing.hpp"
 #include "base/text.hpp"
-#include "db/builtin.hpp"
 #include "db/write_json.hpp"
 #include "kernels/check/random.hpp"
 #include "kernels/core/choice.hpp"
@@ -207,9 +206,9 @@ TEST_CASE("the readers take or refuse mutated exports and workloads and do nothi
   }
 }
 
-TEST_CASE("every built-in winner fits its variant's space and rules") {
+TEST_CASE("every built-in config fits its variant's space and rules") {
   std::map<std::string, int> backends;
-  for (const db::WinnerRow& winner : db::built_in_winners()) {
+  for (const db::WinnerRow& winner : built_in_choices()) {
     const Problem its = problem_of(winner.problem);
     INFO(winner.device.name, " ", winner.device.backend, " ", describe(its));
     const db::Appraisal appraisal = appraise(winner);

@@ -9,6 +9,8 @@
 #include "dispatch/select/dispatcher.hpp"
 #include "dispatch/select/stored_portfolios.hpp"
 #include "kernels/check/known_answers.hpp"
+#include "kernels/check/random.hpp"
+#include "kernels/cholesky/cholesky.hpp"
 #include "tests/support/forwarding_device.hpp"
 #include "tests/support/nvidia_device.hpp"
 #include "tests/support/rig.hpp"
@@ -82,7 +84,7 @@ TEST_CASE("each built-in member is read whole and runs on its family") {
   const Catalog catalog = load_catalog({}, true);
   CHECK(catalog.portfolios.size() == db::built_in_portfolios().size());
   CHECK(!catalog.portfolios.empty());
-  for (const Winner& winner : catalog.winners) CHECK(db::has_built_in_for(winner.row.device.architecture));
+  for (const db::WinnerRow& row : built_in_choices()) REQUIRE(db::has_built_in_for(row.device.architecture));
   CHECK_FALSE(db::has_built_in_for("sm_9"));
   for (const StoredPortfolio& stored : catalog.portfolios) {
     INFO(describe_family(stored.family));
@@ -97,16 +99,70 @@ TEST_CASE("each built-in member is read whole and runs on its family") {
   }
 }
 
-TEST_CASE("every Hopper card gets a built-in model for each GEMM family of CUDA and no winner of a listed shape") {
+TEST_CASE("every Hopper card gets a built-in model for each family unless they are off") {
+  const auto candidates = [](const Catalog& catalog, const Problem& problem, const DeviceInfo& device) {
+    return StoredPortfolios(catalog, built_in_variants(), StoredPortfolios::Which::related)
+        .propose({problem, device})
+        .candidates;
+  };
+  const Catalog catalog = load_catalog({}, true);
+  for (const char* backend : {"cuda", "opencl"}) {
+    const DeviceInfo device = nvidia_device(90, backend);
+    for (const auto& [op, type] : {std::pair<Op, Type>{ops::gemm, Type::f32},
+                                   {ops::gemm, Type::f64},
+                                   {ops::gemm, Type::f16},
+                                   {ops::gemm, Type::bf16},
+                                   {ops::potrf, Type::f32},
+                                   {ops::potrf, Type::f64}}) {
+      const std::vector<Problem> families = families_of(built_in_variants(), device, op, type, Math::native);
+      CHECK(families.size() == (op == Op(ops::gemm) ? 8 : 4));
+      for (const Problem& family : families)
+        CHECK_MESSAGE(candidates(catalog, family, device).size() > 8, describe_family(family));
+    }
+  }
+  const DeviceInfo hopper = nvidia_device(90, "cuda");
+  const Candidate first = candidates(catalog, square(4096), hopper).at(0);
+  CHECK(first.origin == Origin::builtin);
+  CHECK(first.needs_check);
+  CHECK(candidates(load_catalog({}, false), square(4096), hopper).empty());
+  CHECK(candidates(catalog, square(4096), nvidia_device(80, "cuda")).empty());
+
+  const auto kernel_for = [&](const Problem& problem) {
+    const std::vector<Candidate> found = candidates(catalog, problem, hopper);
+    return found.empty() ? "" : found.front().choice.variant->name();
+  };
+  const auto factoring = [](Size n, Size batch) {
+    return Problem{.op = ops::potrf, .n = n, .batch = batch, .uplo = Uplo::lower};
+  };
+  CHECK(kernel_for({.m = 4, .n = 8, .k = 12, .batch = 300000}) == "gemm_direct");
+  CHECK(kernel_for(factoring(12, 30000)) == "cholesky_team");
+  CHECK(kernel_for(factoring(700, 1)) == "cholesky_tiles");
+  CHECK(kernel_for(factoring(9000, 1)) == "");
+}
+
+TEST_CASE("a ranking's leader is nearly the best of all members' launches") {
   const Catalog catalog = load_catalog({}, true);
   const DeviceInfo device = nvidia_device(90, "cuda");
   const StoredPortfolios related(catalog, built_in_variants(), StoredPortfolios::Which::related);
-  for (const Type type : {Type::f32, Type::f64, Type::f16, Type::bf16}) {
-    for (const Problem& family : families_of(built_in_variants(), device, ops::gemm, type, Math::native))
-      CHECK_MESSAGE(related.propose({family, device}).candidates.size() > 8, describe_family(family));
+  Random random(4);
+  double log_loss = 0;
+  constexpr int shapes = 300;
+  for (int i = 0; i < shapes; ++i) {
+    const Problem problem = ops::gemm.families->draw(i % 2 == 0 ? Type::f32 : Type::f16, Math::native, random);
+    const Portfolio& portfolio = related.find(family_of({problem, device}).value(), device)->portfolio;
+    double least = 1e9;
+    for (const Member& member : portfolio.members) {
+      for (const Launch& launch : launches_of(member.choice, {portfolio.planned(problem), device}))
+        least = std::min(least, member.seconds_for(launch.counts));
+    }
+    const std::vector<Prediction> ranking = portfolio.rank({problem, device});
+    REQUIRE(std::ranges::is_sorted(ranking, {}, &Prediction::seconds));
+    const auto& [member, choice, seconds] = ranking.at(0);
+    const Costs counts = choice.variant->costs(choice.config, {portfolio.planned(problem), device});
+    CHECK(seconds == portfolio.members[member].seconds_for(counts));
+    log_loss += std::log(seconds / least);
   }
-  for (const Winner& winner : catalog.winners)
-    CHECK((winner.problem.op != ops::gemm || winner.row.device.backend != "cuda"));
+  CHECK(log_loss / shapes < 0.005);
 }
 
 TEST_CASE("a member whose model or config is damaged is passed over") {

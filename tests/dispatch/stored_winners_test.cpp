@@ -52,20 +52,6 @@ TEST_CASE("winners are ranked from exact to nearest to related hardware and from
   CHECK(proposals.candidates[2].match == Match::nearest);
 }
 
-TEST_CASE("a Hopper card without a database gets built-in winners unless they are off") {
-  const auto proposals = [](bool with_builtin, int capability) {
-    return rank_winners(load_catalog({}, with_builtin), built_in_variants(),
-                        {square(4096), nvidia_device(capability, "cuda")})
-        .candidates;
-  };
-  const Candidate first = proposals(true, 90).at(0);
-  CHECK(first.origin == Origin::builtin);
-  CHECK(first.match == Match::exact);
-  CHECK(first.needs_check);
-  CHECK(proposals(false, 90).empty());
-  CHECK(proposals(true, 80).empty());
-}
-
 TEST_CASE("a winner whose tiles would be mostly empty gives way to the default") {
   const User user;
   const DeviceInfo ours = card("big", "arch", 100);

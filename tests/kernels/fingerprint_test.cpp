@@ -3,8 +3,8 @@
 
 #include <doctest/doctest.h>
 
-#include "db/builtin.hpp"
 #include "dispatch/select/stored.hpp"
+#include "tests/support/winners.hpp"
 
 namespace tilefit::test {
 namespace {
@@ -35,8 +35,8 @@ TEST_CASE("a fingerprint covers the revision and the prelude and the options") {
   }
 }
 
-TEST_CASE("no built-in winner is stale") {
-  for (const db::WinnerRow& winner : db::built_in_winners()) {
+TEST_CASE("no built-in kernel is stale") {
+  for (const db::WinnerRow& winner : built_in_choices()) {
     INFO(winner.choice.kernel, " through ", winner.device.backend);
     REQUIRE(source_hash_of(choice_of(built_in_variants(), winner.choice), winner.device.backend) ==
             winner.choice.source_hash);

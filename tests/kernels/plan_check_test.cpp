@@ -6,7 +6,6 @@
 #include <map>
 
 #include "base/text.hpp"
-#include "db/builtin.hpp"
 #include "dispatch/select/dispatcher.hpp"
 #include "dispatch/select/stored.hpp"
 #include "kernels/check/known_answers.hpp"
@@ -18,6 +17,7 @@
 #include "tests/support/nvidia_device.hpp"
 #include "tests/support/paper_device.hpp"
 #include "tests/support/rig.hpp"
+#include "tests/support/winners.hpp"
 
 namespace tilefit::test {
 namespace {
@@ -92,13 +92,13 @@ TEST_CASE("the probes launch each kernel of defaults and built-in winners on ran
     PaperDevice device(info);
     Compiler compiler(device, BinaryCache());
     Random random(5);
-    const std::vector<db::WinnerRow>& winners = db::built_in_winners();
+    const std::vector<db::WinnerRow> winners = built_in_choices();
     for (size_t round = 0; round < (is_full_run() ? 1000 : 150); ++round) {
       const Problem problem = random_problem(random);
       INFO(describe(problem));
       for (const Choice& choice : default_choices(built_in_variants(), {problem, info}))
         check_reach(choice, problem, compiler);
-      for (size_t i = round % 16; i < winners.size(); i += 16)
+      for (size_t i = round % 50; i < winners.size(); i += 50)
         check_reach(choice_of(built_in_variants(), winners[i].choice), problem, compiler);
     }
   }

@@ -1,6 +1,8 @@
 // Puts winners into a database as if they had been tuned.
 #pragma once
 
+#include "db/builtin.hpp"
+#include "db/exchange.hpp"
 #include "db/store.hpp"
 #include "device/backends.hpp"
 #include "dispatch/select/stored.hpp"
@@ -32,6 +34,16 @@ inline void store_beaten_winner(const Path& database, const DeviceInfo& device, 
       problem.op == ops::gemm ? Choice{&gemm_plain(), {16}} : first_defaults(built_in_variants(), device)(problem));
   winner.library = {library, winner.seconds / 2, 0};
   store_winner(database, winner);
+}
+
+// The built-in winners, and each built-in member as if it had won its family's typical problem.
+inline std::vector<db::WinnerRow> built_in_choices() {
+  std::vector<db::WinnerRow> choices = db::built_in_winners();
+  for (const auto& [row, members] : db::built_in_portfolios()) {
+    for (const db::MemberRow& member : db::read_members(members))
+      choices.push_back({row.device, row.family, member.choice, row.origin, 1});
+  }
+  return choices;
 }
 
 }  // namespace tilefit::test

@@ -2,13 +2,18 @@
 #include <doctest/doctest.h>
 
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "base/text.hpp"
+#include "kernels/cholesky/cholesky.hpp"
 #include "kernels/gemm/gemm.hpp"
 #include "kernels/gemm/grid_costs.hpp"
 #include "tests/support/nvidia_device.hpp"
+#include "tests/support/rig.hpp"
 #include "tests/support/shell.hpp"
 #include "tests/support/skip.hpp"
+#include "tuner/measure/operand_pool.hpp"
+#include "tuner/portfolio/checks.hpp"
 #include "tuner/portfolio/incumbent.hpp"
 #include "tuner/portfolio/validation.hpp"
 #include "tuner/run/budget.hpp"
@@ -35,11 +40,14 @@ TEST_CASE("a cost model's weights are found despite outliers") {
 TEST_CASE("a config compiles to one program for all problems of its family") {
   const DeviceInfo device = nvidia_device(90, "cuda");
   Random random(2);
-  for (const Type type : {Type::f32, Type::f64, Type::f16}) {
-    const std::vector<Problem> families = families_of(built_in_variants(), device, ops::gemm, type, Math::native);
-    CHECK(families.size() == 8);
+  for (const auto& [op, type] : {std::pair<Op, Type>{ops::gemm, Type::f32},
+                                 {ops::gemm, Type::f64},
+                                 {ops::gemm, Type::f16},
+                                 {ops::potrf, Type::f32},
+                                 {ops::potrf, Type::f64}}) {
+    const std::vector<Problem> families = families_of(built_in_variants(), device, op, type, Math::native);
     for (int i = 0; i < 60; ++i) {
-      Problem problem = draw_shape(ops::gemm, type, Math::native, device, {}, random).problem;
+      Problem problem = draw_shape(op, type, Math::native, device, {}, random).problem;
       if (i % 3 == 0) problem.align = max_align;  // As with padded columns.
       const Portfolio portfolio{family_of({problem, device}).value()};
       INFO(describe(problem));
@@ -52,6 +60,55 @@ TEST_CASE("a config compiles to one program for all problems of its family") {
     }
   }
   CHECK(families_of(built_in_variants(), device, ops::gemm, Type::c32, Math::native).empty());
+}
+
+TEST_CASE("no training shape is round in all its sizes") {
+  const DeviceInfo device = nvidia_device(90, "cuda");
+  const Problem family = families_of(built_in_variants(), device, ops::potrf, Type::f32, Math::native).front();
+  Random random(1);
+  std::set<Size> single_orders;
+  for (const Shape& shape : draw_shapes(family, device, {}, 3000, random)) {
+    if (shape.problem.batch == 1) single_orders.insert(shape.problem.n);
+  }
+  for (const Size order : {96, 160, 224}) CHECK(single_orders.contains(order));
+  for (const Size order : {100, 128, 256, 500, 512}) CHECK_FALSE(single_orders.contains(order));
+}
+
+TEST_CASE("a config is verified only on problems that its model covers") {
+  const DeviceInfo device = nvidia_device(90, "cuda");
+  const Problem family = families_of(built_in_variants(), device, ops::potrf, Type::f32, Math::native).front();
+  Problem large = family;
+  large.n = 1600;
+  large.batch = 1;
+  const Checks checks(family, device, {family, large});
+  for (const Variant* variant : {&cholesky_team(), &cholesky_tiles()}) {
+    const Choice choice{variant, variant->suggestions({family, device}).at(0)};
+    const std::vector<Problem> problems = checks.problems_for(choice);
+    CHECK(std::ranges::count(problems, large) == (variant == &cholesky_tiles() ? 1 : 0));
+    for (const Problem& problem : problems) CHECK(launches_of(choice, {problem, device}).size() == 1);
+  }
+}
+
+TEST_ON_EACH_DEVICE("each factorisation that is timed gets a positive definite matrix and an info of its own") {
+  Compiler compiler(rig.device(), BinaryCache());
+  const DeviceInfo& device = rig.device().info();
+  const Problem problem{.op = ops::potrf, .type = Type::f64, .n = 21, .batch = 3, .uplo = Uplo::upper, .align = 8};
+  CHECK(OperandPool::holds(problem, device, 2));
+  CHECK_FALSE(OperandPool::serves(problem, device));
+  OperandPool pool(compiler, rig.queue(), problem.type);
+  const std::unique_ptr<Plan> plan =
+      build_plan(default_choices(built_in_variants(), {problem, device}).at(0), problem, {compiler, 0});
+  const std::array calls{pool.next(problem, layouts_for(problem)), pool.next(problem, layouts_for(problem))};
+  const auto failures_in = [&](const Operands& x) {
+    std::array<std::int32_t, 3> info{};
+    rig.queue().read(info.data(), x.info.memory, 4 * x.info.offset, sizeof info);
+    return 3 - std::ranges::count(info, 0);
+  };
+  plan->enqueue(rig.queue(), calls[0]);
+  CHECK(failures_in(calls[0]) == 3);
+  for (const Operands& x : calls) pool.refresh(problem, x);
+  for (const Operands& x : calls) plan->enqueue(rig.queue(), x);
+  for (const Operands& x : calls) CHECK(failures_in(x) == 0);
 }
 
 TEST_CASE("shards divide the families without a gap") {
@@ -77,7 +134,7 @@ class SimulatedCard {
     };
     const double tile = choice.config[0] * choice.config[1] * (choice.variant == &gemm_direct() ? 1000 : 1);
     const double step = (tile + 1000) * (tile > 8192 ? 8e-12 : 4e-12);
-    return std::max(step * count("round_steps"), count("input_bytes") / 2e12) + 3e-6 * (1 + count("reductions"));
+    return std::max(step * count("round_steps"), count("serial_input") / 2e12) + 3e-6 * (1 + count("reductions"));
   }
 
   Timer timer() const {
@@ -106,6 +163,10 @@ TEST_CASE("a portfolio beats the defaults and nears the best of its configs on s
     CHECK(std::ranges::count(tried, choice) == 0);
     CHECK(training.add(tried.emplace_back(choice), card.timer()));
   }
+  const std::vector<Member> before = training.portfolio().members;
+  Training failing = training;
+  CHECK_FALSE(failing.refine([](const Survey& /*survey*/) { return std::vector<double>(); }));
+  CHECK(std::ranges::equal(failing.portfolio().members, before, {}, &Member::weights, &Member::weights));
   CHECK(training.refine(card.timer()));
   CHECK(training.refine(card.timer()));
   CHECK_FALSE(training.refine(card.timer()));

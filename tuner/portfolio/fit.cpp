@@ -102,9 +102,14 @@ class Fit {
         slope[i] = lead * lead * seen.counts[i] * weights[i] / seconds;
       }
       for (size_t i = 0; i < terms_.size(); ++i) {
-        descent[i] -= weight * slope[i] * error;
-        for (size_t j = 0; j < slope.size(); ++j) curvature[i][j] += weight * slope[i] * slope[j];
+        if (slope[i] == 0) continue;
+        const double weighted = weight * slope[i];
+        descent[i] -= weighted * error;
+        for (size_t j = 0; j <= i; ++j) curvature[i][j] += weighted * slope[j];
       }
+    }
+    for (size_t i = 0; i < terms_.size(); ++i) {
+      for (size_t j = 0; j < i; ++j) curvature[j][i] = curvature[i][j];
     }
     return {curvature, descent};
   }
