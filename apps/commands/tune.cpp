@@ -183,8 +183,8 @@ ExitStatus print_report(const TuneReport& report, const Arguments& arguments) {
 Command tune_command() {
   return {"tune",
           "Tunes each device, and stores the results\n"
-          "Without --shape or --workload, it makes portfolios of kernels that serve GEMMs of any shape, and tunes\n"
-          "Cholesky at some sizes. Stop it at any time: running it again continues.",
+          "Without --shape or --workload, it makes portfolios of kernels that serve GEMM and Cholesky in any shape,\n"
+          "and tunes some sizes that they leave out. Stop it at any time: running it again continues.",
           "tilefit tune --device gpu --type f32,f64 --shape 4096 --shape 4096x16x4096 --budget 90s",
           problem_options(
               {{"budget", "TIME",

@@ -195,6 +195,25 @@ TEST_CASE("a portfolio beats the defaults and nears the best of its configs on s
   CHECK_FALSE(training.add(tried.front(), [](const Survey& /*failing*/) { return std::vector<double>(); }));
 }
 
+TEST_CASE("screening a config costs about what its shapes take at the roofline") {
+  const SimulatedCard card;
+  const Problem family = families_of(built_in_variants(), card.device, ops::gemm, Type::f32, Math::native).front();
+  Random random(6);
+  const std::vector<Shape> shapes = draw_shapes(family, card.device, {}, Training::round_shapes, random);
+  double at_roofline = 0;
+  for (const Shape& shape : shapes) at_roofline += shape.least_seconds;
+  double spent = 0;
+  const Timer counting = [&](const Survey& survey) {
+    const std::vector<double> seconds = card.timer()(survey);
+    for (const double each : seconds) spent += each;
+    return seconds;
+  };
+  Training training(family, card.device, shapes);
+  Proposer proposer(family, card.device, built_in_variants(), training.problems(), 1);
+  for (int i = 0; i < 10; ++i) REQUIRE(training.add(proposer.next({}, {}).value(), counting));
+  CHECK(spent / 10 < at_roofline);
+}
+
 TEST_CASE("a config joins a portfolio for shapes where it is only predicted and leaves if timings refute that") {
   const SimulatedCard card;
   const Problem family = families_of(built_in_variants(), card.device, ops::gemm, Type::f32, Math::native).front();

@@ -1,6 +1,7 @@
 #include "tuner/portfolio/portfolio_run.hpp"
 
 #include <deque>
+#include <future>
 
 #include "dispatch/select/stored_portfolios.hpp"
 #include "tuner/portfolio/checks.hpp"
@@ -11,6 +12,8 @@ namespace tilefit {
 namespace {
 
 constexpr size_t training_shapes = 10 * Training::round_shapes;
+// On fewer shapes, a suggestion for a rare kind of them would come too late.
+constexpr size_t suggesting_rounds = 4;
 // Of all families of one type, and of each.
 constexpr size_t test_shapes = 48;
 constexpr size_t least_test_shapes = 32;
@@ -20,6 +23,8 @@ constexpr double least_compile_seconds = 30;
 constexpr double least_programs = 16;
 // Configs without a gain after which a run without a budget leaves a family.
 constexpr int patience = 40;
+// Of a family, compiled before any of them is timed.
+constexpr size_t configs_ahead = 20;
 // A worker that takes longer gives back what it has, so that the run can end in time.
 constexpr double longest_survey_seconds = 2;
 
@@ -28,7 +33,7 @@ struct Search {
   Search(const RunParts& run, PortfolioResult& its_result, const std::vector<Shape>& shapes, std::uint64_t seed)
       : result(its_result),
         training(result.family, run.device, {shapes.begin(), shapes.begin() + training_shapes}),
-        proposer(result.family, run.device, *run.settings.registry, training.problems(), seed),
+        proposer(result.family, run.device, *run.settings.registry, training.problems(suggesting_rounds), seed),
         checks(result.family, run.device, training.problems()) {
     for (const Shape& shape : std::span(shapes).subspan(training_shapes))
       tests.push_back({shape, default_choices(*run.settings.registry, {shape.problem, run.device}).at(0)});
@@ -48,14 +53,19 @@ class TypeRun {
  public:
   TypeRun(const RunParts& run, std::span<PortfolioResult* const> results) : run_(run) {
     const StoredPortfolios stored(run.log.catalog(), *run.settings.registry, StoredPortfolios::Which::own);
+    const size_t shapes = training_shapes + std::max(least_test_shapes, test_shapes / results.size());
+    std::vector<std::future<Search>> starting;
     for (PortfolioResult* result : results) {
-      const Problem& family = result->family;
       // A further run has other shapes, and tries other variations.
-      const std::uint64_t seed = ProblemHash{}(family) + 7919 * run.settings.seed + 104729 * run.log.run();
-      Random random(seed);
-      const size_t shapes = training_shapes + std::max(least_test_shapes, test_shapes / results.size());
-      Search& search =
-          searches_.emplace_back(run, *result, draw_shapes(family, run.device, run.ceilings, shapes, random), seed);
+      const std::uint64_t seed = ProblemHash{}(result->family) + 7919 * run.settings.seed + 104729 * run.log.run();
+      starting.push_back(std::async(std::launch::async, [&run, result, shapes, seed] {
+        Random random(seed);
+        return Search(run, *result, draw_shapes(result->family, run.device, run.ceilings, shapes, random), seed);
+      }));
+    }
+    for (std::future<Search>& started : starting) {
+      Search& search = searches_.emplace_back(started.get());
+      const Problem& family = search.result.family;
       for (const Choice& choice : run.log.failures_on(family)) search.proposer.rule_out(choice);
       if (const StoredPortfolios::Found* found = stored.find(family, run.device))
         search.incumbent = Incumbent(found->portfolio, search.proposer);
@@ -63,11 +73,17 @@ class TypeRun {
     }
   }
 
-  void run(double end) {
+  double effort() const {
+    return static_cast<double>(searches_.size()) * searches_.front().result.family.op->families->effort;
+  }
+
+  // `next` is the type that follows, if one does.
+  void run(double end, TypeRun* next) {
     const double start = now();
     const auto after = [&](double share) { return start + share * (end - start); };
     // A CPU's driver takes seconds to give each binary for the cache.
     search(after(0.25), after(on_cpu() ? 0.6 : 0.65));
+    if (next != nullptr && !on_cpu()) next->compile_ahead(programs_within(end - now()));
     refine(after(on_cpu() ? 0.7 : 0.9));
     std::vector<std::pair<Portfolio, PortfolioResult*>> kept;
     for (Search& search : searches_) {
@@ -101,10 +117,23 @@ class TypeRun {
     return members;
   }
 
+  double programs_within(double seconds) const {
+    return seconds * run_.pool.lanes() * compiled_programs_ / compile_seconds_;
+  }
+
   // Where programs are slow to compile, a few families get enough of them, and the others wait for the next run.
-  size_t affordable_families(double seconds) const {
-    const double programs = seconds * run_.pool.lanes() * compiled_programs_ / compile_seconds_;
+  size_t families_for(double programs) const {
     return static_cast<size_t>(std::clamp(programs / least_programs, 1.0, static_cast<double>(searches_.size())));
+  }
+
+  // For compilers that would be idle while the type before this one ends. The search has twice as long.
+  void compile_ahead(double programs) {
+    const size_t families = families_for(2 * programs);
+    for (size_t i = 0; i < families * configs_ahead && static_cast<double>(i) < programs; ++i) {
+      Search& search = searches_[i % families];
+      if (std::optional<Choice> choice = search.proposer.next({}, {}))
+        run_.pool.submit({search.result.family, std::move(*choice)});
+    }
   }
 
   // Each of the first `families` in turn, so that the compilers have a little more than they can take.
@@ -160,7 +189,7 @@ class TypeRun {
     size_t families = 0;
     bool has_fed_defaults = false;
     while (in_time()) {
-      if (!has_fed_defaults) families = affordable_families(seconds);
+      if (!has_fed_defaults) families = families_for(programs_within(seconds));
       if (now() < end) feed(families, compiled);
       const bool is_idle = run_.pool.outstanding() == 0 && compiled.empty();
       if (!has_fed_defaults && (is_idle || now() > defaults_at)) {
@@ -275,12 +304,6 @@ class TypeRun {
   int compiled_programs_ = 1;
 };
 
-double effort_of(std::span<PortfolioResult* const> results) {
-  double effort = 0;
-  for (const PortfolioResult* result : results) effort += result->family.op->families->effort;
-  return effort;
-}
-
 }  // namespace
 
 // Families without a portfolio come first, so that short runs, repeated, reach them all.
@@ -295,15 +318,24 @@ void make_portfolios(const RunParts& run, std::vector<PortfolioResult>& results,
       std::max(end < run.budget.end() ? 0.0 : 1.0, (end - now()) * run.pool.lanes() / least_compile_seconds);
   chosen.resize(std::min(chosen.size(), static_cast<size_t>(affordable)));
 
-  for (std::span rest(chosen); !rest.empty() && run.budget.left() > 0;) {
+  std::span rest(chosen);
+  const auto take_type = [&]() -> std::unique_ptr<TypeRun> {
+    if (rest.empty() || run.budget.left() <= 0) return nullptr;
     const Problem first = rest.front()->family;
     const auto others = std::stable_partition(rest.begin(), rest.end(), [&](const PortfolioResult* result) {
       return result->family.op == first.op && result->family.type == first.type;
     });
-    const auto count = static_cast<size_t>(others - rest.begin());
-    const double share = now() + (end - now()) * effort_of(rest.first(count)) / effort_of(rest);
-    TypeRun(run, rest.first(count)).run(share);
-    rest = rest.subspan(count);
+    const std::span taken(rest.begin(), others);
+    rest = rest.subspan(taken.size());
+    return std::make_unique<TypeRun>(run, taken);
+  };
+  double effort_left = 0;
+  for (const PortfolioResult* result : chosen) effort_left += result->family.op->families->effort;
+  for (std::unique_ptr<TypeRun> type = take_type(); type != nullptr && run.budget.left() > 0;) {
+    std::unique_ptr<TypeRun> next = take_type();
+    type->run(now() + (end - now()) * type->effort() / effort_left, next.get());
+    effort_left -= type->effort();
+    type = std::move(next);
   }
 }
 

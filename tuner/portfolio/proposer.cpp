@@ -130,7 +130,8 @@ std::optional<Choice> Proposer::next(const std::vector<Choice>& siblings, const 
     offers_.pop_front();
     return choice;
   }
-  const int first = turn_ < turns_of_suggestions ? 0 : turn_ % 3;
+  // Every other turn is a suggestion's: without those, a portfolio loses to the defaults on the shapes that they suit.
+  const int first = turn_ < turns_of_suggestions ? 0 : std::array{0, 1, 0, 2}[turn_ % 4];
   ++turn_;
   std::deque<Choice> borrowed(siblings.begin(), siblings.end());
   for (int source = first; !choice && source < first + 3; ++source)

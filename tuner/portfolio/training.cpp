@@ -13,6 +13,10 @@ namespace {
 constexpr double least_gain = 0.003;
 // Of one config on one shape of the first round.
 constexpr size_t most_launches = 3;
+constexpr double far_behind = 4;
+// What a config's long runs may take in one stage, against the first round's shapes at the roofline. Few configs are
+// tried if each meets all of those, and later rounds time the contenders on more.
+constexpr double long_runs_share = 0.6;
 // In later rounds, of all configs and of the members.
 constexpr size_t timed_contenders = 4;
 constexpr size_t timed_members = 3;
@@ -31,15 +35,21 @@ Training::Training(const Problem& family, const DeviceInfo& device, std::vector<
   for (const Shape& shape : shapes_) problems_.push_back(empty_.planned(shape.problem));
 }
 
-// The fastest first, if the config has a model yet.
+// The fastest first: by the config's model, or by its variant's estimate until it has one. Those that are far behind
+// teach little, and one that leaves a long sum to a few work-groups would take longer than all other timings.
 std::vector<Launch> Training::launches_on(const Timed& timed, size_t shape) const {
-  std::vector<Launch> launches = launches_of(timed.member.choice, {problems_[shape], device_});
-  std::ranges::stable_sort(launches, {}, [&](const Launch& launch) { return timed.member.seconds_for(launch.counts); });
+  const Setting setting{problems_[shape], device_};
+  std::vector<Launch> launches = launches_of(timed.member.choice, setting);
+  const auto cost = [&](const Launch& launch) {
+    return timed.observations.empty() ? 1 / fit_of(launch.choice, setting) : timed.member.seconds_for(launch.counts);
+  };
+  std::ranges::stable_sort(launches, {}, cost);
+  while (launches.size() > 1 && cost(launches.back()) > far_behind * cost(launches.front())) launches.pop_back();
   return launches;
 }
 
 // A long run is left out if the config's model expects it to be `hopeless` times slower than the best. A model that is
-// too hopeful is thereby measured and corrected. So that a gloomy one is too, its best quarter always runs.
+// too hopeful is thereby measured and corrected. So that a gloomy one is too, its best quarter may always run.
 bool Training::screen(Timed& timed, size_t first, size_t end, double hopeless, const Timer& timer) {
   const double short_run = 4 * shapes_[first_round_ / 2].least_seconds;
   std::vector<Run> runs;
@@ -55,12 +65,20 @@ bool Training::screen(Timed& timed, size_t first, size_t end, double hopeless, c
   const auto slowdown = [&](const Run& run) {
     return predicted(run) / std::min(best_seconds_[run.shape], 10 * shapes_[run.shape].least_seconds);
   };
-  std::vector<double> slowdowns(runs.size());
-  std::ranges::transform(runs, slowdowns.begin(), slowdown);
-  std::ranges::sort(slowdowns);
-  const double most = std::max(hopeless, slowdowns[runs.size() / 4]);
-  std::erase_if(runs, [&](const Run& run) { return predicted(run) > short_run && slowdown(run) > most; });
-  if (!time(runs, timer) || timed.observations.empty()) return false;
+  std::ranges::stable_sort(runs, {}, slowdown);
+  const double most = std::max(hopeless, slowdown(runs[runs.size() / 4]));
+  double seconds_left = 0;
+  for (const Shape& shape : std::span(shapes_).first(first_round_))
+    seconds_left += long_runs_share * shape.least_seconds;
+  std::vector<Run> chosen;
+  for (const Run& run : runs) {
+    const double long_seconds = predicted(run) > short_run ? predicted(run) : 0;
+    if (long_seconds > 0 && (slowdown(run) > most || long_seconds > seconds_left)) continue;
+    seconds_left -= long_seconds;
+    chosen.push_back(run);
+  }
+  if (chosen.empty()) return true;
+  if (!time(chosen, timer) || timed.observations.empty()) return false;
   fit(timed);
   return true;
 }

@@ -20,9 +20,10 @@ class Training {
   // timing: it takes many shapes to show what a portfolio lacks.
   Training(const Problem& family, const DeviceInfo& device, std::vector<Shape> shapes);
 
-  // The first round's, as they are planned.
-  std::vector<Problem> problems() const {
-    return {problems_.begin(), problems_.begin() + static_cast<long>(first_round_)};
+  // Those of the first rounds, as they are planned.
+  std::vector<Problem> problems(size_t rounds = 1) const {
+    return {problems_.begin(),
+            problems_.begin() + static_cast<long>(std::min(rounds * round_shapes, problems_.size()))};
   }
 
   // For a verified config. False if it could not be timed.

@@ -13,7 +13,7 @@ namespace tilefit {
 namespace {
 
 // Portfolios serve every shape, so they get most of a run that has other problems too.
-constexpr double portfolios_share = 0.85;
+constexpr double portfolios_share = 0.9;
 // The first pass visits every problem within this share of the budget. The rest goes where time can be won.
 constexpr double first_pass_share = 0.6;
 // Winners are promoted at least this often.
