@@ -4,30 +4,32 @@
 
 #include "kernels/cholesky/cholesky.hpp"
 #include "kernels/gemm/gemm.hpp"
-#include "kernels/inverse/trtri.hpp"
+#include "kernels/inverse/inverse.hpp"
 #include "kernels/libraries/library_variant.hpp"
 #include "kernels/solve/solve.hpp"
+#include "kernels/update/update.hpp"
 
 namespace tilefit {
 
 std::span<const Op> operations() {
-  static constexpr auto all = std::to_array<Op>(
-      {ops::gemm, ops::potrf, ops::syrk, ops::herk, ops::trsm, ops::potrs, ops::posv, ops::logdet, ops::trtri});
+  static constexpr auto all = std::to_array<Op>({ops::gemm, ops::potrf, ops::syrk, ops::herk, ops::trsm, ops::potrs,
+                                                 ops::posv, ops::logdet, ops::trtri, ops::potri, ops::potrf_update});
   return all;
 }
 
 const Registry& built_in_variants() {
-  static const Registry variants{
-      // GEMM.
-      &gemm_by_reals(), &gemm_streamed(), &gemm_packed(), &gemm_direct(), &gemm_wgmma(), &gemm_mma(), &gemm_tiled(),
-      &gemm_plain(),
-      // Cholesky.
-      &cholesky_strips(), &cholesky_team(), &cholesky_tiles(), &cholesky_panels(), &cholesky_blocked(),
-      // What is built on those.
-      &syrk_by_gemm(), &herk_by_gemm(), &trsm_blocked(), &potrs_by_trsm(), &posv_by_potrs(), &logdet_plain(),
-      &trtri_by_trsm(),
-      // Vendors' libraries.
-      &cublas_variant(), &cublaslt_variant(), &cusolver_variant(), &clblast_variant()};
+  static const Registry variants{// GEMM.
+                                 &gemm_by_reals(), &gemm_lanes(), &gemm_streamed(), &gemm_packed(), &gemm_direct(),
+                                 &gemm_wgmma(), &gemm_mma(), &gemm_tiled(), &gemm_plain(),
+                                 // Cholesky.
+                                 &cholesky_lanes(), &cholesky_strips(), &cholesky_team(), &cholesky_tiles(),
+                                 &cholesky_panels(), &cholesky_blocked(),
+                                 // What is built on those.
+                                 &syrk_by_gemm(), &herk_by_gemm(), &trsm_vectors(), &trsm_strips(), &trsm_blocked(),
+                                 &potrs_lanes(), &potrs_by_trsm(), &posv_lanes(), &posv_by_potrs(), &logdet_plain(),
+                                 &trtri_by_trsm(), &potri_by_trsm(), &update_rotations(),
+                                 // Vendors' libraries.
+                                 &cublas_variant(), &cublaslt_variant(), &cusolver_variant(), &clblast_variant()};
   return variants;
 }
 

@@ -114,6 +114,27 @@ void trsm(const Route& route, HostSymbol& symbol, Precision precision, int layou
             lda, b, ldb);
 }
 
+// A row-major system is that of the vector as a row, with A on its right.
+void trsv(const Route& route, HostSymbol& symbol, Precision precision, int layout, int uplo, int trans, int diag,
+          Integer n, Data a, Integer lda, void* x, Integer incx) {
+  const auto request = [&] {
+    const bool by_rows = layout == TILEFIT_ROW_MAJOR;
+    return Request{.routine = Routine::trsv,
+                   .precision = precision,
+                   .transa = trans_letter(trans, layout),
+                   .uplo = uplo_letter(uplo, layout),
+                   .side = by_rows ? 'R' : 'L',
+                   .diag = letter_of(diag, TILEFIT_NON_UNIT, layout, "NU", "NU"),
+                   .m = by_rows ? 1 : lower_half(n),
+                   .n = by_rows ? lower_half(n) : 1,
+                   .a = a,
+                   .lda = lower_half(lda),
+                   .c = x,
+                   .ldc = lower_half(incx)};
+  };
+  route.run(symbol, lower_half(n), request, layout, uplo, trans, diag, n, a, lda, x, incx);
+}
+
 }  // namespace
 
 #define CBLAS_SYMBOLS(letter, Factor, Real, rank_update_name)                                                          \
@@ -132,6 +153,11 @@ void trsm(const Route& route, HostSymbol& symbol, Precision precision, int layou
                                         Factor alpha, Data a, Integer lda, void* b, Integer ldb) {                     \
     static constinit HostSymbol symbol("cblas_" #letter "trsm");                                                       \
     trsm(Route(), symbol, Precision::letter, layout, side, uplo, trans, diag, m, n, alpha, a, lda, b, ldb);            \
+  }                                                                                                                    \
+  TILEFIT_API void cblas_##letter##trsv(int layout, int uplo, int trans, int diag, Integer n, Data a, Integer lda,     \
+                                        void* x, Integer incx) {                                                       \
+    static constinit HostSymbol symbol("cblas_" #letter "trsv");                                                       \
+    trsv(Route(), symbol, Precision::letter, layout, uplo, trans, diag, n, a, lda, x, incx);                           \
   }
 
 extern "C" {

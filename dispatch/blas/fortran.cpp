@@ -38,6 +38,12 @@ void run(const Route& route, Routine routine, Precision precision, std::int64_t 
         length);                                                                                                      \
   }
 
+#define TRIANGLE_SYMBOL(letter, name)                                                                                 \
+  TILEFIT_API void letter##name##_(Letter uplo, Integer n, void* a, Integer lda, std::int32_t* info, size_t length) { \
+    const auto request = [&] { return Request{.uplo = *uplo, .n = *n, .c = a, .ldc = *lda, .info = info}; };          \
+    run(Route(), Routine::name, Precision::letter, *n, request, uplo, n, a, lda, info, length);                       \
+  }
+
 #define FORTRAN_SYMBOLS(letter, rank_update_name)                                                                      \
   TILEFIT_API void letter##gemm_(Letter transa, Letter transb, Integer m, Integer n, Integer k, Data alpha, Data a,    \
                                  Integer lda, Data b, Integer ldb, Data beta, void* c, Integer ldc, size_t first,      \
@@ -97,10 +103,42 @@ void run(const Route& route, Routine routine, Precision precision, std::int64_t 
     run(Route(), Routine::trsm, Precision::letter, std::max(*m, *n), request, side, uplo, trans, diag, m, n, alpha, a, \
         lda, b, ldb, first, second, third, fourth);                                                                    \
   }                                                                                                                    \
-  TILEFIT_API void letter##potrf_(Letter uplo, Integer n, void* a, Integer lda, std::int32_t* info, size_t length) {   \
-    const auto request = [&] { return Request{.uplo = *uplo, .n = *n, .c = a, .ldc = *lda, .info = info}; };           \
-    run(Route(), Routine::potrf, Precision::letter, *n, request, uplo, n, a, lda, info, length);                       \
+  TILEFIT_API void letter##trsv_(Letter uplo, Letter trans, Letter diag, Integer n, Data a, Integer lda, void* x,      \
+                                 Integer incx, size_t first, size_t second, size_t third) {                            \
+    const auto request = [&] {                                                                                         \
+      return Request{                                                                                                  \
+          .transa = *trans, .uplo = *uplo, .diag = *diag, .m = *n, .n = 1, .a = a, .lda = *lda, .c = x, .ldc = *incx}; \
+    };                                                                                                                 \
+    run(Route(), Routine::trsv, Precision::letter, *n, request, uplo, trans, diag, n, a, lda, x, incx, first, second,  \
+        third);                                                                                                        \
   }                                                                                                                    \
+  TILEFIT_API void letter##trtrs_(Letter uplo, Letter trans, Letter diag, Integer n, Integer nrhs, Data a,             \
+                                  Integer lda, void* b, Integer ldb, std::int32_t* info, size_t first, size_t second,  \
+                                  size_t third) {                                                                      \
+    const auto request = [&] {                                                                                         \
+      return Request{.transa = *trans,                                                                                 \
+                     .uplo = *uplo,                                                                                    \
+                     .diag = *diag,                                                                                    \
+                     .m = *n,                                                                                          \
+                     .n = *nrhs,                                                                                       \
+                     .a = a,                                                                                           \
+                     .lda = *lda,                                                                                      \
+                     .c = b,                                                                                           \
+                     .ldc = *ldb,                                                                                      \
+                     .info = info};                                                                                    \
+    };                                                                                                                 \
+    run(Route(), Routine::trtrs, Precision::letter, std::max(*n, *nrhs), request, uplo, trans, diag, n, nrhs, a, lda,  \
+        b, ldb, info, first, second, third);                                                                           \
+  }                                                                                                                    \
+  TILEFIT_API void letter##trtri_(Letter uplo, Letter diag, Integer n, void* a, Integer lda, std::int32_t* info,       \
+                                  size_t first, size_t second) {                                                       \
+    const auto request = [&] {                                                                                         \
+      return Request{.uplo = *uplo, .diag = *diag, .n = *n, .c = a, .ldc = *lda, .info = info};                        \
+    };                                                                                                                 \
+    run(Route(), Routine::trtri, Precision::letter, *n, request, uplo, diag, n, a, lda, info, first, second);          \
+  }                                                                                                                    \
+  TRIANGLE_SYMBOL(letter, potrf)                                                                                       \
+  TRIANGLE_SYMBOL(letter, potri)                                                                                       \
   SOLVER_SYMBOL(letter, potrs)                                                                                         \
   SOLVER_SYMBOL(letter, posv)
 

@@ -11,11 +11,12 @@ constexpr std::int64_t least_crossover = 64;
 
 enum class Mode { automatic, always, never };
 // A rank update is syrk in a real type, and herk in a complex one.
-enum class Routine { gemm, rank_update, trsm, potrf, potrs, posv };
+enum class Routine { gemm, rank_update, trsm, potrf, potrs, posv, trtri, potri, trtrs, trsv };
 // In the order of the letters s, d, c and z.
 enum class Precision { s, d, c, z };
 
 // A column-major call with Fortran's letters, not yet checked. The output is `c`, also where BLAS calls it B or A.
+// trtrs and trsv have the sizes of a trsm. For trsv, `ldc` is the increment, and a row-major A stands on the right.
 struct Request {
   Routine routine;
   Precision precision;

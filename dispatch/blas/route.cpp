@@ -60,13 +60,17 @@ int offer(const Request& request, const Binding& binding) {
 
 HostSymbol& fortran_symbol(Routine routine, Precision precision) {
   using S = HostSymbol;
-  static constinit std::array<std::array<S, 4>, 6> symbols{{
+  static constinit std::array<std::array<S, 4>, 10> symbols{{
       {S("sgemm_"), S("dgemm_"), S("cgemm_"), S("zgemm_")},
       {S("ssyrk_"), S("dsyrk_"), S("cherk_"), S("zherk_")},
       {S("strsm_"), S("dtrsm_"), S("ctrsm_"), S("ztrsm_")},
       {S("spotrf_"), S("dpotrf_"), S("cpotrf_"), S("zpotrf_")},
       {S("spotrs_"), S("dpotrs_"), S("cpotrs_"), S("zpotrs_")},
       {S("sposv_"), S("dposv_"), S("cposv_"), S("zposv_")},
+      {S("strtri_"), S("dtrtri_"), S("ctrtri_"), S("ztrtri_")},
+      {S("spotri_"), S("dpotri_"), S("cpotri_"), S("zpotri_")},
+      {S("strtrs_"), S("dtrtrs_"), S("ctrtrs_"), S("ztrtrs_")},
+      {S("strsv_"), S("dtrsv_"), S("ctrsv_"), S("ztrsv_")},
   }};
   return symbols[static_cast<size_t>(routine)][static_cast<size_t>(precision)];
 }
@@ -80,6 +84,7 @@ bool Route::is_worth_offering(std::int64_t largest_size) {
 
 // posv goes in two steps, as B must stay as it is where A has no factor. Each goes where it is faster.
 bool Route::is_taken(const Request& request, const Binding& binding) const {
+  if (request.info != nullptr) *request.info = 0;
   const int answer = offer(request, binding);
   if (answer == wanted_in_steps) {
     serve({.routine = Routine::potrf,
@@ -97,8 +102,6 @@ bool Route::is_taken(const Request& request, const Binding& binding) const {
     report_argument(binding.symbol, answer);
   } else if (answer != done) {
     return false;
-  } else if (request.info != nullptr && (request.routine != Routine::potrf || request.n == 0)) {
-    *request.info = 0;
   }
   return true;
 }
@@ -110,6 +113,24 @@ void Route::serve(const Request& request) const {
   if (binding.routine != nullptr) return call_fortran(request, binding);
   std::fprintf(stderr, "tilefit: neither a device nor a library of the host can run %s\n", binding.symbol);
   std::abort();
+}
+
+// Fortran's trsv has no A on the right. It takes the transposed system, and for an adjoint that of the conjugates.
+void Route::call_trsv(const Request& x, const Binding& binding) const {
+  constexpr size_t one = 1;
+  const bool is_right = x.side == 'R';
+  const std::int64_t n = is_right ? x.n : x.m;
+  const char trans = !is_right || x.transa == '?' ? x.transa : x.transa == 'N' ? 'T' : 'N';
+  const auto conjugate = [&] {
+    for (std::int64_t i = 0; is_right && x.transa == 'C' && x.ldc != 0 && i < n; ++i) {
+      const std::int64_t imaginary = 2 * i * std::abs(x.ldc) + 1;
+      if (x.precision == Precision::c) static_cast<float*>(x.c)[imaginary] *= -1;
+      if (x.precision == Precision::z) static_cast<double*>(x.c)[imaginary] *= -1;
+    }
+  };
+  conjugate();
+  call_host(binding, &x.uplo, &trans, &x.diag, &n, x.a, &x.lda, x.c, &x.ldc, one, one, one);
+  conjugate();
 }
 
 // The request's integers read the same in either width. Fortran wants the length of each letter at the end.
@@ -125,6 +146,12 @@ void Route::call_fortran(const Request& x, const Binding& binding) const {
     case Routine::trsm:
       return call_host(binding, &x.side, &x.uplo, &x.transa, &x.diag, &x.m, &x.n, x.alpha, x.a, &x.lda, x.c, &x.ldc,
                        one, one, one, one);
+    case Routine::trsv: return call_trsv(x, binding);
+    case Routine::trtrs:
+      call_host(binding, &x.uplo, &x.transa, &x.diag, &x.m, &x.n, x.a, &x.lda, x.c, &x.ldc, &info, one, one, one);
+      break;
+    case Routine::trtri: call_host(binding, &x.uplo, &x.diag, &x.n, x.c, &x.ldc, &info, one, one); break;
+    case Routine::potri:
     case Routine::potrf: call_host(binding, &x.uplo, &x.n, x.c, &x.ldc, &info, one); break;
     case Routine::potrs:
     case Routine::posv: call_host(binding, &x.uplo, &x.n, &x.k, x.a, &x.lda, x.c, &x.ldc, &info, one);

@@ -39,6 +39,7 @@ class Route {
   // For a call that the host has no routine for in the form in which it came.
   void serve(const Request& request) const;
   void call_fortran(const Request& x, const Binding& binding) const;
+  void call_trsv(const Request& x, const Binding& binding) const;
 
   const void* caller_;
   bool is_within_host_ = HostCall::current().encloses(this);

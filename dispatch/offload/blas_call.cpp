@@ -4,6 +4,7 @@
 
 #include "kernels/cholesky/cholesky.hpp"
 #include "kernels/gemm/gemm.hpp"
+#include "kernels/inverse/inverse.hpp"
 #include "kernels/solve/solve.hpp"
 
 namespace tilefit::blas {
@@ -31,8 +32,9 @@ Type type_of(const Request& x) { return static_cast<Type>(x.precision); }
 
 Op op_of(const Request& x) {
   const Op rank_update = is_complex(type_of(x)) ? ops::herk : ops::syrk;
-  return std::array<Op, 6>{ops::gemm, rank_update, ops::trsm, ops::potrf, ops::potrs, ops::posv}.at(
-      static_cast<size_t>(x.routine));
+  return std::array<Op, 10>{ops::gemm, rank_update, ops::trsm,  ops::potrf, ops::potrs,
+                            ops::posv, ops::trtri,  ops::potri, ops::trsm,  ops::trsm}
+      .at(static_cast<size_t>(x.routine));
 }
 
 // The arguments are in their order in the call, with `false` for those that cannot be illegal.
@@ -57,6 +59,15 @@ int first_illegal_argument(const Request& x) {
     case Routine::trsm:
       return first_of({side < 0, uplo < 0, transa < 0, diag < 0, x.m < 0, x.n < 0, false, false,
                        is_short(x.lda, side == 0 ? x.m : x.n), false, is_short(x.ldc, x.m)});
+    case Routine::trsv: {
+      const Size n = side == 0 ? x.m : x.n;
+      return first_of({uplo < 0, transa < 0, diag < 0, n < 0, false, is_short(x.lda, n), false, x.ldc == 0});
+    }
+    case Routine::trtrs:
+      return first_of(
+          {uplo < 0, transa < 0, diag < 0, x.m < 0, x.n < 0, false, is_short(x.lda, x.m), false, is_short(x.ldc, x.m)});
+    case Routine::trtri: return first_of({uplo < 0, diag < 0, x.n < 0, false, is_short(x.ldc, x.n)});
+    case Routine::potri:
     case Routine::potrf: return first_of({uplo < 0, x.n < 0, false, is_short(x.ldc, x.n)});
     case Routine::potrs:
     case Routine::posv: break;
@@ -85,8 +96,38 @@ Call call_of(const Request& x) {
   Call call = tilefit::call_of(problem_of(x), false,
                                {tilefit_host_matrix(x.a, x.lda, 0), tilefit_host_matrix(x.b, x.ldb, 0),
                                 tilefit_host_matrix(x.c, x.ldc, 0), tilefit_host_matrix(x.info, 1, 0)});
-  read_factors(call, x.alpha, x.beta);
+  x.routine == Routine::trtrs || x.routine == Routine::trsv ? set_factors(call, 1, 0)
+                                                            : read_factors(call, x.alpha, x.beta);
   return call;
+}
+
+std::int32_t first_zero_pivot(const Request& x) {
+  const bool solves = x.routine == Routine::trtrs;
+  if ((!solves && x.routine != Routine::trtri && x.routine != Routine::potri) || Letters(x).diag == 1) return 0;
+  return with_element(type_of(x), [&]<class T>(T /*element*/) {
+    const T* diagonal = static_cast<const T*>(solves ? x.a : x.c);
+    for (std::int32_t i = 0; i < (solves ? x.m : x.n); ++i) {
+      if (static_cast<Wide<T>>(diagonal[i * ((solves ? x.lda : x.ldc) + 1)]) == Wide<T>{}) return i + 1;
+    }
+    return 0;
+  });
+}
+
+PackedVector::PackedVector(const Request& trsv)
+    : given_(trsv), packed_(trsv), elements_(trsv.m * trsv.n * bytes_of(type_of(trsv))) {
+  packed_.c = elements_.data();
+  packed_.ldc = trsv.m;
+  move(false);
+}
+
+// With a negative increment, the first element lies last.
+void PackedVector::move(bool back) {
+  const Size count = given_.m * given_.n;
+  const int bytes = bytes_of(type_of(given_));
+  for (Size i = 0; i < count; ++i) {
+    std::byte* own = static_cast<std::byte*>(given_.c) + (given_.ldc > 0 ? i : i + 1 - count) * given_.ldc * bytes;
+    back ? std::copy_n(&elements_[i * bytes], bytes, own) : std::copy_n(own, bytes, &elements_[i * bytes]);
+  }
 }
 
 }  // namespace tilefit::blas

@@ -49,8 +49,11 @@ class Offloader {
   Answer answer(const Offer& offer, bool may_take) {
     const Problem problem = problem_of(offer.request);
     const bool has_host = offer.host != nullptr;
-    if (is_empty(problem)) return has_host ? declined : done;
+    if (is_empty(problem) && has_host) return declined;
     if (!has_host || (may_take && wants_device(problem, offer.mode) && !offer.has_wide_integers(offer.host))) {
+      const std::int32_t zero = first_zero_pivot(offer.request);
+      if (zero != 0) *offer.request.info = zero;
+      if (zero != 0 || is_empty(problem)) return done;
       if (problem.op == ops::posv) return wanted_in_steps;
       if (ran(offer.request)) return done;
     }
@@ -83,8 +86,11 @@ class Offloader {
   bool ran(const Request& request) {
     if (handle() == nullptr) return false;
     try {
-      Call call = call_of(request);
+      std::optional<PackedVector> vector;
+      if (request.routine == Routine::trsv) vector.emplace(request);
+      Call call = call_of(vector ? vector->request() : request);
       handle()->run(call, nullptr);
+      if (vector) vector->give_back();
       return true;
     } catch (const ResultLost& error) {
       say(error.what());

@@ -52,12 +52,13 @@ FUNCTION void move_strip(Lanes* strip, Panel panel, Size row, Size rows, int wid
   }
 }
 
-// Takes the strip's earlier columns out of the four from `first` on.
+// Takes the strip's earlier columns out of the four from `first` on. They are summed apart, so that none is rounded
+// at the size of a large diagonal.
 FUNCTION void subtract_earlier(Lanes* strip, const LOCAL Scalar* packed, int first) {
   const LOCAL Scalar* factors = packed + packed_at(first, 0);
   Lanes sums[COLUMNS * VECTORS];
   UNROLL
-  for (int s = 0; s < COLUMNS * VECTORS; ++s) sums[s] = strip[first * VECTORS + s];
+  for (int s = 0; s < COLUMNS * VECTORS; ++s) sums[s] = 0;
   NO_UNROLL
   for (const Lanes* from = strip; from < strip + first * VECTORS;
        from += COLUMNS * VECTORS, factors += COLUMNS * COLUMNS) {
@@ -69,7 +70,7 @@ FUNCTION void subtract_earlier(Lanes* strip, const LOCAL Scalar* packed, int fir
     }
   }
   UNROLL
-  for (int s = 0; s < COLUMNS * VECTORS; ++s) strip[first * VECTORS + s] = sums[s];
+  for (int s = 0; s < COLUMNS * VECTORS; ++s) strip[first * VECTORS + s] += sums[s];
 }
 
 FUNCTION void substitute(Lanes* strip, const LOCAL Scalar* packed, int first) {

@@ -39,8 +39,7 @@ class StripsVariant final : public VariantOf<Strips> {
 
  private:
   Verdict rules(const Strips& s, Setting setting) const override {
-    if (!setting.on_cpu()) return reject("work-groups of one need a CPU");
-    if (setting.device.cuts_loops_short) return reject("the device would cut its long loops short");
+    if (const Verdict verdict = check_serial_groups(setting); !verdict) return verdict;
     if (s.rows() % 4 != 0) return reject("a strip does not hold whole fours of rows");
     if (s.outer_block % s.panel != 0) return reject("the outer block is not whole panels");
     if (Size{s.panel} * (s.panel + 4) / 2 * bytes_of(setting.problem.type) > setting.device.local_bytes) {

@@ -33,7 +33,7 @@ constexpr auto equivalences = std::to_array<Equivalence>({
     // gemm_plain
     {"79854b3c9d95de5fa67917384e395f16", {"0c7cc87b0afa465e802b5752cf04afed", "6b1917906b0aa1a8fd2a556d73affc0d"}},
     // cholesky_strips
-    {"4573b0e824883319c2d3a4cb4e2289c1", {"62efaca1d2ecdb135422ee225713e28f", "cb4c51c19a6aaa1c00001cd33e822ebd"}},
+    {"4573b0e824883319c2d3a4cb4e2289c1", {"658b84e4311946414f04552ae3edc6dd", "15b2b440435fd9125275e0fdfc72cd87"}},
     // cholesky_team
     {"08c6015061b229711fbedae8819f0e2e", {"5ac0d9a4bf4f3c914dc052b519e7f708", "bdabf896a35b49396fc821adb3105ddb"}},
     // cholesky_tiles and cholesky_panels

@@ -44,6 +44,12 @@ inline int native_lanes(Setting setting) {
   return std::clamp(setting.device.vector_bytes / bytes_of(arithmetic_of(setting.problem.type)), 2, 16);
 }
 
+// For a SERIAL_KERNEL.
+inline Verdict check_serial_groups(Setting setting) {
+  if (!setting.on_cpu()) return reject("work-groups of one need a CPU");
+  return setting.device.cuts_loops_short ? reject("the device would cut its long loops short") : accept();
+}
+
 // The shapes that pass `admits`, the highest `score` first.
 template <class Params, class Admits, class Score>
 std::vector<Params> best_of(const std::vector<Params>& shapes, size_t most, Admits admits, Score score) {

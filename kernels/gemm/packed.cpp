@@ -170,8 +170,7 @@ class PackedVariant final : public VariantOf<Packed> {
 
  private:
   Verdict rules(const Packed& t, Setting setting) const override {
-    if (!setting.on_cpu()) return reject("work-groups of one need a CPU");
-    if (setting.device.cuts_loops_short) return reject("the device would cut its long loops short");
+    if (const Verdict verdict = check_serial_groups(setting); !verdict) return verdict;
     if (setting.problem.k == 0) return reject("there is nothing to multiply");
     if (t.vectors * t.columns > 28) return reject("the sums exceed any processor's registers");
     return accept();

@@ -235,8 +235,7 @@ class StreamedVariant final : public VariantOf<Streamed> {
 
  private:
   Verdict rules(const Streamed& t, Setting setting) const override {
-    if (!setting.on_cpu()) return reject("work-groups of one need a CPU");
-    if (setting.device.cuts_loops_short) return reject("the device would cut its long loops short");
+    if (const Verdict verdict = check_serial_groups(setting); !verdict) return verdict;
     if (setting.problem.k == 0) return reject("there is nothing to multiply");
     if (t.vectors * t.columns > 28) return reject("the sums exceed any processor's registers");
     return accept();

@@ -1,4 +1,4 @@
-// What the solves of a triangular inverse leave: its info, and the blocks on its diagonal.
+// What the solves of an inverse leave: its info, and the blocks on its diagonal.
 
 // A work-group for each matrix. With a unit diagonal, the host gives n = 0.
 KERNEL(GROUP_SIZE) trtri_find_zero(Size first_group, int n, MATRIX(c), GLOBAL int* info, Size info_offset) {
@@ -15,15 +15,8 @@ KERNEL(GROUP_SIZE) trtri_find_zero(Size first_group, int n, MATRIX(c), GLOBAL in
   if (thread_index() == 0) info[info_offset + matrix] = from_end[0] > 0 ? n - from_end[0] + 1 : 0;
 }
 
-// A work-group inverts one block, a work-item for each column. It sees a lower triangle, whose element (i, j) lies
-// i * `down` + j * `across` from the first.
-KERNEL(GROUP_SIZE) trtri_blocks(Size first_group, Size n, MATRIX(c), Size down, Size across, int is_unit) {
-  LOCAL_ARRAY Number block[BLOCK * BLOCK];
-  const Size blocks = CEIL_DIV(n, BLOCK);
-  const Size first = (first_group + group_index()) % blocks * BLOCK;
-  const unsigned size = (unsigned)SMALLER(n - first, BLOCK);
-  GLOBAL Element* corner = MATRIX_OF(c, (first_group + group_index()) / blocks) + first * (c_ld + 1);
-
+FUNCTION void fetch_block(LOCAL Number* block, const GLOBAL Element* corner, Size down, Size across, unsigned size,
+                          int is_unit) {
   for (unsigned index = thread_index(); index < BLOCK * BLOCK; index += GROUP_SIZE) {
     const unsigned i = index % BLOCK;
     const unsigned j = index / BLOCK;
@@ -31,7 +24,18 @@ KERNEL(GROUP_SIZE) trtri_blocks(Size first_group, Size n, MATRIX(c), Size down, 
     block[index] = is_stored ? corner[i * down + j * across] : number(1);
   }
   full_barrier();
+}
 
+// A work-group inverts one block, a work-item for each column. It sees a lower triangle, whose element (i, j) lies
+// i * `down` + j * `across` from the first. With IS_FACTOR, that inverse X then becomes X^H X.
+KERNEL(GROUP_SIZE) trtri_blocks(Size first_group, Size n, MATRIX(c), Size down, Size across, int is_unit) {
+  LOCAL_ARRAY Number block[BLOCK * BLOCK];
+  const Size blocks = CEIL_DIV(n, BLOCK);
+  const Size first = (first_group + group_index()) % blocks * BLOCK;
+  const unsigned size = (unsigned)SMALLER(n - first, BLOCK);
+  GLOBAL Element* corner = MATRIX_OF(c, (first_group + group_index()) / blocks) + first * (c_ld + 1);
+
+  fetch_block(block, corner, down, across, size, is_unit);
   for (unsigned j = thread_index(); j < size; j += GROUP_SIZE) {
     GLOBAL Element* column = corner + j * across;
     const Number top = over(number(1), block[j * BLOCK + j]);
@@ -42,4 +46,15 @@ KERNEL(GROUP_SIZE) trtri_blocks(Size first_group, Size n, MATRIX(c), Size down, 
       column[i * down] = over(minus(number(0), sum), block[i * BLOCK + i]);
     }
   }
+#if IS_FACTOR
+  full_barrier();
+  fetch_block(block, corner, down, across, size, false);
+  for (unsigned j = thread_index(); j < size; j += GROUP_SIZE) {
+    for (unsigned i = j; i < size; ++i) {
+      Number sum = number(0);
+      for (unsigned t = i; t < size; ++t) sum = plus(sum, times(conjugate(block[i * BLOCK + t]), block[j * BLOCK + t]));
+      corner[i * down + j * across] = i == j ? number(real_part(sum)) : sum;
+    }
+  }
+#endif
 }

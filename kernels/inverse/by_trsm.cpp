@@ -1,10 +1,11 @@
-// Halves the matrix recursively. The block B beside two diagonal blocks becomes -L^-1 B R^-1, by two solves with those
-// as they were; the smallest diagonal blocks are inverted last, all at once.
+// Both inverses halve the matrix recursively. The block B beside two diagonal blocks becomes X = -L^-1 B R^-1, by two
+// solves with those as they were. That is its part of the triangle's inverse. The inverse of the factored matrix also
+// has X^H X added to its earlier diagonal block, and X solved once more with the later one.
 #include "embedded/kernels/inverse/by_trsm.cl.hpp"
 #include "kernels/core/choice.hpp"
 #include "kernels/core/plan_set.hpp"
 #include "kernels/core/variant_of.hpp"
-#include "kernels/inverse/trtri.hpp"
+#include "kernels/inverse/inverse.hpp"
 #include "kernels/solve/solve.hpp"
 
 namespace tilefit {
@@ -15,18 +16,43 @@ struct ByTrsm {
   int group_size = 32;
 };
 
-// For the block between diagonal blocks of these orders.
-Problem solve_problem(const Problem& p, Size earlier, Size later, Side side) {
+// Two diagonal blocks from `first` on; or `count` such pairs that follow each other in one matrix.
+struct Halving {
+  Size first;
+  Size earlier;
+  Size later;
+  Size count = 1;
+};
+
+// What is done to the block beside them.
+enum class Role { left, right, product, adjoint };
+constexpr std::array role_names{"left", "right", "product", "adjoint"};
+
+std::vector<Role> roles_in(const Problem& p) {
+  if (p.op == ops::trtri) return {Role::left, Role::right};
+  return {Role::left, Role::right, Role::product, Role::adjoint};
+}
+
+Problem problem_for(const Problem& p, const Halving& halving, Role role) {
   const bool lower = p.uplo == Uplo::lower;
-  return {.op = ops::trsm,
-          .type = p.type,
-          .m = lower ? later : earlier,
-          .n = lower ? earlier : later,
-          .batch = p.batch,
-          .uplo = p.uplo,
-          .align = p.align,
-          .side = side,
-          .diagonal = p.diagonal};
+  Problem step{.op = ops::trsm,
+               .type = p.type,
+               .m = lower ? halving.later : halving.earlier,
+               .n = lower ? halving.earlier : halving.later,
+               .batch = p.batch * halving.count,
+               .transa = role == Role::adjoint ? adjoint_in(p.type) : Trans::none,
+               .uplo = p.uplo,
+               .align = p.align};
+  if (role == Role::product) {
+    step.op = ops::gemm;
+    step.m = step.n = halving.earlier;
+    step.k = halving.later;
+    (lower ? step.transa : step.transb) = adjoint_in(p.type);
+    return step;
+  }
+  step.side = role == Role::left || (role == Role::adjoint && lower) ? Side::left : Side::right;
+  step.diagonal = p.diagonal;
+  return step;
 }
 
 class ByTrsmPlan final : public Plan {
@@ -34,13 +60,12 @@ class ByTrsmPlan final : public Plan {
   ByTrsmPlan(const Problem& problem, int block, const Choice& choice, BuildContext context, Launcher find_zero,
              Launcher invert_blocks)
       : problem_(problem), block_(block), find_zero_(std::move(find_zero)), invert_blocks_(std::move(invert_blocks)) {
-    add_halvings(0, problem.n);
-    for (const Halving& halving : halvings_) {
-      for (const auto& [role, side] : {std::pair("left", Side::left), {"right", Side::right}}) {
-        const Problem solve = solve_problem(problem, halving.earlier, halving.later, side);
-        const Choice& child = choice.children.at(role);
-        solves_.add(solve, [&] { return build_plan(child, solve, context); });
-      }
+    problem.op == ops::trtri ? add_levels() : add_in_order(0, problem.n);
+    for (const auto& [halving, role] : steps_) {
+      if (!role) continue;
+      const Problem step = problem_for(problem, halving, *role);
+      const Choice& child = choice.children.at(role_names.at(static_cast<size_t>(*role)));
+      plans_.add(step, [&] { return build_plan(child, step, context); });
     }
   }
 
@@ -49,61 +74,94 @@ class ByTrsmPlan final : public Plan {
     const bool lower = p.uplo == Uplo::lower;
     const bool is_unit = p.diagonal == Diagonal::unit;
     find_zero_(queue, p.batch, static_cast<int>(is_unit ? 0 : p.n), x.c, x.info.memory, x.info.offset);
-    for (const auto& [first, earlier, later] : halvings_) {
-      const Size row = lower ? first + earlier : first;
-      const Size column = lower ? first : first + earlier;
-      const Matrix between = x.c.from(row, column);
-      solves_.at(solve_problem(p, earlier, later, Side::left))
-          .enqueue(queue, {.a = x.c.from(row, row), .c = between, .alpha = -1, .workspace = x.workspace});
-      solves_.at(solve_problem(p, earlier, later, Side::right))
-          .enqueue(queue, {.a = x.c.from(column, column), .c = between, .workspace = x.workspace});
+    for (const auto& [halving, role] : steps_) {
+      if (role) {
+        plans_.at(problem_for(p, halving, *role)).enqueue(queue, operands_for(x.c, halving, *role).with(x.workspace));
+        continue;
+      }
+      invert_blocks_(queue, ceil_div(halving.earlier, block_) * p.batch, halving.earlier,
+                     x.c.from(halving.first, halving.first), lower ? Size{1} : x.c.ld, lower ? x.c.ld : Size{1},
+                     int{is_unit});
     }
-    invert_blocks_(queue, ceil_div(p.n, block_) * p.batch, p.n, x.c, lower ? Size{1} : x.c.ld, lower ? x.c.ld : Size{1},
-                   int{is_unit});
   }
 
-  Size workspace_bytes() const override { return solves_.workspace_bytes(); }
+  Size workspace_bytes() const override { return plans_.workspace_bytes(); }
 
  private:
-  struct Halving {
-    Size first;
-    Size earlier;
-    Size later;
+  // Without a role, it inverts the smallest diagonal blocks within the earlier one.
+  struct Step {
+    Halving halving;
+    std::optional<Role> role;
   };
 
-  void add_halvings(Size first, Size order) {
-    if (order <= block_) return;
+  void add_solves(const Halving& halving) {
+    for (const Role role : {Role::left, Role::right}) steps_.push_back({halving, role});
+  }
+
+  // The halvings of one size do not depend on each other, so those of a single matrix form a batch.
+  void add_levels() {
+    const Size n = problem_.n;
+    Size half = block_;
+    while (2 * half < n) half *= 2;
+    for (; half >= block_; half /= 2) {
+      for (Size first = 0; first + half < n;) {
+        const Size count = problem_.batch == 1 ? std::max<Size>(1, (n - first) / (2 * half)) : 1;
+        add_solves({first, half, std::min(half, n - first - half), count});
+        first += 2 * half * count;
+      }
+    }
+    steps_.push_back({{0, n, 0}, std::nullopt});
+  }
+
+  void add_in_order(Size first, Size order) {
+    if (order <= block_) return steps_.push_back({{first, order, 0}, std::nullopt});
     const Size half = round_up(ceil_div(order, 2), block_);
-    halvings_.push_back({first, half, order - half});
-    add_halvings(first, half);
-    add_halvings(first + half, order - half);
+    const Halving halving{first, half, order - half};
+    add_solves(halving);
+    add_in_order(first, half);
+    for (const Role role : {Role::product, Role::adjoint}) steps_.push_back({halving, role});
+    add_in_order(first + half, order - half);
+  }
+
+  Operands operands_for(Matrix whole, const Halving& halving, Role role) const {
+    if (halving.count > 1) whole.stride = 2 * halving.earlier * (whole.ld + 1);
+    const Size second = halving.first + halving.earlier;
+    const auto [row, column] =
+        problem_.uplo == Uplo::lower ? std::pair(second, halving.first) : std::pair(halving.first, second);
+    const Matrix between = whole.from(row, column);
+    if (role == Role::product) return {between, between, whole.from(halving.first, halving.first), {}, 1, 1};
+    const Size corner = role == Role::left ? row : role == Role::right ? column : second;
+    return {.a = whole.from(corner, corner), .c = between, .alpha = role == Role::left ? -1 : 1};
   }
 
   Problem problem_;
   Size block_;
   Launcher find_zero_;
   Launcher invert_blocks_;
-  std::vector<Halving> halvings_;
-  PlanSet solves_;
+  std::vector<Step> steps_;
+  PlanSet plans_;
 };
 
 class ByTrsmVariant final : public VariantOf<ByTrsm> {
  public:
-  ByTrsmVariant()
-      : VariantOf({.name = "trtri_by_trsm",
-                   .scope = {ops::trtri, blas_types, {"uplo", "diag"}},
-                   .revision = 1,
+  ByTrsmVariant(std::string_view name, Op op)
+      : VariantOf({.name = name,
+                   .scope = {op, blas_types, {"uplo", "diag"}},
+                   .revision = 2,
                    .files = {number_source(), embedded::kernels_inverse_by_trsm},
                    .parameters = {axis("block", &ByTrsm::block, {8, 16, 32, 64}),
                                   axis("group_size", &ByTrsm::group_size, {1, 16, 32, 64})}}) {}
 
   bool suits(Setting /*setting*/) const override { return true; }
 
-  // The largest of its solves.
+  // Those of the largest halving.
   std::vector<Child> children(const Problem& p) const override {
     const Size half = std::max<Size>(8, p.n / 16 * 8);
-    return {{"left", solve_problem(p, half, with_rest_of(p.n, half), Side::left)},
-            {"right", solve_problem(p, half, with_rest_of(p.n, half), Side::right)}};
+    std::vector<Child> children;
+    for (const Role role : roles_in(p))
+      children.push_back(
+          {role_names.at(static_cast<size_t>(role)), problem_for(p, {0, half, with_rest_of(p.n, half)}, role)});
+    return children;
   }
 
  private:
@@ -125,6 +183,10 @@ class ByTrsmVariant final : public VariantOf<ByTrsm> {
 
   std::vector<ByTrsm> suggest(Setting /*setting*/) const override { return {{32, 32}, {16, 16}, {8, 1}}; }
 
+  void define_derived(Source& source, const ByTrsm& /*by_trsm*/, Setting /*setting*/) const override {
+    source.define("is_factor", op() == ops::potri ? 1 : 0);
+  }
+
   std::unique_ptr<Plan> plan(const Parts& parts) const override {
     return std::make_unique<ByTrsmPlan>(parts.setting.problem, parts.params.block, parts.choice, parts.context,
                                         parts.launcher("trtri_find_zero", parts.params.group_size),
@@ -135,7 +197,12 @@ class ByTrsmVariant final : public VariantOf<ByTrsm> {
 }  // namespace
 
 const Variant& trtri_by_trsm() {
-  static const ByTrsmVariant variant;
+  static const ByTrsmVariant variant("trtri_by_trsm", ops::trtri);
+  return variant;
+}
+
+const Variant& potri_by_trsm() {
+  static const ByTrsmVariant variant("potri_by_trsm", ops::potri);
   return variant;
 }
 

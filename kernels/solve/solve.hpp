@@ -17,8 +17,12 @@ extern const Operation logdet;
 std::vector<Case> solve_cases(const Problem& p, Check check);
 
 const Variant& trsm_blocked();
+const Variant& trsm_strips();
+const Variant& trsm_vectors();
 const Variant& potrs_by_trsm();
+const Variant& potrs_lanes();
 const Variant& posv_by_potrs();
+const Variant& posv_lanes();
 const Variant& logdet_plain();
 
 // Of A.

@@ -1,7 +1,5 @@
 // Substitution with one diagonal block of a triangular matrix, a work-item for each right-hand side.
-//
-// The kernel sees a lower triangle M and runs forward. The host's steps, negative ones too, turn every other case into
-// that: M(i, j) lies i * `down` + j * `across` from its first element, and a side's elements lie `along` apart.
+// The kernel sees the host's ForwardBlock.
 
 KERNEL(GROUP_SIZE)
 trsm_block(Size first_group, Size sides, unsigned size, Number alpha, MATRIX(a), Size down, Size across, int is_unit,

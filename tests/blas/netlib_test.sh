@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Runs Netlib's level-3 BLAS and CBLAS tests, and LAPACK's for positive definite matrices, with every call offloaded.
+# Runs Netlib's BLAS and CBLAS tests, and LAPACK's for positive definite and triangular matrices, with every call
+# offloaded.
 # The programs exit with 0 when they fail, so their reports are read.
 # Usage: netlib_test.sh LIBRARY s|d|c|z
 set -euo pipefail
@@ -43,8 +44,16 @@ for op in gemm trsm $update; do
 done
 ours gemm trsm $update
 
+offloaded "$programs/blas/xblat2$letter" <"$programs/blas/${letter}blat2.in"
+expect "${letter}blat2.out" "${letter}trsv +PASSED THE "{"TESTS OF ERROR-EXITS","COMPUTATIONAL TESTS"}
+ours trsm
+LD_LIBRARY_PATH=$programs/blas offloaded "$programs/blas/x${letter}cblat2" <"$programs/blas/${letter}in2" >cblas.out
+expect cblas.out "cblas_${letter}trsv +PASSED THE "{"TESTS OF ERROR-EXITS","COLUMN-MAJOR +COMPUTATIONAL","ROW-MAJOR +COMPUTATIONAL"}
+ours trsm
+
 grep -vE "^$upper[A-Z][A-Z0-9]( |$)" "$programs/lapack/${letter}test.in" >lapack.in
-echo "${upper}PO 9" >>lapack.in
+printf '%s\n' "${upper}PO 9" "${upper}TR 18" >>lapack.in
 offloaded "$programs/lapack/xlintst$letter" <lapack.in >lapack.out
 expect lapack.out "${upper}PO "{routines,drivers}" +passed the "{"tests of the error exits","threshold"}
-ours potrf potrs
+expect lapack.out "${upper}TR routines +passed the "{"tests of the error exits","threshold"}
+ours potrf potrs potri trtri

@@ -44,7 +44,7 @@ Infos factor(const Rig& rig, const Handle& handle, Form form, HostMatrix& a, boo
 }
 
 void for_each_kernel(const Rig& rig, Form form, const std::function<void(Form, Handle&)>& test) {
-  constexpr Size workspace_bytes = Size{8} << 20;
+  constexpr Size workspace_bytes = Size{40} << 20;
   const Buffer workspace = rig.device().allocate(workspace_bytes);
   Options options = plain_options();
   rig.is_cuda() ? options.cuda_workspace(workspace.get(), workspace_bytes)
@@ -219,6 +219,20 @@ TEST_ON_EACH_DEVICE("Cholesky is as accurate as LAPACK on badly conditioned and 
       CHECK(residual(form, a, ours) <= 10 * reference);
     }
   });
+}
+
+TEST_CASE("Cholesky on a CPU does not round each small product at the size of a large diagonal") {
+  const Rig rig("cpu");
+  constexpr Size n = 1024;
+  Random random(6);
+  std::vector<double> noise(n * n);
+  for (double& value : noise) value = random.real() / std::sqrt(n);
+  const Form form{Type::f32, Uplo::lower};
+  const HostMatrix a =
+      triangle(form, n, n, 1, [&](Size i, Size j, Size) { return noise[i + j * n] + (i == j ? 3 : 0); });
+  HostMatrix ours = a;
+  CHECK(factor(rig, rig.handle(), form, ours) == Infos{0});
+  CHECK(residual(form, a, ours) <= 2 * lapack_residual(form, a));
 }
 
 }  // namespace

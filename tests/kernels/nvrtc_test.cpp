@@ -8,8 +8,9 @@
 #include "kernels/cholesky/cholesky.hpp"
 #include "kernels/common/matrix_peak.hpp"
 #include "kernels/gemm/gemm.hpp"
-#include "kernels/inverse/trtri.hpp"
+#include "kernels/inverse/inverse.hpp"
 #include "kernels/solve/solve.hpp"
+#include "kernels/update/update.hpp"
 #include "tests/support/absent_device.hpp"
 #include "tests/support/installed.hpp"
 #include "tests/support/nvidia_device.hpp"
@@ -59,6 +60,9 @@ void compile_all(int capability, const std::vector<std::string_view>& expected) 
       {.op = ops::potrf, .type = Type::c64, .n = 200, .uplo = Uplo::lower},
       {.op = ops::trsm, .type = Type::c32, .m = 16, .n = 16, .uplo = Uplo::upper},
       {.op = ops::trtri, .type = Type::c32, .n = 16, .uplo = Uplo::upper},
+      {.op = ops::potri, .type = Type::c32, .n = 16, .uplo = Uplo::upper},
+      {.op = ops::potrf_update, .type = Type::c32, .n = 16, .k = 2, .uplo = Uplo::upper},
+      {.op = ops::potrf_update, .type = Type::f64, .n = 16, .k = 2, .uplo = Uplo::lower, .own = {1}},
   };
   NvidiaTarget device(capability);
   Compiler compiler(device, BinaryCache());
@@ -85,21 +89,21 @@ void compile_all(int capability, const std::vector<std::string_view>& expected) 
 }
 
 TEST_CASE("NVRTC compiles each variant for sm_80") {
-  compile_all(80,
-              {"cholesky_blocked", "cholesky_panels", "cholesky_team", "cholesky_tiles", "gemm_by_reals", "gemm_direct",
-               "gemm_mma", "gemm_plain", "gemm_tiled", "logdet_plain", "trsm_blocked", "trtri_by_trsm"});
+  compile_all(80, {"cholesky_blocked", "cholesky_panels", "cholesky_team", "cholesky_tiles", "gemm_by_reals",
+                   "gemm_direct", "gemm_mma", "gemm_plain", "gemm_tiled", "logdet_plain", "potri_by_trsm",
+                   "trsm_blocked", "trtri_by_trsm", "update_rotations"});
 }
 
 TEST_CASE("NVRTC compiles each variant for sm_90a") {
-  compile_all(90,
-              {"cholesky_blocked", "cholesky_panels", "cholesky_team", "cholesky_tiles", "gemm_by_reals", "gemm_direct",
-               "gemm_mma", "gemm_plain", "gemm_tiled", "gemm_wgmma", "logdet_plain", "trsm_blocked", "trtri_by_trsm"});
+  compile_all(90, {"cholesky_blocked", "cholesky_panels", "cholesky_team", "cholesky_tiles", "gemm_by_reals",
+                   "gemm_direct", "gemm_mma", "gemm_plain", "gemm_tiled", "gemm_wgmma", "logdet_plain", "potri_by_trsm",
+                   "trsm_blocked", "trtri_by_trsm", "update_rotations"});
 }
 
 TEST_CASE("NVRTC compiles each variant for sm_120") {
-  compile_all(120,
-              {"cholesky_blocked", "cholesky_panels", "cholesky_team", "cholesky_tiles", "gemm_by_reals", "gemm_direct",
-               "gemm_mma", "gemm_plain", "gemm_tiled", "logdet_plain", "trsm_blocked", "trtri_by_trsm"});
+  compile_all(120, {"cholesky_blocked", "cholesky_panels", "cholesky_team", "cholesky_tiles", "gemm_by_reals",
+                    "gemm_direct", "gemm_mma", "gemm_plain", "gemm_tiled", "logdet_plain", "potri_by_trsm",
+                    "trsm_blocked", "trtri_by_trsm", "update_rotations"});
 }
 
 // In the factorisations, the compiler chooses by itself to spill a few words for the sake of more work-groups.

@@ -7,8 +7,9 @@
 #include "kernels/core/layout.hpp"
 #include "kernels/core/problem.hpp"
 #include "kernels/gemm/gemm.hpp"
-#include "kernels/inverse/trtri.hpp"
+#include "kernels/inverse/inverse.hpp"
 #include "kernels/solve/solve.hpp"
+#include "kernels/update/update.hpp"
 
 namespace tilefit::test {
 
@@ -35,6 +36,7 @@ inline std::vector<Problem> small_products() {
           {.type = Type::f64, .m = 34, .n = 18, .k = 35, .transb = t, .uplo = Uplo::lower},
           {.type = Type::f64, .m = 17, .n = 33, .k = 66, .transa = t, .uplo = Uplo::upper, .align = 8},
           {.type = Type::c32, .m = 9, .n = 7, .k = 11, .transa = Trans::conjugate, .align = 8},
+          {.m = 5, .n = 4, .k = 3, .batch = 9, .transb = t, .align = 4},
           {.op = ops::herk, .type = Type::c64, .n = 9, .k = 5, .uplo = Uplo::lower},
           {.op = ops::syrk, .n = 9, .k = 5, .uplo = Uplo::upper, .align = 4}};
 }
@@ -45,6 +47,19 @@ inline std::vector<Problem> small_factors() {
           {.op = ops::potrf, .type = Type::c32, .n = 19, .uplo = Uplo::lower, .align = 8},
           {.op = ops::trsm, .m = 20, .n = 3, .uplo = Uplo::upper},
           {.op = ops::posv, .type = Type::c64, .n = 11, .k = 2, .uplo = Uplo::upper},
+          {.op = ops::trsm,
+           .type = Type::f64,
+           .m = 11,
+           .n = 37,
+           .transa = Trans::transpose,
+           .uplo = Uplo::lower,
+           .align = 8,
+           .side = Side::right},
+          {.op = ops::posv, .n = 5, .k = 2, .batch = 11, .uplo = Uplo::upper, .align = 4},
+          {.op = ops::potrs, .type = Type::f64, .n = 7, .k = 1, .batch = 5, .uplo = Uplo::lower, .align = 8},
+          {.op = ops::potrf, .n = 6, .batch = 9, .uplo = Uplo::lower, .align = 8},
+          {.op = ops::potri, .type = Type::c32, .n = 35, .uplo = Uplo::lower, .align = 8},
+          {.op = ops::potrf_update, .n = 70, .k = 2, .uplo = Uplo::lower, .align = 8},
           {.op = ops::logdet, .n = 40, .batch = 2, .align = 4},
           {.op = ops::trtri, .n = 38, .uplo = Uplo::upper, .align = 8}};
 }

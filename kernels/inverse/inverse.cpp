@@ -1,4 +1,4 @@
-#include "kernels/inverse/trtri.hpp"
+#include "kernels/inverse/inverse.hpp"
 
 #include "kernels/check/patterns.hpp"
 
@@ -6,6 +6,7 @@ namespace tilefit {
 namespace {
 
 constexpr std::array trtri_attributes{&attributes::uplo, &attributes::diag};
+constexpr std::array potri_attributes{&attributes::uplo};
 
 BySlot<OperandShape> shapes(const Problem& p) {
   const DiagonalUse diagonal = p.diagonal == Diagonal::unit ? DiagonalUse::without : DiagonalUse::with;
@@ -14,7 +15,7 @@ BySlot<OperandShape> shapes(const Problem& p) {
 
 double flops(const Problem& p) {
   const auto n = static_cast<double>(p.n);
-  return n * (n * n + 2) / 3 * operations_in(p.type) * static_cast<double>(p.batch);
+  return n * (n * n + 2) / 3 * (p.op == ops::potri ? 2 : 1) * operations_in(p.type) * static_cast<double>(p.batch);
 }
 
 double traffic(const Problem& p) {
@@ -47,6 +48,18 @@ struct RankOneTriangle {
     return result;
   }
 
+  // The lower triangle of X^T X.
+  RankOneTriangle gram() const {
+    RankOneTriangle result = *this;
+    double below = 0;
+    for (size_t i = diagonal.size(); i-- > 0;) {
+      result.down[i] = diagonal[i] * down[i] + across[i] * below;
+      result.diagonal[i] = diagonal[i] * diagonal[i] + across[i] * across[i] * below;
+      below += down[i] * down[i];
+    }
+    return result;
+  }
+
   // Signs and phases are a unitary, diagonal similarity, which inverting keeps.
   Fill fill(const Problem& p, const Signs& signs, int weight_power) const {
     return fill_in(p.type, [*this, p, signs, weight_power]<class T>(T* column, Size j, Size matrix) {
@@ -71,10 +84,11 @@ std::vector<Case> cases(const Problem& p, Check check) {
     triangle.across.push_back(random.real());
     triangle.diagonal.push_back(p.diagonal == Diagonal::unit ? 1 : 1.5 + random.real() / 2);
   }
-  const OperandCase inverting{.before = triangle.fill(p, signs, -1),
-                              .after = triangle.inverse().fill(p, signs, 1),
-                              .least_scale = scale,
-                              .unit = rounding_unit(p.type, p.n)};
+  const OperandCase inverting{
+      .before = triangle.fill(p, signs, -1),
+      .after = p.op == ops::potri ? triangle.inverse().gram().fill(p, signs, 2) : triangle.inverse().fill(p, signs, 1),
+      .least_scale = scale,
+      .unit = rounding_unit(p.type, p.n)};
   std::vector<Case> all{{{{{}, {}, inverting, info_case(p)}}}};
   if (check != Check::small || p.diagonal == Diagonal::unit) return all;
   const Size first_zero = p.n / 3;
@@ -83,20 +97,24 @@ std::vector<Case> cases(const Problem& p, Check check) {
   return all;
 }
 
+constexpr Operation inverse(std::string_view name, std::span<const Attribute* const> its_attributes,
+                            std::string_view label, std::string_view info_label) {
+  return {.name = name,
+          .types = blas_types,
+          .attributes = its_attributes,
+          .operands =
+              {{{}, {}, {"a", label, Access::update}, {"info", info_label, Access::write, OperandSpec::Kind::info}}},
+          .shapes = shapes,
+          .flops = flops,
+          .traffic = traffic,
+          .cases = cases,
+          .ragged = ragged,
+          .fraction = fraction_of_order};
+}
+
 }  // namespace
 
-constexpr Operation ops::trtri{
-    .name = "trtri",
-    .types = blas_types,
-    .attributes = trtri_attributes,
-    .operands =
-        {{{}, {}, {"a", "trtri: A", Access::update}, {"info", "trtri: info", Access::write, OperandSpec::Kind::info}}},
-    .shapes = shapes,
-    .flops = flops,
-    .traffic = traffic,
-    .cases = cases,
-    .ragged = ragged,
-    .fraction = fraction_of_order,
-};
+constexpr Operation ops::trtri = inverse("trtri", trtri_attributes, "trtri: A", "trtri: info");
+constexpr Operation ops::potri = inverse("potri", potri_attributes, "potri: A", "potri: info");
 
 }  // namespace tilefit

@@ -1,5 +1,5 @@
-// The triangular inverse, through plans and through the commands.
-#include "kernels/inverse/trtri.hpp"
+// The inverses, through plans and through the commands.
+#include "kernels/inverse/inverse.hpp"
 
 #include <doctest/doctest.h>
 
@@ -47,14 +47,47 @@ TEST_ON_EACH_DEVICE("trtri inverts either triangle in both layouts and touches n
   }
 }
 
-TEST_ON_EACH_DEVICE("every trtri variant gives known inverses and finds the first zero") {
+TEST_ON_EACH_DEVICE("every variant of the inverses gives known ones and finds the first zero") {
   Compiler compiler(rig.device(), BinaryCache());
   const Type type = each_of({{Type::f32}, {Type::c64}}).type;
-  for (const Uplo uplo : {Uplo::lower, Uplo::upper}) {
-    const Problem p{.op = ops::trtri, .type = type, .n = 140, .batch = 2, .uplo = uplo};
-    for_each_sample({p, rig.device().info()}, is_full_run() ? 2 : 0, [&](const Choice& choice) {
-      CHECK(check_known_answers(*build_plan(choice, p, {compiler}), p, rig.device(), rig.queue()).value_or("") == "");
-    });
+  for (const Op op : {Op(ops::trtri), Op(ops::potri)}) {
+    for (const auto& [uplo, n, batch] :
+         {std::tuple(Uplo::lower, 140, 2), {Uplo::upper, 140, 2}, {Uplo::lower, 300, 1}, {Uplo::upper, 260, 1}}) {
+      const Problem p{.op = op, .type = type, .n = n, .batch = batch, .uplo = uplo};
+      INFO(describe(p));
+      for_each_sample({p, rig.device().info()}, is_full_run() ? 2 : 0, [&](const Choice& choice) {
+        CHECK(check_known_answers(*build_plan(choice, p, {compiler}), p, rig.device(), rig.queue()).value_or("") == "");
+      });
+    }
+  }
+}
+
+// A triangle of ones is the factor of min(i, j) + 1, whose inverse has 2 on its diagonal, but 1 at the end, and -1
+// beside it.
+TEST_ON_EACH_DEVICE("potri inverts from either triangle in both layouts and touches nothing else") {
+  const Handle handle = Handle::on_host_memory(rig.device().info().id, plain_options());
+  for (const Size n : {0, 1, 33, 100}) {
+    for (int form = 0; form < 4; ++form) {
+      INFO(n, " form ", form);
+      const bool is_lower = (form & 1) != 0;
+      const bool is_row_major = (form & 2) != 0;
+      const Size ld = n + 3;
+      std::vector<double> a(ld * n + 1, -7);
+      std::vector<double> expected = a;
+      for (Size s = 0; s < n * n; ++s) {
+        const Size apart = (s % n - s / n) * (is_lower != is_row_major ? 1 : -1);
+        if (apart < 0) continue;
+        a[s / n * ld + s % n] = 1;
+        expected[s / n * ld + s % n] = s == n * n - 1 ? 1 : apart == 0 ? 2 : apart == 1 ? -1 : 0;
+      }
+      Descriptor descriptor("potri");
+      descriptor.set("type", "f64").set("n", n).set("uplo", is_lower ? "L" : "U");
+      descriptor.set("layout", is_row_major ? "row_major" : "column_major").operand("a", ld);
+      std::int32_t info = -1;
+      ExecutionPlan(handle, descriptor).execute({{"a", a.data()}, {"info", &info}});
+      CHECK(a == expected);
+      CHECK(info == 0);
+    }
   }
 }
 
