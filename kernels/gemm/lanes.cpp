@@ -1,6 +1,7 @@
 #include "embedded/kernels/common/across_lanes.cl.hpp"
 #include "embedded/kernels/gemm/lanes.cl.hpp"
 #include "kernels/common/across_lanes.hpp"
+#include "kernels/core/layout.hpp"
 #include "kernels/core/variant_of.hpp"
 #include "kernels/gemm/epilogue.hpp"
 #include "kernels/gemm/gemm.hpp"
@@ -8,13 +9,16 @@
 namespace tilefit {
 namespace {
 
+// Of one launch. Further ones add the rest of k.
+constexpr Size most_depth = 128;
+
 struct Lanes {
   int lanes = 4;   // Products at a time.
   int tile = 3;    // The order of the sums in registers.
   int shares = 4;  // Of the batch, for each compute unit.
 
-  // Vectors that hold both operands.
-  Size room(const Problem& p) const { return (round_up(p.m, tile) + round_up(p.n, tile)) * p.k; }
+  // Vectors that hold both operands of one launch.
+  Size room(const Problem& p) const { return (round_up(p.m, tile) + round_up(p.n, tile)) * std::min(p.k, most_depth); }
 };
 
 // For the busiest core, and in vectors.
@@ -51,11 +55,11 @@ class LanesVariant final : public VariantOf<Lanes> {
   }
 
  private:
-  Verdict rules(const Lanes& l, Setting setting) const override {
+  Verdict rules(const Lanes& /*lanes*/, Setting setting) const override {
     const Problem& p = setting.problem;
     if (const Verdict verdict = check_serial_groups(setting); !verdict) return verdict;
     if (p.k == 0) return reject("there is nothing to multiply");
-    if (std::max({p.m, p.n, p.k}) >= 1 << 24 || l.room(p) >= 1 << 30) return reject("its indices would exceed 32 bits");
+    if (std::max(p.m, p.n) >= 1 << 22) return reject("its indices would exceed 32 bits");
     return accept();
   }
 
@@ -79,13 +83,14 @@ class LanesVariant final : public VariantOf<Lanes> {
     const double tiles = real(ceil_div(p.m, l.tile) * ceil_div(p.n, l.tile)) * turns;
     const double gathers = real((p.m + p.n) * p.k) * turns;
     const double kept_bytes = real(l.room(p) * l.lanes * bytes_of(p.type));
-    return {1,
+    const double launches = real(ceil_div(p.k, most_depth));
+    return {launches,
             turns,
             tiles * real(p.k),
             tiles,
             gathers,
             gathers * kept_bytes / (kept_bytes + (32 << 10)),
-            real(p.m * p.n) * turns};
+            real(p.m * p.n) * turns * launches};
   }
 
   std::vector<Lanes> suggest(Setting setting) const override {
@@ -98,9 +103,13 @@ class LanesVariant final : public VariantOf<Lanes> {
     const BatchShares shares(parts.setting, l.lanes, l.shares, l.room(p), parts.context.workspace_limit);
     return plan_of(
         [=, multiply = parts.launcher("gemm_lanes", 1)](Queue& queue, const Operands& x) {
-          multiply(queue, shares.groups, static_cast<int>(p.m), static_cast<int>(p.n), static_cast<int>(p.k), p.batch,
-                   shares.matrices, scalar_argument(p.type, x.alpha), x.a, int{a_is_along_k(p)}, x.b,
-                   int{b_is_along_k(p)}, scalar_argument(p.type, x.beta), x.c, x.workspace, shares.room);
+          for (Size first = 0; first < p.k; first += most_depth) {
+            const Operands part = block_of(p, x, {.k = first});
+            multiply(queue, shares.groups, static_cast<int>(p.m), static_cast<int>(p.n),
+                     static_cast<int>(std::min(most_depth, p.k - first)), p.batch, shares.matrices,
+                     scalar_argument(p.type, x.alpha), part.a, int{a_is_along_k(p)}, part.b, int{b_is_along_k(p)},
+                     scalar_argument(p.type, first == 0 ? x.beta : 1), x.c, x.workspace, shares.room);
+          }
         },
         shares.workspace_bytes);
   }

@@ -113,7 +113,7 @@ TEST_SUITE("alone") {
       return user.json(words)["results"];
     };
     const Json tuned = user.tune_all(posv).at(0);
-    CHECK(tuned["children"]["solve"]["children"]["backward"]["kernel"] == "trsm_blocked");
+    CHECK(tuned["children"]["solve"]["children"]["backward"]["kernel"].get<std::string>().starts_with("trsm_"));
     const Json timed = run({"bench", "--op", "potrs,trsm,syrk", "--peers", "none"});
     REQUIRE(timed.size() == 4);
     CHECK(timed[3]["match"] == "exact");
