@@ -131,8 +131,8 @@ class TeamVariant final : public VariantOf<Team> {
     double kept = 0;
     double staged = 0;
     for (int panel = 0; panel < n; panel += t.block, ++panels) {
-      const auto all = static_cast<double>(ceil_div(n - panel, pass_rows));
-      const double within = n <= t.kept ? all : std::max(0, t.kept - panel) / pass_rows;
+      const auto all = static_cast<int>(ceil_div(n - panel, pass_rows));
+      const int within = n <= t.kept ? all : std::max(0, t.kept - panel) / pass_rows;
       passes += all;
       kept += within * panels;
       staged += (all - within) * panels;

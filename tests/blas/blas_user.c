@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 typedef INTEGER Integer;
-enum { order = 5, row_major = 101, no_transpose = 111 };
+enum { order = 5, row_major = 101, no_transpose = 111, lower = 122, non_unit = 131 };
 
 /* NOLINTBEGIN(readability-identifier-naming): BLAS's names. */
 void dgemm_(const char*, const char*, const Integer*, const Integer*, const Integer*, const double*, const double*,
@@ -13,6 +13,10 @@ void dgemm_(const char*, const char*, const Integer*, const Integer*, const Inte
 void dpotrf_(const char*, const Integer*, double*, const Integer*, Integer*, size_t);
 void dposv_(const char*, const Integer*, const Integer*, double*, const Integer*, double*, const Integer*, Integer*,
             size_t);
+void dtrtri_(const char*, const char*, const Integer*, double*, const Integer*, Integer*, size_t, size_t);
+void dtrtrs_(const char*, const char*, const char*, const Integer*, const Integer*, const double*, const Integer*,
+             double*, const Integer*, Integer*, size_t, size_t, size_t);
+void cblas_dtrsv(int, int, int, int, Integer, const double*, Integer, double*, Integer);
 void cblas_dgemm(int, int, int, Integer, Integer, Integer, double, const double*, Integer, const double*, Integer,
                  double, double*, Integer);
 
@@ -54,6 +58,8 @@ int main(void) {
   const Integer wide = (Integer)1 << (sizeof(Integer) == 8 ? 32 : 8);
   cblas_dgemm(row_major, no_transpose, no_transpose, 1, n, n, 1, a, wide, a, n, 1, c, wide);
   print("cblas_dgemm", c, 0);
+  cblas_dtrsv(row_major, lower, no_transpose, non_unit, n, a, n, c, -2);
+  print("cblas_dtrsv", c, 0);
 
   const Integer* const orders[] = {&n, &zero, &negative};
   for (int i = 0; i < 3; ++i) {
@@ -65,6 +71,12 @@ int main(void) {
     fill(a);
     dposv_("U", orders[i], &n, a, &n, c, &n, &info, 1);
     print("dposv", c, info);
+    info = -99;
+    dtrtrs_("U", "T", "N", orders[i], &n, a, &n, c, &n, &info, 1, 1, 1);
+    print("dtrtrs", c, info);
+    info = -99;
+    dtrtri_("U", "N", orders[i], a, &n, &info, 1, 1);
+    print("dtrtri", a, info);
   }
   return 0;
 }

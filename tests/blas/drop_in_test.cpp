@@ -32,7 +32,8 @@ std::string place_of(const Finished& finished, const std::string& problem) {
 TEST_CASE("the drop-in BLAS serves NumPy from the device in threads and leaves a forked child to the host") {
   const Finished finished = run_numpy(User(), {"TILEFIT_OFFLOAD=always"}, {"threads", "fork"});
   CHECK(finished.out == "driver\n");
-  for (const char* problem : {"op=gemm type=f64 m=16 ", "op=potrf type=f64 m=0 n=160 ", "op=potrs type=c32 m=0 n=160 "})
+  for (const char* problem : {"op=gemm type=f64 m=16 ", "op=potrf type=f64 m=0 n=160 ", "op=potrs type=c32 m=0 n=160 ",
+                              "op=trtri type=c32 m=0 n=160 "})
     CHECK(place_of(finished, problem) == "device");
   CHECK(place_of(finished, "op=gemm type=f64 m=200 ") == "host");
 }

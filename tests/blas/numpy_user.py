@@ -34,6 +34,18 @@ def work(dtype, n):
     _, sides, info = posv(-matrix, b)
     assert info == 1 and (sides == b).all(), "posv changed B without a factor"
 
+    trtri, potri, trtrs = scipy.linalg.get_lapack_funcs(("trtri", "potri", "trtrs"), (factor,))
+    check("trtri", multiply(trtri(factor, lower=1)[0], factor), np.eye(n))
+    check("trtrs", multiply(factor, trtrs(factor, b, lower=1)[0]), b)
+    singular = factor.copy()
+    singular[7, 7] = singular[9, 9] = 0
+    for (left, info), given in (
+        (trtri(singular, lower=1), singular),
+        (potri(singular, lower=1), singular),
+        (trtrs(singular, b, lower=1), b),
+    ):
+        assert info == 8 and (left == given).all(), "a singular triangle was not left alone"
+
 
 def in_child(dtype, n):
     child = os.fork()

@@ -81,10 +81,10 @@ Filter random_filter(Size n, Size k, double last) {
 
 TEST_ON_EACH_DEVICE("a downdate undoes an update in each triangle and layout") {
   const Handle handle = Handle::on_host_memory(rig.device().info().id, plain_options());
-  for (const auto& [n, k] : {std::pair(0, 2), {1, 1}, {9, 0}, {64, 1}, {70, 19}}) {
+  for (const auto& sizes : {std::pair(0, 2), {1, 1}, {9, 0}, {64, 1}, {70, 19}}) {
     for (int form = 0; form < 4; ++form) {
-      INFO(n, " x ", k, " form ", form);
-      Filter filter = random_filter(n, k, 1);
+      INFO(sizes.first, " x ", sizes.second, " form ", form);
+      Filter filter = random_filter(sizes.first, sizes.second, 1);
       const std::vector<Complex> before = filter.factor;
       const std::vector<Complex> expected = filter.product(1);
       CHECK(filter.update(handle, 1, (form & 1) != 0, (form & 2) != 0) == 0);

@@ -204,7 +204,7 @@ TEST_CASE("screening a config costs about what its shapes take at the roofline")
   for (const Shape& shape : shapes) at_roofline += shape.least_seconds;
   double spent = 0;
   const Timer counting = [&](const Survey& survey) {
-    const std::vector<double> seconds = card.timer()(survey);
+    std::vector<double> seconds = card.timer()(survey);
     for (const double each : seconds) spent += each;
     return seconds;
   };
