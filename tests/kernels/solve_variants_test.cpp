@@ -17,6 +17,10 @@ void check_each_variant(const Rig& rig, Compiler& compiler, Problem p) {
   p.align = bytes_of(p.type);
   INFO(describe(p));
   for_each_sample({p, rig.device().info()}, is_full_run() ? 1 : 0, [&](const Choice& choice) {
+    // The factorisations that are made for other devices compile slowly on a CPU, and have their own tests.
+    const bool is_due = p.op != Op(ops::potrf) || is_full_run() ||
+                        is_contender(*choice.variant, built_in_variants(), {p, rig.device().info()});
+    if (!is_due) return;
     INFO(choice.variant->name(), " ", describe_config(choice));
     CHECK(check_known_answers(*build_plan(choice, p, {compiler}), p, rig.device(), rig.queue()).value_or("") == "");
   });
