@@ -1,6 +1,7 @@
 #include "kernels/inverse/inverse.hpp"
 
 #include "kernels/check/patterns.hpp"
+#include "kernels/cholesky/cholesky.hpp"
 
 namespace tilefit {
 namespace {
@@ -16,11 +17,6 @@ BySlot<OperandShape> shapes(const Problem& p) {
 double flops(const Problem& p) {
   const auto n = static_cast<double>(p.n);
   return n * (n * n + 2) / 3 * (p.op == ops::potri ? 2 : 1) * operations_in(p.type) * static_cast<double>(p.batch);
-}
-
-double traffic(const Problem& p) {
-  const auto n = static_cast<double>(p.n);
-  return n * (n + 1) * static_cast<double>(p.batch) * bytes_of(p.type);
 }
 
 Problem ragged(const Problem& problem) {
@@ -106,7 +102,7 @@ constexpr Operation inverse(std::string_view name, std::span<const Attribute* co
               {{{}, {}, {"a", label, Access::update}, {"info", info_label, Access::write, OperandSpec::Kind::info}}},
           .shapes = shapes,
           .flops = flops,
-          .traffic = traffic,
+          .traffic = [](const Problem& p) { return ops::potrf.traffic(p); },
           .cases = cases,
           .ragged = ragged,
           .fraction = fraction_of_order};

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "kernels/cholesky/known_factor.hpp"
+#include "kernels/gemm/gemm.hpp"
 
 namespace tilefit {
 namespace {
@@ -25,11 +26,6 @@ BySlot<OperandShape> shapes(const Problem& p) {
 void require_valid(const Problem& p) {
   require(p.transa == Trans::none || p.transa == adjoint_in(p.type),
           "potrf_update takes the transposes N and C in a complex type");
-}
-
-void transpose(Request& request) {
-  Problem& p = request.problem;
-  p.transa = p.transa == Trans::none ? adjoint_in(p.type) : Trans::none;
 }
 
 // Each vector turns each element once.
@@ -109,7 +105,7 @@ constexpr Operation ops::potrf_update{
                   {"info", "potrf_update: info", Access::write, OperandSpec::Kind::info}}},
     .shapes = shapes,
     .require_valid = require_valid,
-    .transpose = transpose,
+    .transpose = [](Request& request) { ops::herk.transpose(request); },
     .flops = flops,
     .traffic = traffic,
     .cases = cases,

@@ -13,6 +13,7 @@ namespace {
 constexpr double least_gain = 0.003;
 // Of one config on one shape of the first round.
 constexpr size_t most_launches = 3;
+// A launch that is expected to take this many times as long as its config's best is not timed.
 constexpr double far_behind = 4;
 // What a config's long runs may take in one stage, against the first round's shapes at the roofline. Few configs are
 // tried if each meets all of those, and later rounds time the contenders on more.
@@ -61,21 +62,24 @@ bool Training::screen(Timed& timed, size_t first, size_t end, double hopeless, c
     for (Launch& launch : launches) runs.push_back({&timed, shape, std::move(launch)});
   }
   if (runs.empty()) return !timed.observations.empty();
-  const auto predicted = [&](const Run& run) { return timed.member.seconds_for(run.launch.counts); };
-  const auto slowdown = [&](const Run& run) {
-    return predicted(run) / std::min(best_seconds_[run.shape], 10 * shapes_[run.shape].least_seconds);
-  };
-  std::ranges::stable_sort(runs, {}, slowdown);
-  const double most = std::max(hopeless, slowdown(runs[runs.size() / 4]));
+  std::vector<double> predicted;
+  std::vector<std::pair<double, size_t>> slowdowns;  // With the run's index.
+  for (const Run& run : runs) {
+    predicted.push_back(timed.member.seconds_for(run.launch.counts));
+    const double best = std::min(best_seconds_[run.shape], 10 * shapes_[run.shape].least_seconds);
+    slowdowns.emplace_back(predicted.back() / best, slowdowns.size());
+  }
+  std::ranges::sort(slowdowns);
+  const double most = std::max(hopeless, slowdowns[runs.size() / 4].first);
   double seconds_left = 0;
   for (const Shape& shape : std::span(shapes_).first(first_round_))
     seconds_left += long_runs_share * shape.least_seconds;
   std::vector<Run> chosen;
-  for (const Run& run : runs) {
-    const double long_seconds = predicted(run) > short_run ? predicted(run) : 0;
-    if (long_seconds > 0 && (slowdown(run) > most || long_seconds > seconds_left)) continue;
+  for (const auto& [slowdown, index] : slowdowns) {
+    const double long_seconds = predicted[index] > short_run ? predicted[index] : 0;
+    if (long_seconds > 0 && (slowdown > most || long_seconds > seconds_left)) continue;
     seconds_left -= long_seconds;
-    chosen.push_back(run);
+    chosen.push_back(std::move(runs[index]));
   }
   if (chosen.empty()) return true;
   if (!time(chosen, timer) || timed.observations.empty()) return false;
