@@ -171,7 +171,7 @@ TEST_CASE("a portfolio beats the defaults and nears the best of its configs on s
   CHECK(training.refine(card.timer()));
   CHECK_FALSE(training.refine(card.timer()));
   const Portfolio portfolio = training.portfolio();
-  CHECK(portfolio.members.size() <= 24);
+  CHECK(portfolio.members.size() <= 32);
 
   std::vector<TestShape> tests;
   double log_kept = 0;
@@ -193,6 +193,24 @@ TEST_CASE("a portfolio beats the defaults and nears the best of its configs on s
   CHECK(gains[0].mean > 1.1);
   CHECK(gains[1].mean < gains[0].mean);
   CHECK_FALSE(training.add(tried.front(), [](const Survey& /*failing*/) { return std::vector<double>(); }));
+}
+
+TEST_CASE("the first configs that a family tries are the defaults of most of its shapes") {
+  const DeviceInfo device = nvidia_device(90, "cuda");
+  const Registry& registry = built_in_variants();
+  const Problem family = families_of(registry, device, ops::gemm, Type::f64, Math::native).front();
+  Random random(8);
+  const std::vector<Shape> shapes = draw_shapes(family, device, {}, 328, random);
+  Proposer proposer(family, device, registry, Training(family, device, shapes).problems(), 1);
+  std::set<std::string> programs;
+  const auto program_of = [&](const Choice& choice) {
+    return choice.variant->source(choice.config, {family, device}).key();
+  };
+  while (programs.size() < 25) programs.insert(program_of(proposer.next({}, {}).value()));
+  const auto has_its_default = [&](const Shape& shape) {
+    return programs.contains(program_of(default_choices(registry, {shape.problem, device}).front()));
+  };
+  CHECK(std::ranges::count_if(std::span(shapes).last(200), has_its_default) > 140);
 }
 
 TEST_CASE("screening a config costs about what its shapes take at the roofline") {

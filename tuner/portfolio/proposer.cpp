@@ -4,9 +4,12 @@ namespace tilefit {
 namespace {
 
 // Until then there is too little to borrow or to vary.
-constexpr int turns_of_suggestions = 10;
+constexpr int turns_of_suggestions = 16;
 // Of a variant that could serve a problem, against the one that leads there.
 constexpr double runner_up_share = 0.5;
+// Of a config's estimate, against a problem's default. A portfolio that lacks the default may be slower than no tuning,
+// by as much as an estimate can be wrong.
+constexpr double trusted_share = 0.8;
 
 Choice with_last_launch(Choice choice) {
   const std::vector<Axis>& axes = choice.variant->axes();
@@ -28,27 +31,39 @@ struct Suggestion {
   double gain;
 };
 
+struct Served {
+  const Problem* problem;
+  double worth;  // Of an estimate of 1.
+  std::optional<Choice> by_default;
+};
+
 // Each next one adds most to what those before it cover, by the variant's own estimate.
 void add_suggestions(const Variant& variant, const Registry& registry, const DeviceInfo& device,
                      const std::vector<Problem>& problems, std::vector<Suggestion>& ordered) {
   std::vector<Choice> choices;
-  std::vector<std::pair<const Problem*, double>> served;  // With what an estimate of 1 is worth there.
+  std::vector<Served> served;
   for (const Problem& problem : problems) {
     const Setting setting{problem, device};
     if (!is_contender(variant, registry, setting)) continue;
     double best = 0;
-    for (const Config& config : variant.suggestions(setting)) {
+    const std::vector<Config> configs = variant.suggestions(setting);
+    for (const Config& config : configs) {
       const Choice choice = with_last_launch({&variant, config});
       best = std::max(best, best_fit(choice, setting));
       if (std::ranges::count(choices, choice) == 0) choices.push_back(choice);
     }
-    if (best > 0)
-      served.emplace_back(&problem, (&variant == leading_variant(registry, setting) ? 1 : runner_up_share) / best);
+    if (best == 0) continue;
+    if (&variant == leading_variant(registry, setting)) {
+      served.push_back({&problem, trusted_share / best, with_last_launch({&variant, configs.front()})});
+    } else {
+      served.push_back({&problem, runner_up_share / best, std::nullopt});
+    }
   }
   std::vector<std::vector<double>> fits;
   for (const Choice& choice : choices) {
     fits.emplace_back();
-    for (const auto& [problem, worth] : served) fits.back().push_back(worth * best_fit(choice, {*problem, device}));
+    for (const auto& [problem, worth, by_default] : served)
+      fits.back().push_back(choice == by_default ? 1 : worth * best_fit(choice, {*problem, device}));
   }
 
   std::vector<double> covered(served.size());
@@ -56,7 +71,7 @@ void add_suggestions(const Variant& variant, const Registry& registry, const Dev
     double gain = 0;
     // An estimate may be wrong, so being nearly as good counts a little.
     for (size_t i = 0; i < fit.size(); ++i)
-      gain += std::max(0.0, fit[i] - covered[i]) + (fit[i] > 0.9 * covered[i] ? 0.01 * fit[i] : 0);
+      gain += std::max(0.0, fit[i] - covered[i]) + (fit[i] > 0.9 * trusted_share * covered[i] ? 0.01 * fit[i] : 0);
     return gain;
   };
   while (!choices.empty()) {

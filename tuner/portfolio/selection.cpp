@@ -10,7 +10,7 @@ namespace tilefit {
 namespace {
 
 // Each is a program to compile, keep and load.
-constexpr size_t most_members = 24;
+constexpr size_t most_members = 32;
 // In the mean over the shapes.
 constexpr double least_gain = 0.0003;
 // No shape counts as more than this much slower than its best, even if no member runs it.
