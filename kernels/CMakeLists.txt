@@ -11,19 +11,21 @@ tilefit_layer(kernels
   gemm/plain.cpp gemm/repack.cpp gemm/split_f32.cpp gemm/streamed.cpp gemm/syrk.cpp gemm/tiled.cpp gemm/wgmma.cpp
   inverse/by_trsm.cpp inverse/inverse.cpp
   libraries/clblast.cpp libraries/libraries.cpp libraries/library_variant.cpp libraries/openblas.cpp
-  solve/cases.cpp solve/halving.cpp solve/logdet.cpp solve/solve.cpp solve/solvers.cpp solve/strips.cpp solve/trsm.cpp
-  solve/vectors.cpp
-  update/rotations.cpp update/update.cpp)
+  solve/cases.cpp solve/halving.cpp solve/logdet.cpp solve/pipeline.cpp solve/solve.cpp solve/solvers.cpp
+  solve/strips.cpp solve/team.cpp solve/trsm.cpp solve/vectors.cpp
+  update/pipeline.cpp update/rotations.cpp update/update.cpp)
 tilefit_embed(tilefit_kernels
   cholesky/blocked.cl cholesky/lanes.cl cholesky/signals.cl cholesky/strips.cl cholesky/team.cl cholesky/tile.cl
-  cholesky/tiles.cl cholesky/warp.cl
-  common/across_lanes.cl common/async_copy.cl common/element.cl common/matrix_peak.cl common/number.cl
+  cholesky/tile_product.cl cholesky/tiles.cl
+  common/across_lanes.cl common/async_copy.cl common/element.cl common/hand_over.cl common/matrix_peak.cl
+  common/number.cl common/shuffle.cl common/team.cl common/warp.cl
   gemm/by_reals.cl gemm/direct.cl gemm/epilogue.cl gemm/grid.cl gemm/lanes.cl gemm/mma.cl gemm/mma_ptx.cl gemm/output.cl gemm/packed.cl
   gemm/plain.cl gemm/repack.cl gemm/split_f32.cl gemm/split_k.cl gemm/staged_output.cl gemm/streamed.cl
   gemm/streamed_copy.cl gemm/tiled.cl gemm/tiled_operand.cl gemm/wgmma.cu gemm/wgmma_ptx.cu
   inverse/by_trsm.cl
-  solve/logdet.cl solve/strips.cl solve/trsm.cl solve/vectors.cl
-  update/rotations.cl)
+  solve/divisor.cl solve/logdet.cl solve/pipeline.cl solve/strips.cl solve/substitution.cl solve/team.cl solve/trsm.cl
+  solve/vectors.cl
+  update/pipeline.cl update/rotation.cl update/rotations.cl)
 target_link_libraries(tilefit_kernels PUBLIC tilefit_device PRIVATE nlohmann_json::nlohmann_json)
 
 if(TILEFIT_HAS_CUDA)

@@ -25,9 +25,10 @@ const Registry& built_in_variants() {
                                  &cholesky_lanes(), &cholesky_strips(), &cholesky_team(), &cholesky_tiles(),
                                  &cholesky_panels(), &cholesky_blocked(),
                                  // What is built on those.
-                                 &syrk_by_gemm(), &herk_by_gemm(), &trsm_vectors(), &trsm_strips(), &trsm_blocked(),
-                                 &potrs_lanes(), &potrs_by_trsm(), &posv_lanes(), &posv_by_potrs(), &logdet_plain(),
-                                 &trtri_by_trsm(), &potri_by_trsm(), &update_rotations(),
+                                 &syrk_by_gemm(), &herk_by_gemm(), &trsm_vectors(), &trsm_strips(), &trsm_pipeline(),
+                                 &trsm_team(), &trsm_blocked(), &potrs_lanes(), &potrs_team(), &potrs_by_trsm(),
+                                 &posv_lanes(), &posv_team(), &posv_by_potrs(), &logdet_plain(), &trtri_by_trsm(),
+                                 &potri_by_trsm(), &update_pipeline(), &update_rotations(),
                                  // Vendors' libraries.
                                  &cublas_variant(), &cublaslt_variant(), &cusolver_variant(), &clblast_variant()};
   return variants;

@@ -6,17 +6,6 @@
 
 #define PASS (TEAM * ROWS)  // Rows that the team holds at a time.
 
-// Orders the team's accesses to both local and global memory.
-FUNCTION void team_barrier() {
-  if (TEAM <= 32) {
-    warp_barrier();
-  } else {
-    full_barrier();
-  }
-}
-
-FUNCTION int member() { return thread_index() % TEAM; }
-
 // Neighbours in one row of the factor, of which the first `count` exist.
 typedef struct {
   GLOBAL Element* first;
@@ -31,19 +20,19 @@ FUNCTION Row row_at(GLOBAL Element* origin, Size ld, int order, int row, int col
   return found;
 }
 
-FUNCTION void read_row(Scalar* to, Row from, int length) {
+FUNCTION void read_row(Number* to, Row from, int length) {
   UNROLL
   for (int j = 0; j < length; j += RUN) {
     if (RUN > 1 && j + RUN <= from.count) {
       read_global(to + j, from.first + j, RUN);
     } else {
       UNROLL
-      for (int e = j; e < j + RUN; ++e) to[e] = e < from.count ? from.first[e * from.step] : 0;
+      for (int e = j; e < j + RUN; ++e) to[e] = e < from.count ? from.first[e * from.step] : number(0);
     }
   }
 }
 
-FUNCTION void write_row(Row to, const Scalar* from) {
+FUNCTION void write_row(Row to, const Number* from) {
   UNROLL
   for (int j = 0; j < BLOCK; j += RUN) {
     if (RUN > 1 && j + RUN <= to.count) {
@@ -57,26 +46,27 @@ FUNCTION void write_row(Row to, const Scalar* from) {
   }
 }
 
-// values[j] -= factor * line[j], from `first` on.
-FUNCTION void subtract_line(Scalar values[ROWS][BLOCK], const Scalar* factors, const LOCAL Scalar* line, int first) {
+// values[j] -= factor * conjugate(line[j]), from `first` on.
+FUNCTION void subtract_line(Number values[ROWS][BLOCK], const Number* factors, const LOCAL Number* line, int first) {
   UNROLL
   for (int j = 0; j < BLOCK; j += LOCAL_RUN) {
     if (j + LOCAL_RUN <= first) continue;
-    Scalar run[LOCAL_RUN];
+    Number run[LOCAL_RUN];
     read_local(run, line + j, LOCAL_RUN);
     UNROLL
     for (int s = 0; s < ROWS * LOCAL_RUN; ++s) {
+      Number* value = &values[s / LOCAL_RUN][j + s % LOCAL_RUN];
       if (j + s % LOCAL_RUN >= first)
-        values[s / LOCAL_RUN][j + s % LOCAL_RUN] -= factors[s / LOCAL_RUN] * run[s % LOCAL_RUN];
+        *value = minus_times(*value, factors[s / LOCAL_RUN], conjugate(run[s % LOCAL_RUN]));
     }
   }
 }
 
 // Takes the columns before the `panel` out of the rows from `row` on. They are staged DEPTH at a time.
-FUNCTION void subtract_staged(Scalar values[ROWS][BLOCK], GLOBAL Element* origin, Size ld, int order, int panel,
-                              int row, LOCAL Scalar* staged) {
+FUNCTION void subtract_staged(Number values[ROWS][BLOCK], GLOBAL Element* origin, Size ld, int order, int panel,
+                              int row, LOCAL Number* staged) {
   for (int first = 0; first < panel; first += DEPTH) {
-    Scalar own[ROWS][DEPTH];
+    Number own[ROWS][DEPTH];
     UNROLL
     for (int r = 0; r < ROWS; ++r) {
       Row from = row_at(origin, ld, order, row + r * TEAM, first);
@@ -87,7 +77,7 @@ FUNCTION void subtract_staged(Scalar values[ROWS][BLOCK], GLOBAL Element* origin
     for (int pass = 0; pass < BLOCK * DEPTH / RUN; pass += TEAM) {
       const unsigned index = pass + member();
       if (index >= BLOCK * DEPTH / RUN) continue;
-      Scalar run[RUN];
+      Number run[RUN];
       read_row(run, row_at(origin, ld, order, panel + index % BLOCK, first + index / BLOCK * RUN), RUN);
       UNROLL
       for (int e = 0; e < RUN; ++e) staged[(index / BLOCK * RUN + e) * BLOCK + index % BLOCK] = run[e];
@@ -95,7 +85,7 @@ FUNCTION void subtract_staged(Scalar values[ROWS][BLOCK], GLOBAL Element* origin
     team_barrier();
     UNROLL_ON_GPU
     for (int p = 0; p < DEPTH; ++p) {
-      Scalar factors[ROWS];
+      Number factors[ROWS];
       UNROLL
       for (int r = 0; r < ROWS; ++r) factors[r] = own[r][p];
       subtract_line(values, factors, staged + p * BLOCK, 0);
@@ -111,12 +101,12 @@ FUNCTION int kept_at(int panel, int j) {
 }
 
 // The same from local memory, for rows that are all kept or outside the matrix. Those read the last row instead.
-FUNCTION void subtract_kept(Scalar values[ROWS][BLOCK], int n, int panel, int row, const LOCAL Scalar* kept) {
+FUNCTION void subtract_kept(Number values[ROWS][BLOCK], int n, int panel, int row, const LOCAL Number* kept) {
   for (int first = 0; first < panel; first += DEPTH) {
     UNROLL
     for (int p = 0; p < DEPTH; ++p) {
       const int column = kept_at(first / BLOCK * BLOCK, first % BLOCK + p);
-      Scalar factors[ROWS];
+      Number factors[ROWS];
       UNROLL
       for (int r = 0; r < ROWS; ++r) factors[r] = kept[column + SMALLER(row + r * TEAM, n - 1)];
       subtract_line(values, factors, kept + column + panel, 0);
@@ -124,7 +114,7 @@ FUNCTION void subtract_kept(Scalar values[ROWS][BLOCK], int n, int panel, int ro
   }
 }
 
-FUNCTION void keep(const Scalar* values, int panel, int row, LOCAL Scalar* kept) {
+FUNCTION void keep(const Number* values, int panel, int row, LOCAL Number* kept) {
   if (row < panel + BLOCK || row >= KEPT) return;
   UNROLL
   for (int j = 0; j < BLOCK; ++j) kept[kept_at(panel, j) + row] = values[j];
@@ -133,26 +123,26 @@ FUNCTION void keep(const Scalar* values, int panel, int row, LOCAL Scalar* kept)
 // Finishes a pass's rows, but for the diagonal. The pass that holds the diagonal block shows each of its columns,
 // before that is scaled, and later passes find them there. Gives the number of good pivots before the first bad one;
 // after that, the work goes on with meaningless numbers.
-FUNCTION int eliminate(Scalar values[ROWS][BLOCK], bool holds_diagonal, LOCAL Scalar* columns) {
+FUNCTION int eliminate(Number values[ROWS][BLOCK], bool holds_diagonal, LOCAL Number* columns) {
   int good = BLOCK;
   UNROLL_ON_GPU
   for (int j = 0; j < BLOCK; ++j) {
-    LOCAL Scalar* column = columns + j * BLOCK;
+    LOCAL Number* column = columns + j * BLOCK;
     UNROLL
     for (int r = 0; r * TEAM < BLOCK; ++r) {
       if (holds_diagonal && member() + r * TEAM < BLOCK) column[member() + r * TEAM] = values[r][j];
     }
     team_barrier();
-    Scalar run[LOCAL_RUN];
+    Number run[LOCAL_RUN];
     read_local(run, column + j / LOCAL_RUN * LOCAL_RUN, LOCAL_RUN);
-    const Scalar pivot = run[j % LOCAL_RUN];
+    const Scalar pivot = real_part(run[j % LOCAL_RUN]);
     if (!(pivot > 0)) good = SMALLER(good, j);
     const Scalar inverse = rsqrt(pivot);
-    Scalar factors[ROWS];
+    Number factors[ROWS];
     UNROLL
     for (int r = 0; r < ROWS; ++r) {
-      values[r][j] *= inverse;
-      factors[r] = values[r][j] * inverse;
+      values[r][j] = times_real(values[r][j], inverse);
+      factors[r] = times_real(values[r][j], inverse);
     }
     subtract_line(values, factors, column, j + 1);
     UNROLL
@@ -161,38 +151,45 @@ FUNCTION int eliminate(Scalar values[ROWS][BLOCK], bool holds_diagonal, LOCAL Sc
   return good;
 }
 
-KERNEL(GROUP_SIZE)
-cholesky_team(Size first_group, int n, Size batch, MATRIX(a), GLOBAL int* info, Size info_offset) {
-  LOCAL_POOL(pool, GROUP_SIZE / TEAM * TEAM_SCALARS * sizeof(Scalar));
-  LOCAL Scalar* columns = (LOCAL Scalar*)pool + thread_index() / TEAM * TEAM_SCALARS;
-  LOCAL Scalar* staged = columns + BLOCK * BLOCK;
-  LOCAL Scalar* kept = staged + DEPTH * BLOCK;
-  const Size matrix = (first_group + group_index()) * (GROUP_SIZE / TEAM) + thread_index() / TEAM;
-  GLOBAL Element* origin = MATRIX_OF(a, matrix);
-  const int order = matrix < batch ? n : 0;
+// Gives the matrix's info. A team without one has an `order` of 0, and else that is n.
+FUNCTION int factor_matrix(GLOBAL Element* origin, Size ld, int n, int order, LOCAL Number* columns) {
+  LOCAL Number* staged = columns + BLOCK * BLOCK;
+  LOCAL Number* kept = staged + DEPTH * BLOCK;
   int good = n;
   for (int panel = 0; panel < n; panel += BLOCK) {
     for (int pass = panel; pass < n; pass += PASS) {
       const int row = pass + member();
-      Scalar values[ROWS][BLOCK];
+      Number values[ROWS][BLOCK];
       UNROLL
-      for (int r = 0; r < ROWS; ++r) read_row(values[r], row_at(origin, a_ld, order, row + r * TEAM, panel), BLOCK);
+      for (int r = 0; r < ROWS; ++r) read_row(values[r], row_at(origin, ld, order, row + r * TEAM, panel), BLOCK);
       const bool is_kept = KEPT > 0 && SMALLER(pass + PASS, n) <= KEPT;
       subtract_kept(values, n, is_kept ? panel : 0, row, kept);
-      subtract_staged(values, origin, a_ld, order, is_kept ? 0 : panel, row, staged);
+      subtract_staged(values, origin, ld, order, is_kept ? 0 : panel, row, staged);
       const int good_here = eliminate(values, pass == panel, columns);
       if (good_here < BLOCK) good = SMALLER(good, panel + good_here);
       UNROLL
       for (int r = 0; r < ROWS; ++r) {
-        Row to = row_at(origin, a_ld, order, row + r * TEAM, panel);
+        Row to = row_at(origin, ld, order, row + r * TEAM, panel);
         const int diagonal = --to.count;
         write_row(to, values[r]);
         if (r * TEAM < BLOCK && diagonal >= 0 && diagonal < BLOCK)
-          to.first[diagonal * to.step] = sqrt(columns[diagonal * (BLOCK + 1)]);
+          to.first[diagonal * to.step] = number(sqrt(real_part(columns[diagonal * (BLOCK + 1)])));
         if (KEPT > 0) keep(values[r], panel, row + r * TEAM, kept);
       }
       team_barrier();
     }
   }
-  if (matrix < batch && member() == 0) info[info_offset + matrix] = good < n ? good + 1 : 0;
+  return good < n ? good + 1 : 0;
 }
+
+// A solver has a kernel of its own.
+#if !defined(FACTORS)
+KERNEL(GROUP_SIZE)
+cholesky_team(Size first_group, int n, Size batch, MATRIX(a), GLOBAL int* info, Size info_offset) {
+  LOCAL_POOL(pool, GROUP_SIZE / TEAM * TEAM_NUMBERS * sizeof(Number));
+  const Size matrix = (first_group + group_index()) * (GROUP_SIZE / TEAM) + thread_index() / TEAM;
+  const int result = factor_matrix(MATRIX_OF(a, matrix), a_ld, n, matrix < batch ? n : 0,
+                                   (LOCAL Number*)pool + thread_index() / TEAM * TEAM_NUMBERS);
+  if (matrix < batch && member() == 0) info[info_offset + matrix] = result;
+}
+#endif

@@ -1,27 +1,14 @@
+#include "kernels/cholesky/team.hpp"
+
 #include <cmath>
 
 #include "embedded/kernels/cholesky/team.cl.hpp"
-#include "embedded/kernels/cholesky/warp.cl.hpp"
+#include "embedded/kernels/common/team.cl.hpp"
+#include "embedded/kernels/common/warp.cl.hpp"
 #include "kernels/cholesky/cholesky.hpp"
-#include "kernels/core/variant_of.hpp"
 
 namespace tilefit {
 namespace {
-
-struct Team {
-  int block = 16;  // Columns of a panel.
-  int team = 16;   // Work-items for each matrix.
-  int rows = 1;    // Of the panel, in each of them.
-  int depth = 8;   // Finished columns that are staged at a time.
-  int group_size = 64;
-  int kept = 0;  // The order of the leading part of the factor that stays in local memory.
-
-  int teams() const { return group_size / team; }
-  // The rest puts a warp's teams in different banks.
-  int team_scalars() const { return (block + depth) * block + kept * (kept - block) / 2 + 4; }
-  Size pool_bytes(Type type) const { return Size{teams()} * team_scalars() * bytes_of(type); }
-  int data_registers(Type type) const { return rows * (block + depth) * bytes_of(type) / 4; }
-};
 
 // Beyond this order, the tiles of one matrix are better dealt out to many work-groups.
 constexpr Size largest_modelled = 256;
@@ -55,39 +42,21 @@ class TeamVariant final : public VariantOf<Team> {
  public:
   TeamVariant()
       : VariantOf({.name = "cholesky_team",
-                   .scope = {ops::potrf, real_types, {"uplo"}},
+                   .scope = {ops::potrf, blas_types, {"uplo"}},
                    .revision = 1,
-                   .files = {embedded::kernels_cholesky_warp, embedded::kernels_cholesky_team},
-                   .parameters =
-                       {
-                           axis("block", &Team::block, {8, 16, 32, 64}),
-                           axis("team", &Team::team, {2, 4, 8, 16, 32, 64, 128, 256}),
-                           axis("rows", &Team::rows, {1, 2, 4}),
-                           axis("depth", &Team::depth, {4, 8, 16}),
-                           axis("group_size", &Team::group_size, {32, 64, 128, 256}),
-                           axis("kept", &Team::kept, {0, 16, 32, 64, 96, 128}),
-                       },
+                   .files = team_files(),
+                   .parameters = team_parameters<Team>(),
                    .cost_terms = terms}) {}
 
   bool suits(Setting setting) const override {
     const Problem& p = setting.problem;
-    const bool fills_device = p.batch >= setting.device.hardware.compute_units && !has_tile_schedule(setting.device);
-    return !setting.on_cpu() && p.n <= (fills_device ? largest_modelled : 64);
+    const bool fills_device = p.batch >= setting.device.hardware.compute_units;
+    const Size largest = !has_tile_schedule(setting.device) ? largest_modelled : p.type == Type::c32 ? 128 : 64;
+    return !setting.on_cpu() && p.n <= (fills_device ? largest : 64);
   }
 
  private:
-  Verdict rules(const Team& t, Setting setting) const override {
-    const Type type = setting.problem.type;
-    if (t.group_size > setting.device.max_group_size) return reject("the work-group is too large");
-    if (t.team > t.group_size) return reject("a team is larger than the work-group");
-    if (t.team * t.rows < t.block) return reject("a team cannot hold the diagonal block");
-    if (t.block % t.depth != 0) return reject("the staged columns do not divide a panel");
-    if (t.data_registers(type) > 192) return reject("the rows exceed any device's registers");
-    if (t.kept % t.block != 0 || t.kept == t.block) return reject("what is kept is not several whole panels");
-    if (t.pool_bytes(type) > setting.device.pool_bytes) return reject("the columns exceed local memory");
-    if (setting.problem.n >= 1 << 30) return reject("its indices would exceed 32 bits");
-    return accept();
-  }
+  Verdict rules(const Team& t, Setting setting) const override { return check_team(t, setting); }
 
   Team simplify(Team t, Setting setting) const override {
     if (setting.problem.n <= t.block) {
@@ -163,24 +132,11 @@ class TeamVariant final : public VariantOf<Team> {
             bytes};
   }
 
-  std::vector<Team> suggest(Setting setting) const override {
-    const Size n = setting.problem.n;
-    if (n <= 8) return {{8, 8}, {8, 4, 2}};
-    if (n <= 16) return {{16, 8, 2}, {16, 16}, {8, 8, 2, 8, 64, 16}};
-    if (n <= 32) return {{16, 16, 1, 8, 64, 32}, {32, 32}, {32, 16, 2}, {8, 8, 2}};
-    if (n <= 64) return {{16, 32, 1, 8, 32, 64}, {32, 32, 1, 8, 32, 64}, {16, 16, 2}, {8, 16, 2}};
-    return {{16, 64, 2}, {32, 128, 1, 8, 128}, {16, 64, 1, 8, 64, 128}};
-  }
+  std::vector<Team> suggest(Setting setting) const override { return suggested_teams(setting.problem); }
 
-  // Only in an upper factor do a row's neighbours lie together in memory.
   void define_derived(Source& source, const Team& t, Setting setting) const override {
-    const Problem& p = setting.problem;
-    source.define("uplo", static_cast<int>(p.uplo));
-    source.define("run", p.uplo == Uplo::upper ? p.align / bytes_of(p.type) : 1);
-    source.define("local_run", max_align / bytes_of(p.type));
-    source.define("unrolled", setting.on_cpu() ? 0 : 1);
-    source.define("team_scalars", t.team_scalars());
-    source.define("ptx_level", setting.device.ptx_level);
+    define_team(source, setting);
+    source.define("team_numbers", t.team_numbers());
   }
 
   std::unique_ptr<Plan> plan(const Parts& parts) const override {
@@ -193,6 +149,44 @@ class TeamVariant final : public VariantOf<Team> {
 };
 
 }  // namespace
+
+std::vector<std::string_view> team_files() {
+  return {number_source(), embedded::kernels_common_warp, embedded::kernels_common_team,
+          embedded::kernels_cholesky_team};
+}
+
+Verdict check_team(const Team& t, Setting setting) {
+  const Type type = setting.problem.type;
+  if (t.group_size > setting.device.max_group_size) return reject("the work-group is too large");
+  if (t.team > t.group_size) return reject("a team is larger than the work-group");
+  if (t.team * t.rows < t.block) return reject("a team cannot hold the diagonal block");
+  if (t.block % t.depth != 0) return reject("the staged columns do not divide a panel");
+  if (t.data_registers(type) > 192) return reject("the rows exceed any device's registers");
+  if (t.kept % t.block != 0 || t.kept == t.block) return reject("what is kept is not several whole panels");
+  if (t.pool_bytes(type) > setting.device.pool_bytes) return reject("the columns exceed local memory");
+  if (setting.problem.n >= 1 << 30) return reject("its indices would exceed 32 bits");
+  return accept();
+}
+
+std::vector<Team> suggested_teams(const Problem& p) {
+  const Size n = p.n;
+  if (n <= 8) return {{8, 8}, {8, 4, 2}};
+  if (n <= 16) return {{16, 8, 2}, {16, 16}, {8, 8, 2, 8, 64, 16}};
+  if (n <= 32) return {{16, 16, 1, 8, 64, 32}, {32, 32}, {32, 16, 2}, {8, 8, 2}};
+  if (n <= 64) return {{16, 32, 1, 8, 32, 64}, {32, 32, 1, 8, 32, 64}, {16, 16, 2}, {8, 16, 2}};
+  if (is_complex(p.type)) return {{16, 64, 1, 8, 64, 128}, {16, 64}, {8, 32, 2}};
+  return {{16, 64, 2}, {32, 128, 1, 8, 128}, {16, 64, 1, 8, 64, 128}};
+}
+
+// Only in an upper factor do a row's neighbours lie together in memory.
+void define_team(Source& source, Setting setting) {
+  const Problem& p = setting.problem;
+  source.define("uplo", static_cast<int>(p.uplo));
+  source.define("run", p.uplo == Uplo::upper ? p.align / bytes_of(p.type) : 1);
+  source.define("local_run", max_align / bytes_of(p.type));
+  source.define("unrolled", setting.on_cpu() ? 0 : 1);
+  source.define("ptx_level", setting.device.ptx_level);
+}
 
 const Variant& cholesky_team() {
   static const TeamVariant variant;

@@ -5,7 +5,7 @@
 // tickets for the tasks, column by column, and a task waits only for earlier tickets. Their holders are running, so all
 // ends. Each tile is summed in one order, whoever takes it.
 
-#define STAGE_SCALARS (2 * TILE_SCALARS)
+#define STAGE_NUMBERS (2 * TILE_NUMBERS)
 
 // Column -1 stands for the task that factors the first diagonal tile, and has no other.
 typedef struct {
@@ -39,50 +39,47 @@ FUNCTION void show_tiles(Task task, int count, bool is_new) {
   if (is_new && thread_index() == THREADS - 1) publish(task.progress + task.row * COUNTER_WORDS, count);
 }
 
-FUNCTION LOCAL Scalar* stage_of(LOCAL Scalar* ring, int step) {
-  return ring + (unsigned)(step + STAGES) % STAGES * STAGE_SCALARS;
+FUNCTION LOCAL Number* stage_of(LOCAL Number* ring, int step) {
+  return ring + (unsigned)(step + STAGES) % STAGES * STAGE_NUMBERS;
 }
 
 // Starts to fetch the two tiles of `step`, and waits for those that were started STAGES - 1 steps ago.
-FUNCTION void advance(Task task, unsigned* seen, LOCAL Scalar* ring, int step) {
+FUNCTION void advance(Task task, unsigned* seen, LOCAL Number* ring, int step) {
   await_tiles(task, seen, step < task.column ? 2 : 0, step + 1);
   await_copies(STAGES - 2);
   full_barrier();
   if (step < task.column) {
     start_fetch(stage_of(ring, step), place_of(task, task.row, step));
-    start_fetch(stage_of(ring, step) + TILE_SCALARS, place_of(task, task.column, step));
+    start_fetch(stage_of(ring, step) + TILE_NUMBERS, place_of(task, task.column, step));
   }
   close_copies();
 }
 
 // Gives the number of the first bad pivot that it meets, or 0, to the first warp.
-FUNCTION int perform(Task task, LOCAL Scalar* ring) {
+FUNCTION int perform(Task task, LOCAL Number* ring) {
   const bool solves = task.column >= 0;
   const bool is_first_warp = WARPS == 1 || thread_index() < TILE;
   if (solves) start_fetch(stage_of(ring, -1), place_of(task, task.row, task.column));
-  if (task.factors) start_fetch(stage_of(ring, -1) + TILE_SCALARS, place_of(task, task.row, task.row));
+  if (task.factors) start_fetch(stage_of(ring, -1) + TILE_NUMBERS, place_of(task, task.row, task.row));
   close_copies();
   unsigned seen = 0;
   NO_UNROLL
   for (int step = 0; step < STAGES - 1; ++step) advance(task, &seen, ring, step);
 
-  Scalar sums[SUMS_M * SUMS_N];
-  Scalar diagonal_sums[SUMS_M * SUMS_N];
+  Number sums[SUMS_M * SUMS_N];
+  Number diagonal_sums[SUMS_M * SUMS_N];
   move_sums(sums, stage_of(ring, -1), false);
-  move_sums(diagonal_sums, stage_of(ring, -1) + TILE_SCALARS, false);
+  move_sums(diagonal_sums, stage_of(ring, -1) + TILE_NUMBERS, false);
   NO_UNROLL
   for (int step = 0; step < task.column; ++step) {
     advance(task, &seen, ring, step + STAGES - 1);
-    const LOCAL Scalar* own = stage_of(ring, step);
-    if (task.factors) {
-      subtract_product(sums, own, own + TILE_SCALARS, true, diagonal_sums);
-    } else {
-      subtract_product(sums, own, own + TILE_SCALARS, false, sums);
-    }
+    const LOCAL Number* own = stage_of(ring, step);
+    subtract_product(sums, own, own + TILE_NUMBERS);
+    if (task.factors) subtract_product(diagonal_sums, own, own);
   }
 
-  LOCAL Scalar* own = stage_of(ring, LARGER(task.column, 0));  // Nobody is reading this stage any more.
-  LOCAL Scalar* diagonal = own + TILE_SCALARS;
+  LOCAL Number* own = stage_of(ring, LARGER(task.column, 0));  // Nobody is reading this stage any more.
+  LOCAL Number* diagonal = own + TILE_NUMBERS;
   move_sums(sums, own, true);
   await_tiles(task, &seen, solves ? 1 : 0, task.column + 1);
   full_barrier();
@@ -91,7 +88,7 @@ FUNCTION int perform(Task task, LOCAL Scalar* ring) {
   if (solves && is_first_warp) solve(own, diagonal);
   group_barrier();
   if (solves) store(place_of(task, task.row, task.column), own, false);
-  if (solves && task.factors) subtract_product(diagonal_sums, own, own, false, diagonal_sums);
+  if (solves && task.factors) subtract_product(diagonal_sums, own, own);
   if (task.factors) move_sums(diagonal_sums, diagonal, true);
   show_tiles(task, task.column + 1, solves);
 
@@ -108,7 +105,7 @@ FUNCTION int perform(Task task, LOCAL Scalar* ring) {
 KERNEL(THREADS)
 cholesky_tiles(Size first_group, Size first, int height, int columns, unsigned tasks, unsigned batch, unsigned cohort,
                MATRIX(a), GLOBAL unsigned* counters, GLOBAL int* info, Size info_offset) {
-  LOCAL_POOL(pool, STAGES * STAGE_SCALARS * sizeof(Scalar));
+  LOCAL_POOL(pool, STAGES * STAGE_NUMBERS * sizeof(Number));
   LOCAL_ARRAY unsigned ticket[1];
   const int rows = LARGER(1, CEIL_DIV(height, TILE));
   while (true) {
@@ -128,7 +125,7 @@ cholesky_tiles(Size first_group, Size first, int height, int columns, unsigned t
       task.row += task.column + 1 - end;
     }
     task.factors = task.row == task.column + 1 && task.row < columns;
-    const int bad = perform(task, (LOCAL Scalar*)pool);
+    const int bad = perform(task, (LOCAL Number*)pool);
 
     GLOBAL int* result = info + info_offset + matrix;
     if (thread_index() == 0 && ((first == 0 && task.row == 0) || (bad != 0 && *result == 0))) {

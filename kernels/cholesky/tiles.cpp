@@ -3,12 +3,15 @@
 
 #include "embedded/kernels/cholesky/signals.cl.hpp"
 #include "embedded/kernels/cholesky/tile.cl.hpp"
+#include "embedded/kernels/cholesky/tile_product.cl.hpp"
 #include "embedded/kernels/cholesky/tiles.cl.hpp"
-#include "embedded/kernels/cholesky/warp.cl.hpp"
 #include "embedded/kernels/common/async_copy.cl.hpp"
+#include "embedded/kernels/common/warp.cl.hpp"
+#include "embedded/kernels/gemm/mma_ptx.cl.hpp"
 #include "kernels/cholesky/cholesky.hpp"
 #include "kernels/cholesky/recursion.hpp"
 #include "kernels/core/variant_of.hpp"
+#include "kernels/gemm/matrix_units.hpp"
 
 namespace tilefit {
 namespace {
@@ -66,14 +69,15 @@ constexpr auto terms = std::to_array<CostTerm>({
 class TilesVariant : public VariantOf<Tiles> {
  public:
   TilesVariant(std::string_view name, std::vector<Parameter<Tiles>> more, CostTerms cost_terms = {})
-      : VariantOf({.name = name,
-                   .scope = {ops::potrf, real_types, {"uplo"}},
-                   .revision = 1,
-                   .files = {embedded::kernels_common_async_copy, embedded::kernels_cholesky_signals,
-                             embedded::kernels_cholesky_warp, embedded::kernels_cholesky_tile,
-                             embedded::kernels_cholesky_tiles},
-                   .parameters = with_schedule_axes(std::move(more)),
-                   .cost_terms = cost_terms}) {}
+      : VariantOf(
+            {.name = name,
+             .scope = {ops::potrf, blas_types, {"uplo"}},
+             .revision = 1,
+             .files = {number_source(), embedded::kernels_common_async_copy, embedded::kernels_cholesky_signals,
+                       embedded::kernels_common_warp, embedded::kernels_gemm_mma_ptx, embedded::kernels_cholesky_tile,
+                       embedded::kernels_cholesky_tile_product, embedded::kernels_cholesky_tiles},
+             .parameters = with_schedule_axes(std::move(more)),
+             .cost_terms = cost_terms}) {}
 
  protected:
   // Throughput wants few warps for each tile, and the chain of pivots many.
@@ -81,8 +85,11 @@ class TilesVariant : public VariantOf<Tiles> {
     const Problem& p = setting.problem;
     if (setting.on_cpu()) return {.warps = 1, .phase = 32, .resident = 1};
     const Size tasks = tasks_in(p.n, p.n) * p.batch;
-    if (tasks < 16 * Size{setting.device.hardware.compute_units}) return {.resident = 1};
-    return p.batch == 1 && p.n > largest_whole(p) ? Tiles{} : Tiles{.warps = 2, .resident = 8};
+    const int phase = is_complex(p.type) ? 4 : 8;
+    if (tasks < 16 * Size{setting.device.hardware.compute_units})
+      return {.phase = phase, .resident = p.batch < 16 ? 1 : 4};
+    if (p.type == Type::c64 || (p.batch == 1 && p.n > largest_whole(p))) return {.phase = phase};
+    return {.warps = 2, .phase = phase, .resident = 8};
   }
 
   static FactorPanel panel_factoring(const Parts& parts) {
@@ -109,6 +116,7 @@ class TilesVariant : public VariantOf<Tiles> {
     if (setting.on_cpu() && (t.warps > 1 || t.resident > 1 || t.phase < 16)) {
       return reject("a CPU runs one warp at a time, and compiles many barriers slowly");
     }
+    if (p.type == Type::c64 && t.warps == 1 && !setting.on_cpu()) return reject("the sums exceed the registers");
     if (32 * t.warps > setting.device.max_group_size) return reject("the work-group is too large");
     if (t.pool_bytes(p.type) + 1024 > setting.device.pool_bytes) return reject("the stages exceed local memory");
     if (p.n >= Size{1} << 21 || p.batch >= (Size{1} << 31) / tasks_in(p.n, p.n)) {
@@ -148,6 +156,14 @@ class TilesVariant : public VariantOf<Tiles> {
     source.define("uplo", static_cast<int>(p.uplo));
     source.define("width", p.align / bytes_of(p.type));
     source.define("counter_words", counter_words);
+    const bool has_tensor_cores = needs_f64(p.type) && has_fast_matrix_units(setting);
+    source.define("tensor_cores", has_tensor_cores ? 1 : 0);
+    if (has_tensor_cores) {
+      source.define("input_bytes", bytes_of(p.type));
+      source.define("depth_blocks", is_complex(p.type) ? 1 : 2);
+      source.define("conjugates_a", 0);
+      source.define("conjugates_b", 1);
+    }
     source.define("ptx_level", setting.device.ptx_level);
   }
 };
@@ -251,11 +267,12 @@ class PanelsVariant final : public TilesVariant {
     Tiles t = fitting(setting);
     const Problem& p = setting.problem;
     if (p.n >= 8192) t.outer_block = 1024;
-    // The panels do without tensor cores, so in f64 they leave more to the GEMM.
+    // The panels' small tiles are bound by the cache, so in f64 they leave more to the GEMM.
     if (p.batch == 1 && p.n > largest_whole(p) && p.math == Math::native && !setting.on_cpu()) {
       t = needs_f64(p.type) ? Tiles{.warps = 2, .phase = 4, .resident = 2, .panel = 384, .outer_block = 4096}
                             : Tiles{.warps = 2, .resident = 6, .panel = 1024, .outer_block = 4096, .tail = 4096};
     }
+    if (p.type == Type::c64 && !setting.on_cpu()) t = {.phase = 4, .resident = 2, .tail = 1536};
     if (p.n <= t.tail) t.panel = t.outer_block = t.tail = 128;
     Tiles narrower = t;
     narrower.panel = std::min(t.panel, 256);

@@ -26,7 +26,7 @@ FUNCTION void start_elements(LOCAL Element* to, const GLOBAL Element* from, int 
 #define await_copies(but_latest)
 
 FUNCTION void start_elements(LOCAL Element* to, const GLOBAL Element* from, int count, int inside) {
-  for (int e = 0; e < count; ++e) to[e] = e < inside ? from[e] : 0;
+  for (int e = 0; e < count; ++e) to[e] = e < inside ? from[e] : number(0);
 }
 
 #endif

@@ -14,9 +14,10 @@ std::optional<MatrixPeak> matrix_peak(Type type, Math math, Compiler& compiler) 
   const bool warp_groups = device.has_warp_groups && !needs_f64(type);
   constexpr int threads = 128;
   constexpr int tile_n = 128;
-  Source source = source_for("matrix_peak", type,
-                             std::array{warp_groups ? embedded::kernels_gemm_wgmma_ptx : embedded::kernels_gemm_mma_ptx,
-                                        embedded::kernels_common_matrix_peak});
+  Source source = source_for(
+      "matrix_peak", type,
+      std::array{number_source(), warp_groups ? embedded::kernels_gemm_wgmma_ptx : embedded::kernels_gemm_mma_ptx,
+                 embedded::kernels_common_matrix_peak});
   for (const auto& [macro, value] : {std::pair("warp_groups", warp_groups ? 1 : 0),
                                      {"threads", threads},
                                      {"tile_n", tile_n},

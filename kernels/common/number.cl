@@ -23,6 +23,12 @@ FUNCTION Number over_real(Number a, Scalar b) { return pair(a.x / b, a.y / b); }
 
 FUNCTION Number times(Number a, Number b) { return pair(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); }
 
+// Each is four fused operations.
+FUNCTION Number plus_times(Number sum, Number a, Number b) {
+  return pair(sum.x + a.x * b.x - a.y * b.y, sum.y + a.x * b.y + a.y * b.x);
+}
+FUNCTION Number minus_times(Number sum, Number a, Number b) { return plus_times(sum, pair(-a.x, -a.y), b); }
+
 // Both are first divided by the divisor's larger part, so that no square or product leaves the type's range unless the
 // quotient does. That alone can make a part of the dividend twice as large as the quotient's.
 FUNCTION Number over(Number a, Number b) {
@@ -37,6 +43,28 @@ FUNCTION Number over(Number a, Number b) {
 FUNCTION Number scaled_by(Number factor, Number a) {
   return factor.y == 0 ? times_real(a, factor.x) : times(factor, a);
 }
+
+// The accesses of element.cl, for one or two Numbers.
+#define DEFINE_PAIR_ACCESS(name, SPACE)                                                   \
+  FUNCTION void read_##name##_pairs(Number* to, const SPACE Number* from, int width) {    \
+    Scalar parts[4];                                                                      \
+    read_##name(parts, (const SPACE Scalar*)from, 2 * width);                             \
+    to[0] = pair(parts[0], parts[1]);                                                     \
+    if (width == 2) to[1] = pair(parts[2], parts[3]);                                     \
+  }                                                                                       \
+  FUNCTION void write_##name##_pairs(SPACE Number* to, const Number* from, int width) {   \
+    const Scalar parts[4] = {from[0].x, from[0].y, from[width - 1].x, from[width - 1].y}; \
+    write_##name((SPACE Scalar*)to, parts, 2 * width);                                    \
+  }
+
+DEFINE_PAIR_ACCESS(global, GLOBAL)
+DEFINE_PAIR_ACCESS(local, LOCAL)
+#define read_global read_global_pairs
+#define write_global write_global_pairs
+#define read_local read_local_pairs
+#define write_local write_local_pairs
+#define read_scratch read_global_pairs
+#define write_scratch write_global_pairs
 #else
 typedef Scalar Number;
 
@@ -47,6 +75,8 @@ typedef Scalar Number;
 #define plus(x, y) ((x) + (y))
 #define minus(x, y) ((x) - (y))
 #define times(x, y) ((x) * (y))
+#define plus_times(sum, x, y) ((sum) + (x) * (y))
+#define minus_times(sum, x, y) ((sum) - (x) * (y))
 #define over(x, y) ((x) / (y))
 #define times_real times
 #define over_real over

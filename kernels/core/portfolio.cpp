@@ -110,7 +110,9 @@ std::optional<Problem> family_of(Setting setting) {
   return families != nullptr ? std::optional(families->of(setting.problem, setting.device)) : std::nullopt;
 }
 
+// A complex kernel is also compiled for its conjugations, which the families do not tell apart.
 bool is_modelled(const Registry& registry, Setting setting) {
+  if (is_complex(setting.problem.type)) return false;
   const Variant* leader = leading_variant(registry, setting);
   return leader != nullptr && !leader->cost_terms().empty();
 }

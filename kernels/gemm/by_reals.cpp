@@ -185,7 +185,14 @@ class ByRealsVariant final : public VariantOf<ByReals> {
                    .files = with_epilogue_files({embedded::kernels_gemm_by_reals}),
                    .parameters = {axis("group_size", &ByReals::group_size, {1, 16, 64, 128, 256})}}) {}
 
-  bool suits(Setting setting) const override { return is_worth_copying(setting.problem); }
+  // The complex kernels have been timed only on NVIDIA's cards. There, the copies pay for a large product in c32.
+  bool suits(Setting setting) const override {
+    const Problem& p = setting.problem;
+    const Size least = std::min(p.m, p.n);
+    if (setting.on_cpu()) return is_worth_copying(p);
+    if (setting.device.ptx_level == 0) return is_worth_copying(p) && least > 32;
+    return p.type == Type::c32 && p.uplo == Uplo::full && least > 1024 && p.k >= 256;
+  }
 
   std::vector<Child> children(const Problem& p) const override {
     return {{"product", real_product(p, p.m, p.uplo == Uplo::full ? p.n : panel_width(p), p.k)}};

@@ -50,7 +50,7 @@ FUNCTION void aim(Side side, const GLOBAL Element** from, const GLOBAL Element* 
 }
 
 // Reads `count` values along k from `p` on, for each outer index: one, or a whole step.
-FUNCTION void read_step(Side side, Scalar values[][STEP], const GLOBAL Element** from, Size ld, Size p, int count) {
+FUNCTION void read_step(Side side, Number values[][STEP], const GLOBAL Element** from, Size ld, Size p, int count) {
   const int width = side.along_k ? SMALLER(count, K_WIDTH) : 1;
   UNROLL
   for (int e = 0; e < count; e += width) {
@@ -60,7 +60,7 @@ FUNCTION void read_step(Side side, Scalar values[][STEP], const GLOBAL Element**
       if (side.along_k) {
         read_global(&values[i][e], from[i] + offset, width);
       } else {
-        Scalar run[4];
+        Number run[4];
         read_global(run, from[i] + offset, side.run);
         UNROLL
         for (int r = 0; r < side.run; ++r) values[i + r][e] = run[r];
@@ -69,10 +69,10 @@ FUNCTION void read_step(Side side, Scalar values[][STEP], const GLOBAL Element**
   }
 }
 
-FUNCTION void multiply_step(Scalar sums[SUMS_N][SUMS_M], const GLOBAL Element** a, Size a_ld, const GLOBAL Element** b,
+FUNCTION void multiply_step(Number sums[SUMS_N][SUMS_M], const GLOBAL Element** a, Size a_ld, const GLOBAL Element** b,
                             Size b_ld, Size p, int count) {
-  Scalar a_values[SUMS_M][STEP];
-  Scalar b_values[SUMS_N][STEP];
+  Number a_values[SUMS_M][STEP];
+  Number b_values[SUMS_N][STEP];
   read_step(side_a(), a_values, a, a_ld, p, count);
   read_step(side_b(), b_values, b, b_ld, p, count);
   UNROLL
@@ -80,18 +80,19 @@ FUNCTION void multiply_step(Scalar sums[SUMS_N][SUMS_M], const GLOBAL Element** 
     UNROLL
     for (int e = 0; e < count; ++e) {
       UNROLL
-      for (int i = 0; i < SUMS_M; ++i) sums[j][i] += a_values[i][e] * b_values[j][e];
+      for (int i = 0; i < SUMS_M; ++i)
+        sums[j][i] = plus_times(sums[j][i], from_a(a_values[i][e]), from_b(b_values[j][e]));
     }
   }
 }
 
 #if GROUP_K > 1
 // Halves the work-items along k until the first has the team's sums.
-FUNCTION void add_up(Scalar sums[SUMS_N][SUMS_M], LOCAL Scalar* handed) {
+FUNCTION void add_up(Number sums[SUMS_N][SUMS_M], LOCAL Number* handed) {
   const unsigned team = thread_index() / TEAM;
   const unsigned place = (team * GROUP_N + thread_n()) * GROUP_M + thread_m();
   for (unsigned kept = GROUP_K / 2; kept > 0; kept /= 2) {
-    LOCAL Scalar* own = handed + (thread_k() & (kept - 1)) * (GROUP_SIZE / GROUP_K) + place;
+    LOCAL Number* own = handed + (thread_k() & (kept - 1)) * (GROUP_SIZE / GROUP_K) + place;
     if (thread_k() >= kept && thread_k() < 2 * kept) {
       UNROLL
       for (int s = 0; s < SUMS_N * SUMS_M; ++s) own[s * GROUP_SIZE / 2] = sums[s / SUMS_M][s % SUMS_M];
@@ -99,7 +100,8 @@ FUNCTION void add_up(Scalar sums[SUMS_N][SUMS_M], LOCAL Scalar* handed) {
     group_barrier();
     if (thread_k() < kept) {
       UNROLL
-      for (int s = 0; s < SUMS_N * SUMS_M; ++s) sums[s / SUMS_M][s % SUMS_M] += own[s * GROUP_SIZE / 2];
+      for (int s = 0; s < SUMS_N * SUMS_M; ++s)
+        sums[s / SUMS_M][s % SUMS_M] = plus(sums[s / SUMS_M][s % SUMS_M], own[s * GROUP_SIZE / 2]);
     }
     group_barrier();
   }
@@ -120,7 +122,7 @@ gemm_direct(GRID_PARAMETERS) {
       n - tile.column, thread_n());
   await_earlier_work();
 
-  Scalar sums[SUMS_N][SUMS_M];
+  Number sums[SUMS_N][SUMS_M];
   clear(sums);
   Size first = 0;
   NO_UNROLL
@@ -131,7 +133,7 @@ gemm_direct(GRID_PARAMETERS) {
   for (Size p = first + thread_k(); p < depth; p += GROUP_K) multiply_step(sums, a_from, a_ld, b_from, b_ld, p, 1);
   let_later_work_start();
 #if GROUP_K > 1
-  LOCAL_ARRAY Scalar handed[SUMS_N * SUMS_M * GROUP_SIZE / 2];
+  LOCAL_ARRAY Number handed[SUMS_N * SUMS_M * GROUP_SIZE / 2];
   add_up(sums, handed);
 #endif
   tile.needed = depth > 0 && thread_k() == 0;

@@ -44,7 +44,7 @@ class DirectVariant final : public VariantOf<Direct> {
  public:
   DirectVariant()
       : VariantOf({.name = "gemm_direct",
-                   .scope = gemm_scope(),
+                   .scope = gemm_scope(ops::gemm.types),
                    .revision = 1,
                    .files = with_grid_files({embedded::kernels_gemm_direct}),
                    .helper_files = {split_k_file()},
@@ -64,7 +64,7 @@ class DirectVariant final : public VariantOf<Direct> {
 
   bool suits(Setting setting) const override {
     const Problem& p = setting.problem;
-    return !setting.on_cpu() && (std::min(p.m, p.n) <= 8 || std::max(p.m, p.n) <= 16);
+    return !setting.on_cpu() && (std::min(p.m, p.n) <= 8 || std::max(p.m, p.n) <= (is_complex(p.type) ? 12 : 16));
   }
 
  private:

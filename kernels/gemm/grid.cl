@@ -3,8 +3,8 @@
 // What launch_on passes. With several slices, `scratch` takes their sums, unless a cluster adds them up; in split
 // arithmetic it holds the lines.
 #define GRID_PARAMETERS                                                                                         \
-  Size first_group, Size m, Size n, Size k, Size batch, Size slice_depth, Size slices, Size band, Scalar alpha, \
-      MATRIX(a), MATRIX(b), Scalar beta, MATRIX(c), GLOBAL Scalar *scratch, int is_clustered EPILOGUE_PARAMETERS
+  Size first_group, Size m, Size n, Size k, Size batch, Size slice_depth, Size slices, Size band, Number alpha, \
+      MATRIX(a), MATRIX(b), Number beta, MATRIX(c), GLOBAL Number *scratch, int is_clustered EPILOGUE_PARAMETERS
 
 #ifdef NARROW_INDEX
 typedef unsigned Index;
@@ -73,3 +73,11 @@ FUNCTION Tile tile_of_cluster(Index item, Index m, Index n, Index k, Index slice
 
 // Kernels treat A and B alike, as an outer index (A's row, B's column) against k.
 FUNCTION Size offset_of(int along_k, Size ld, Size outer, Size p) { return along_k ? outer * ld + p : outer + p * ld; }
+
+#if defined(COMPLEX)
+#define from_a(value) conjugate_if(CONJUGATES_A, value)
+#define from_b(value) conjugate_if(CONJUGATES_B, value)
+#else
+#define from_a AS_IT_IS
+#define from_b AS_IT_IS
+#endif

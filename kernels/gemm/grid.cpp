@@ -100,7 +100,7 @@ Launcher launcher_for(const Grid& grid, const Launcher& multiply, Size groups, c
 
 bool can_stage(const Problem& p, int tile_m, Size bytes) {
   const Size column_bytes = Size{tile_m + 8} * bytes_of(arithmetic_of(p.type));
-  return p.math != Math::split && bytes >= 2 * column_bytes;
+  return p.math != Math::split && !is_complex(p.type) && bytes >= 2 * column_bytes;
 }
 
 void define_output(Source& source, const Problem& p, const Sums& sums, const Staging& staging) {
@@ -117,6 +117,10 @@ void define_output(Source& source, const Problem& p, const Sums& sums, const Sta
   }
   source.define("share", static_cast<int>(sums.share));
   source.define("uplo", static_cast<int>(p.uplo));
+  if (is_complex(p.type)) {
+    source.define("conjugates_a", p.transa == Trans::conjugate ? 1 : 0);
+    source.define("conjugates_b", p.transb == Trans::conjugate ? 1 : 0);
+  }
   define_epilogue(source, p);
 }
 

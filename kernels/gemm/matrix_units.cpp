@@ -9,7 +9,7 @@ namespace {
 
 // Null if the device has none for this type.
 const MatrixInstruction* mma_for(Setting setting) {
-  const std::string_view inputs = setting.problem.type == Type::f32 ? "tf32" : name_of(setting.problem.type);
+  const std::string_view inputs = setting.problem.type == Type::f32 ? "tf32" : name_of(real_of(setting.problem.type));
   for (const MatrixInstruction& instruction : setting.device.matrix_instructions) {
     if (instruction.family == MatrixInstruction::Family::mma && instruction.inputs == inputs) return &instruction;
   }
@@ -27,10 +27,12 @@ Verdict check_matrix_units(Setting setting) {
   return accept();
 }
 
+bool has_fast_matrix_units(Setting setting) { return mma_for(setting) != nullptr && mma_for(setting)->is_far_ahead; }
+
 bool needs_matrix_units(Setting setting) {
   const Problem& p = setting.problem;
   const Size least = needs_f64(p.type) || is_split(p) ? 1024 : 128;
-  return check_matrix_units(setting) && mma_for(setting)->is_far_ahead && std::min({p.m, p.n, p.k}) >= least;
+  return check_matrix_units(setting) && has_fast_matrix_units(setting) && std::min({p.m, p.n, p.k}) >= least;
 }
 
 void define_inputs(Source& source, const Problem& p) {

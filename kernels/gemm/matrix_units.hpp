@@ -6,6 +6,9 @@
 namespace tilefit {
 
 Verdict check_matrix_units(Setting setting);
+
+// Whether they are far ahead of the ordinary arithmetic in this type.
+bool has_fast_matrix_units(Setting setting);
 // Whether they are so much faster on this problem that a kernel without them cannot win.
 bool needs_matrix_units(Setting setting);
 

@@ -16,7 +16,7 @@ typedef struct {
   int blocks;  // Of a warp.
   int along_k;
   int pitch;  // Bytes from line to line.
-  int span;   // Bytes of a line that are read together: 16 by ldmatrix, else 32.
+  int span;   // Bytes of a line that are read together: 16 by ldmatrix, 64 of complex values along k, else 32.
   int is_b;
 } Side;
 
@@ -194,9 +194,9 @@ FUNCTION void read_b(Progress* at, const LOCAL char* ring, int index) {
     read_pair(side_b(), &at->b_stream, &at->b[index % 2][0], j, ring + at->current, index);
 }
 
-FUNCTION void multiply_step(Scalar totals[SUMS_N][SUMS_M], Progress* at, const LOCAL char* ring, Size left, Size depth,
+FUNCTION void multiply_step(Number totals[SUMS_N][SUMS_M], Progress* at, const LOCAL char* ring, Size left, Size depth,
                             bool copies_whole) {
-  Scalar sums[SUMS_N][SUMS_M];
+  Number sums[SUMS_N][SUMS_M];
   clear(sums);
   UNROLL
   for (int index = 0; index < FRAGMENTS; ++index) {
@@ -227,7 +227,7 @@ FUNCTION void multiply_step(Scalar totals[SUMS_N][SUMS_M], Progress* at, const L
   if (SHARE == SPLIT_LINES) add_split_step(totals, sums, depth - left, depth);
 }
 
-FUNCTION void multiply(Scalar sums[SUMS_N][SUMS_M], Stream a, Stream b, Size depth, const LOCAL char* ring) {
+FUNCTION void multiply(Number sums[SUMS_N][SUMS_M], Stream a, Stream b, Size depth, const LOCAL char* ring) {
   Progress at;
   at.a_stream = a;
   at.b_stream = b;
@@ -274,15 +274,15 @@ FUNCTION Tile moved_inside(Tile tile, Size m, Size n) {
 }
 
 // For a tile that lies within the matrix, is all its own, and needs nothing of the old C.
-FUNCTION void replace(Scalar sums[SUMS_N][SUMS_M], Output to, Epilogue epilogue) {
+FUNCTION void replace(Number sums[SUMS_N][SUMS_M], Output to, Epilogue epilogue) {
   UNROLL
   for (int j = 0; j < SUMS_N; ++j) {
     UNROLL
     for (int i = 0; i < SUMS_M; i += C_WIDTH) {
       GLOBAL Element* target = to.c + column_offset(j) * to.ld + row_offset(i);
-      const Scalar run[2] = {
-          finish_value(epilogue, sums[j][i], false, 0, row_offset(i), column_offset(j)),
-          finish_value(epilogue, sums[j][i + C_WIDTH - 1], false, 0, row_offset(i + C_WIDTH - 1), column_offset(j))};
+      const Number run[2] = {finish_value(epilogue, sums[j][i], false, number(0), row_offset(i), column_offset(j)),
+                             finish_value(epilogue, sums[j][i + C_WIDTH - 1], false, number(0),
+                                          row_offset(i + C_WIDTH - 1), column_offset(j))};
 #if STREAMS_C && C_WIDTH == 2 && !NARROW_ELEMENTS
       write_past_cache(target, run);
 #else
@@ -301,7 +301,7 @@ gemm_mma(GRID_PARAMETERS) {
   await_earlier_work();
   if (!tile.needed) return;
 
-  Scalar sums[SUMS_N][SUMS_M];
+  Number sums[SUMS_N][SUMS_M];
   clear(sums);
   multiply(sums, a_stream, b_stream, tile.depth, ring);
   let_later_work_start();
@@ -311,7 +311,7 @@ gemm_mma(GRID_PARAMETERS) {
 #if STAGES_C
   if (slices == 1 && beta == 0) return FINISH_STAGED(sums, tile, ring, STAGES * STAGE_BYTES, 1);
 #endif
-  const bool is_plain = !STAGES_C && SHARE == ALL_LINES && UPLO == FULL && beta == 0 && slices == 1;
+  const bool is_plain = !STAGES_C && SHARE == ALL_LINES && UPLO == FULL && is_zero(beta) && slices == 1;
   if (is_plain && tile.shared_rows + tile.shared_columns == 0 && tile.row + TILE_M <= m && tile.column + TILE_N <= n) {
     replace(sums, OUTPUT_AT(tile, first_row(), first_column()), OWN_EPILOGUE(tile));
   } else {

@@ -22,7 +22,7 @@ struct Staged {
 
 // A smaller C may still be in the cache when the caller reads it.
 bool can_stream(const Problem& p) {
-  const bool has_pairs = bytes_of(p.type) >= 4 && p.align >= 2 * bytes_of(p.type) && p.m % 2 == 0;
+  const bool has_pairs = real_types.has(p.type) && p.align >= 2 * bytes_of(p.type) && p.m % 2 == 0;
   return has_pairs && p.uplo == Uplo::full && !is_split(p) && p.m * p.n * p.batch * bytes_of(p.type) >= Size{32} << 20;
 }
 
@@ -64,7 +64,7 @@ struct Mma {
 
   Staged staged(const Problem& p, int tile, bool along_k) const {
     const int bytes = input_bytes(p);
-    const int span = bytes == 2 || (bytes == 4 && along_k) ? 16 : 32;
+    const int span = bytes == 2 || (bytes == 4 && along_k) ? 16 : bytes == 16 && along_k ? 64 : 32;
     const int length = (along_k ? tile_k : tile) * bytes;
     const bool is_padded = shifts(p) || (swizzle == 0 && length / span % 2 == 0);
     return {along_k ? tile : tile_k, length + (is_padded ? span : 0), span};
@@ -76,7 +76,7 @@ struct Mma {
   // The words that hold sums and fragments. Addresses and counters take about 30 more.
   int data_registers(const Problem& p) const {
     const int sums = warp_m() * warp_n() / 32 * (is_split(p) ? 2 : 1);
-    return (sums + depth_blocks * (warp_m() + 2 * warp_n()) / 8) * (needs_f64(p.type) ? 2 : 1);
+    return (sums + depth_blocks * (warp_m() + 2 * warp_n()) / 8) * bytes_of(arithmetic_of(p.type)) / 4;
   }
 
   // Work-groups that a compute unit can hold.
@@ -92,7 +92,7 @@ class MmaVariant final : public VariantOf<Mma> {
  public:
   MmaVariant()
       : VariantOf({.name = "gemm_mma",
-                   .scope = gemm_scope(),
+                   .scope = gemm_scope(real_types | narrow_types | TypeSet{Type::c64}),
                    .revision = 1,
                    .files = with_grid_files({embedded::kernels_common_async_copy, embedded::kernels_gemm_mma_ptx,
                                              embedded::kernels_gemm_mma}),
@@ -131,6 +131,7 @@ class MmaVariant final : public VariantOf<Mma> {
       return reject("the warps' instructions do not cover the tile evenly");
     }
     if (t.depth_blocks == 1 && !needs_f64(p.type)) return reject("only f64 has so shallow an instruction");
+    if (t.depth_blocks == 2 && is_complex(p.type)) return reject("a complex block fills the instruction");
     // ptxas 13.0 leaves out the wait between the last product of one step and the first of the next.
     if (needs_f64(p.type) && t.warp_m() * t.warp_n() == 128)
       return reject("a single chain of f64 products is miscompiled");
@@ -219,7 +220,7 @@ class MmaVariant final : public VariantOf<Mma> {
       }
       if (t.pool_bytes(p) > room) t.stages = std::min(t.stages, 3);
       if (t.pool_bytes(p) > room) t.tile_k /= 2;
-      if (t.tile_k == 8) t.depth_blocks = 1;
+      if (t.tile_k <= 8) t.depth_blocks = 1;
       t.streams_c = can_stream(p) ? 1 : 0;
       t.split_k = t.threads() > 128 ? 1 : 2;
       configs.push_back(t);

@@ -19,7 +19,7 @@ FUNCTION int column_offset(int j);
 typedef struct {
   GLOBAL Element* c;
   Size ld;
-  GLOBAL Scalar* part;  // Where the slice's sums go instead, if there are several.
+  GLOBAL Number* part;  // Where the slice's sums go instead, if there are several.
   Size part_ld;
   const GLOBAL Scalar* row_lines;
   const GLOBAL Scalar* column_lines;
@@ -33,7 +33,7 @@ typedef struct {
 #define OUTPUT_AT(tile, down, across) output_at(tile, down, across, m, n, slices, c, c_offset, c_ld, c_stride, scratch)
 
 FUNCTION Output output_at(Tile tile, int down, int across, Size m, Size n, Size slices, MATRIX(c),
-                          GLOBAL Scalar* scratch) {
+                          GLOBAL Number* scratch) {
   const Size row = (Size)tile.row + down;
   const Size column = (Size)tile.column + across;
   const Size part_ld = CEIL_DIV(m, 4) * 4;
@@ -41,8 +41,8 @@ FUNCTION Output output_at(Tile tile, int down, int across, Size m, Size n, Size 
                          c_ld,
                          scratch + ((tile.matrix * slices + tile.slice) * n + column) * part_ld + row,
                          part_ld,
-                         scratch + (tile.matrix * (m + n) + row) * LINE_WORDS,
-                         scratch + (tile.matrix * (m + n) + m + column) * LINE_WORDS,
+                         (GLOBAL Scalar*)scratch + (tile.matrix * (m + n) + row) * LINE_WORDS,
+                         (GLOBAL Scalar*)scratch + (tile.matrix * (m + n) + m + column) * LINE_WORDS,
                          tile.needed ? (int)SMALLER(m - row, TILE_M - down) : 0,
                          (int)SMALLER(n - column, TILE_N - across),
                          (int)LARGER(-TILE_N, SMALLER(column - row, TILE_M)),
@@ -51,22 +51,22 @@ FUNCTION Output output_at(Tile tile, int down, int across, Size m, Size n, Size 
   return output;
 }
 
-FUNCTION void clear(Scalar sums[SUMS_N][SUMS_M]) {
+FUNCTION void clear(Number sums[SUMS_N][SUMS_M]) {
   UNROLL
   for (int j = 0; j < SUMS_N; ++j) {
     UNROLL
-    for (int i = 0; i < SUMS_M; ++i) sums[j][i] = 0;
+    for (int i = 0; i < SUMS_M; ++i) sums[j][i] = number(0);
   }
 }
 
 // Moves the sums of the step at `p` out of the matrix unit, which rounds toward zero. The first two thirds of k hold
 // the products with a low part, which was scaled up.
-FUNCTION void add_split_step(Scalar totals[SUMS_N][SUMS_M], Scalar sums[SUMS_N][SUMS_M], Index p, Index k) {
+FUNCTION void add_split_step(Number totals[SUMS_N][SUMS_M], Number sums[SUMS_N][SUMS_M], Index p, Index k) {
   const Scalar kept = p == k / 3 * 2 ? 0x1p-11F : 1;
   UNROLL
   for (int j = 0; j < SUMS_N; ++j) {
     UNROLL
-    for (int i = 0; i < SUMS_M; ++i) totals[j][i] = totals[j][i] * kept + sums[j][i];
+    for (int i = 0; i < SUMS_M; ++i) totals[j][i] = plus(times_real(totals[j][i], kept), sums[j][i]);
   }
 }
 
@@ -83,8 +83,8 @@ FUNCTION bool is_ours(Output to, int row, int column, Scalar row_factor, Scalar 
 }
 
 // The columns of a part are padded, so a run never straddles its edge.
-FUNCTION void write_part(Scalar sums[SUMS_N][SUMS_M], Output to) {
-  GLOBAL Scalar* line = to.part;
+FUNCTION void write_part(Number sums[SUMS_N][SUMS_M], Output to) {
+  GLOBAL Number* line = to.part;
   UNROLL
   for (int j = 0; j < SUMS_N; line += (column_offset(j + 1) - column_offset(j)) * to.part_ld, ++j) {
     if (column_offset(j) >= to.columns) SKIP_THE_REST;
@@ -97,7 +97,7 @@ FUNCTION void write_part(Scalar sums[SUMS_N][SUMS_M], Output to) {
 }
 
 // All reads come before the first write, so that they can be in flight together.
-FUNCTION void write_result(Scalar sums[SUMS_N][SUMS_M], Output to, Epilogue epilogue) {
+FUNCTION void write_result(Number sums[SUMS_N][SUMS_M], Output to, Epilogue epilogue) {
   Scalar row_factors[SUMS_M];
   Scalar column_factors[SUMS_N];
   UNROLL
@@ -107,17 +107,18 @@ FUNCTION void write_result(Scalar sums[SUMS_N][SUMS_M], Output to, Epilogue epil
     column_factors[j] = factor_of(to.column_lines, column_offset(j), to.columns);
     UNROLL
     for (int i = 0; i < SUMS_M; ++i) {
-      if (SHARE == SPLIT_LINES) sums[j][i] = sums[j][i] * (row_factors[i] * column_factors[j]) * epilogue.alpha;
+      if (SHARE == SPLIT_LINES)
+        sums[j][i] = times(times_real(sums[j][i], row_factors[i] * column_factors[j]), epilogue.alpha);
     }
   }
-  epilogue.alpha = 1;  // The sums have it by now.
-  if (epilogue.beta != 0) {
+  epilogue.alpha = number(1);  // The sums have it by now.
+  if (!is_zero(epilogue.beta)) {
     const GLOBAL Element* line = to.c;
     UNROLL
     for (int j = 0; j < SUMS_N; line += (column_offset(j + 1) - column_offset(j)) * to.ld, ++j) {
       UNROLL
       for (int i = 0; i < SUMS_M; i += C_WIDTH) {
-        Scalar old[C_WIDTH] = {0};
+        Number old[C_WIDTH] = {0};
         if (row_offset(i) < to.rows && column_offset(j) < to.columns) read_global(old, line + row_offset(i), C_WIDTH);
         UNROLL
         for (int e = 0; e < C_WIDTH; ++e)
@@ -129,7 +130,7 @@ FUNCTION void write_result(Scalar sums[SUMS_N][SUMS_M], Output to, Epilogue epil
     for (int j = 0; j < SUMS_N; ++j) {
       UNROLL
       for (int i = 0; i < SUMS_M; ++i)
-        sums[j][i] = finish_value(epilogue, sums[j][i], false, 0, row_offset(i), column_offset(j));
+        sums[j][i] = finish_value(epilogue, sums[j][i], false, number(0), row_offset(i), column_offset(j));
     }
   }
   GLOBAL Element* line = to.c;
@@ -140,6 +141,12 @@ FUNCTION void write_result(Scalar sums[SUMS_N][SUMS_M], Output to, Epilogue epil
     UNROLL
     for (int i = 0; i < SUMS_M; i += C_WIDTH) {
       const int row = row_offset(i);
+#if defined(COMPLEX) && UPLO != FULL
+      UNROLL
+      for (int e = 0; e < C_WIDTH; ++e) {
+        if (row + e == column + to.diagonal) sums[j][i + e].y = 0;
+      }
+#endif
       bool whole = row < to.rows;
       UNROLL
       for (int e = 0; e < C_WIDTH; ++e) whole &= is_ours(to, row + e, column, row_factors[i + e], column_factors[j]);
@@ -160,11 +167,12 @@ FUNCTION void write_result(Scalar sums[SUMS_N][SUMS_M], Output to, Epilogue epil
 #define OWN_EPILOGUE(tile) EPILOGUE_AT(tile.matrix, (Size)tile.row + first_row(), (Size)tile.column + first_column())
 #define FINISH(sums, tile) finish(sums, OUTPUT_AT(tile, first_row(), first_column()), slices, OWN_EPILOGUE(tile))
 
-FUNCTION void finish(Scalar sums[SUMS_N][SUMS_M], Output to, Size slices, Epilogue epilogue) {
+FUNCTION void finish(Number sums[SUMS_N][SUMS_M], Output to, Size slices, Epilogue epilogue) {
   // Parts are multiplied too, by 1. Sums that went straight into a vector store would be tied to its registers, and
   // meet their operands in the same register banks all through the main loop.
   UNROLL
-  for (int s = 0; SHARE != SPLIT_LINES && s < SUMS_N * SUMS_M; ++s) sums[s / SUMS_M][s % SUMS_M] *= epilogue.alpha;
+  for (int s = 0; SHARE != SPLIT_LINES && s < SUMS_N * SUMS_M; ++s)
+    sums[s / SUMS_M][s % SUMS_M] = scaled_by(epilogue.alpha, sums[s / SUMS_M][s % SUMS_M]);
   if (SHARE == ALL_LINES && slices > 1) {
     write_part(sums, to);
   } else {

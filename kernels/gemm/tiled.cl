@@ -28,8 +28,8 @@ FUNCTION int column_offset(int j) { return owned(side_b(), 0, j); }
 FUNCTION void staging_barrier() { group_barrier(); }
 
 typedef struct {
-  Scalar a[SUMS_M];
-  Scalar b[SUMS_N];
+  Number a[SUMS_M];
+  Number b[SUMS_N];
 } Fragments;
 
 // An operand as one work-group sees it: from its tile's first element, with `extent` outer indices left.
@@ -39,27 +39,27 @@ typedef struct {
   Size extent;
 } Operand;
 
-FUNCTION void accumulate(Scalar sums[SUMS_N][SUMS_M], const Fragments* fragments) {
+FUNCTION void accumulate(Number sums[SUMS_N][SUMS_M], const Fragments* fragments) {
   UNROLL
   for (int j = 0; j < SUMS_N; ++j) {
     UNROLL
     for (int step = 0; step < SUMS_M; ++step) {
       const int i = j % 2 == 0 ? step : SUMS_M - 1 - step;  // Back and forth, so that neighbours share an operand.
-      sums[j][i] += fragments->a[i] * fragments->b[j];
+      sums[j][i] = plus_times(sums[j][i], from_a(fragments->a[i]), from_b(fragments->b[j]));
     }
   }
 }
 
 #if LOCAL_BUFFERS == 0
 
-FUNCTION void multiply_step(Scalar sums[SUMS_N][SUMS_M], Operand a, Operand b, Size p) {
+FUNCTION void multiply_step(Number sums[SUMS_N][SUMS_M], Operand a, Operand b, Size p) {
   Fragments fragments;
   read_direct(side_a(), fragments.a, a.origin, a.ld, a.extent, thread_m(), p);
   read_direct(side_b(), fragments.b, b.origin, b.ld, b.extent, thread_n(), p);
   accumulate(sums, &fragments);
 }
 
-FUNCTION void multiply(Scalar sums[SUMS_N][SUMS_M], Operand a, Operand b, Size k) {
+FUNCTION void multiply(Number sums[SUMS_N][SUMS_M], Operand a, Operand b, Size k) {
   Size first = 0;
   NO_UNROLL
   for (; first + TILE_K <= k; first += TILE_K) {
@@ -72,19 +72,19 @@ FUNCTION void multiply(Scalar sums[SUMS_N][SUMS_M], Operand a, Operand b, Size k
 
 #else
 
-FUNCTION void read_fragments(Fragments* fragments, const LOCAL Scalar* tiles, int p) {
+FUNCTION void read_fragments(Fragments* fragments, const LOCAL Number* tiles, int p) {
   read_staged(side_a(), fragments->a, tiles, thread_m(), p);
   read_staged(side_b(), fragments->b, tiles + A_STAGED, thread_n(), p);
 }
 
-FUNCTION void stage_tiles(LOCAL Scalar* tiles, const Scalar* a_held, const Scalar* b_held) {
+FUNCTION void stage_tiles(LOCAL Number* tiles, const Number* a_held, const Number* b_held) {
   stage(side_a(), tiles, a_held);
   stage(side_b(), tiles + A_STAGED, b_held);
   group_barrier();
 }
 
 #if ASYNC_COPIES
-FUNCTION void start_step(bool exists, LOCAL Scalar* tiles, const GLOBAL Element** a_from, Size a_ld,
+FUNCTION void start_step(bool exists, LOCAL Number* tiles, const GLOBAL Element** a_from, Size a_ld,
                          const GLOBAL Element** b_from, Size b_ld) {
   if (exists) {
     start_staging(side_a(), tiles, a_from, a_ld);
@@ -96,11 +96,11 @@ FUNCTION void start_step(bool exists, LOCAL Scalar* tiles, const GLOBAL Element*
 
 // While a step is multiplied, the next is fetched into registers; or later ones are copied into the other buffers. The
 // last step along k, which alone can be partial, goes first, so that the loop sees only whole ones.
-FUNCTION void multiply(Scalar sums[SUMS_N][SUMS_M], Operand a, Operand b, Size k, LOCAL Scalar* buffers) {
+FUNCTION void multiply(Number sums[SUMS_N][SUMS_M], Operand a, Operand b, Size k, LOCAL Number* buffers) {
   const GLOBAL Element* a_from[FETCHES(TILE_M, A_WIDTH)];
   const GLOBAL Element* b_from[FETCHES(TILE_N, B_WIDTH)];
-  Scalar a_held[FETCHES(TILE_M, A_WIDTH) * A_WIDTH];
-  Scalar b_held[FETCHES(TILE_N, B_WIDTH) * B_WIDTH];
+  Number a_held[FETCHES(TILE_M, A_WIDTH) * A_WIDTH];
+  Number b_held[FETCHES(TILE_N, B_WIDTH) * B_WIDTH];
   aim(side_a(), a_from, a.origin, a.ld, a.extent);
   aim(side_b(), b_from, b.origin, b.ld, b.extent);
 
@@ -183,12 +183,12 @@ gemm_tiled(GRID_PARAMETERS) {
   // A tile outside the triangle takes one step and writes nothing. With a return before the barriers, PoCL
   // miscompiles the writes along the diagonal.
   const Size depth = tile.needed ? tile.depth : 1;
-  Scalar sums[SUMS_N][SUMS_M];
+  Number sums[SUMS_N][SUMS_M];
   clear(sums);
 #if LOCAL_BUFFERS == 0
   multiply(sums, a_part, b_part, depth);
 #else
-  LOCAL_ARRAY Scalar buffers[LOCAL_BUFFERS * BUFFER];
+  LOCAL_ARRAY Number buffers[LOCAL_BUFFERS * BUFFER];
   multiply(sums, a_part, b_part, depth, buffers);
 #endif
   let_later_work_start();

@@ -102,7 +102,7 @@ class TiledVariant final : public VariantOf<Tiled> {
  public:
   TiledVariant()
       : VariantOf({.name = "gemm_tiled",
-                   .scope = gemm_scope(),
+                   .scope = gemm_scope(ops::gemm.types),
                    .revision = 2,
                    .files = tiled_files(),
                    .helper_files = {split_k_file(), repack_file()},
@@ -156,6 +156,7 @@ class TiledVariant final : public VariantOf<Tiled> {
       return reject("the device cannot copy this type asynchronously");
     if (t.async_copies != 0 ? t.local_buffers < 2 : t.local_buffers > 2)
       return reject("the buffers do not suit the way of copying");
+    if (t.repack > 0 && is_complex(p.type)) return reject("only real operands are repacked");
     if (t.lanes_m > t.group_m) return reject("a strip is higher than the work-group");
     if (t.threads() > std::min(256, setting.device.max_group_size)) return reject("the work-group is too large");
     if (widest * bytes_of(arithmetic_of(p.type)) > max_align) return reject("a vector is wider than 16 bytes");
@@ -198,7 +199,8 @@ class TiledVariant final : public VariantOf<Tiled> {
       return reject("most of the tile lies outside the matrix");
     }
     if (t.data_registers(p.type) + 16 > t.register_cap) return reject("it would spill registers");
-    if (t.sums_m() * t.sums_n() * t.tile_k > 2048) return reject("its main loop would exceed the instruction cache");
+    if (t.sums_m() * t.sums_n() * t.tile_k * operations_in(p.type) > 2048)
+      return reject("its main loop would exceed the instruction cache");
     if (t.local_buffers == 0 && t.tile_k * (t.sums_m() + t.sums_n()) > 128)
       return reject("so many reads in one step compile very slowly");
     if (estimate(t, setting) < 0.4 * estimate(ranked_shapes(setting).front(), setting)) {
@@ -218,8 +220,9 @@ class TiledVariant final : public VariantOf<Tiled> {
     const double unaligned = p.align < max_align ? 0.15 : 0;
     const bool copies = t.repack == 2 || (t.repack == 1 && p.align < max_align);
     const double loading = 1 / (1 + (copies ? repacking_cost(p) : unaligned));
-    const double tile_reuse = 1 / (1 + 12.0 / t.tile_m + 12.0 / t.tile_n);
-    const double register_reuse = 1 / (1 + 1.0 / t.sums_m() + 1.0 / t.sums_n());
+    const double reads = 1.0 / parts_of(p.type);  // For each operation.
+    const double tile_reuse = 1 / (1 + 12 * reads / t.tile_m + 12 * reads / t.tile_n);
+    const double register_reuse = 1 / (1 + reads / t.sums_m() + reads / t.sums_n());
     const double overlap = t.threads() > 128 ? 0.9 : 1;  // Many small work-groups fill each other's waits at barriers.
     return grid.filled() * busy * grid.steady(24, 64) * loading * tile_reuse * register_reuse * overlap;
   }
@@ -245,7 +248,7 @@ class TiledVariant final : public VariantOf<Tiled> {
     for (size_t i = 0; i < shapes.size(); ++i) {
       configs[i] = shaped(p.type, shapes[i]);
       if (setting.device.needs_more_registers && configs[i].register_cap == 128) configs[i].register_cap = 168;
-      const bool is_large = repacking_cost(p) < 0.1 && p.k >= 256 && !setting.on_cpu();
+      const bool is_large = repacking_cost(p) < 0.1 && p.k >= 256 && !setting.on_cpu() && !is_complex(p.type);
       const bool gains = p.align < max_align || (can_copy_async(setting) && repacking_cost(p) < 0.06);
       if (is_large && gains) configs[i].repack = 2;
       configs[i].staged_c = p.align < max_align && p.k < 512 && setting.device.ptx_level > 0 ? 1 : 0;

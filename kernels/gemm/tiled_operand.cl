@@ -27,7 +27,7 @@ FUNCTION unsigned staged_at(Side side, unsigned outer, unsigned p) {
   if (side.along_k && !LOCAL_TRANSPOSE) return outer * (TILE_K + LOCAL_PAD) + p;
   if (side.along_k && LOCAL_SWIZZLE) {
     // The work-items that share an outer index would all store to one bank. Send each to a group of its own.
-    const unsigned banks = SMALLER(side.tile & -side.tile, 128 / (int)sizeof(Scalar));
+    const unsigned banks = SMALLER(side.tile & -side.tile, 128 / (int)sizeof(Number));
     outer ^= p / side.width * LARGER(4, banks * side.width / TILE_K) % banks;
   }
   return p * (side.tile + LOCAL_PAD) + outer;
@@ -66,7 +66,7 @@ FUNCTION void aim(Side side, const GLOBAL Element** from, const GLOBAL Element* 
 }
 
 // Fetches a whole step, and moves on to the next.
-FUNCTION void fetch(Side side, Scalar* held, const GLOBAL Element** from, Size ld) {
+FUNCTION void fetch(Side side, Number* held, const GLOBAL Element** from, Size ld) {
   UNROLL
   for (int r = 0; r < FETCHES(side.tile, side.width); ++r) {
     if (slot_of(side, r).exists) {
@@ -83,7 +83,7 @@ FUNCTION void fetch(Side side, Scalar* held, const GLOBAL Element** from, Size l
 
 #if ASYNC_COPIES
 // Starts to copy a whole step to where `stage` would put it, and moves on to the next.
-FUNCTION void start_staging(Side side, LOCAL Scalar* staged, const GLOBAL Element** from, Size ld) {
+FUNCTION void start_staging(Side side, LOCAL Number* staged, const GLOBAL Element** from, Size ld) {
   const int bytes = side.width * sizeof(Element);
   UNROLL
   for (int r = 0; r < FETCHES(side.tile, side.width); ++r) {
@@ -95,24 +95,24 @@ FUNCTION void start_staging(Side side, LOCAL Scalar* staged, const GLOBAL Elemen
 #endif
 
 // Fetches the step at `first`, of which only `depth` lies inside the matrix, and fills it up with zeros.
-FUNCTION void fetch_partial(Side side, Scalar* held, const GLOBAL Element** from, Size ld, Size first, unsigned depth) {
+FUNCTION void fetch_partial(Side side, Number* held, const GLOBAL Element** from, Size ld, Size first, unsigned depth) {
   UNROLL
   for (int r = 0; r < FETCHES(side.tile, side.width); ++r) {
     const Slot slot = slot_of(side, r);
     UNROLL
     for (int e = 0; e < side.width; ++e) {
       const bool inside = slot.exists && slot.p + (side.along_k ? e : 0) < depth;
-      held[r * side.width + e] = inside ? widen(from[r][offset_of(side.along_k, ld, 0, first) + e]) : 0;
+      held[r * side.width + e] = inside ? widen(from[r][offset_of(side.along_k, ld, 0, first) + e]) : number(0);
     }
   }
 }
 
-FUNCTION void stage(Side side, LOCAL Scalar* staged, const Scalar* held) {
+FUNCTION void stage(Side side, LOCAL Number* staged, const Number* held) {
   UNROLL
   for (int r = 0; r < FETCHES(side.tile, side.width); ++r) {
     const Slot slot = slot_of(side, r);
     if (!slot.exists) continue;
-    LOCAL Scalar* to = staged + staged_at(side, slot.outer, slot.p);
+    LOCAL Number* to = staged + staged_at(side, slot.outer, slot.p);
     if (side.along_k && LOCAL_TRANSPOSE) {
       UNROLL
       for (int e = 0; e < side.width; ++e) to[e * (side.tile + LOCAL_PAD)] = held[r * side.width + e];
@@ -122,7 +122,7 @@ FUNCTION void stage(Side side, LOCAL Scalar* staged, const Scalar* held) {
   }
 }
 
-FUNCTION void read_staged(Side side, Scalar* fragment, const LOCAL Scalar* staged, unsigned thread, int p) {
+FUNCTION void read_staged(Side side, Number* fragment, const LOCAL Number* staged, unsigned thread, int p) {
   const int width = side.along_k && !LOCAL_TRANSPOSE ? 1 : side.vector;
   UNROLL
   for (int i = 0; i < side.tile / side.threads; i += width) {
@@ -131,7 +131,7 @@ FUNCTION void read_staged(Side side, Scalar* fragment, const LOCAL Scalar* stage
 }
 
 // Without local memory, each work-item reads its own fragment, and leaves the sharing to the caches.
-FUNCTION void read_direct(Side side, Scalar* fragment, const GLOBAL Element* origin, Size ld, Size extent,
+FUNCTION void read_direct(Side side, Number* fragment, const GLOBAL Element* origin, Size ld, Size extent,
                           unsigned thread, Size p) {
   const int width = side.along_k ? 1 : SMALLER(side.vector, side.width);
   const unsigned last = last_run(side, extent, width);

@@ -58,3 +58,19 @@ KERNEL(GROUP_SIZE) trtri_blocks(Size first_group, Size n, MATRIX(c), Size down, 
   }
 #endif
 }
+
+// A work-item for eight elements of a batch of blocks of order n. They become identities; or, with `keeps`, the
+// triangles `uplo` of `from` are copied into them.
+KERNEL(GROUP_SIZE)
+trtri_set_blocks(Size first_group, unsigned n, MATRIX(to), int keeps, MATRIX(from), int uplo, int is_unit) {
+  const unsigned groups = CEIL_DIV(n * n, 8 * GROUP_SIZE);
+  const Size matrix = (first_group + group_index()) / groups;
+  const unsigned first = (unsigned)((first_group + group_index()) % groups) * 8 * GROUP_SIZE;
+  for (unsigned index = first + thread_index(); index < SMALLER(first + 8 * GROUP_SIZE, n * n); index += GROUP_SIZE) {
+    const unsigned i = index % n;
+    const unsigned j = index / n;
+    GLOBAL Element* place = MATRIX_OF(to, matrix) + i + j * to_ld;
+    if (!keeps) *place = number(i == j);
+    if (keeps && is_written(uplo, i, j) && !(is_unit && i == j)) *place = MATRIX_OF(from, matrix)[i + j * from_ld];
+  }
+}

@@ -93,8 +93,14 @@ std::vector<Case> cases(const Problem& p, Check check) {
   return all;
 }
 
+template <const Operation& op>
+std::vector<Problem> workload(const DeviceInfo& /*device*/, Type type, Size s) {
+  return {{.op = op, .type = type, .n = s / 2, .uplo = Uplo::lower}};
+}
+
 constexpr Operation inverse(std::string_view name, std::span<const Attribute* const> its_attributes,
-                            std::string_view label, std::string_view info_label) {
+                            std::string_view label, std::string_view info_label,
+                            decltype(Operation::workload) its_workload) {
   return {.name = name,
           .types = blas_types,
           .attributes = its_attributes,
@@ -105,12 +111,13 @@ constexpr Operation inverse(std::string_view name, std::span<const Attribute* co
           .traffic = [](const Problem& p) { return ops::potrf.traffic(p); },
           .cases = cases,
           .ragged = ragged,
-          .fraction = fraction_of_order};
+          .fraction = fraction_of_order,
+          .workload = its_workload};
 }
 
 }  // namespace
 
-constexpr Operation ops::trtri = inverse("trtri", trtri_attributes, "trtri: A", "trtri: info");
-constexpr Operation ops::potri = inverse("potri", potri_attributes, "potri: A", "potri: info");
+constexpr Operation ops::trtri = inverse("trtri", trtri_attributes, "trtri: A", "trtri: info", workload<ops::trtri>);
+constexpr Operation ops::potri = inverse("potri", potri_attributes, "potri: A", "potri: info", workload<ops::potri>);
 
 }  // namespace tilefit

@@ -3,8 +3,10 @@
 
 #include <functional>
 
+#include "base/shared_library.hpp"
 #include "kernels/cholesky/cholesky.hpp"
 #include "kernels/core/scope.hpp"
+#include "kernels/gemm/gemm.hpp"
 #include "kernels/libraries/libraries.hpp"
 
 namespace tilefit {
@@ -49,9 +51,31 @@ std::vector<std::unique_ptr<Plan>> for_blas_type(Type type, Make make) {
   return {};
 }
 
+// A routine of one of those types, as "cublas" "trsm_v2" gives cublasStrsm_v2. Its arguments must have exactly the
+// sizes of its parameters. It throws for a status other than 0.
+class TypedRoutine {
+ public:
+  TypedRoutine(const SharedLibrary& library, std::string_view prefix, Type type, std::string_view name)
+      : name_(fmt::format("{}{}{}", prefix, std::string_view("SDCZ").at(static_cast<size_t>(type)), name)),
+        routine_(library.find<void()>(name_.c_str())) {}
+
+  template <class... Arguments>
+  void operator()(Arguments... arguments) const {
+    if (const int status = reinterpret_cast<int (*)(Arguments...)>(routine_)(arguments...); status != 0)
+      fail(Fault::device, "{} failed with status {}", name_, status);
+  }
+
+ private:
+  std::string name_;
+  void (*routine_)();
+};
+
 // The calls that the libraries have.
 inline Scope library_gemm() { return {ops::gemm, ops::gemm.types, {"transa", "transb"}}; }
 inline Scope library_potrf() { return {ops::potrf, blas_types, {"uplo"}}; }
+inline bool is_library_rank_update(const Problem& p) {
+  return (p.op == ops::syrk || p.op == ops::herk) && Scope(p.op, p.op->types, {"transa", "uplo"}).admits(p);
+}
 
 // Leading dimensions exceed the sizes by a few elements at most.
 inline bool fits_int(const Problem& p) { return std::max({p.m, p.n, p.k, p.batch}) < (Size{1} << 31) - 64; }

@@ -3,12 +3,16 @@
 #include "device/opencl/api.hpp"
 #include "kernels/core/layout.hpp"
 #include "kernels/libraries/adapters.hpp"
+#include "kernels/solve/solve.hpp"
 
 namespace tilefit {
 namespace {
 
 constexpr int column_major = 102;
 constexpr int no_transpose = 111;  // The other two follow it.
+constexpr int upper = 121;         // Each of these three has its opposite next.
+constexpr int non_unit = 131;
+constexpr int left = 141;
 
 template <class T>
 using Gemm = int(int, int, int, size_t, size_t, size_t, T, Memory, size_t, size_t, Memory, size_t, size_t, T, Memory,
@@ -36,8 +40,9 @@ class Clblast final : public Library {
   std::string version() const override { return library_.file_name() + (tuned_ ? ", with its tuner's result" : ""); }
 
   std::vector<std::unique_ptr<Plan>> plans(const Problem& p) override {
-    if (!library_gemm().admits(p)) return {};
+    if (!library_gemm().admits(p) && !is_library_rank_update(p) && !trsm_scope().admits(p)) return {};
     return for_blas_type(p.type, [&]<class T>(T, char letter) {
+      if (p.op != ops::gemm) return on_triangle<T>(p);
       return gemm<T>(p, std::string("CLBlast") + static_cast<char>(letter - 'a' + 'A'));
     });
   }
@@ -55,6 +60,30 @@ class Clblast final : public Library {
         device, tuning.kernel.c_str(), tuning.precision, names.size(), names.data(), values.data());
     require(status == 0, "CLBlast refuses the tuning result with status {}; it needs every parameter of the kernel",
             status);
+  }
+
+  // A loop of syrk, herk or trsm.
+  template <class T>
+  std::vector<std::unique_ptr<Plan>> on_triangle(const Problem& p) const {
+    return one_plan(
+        [p, routine = TypedRoutine(library_, "CLBlast", p.type, name_of(p.op))](Queue& queue, const Operands& x) {
+          using Real = decltype(std::real(T{}));
+          const int triangle = upper + int{p.uplo == Uplo::lower};
+          const int transa = no_transpose + static_cast<int>(p.transa);
+          cl_command_queue target = native(queue);
+          for (Size matrix = 0; matrix < p.batch; ++matrix) {
+            const Matrix a = x.a.from(0, 0, matrix);
+            const Matrix c = x.c.from(0, 0, matrix);
+            if (p.op == ops::trsm) {
+              routine(column_major, left + int{p.side == Side::right}, triangle, transa,
+                      non_unit + int{p.diagonal == Diagonal::unit}, p.m, p.n, element_from<T>(x.alpha), a.memory,
+                      a.offset, a.ld, c.memory, c.offset, c.ld, &target, Memory{});
+            } else {
+              routine(column_major, triangle, transa, p.n, p.k, element_from<Real>(x.alpha), a.memory, a.offset, a.ld,
+                      element_from<Real>(x.beta), c.memory, c.offset, c.ld, &target, Memory{});
+            }
+          }
+        });
   }
 
   template <class T>

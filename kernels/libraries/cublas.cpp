@@ -4,7 +4,8 @@
 #include "base/shared_library.hpp"
 #include "device/cuda/cuda_device.hpp"
 #include "kernels/libraries/adapters.hpp"
-#include "kernels/libraries/cublas_types.hpp"
+#include "kernels/libraries/pointer_table.hpp"
+#include "kernels/solve/solve.hpp"
 
 namespace tilefit {
 namespace {
@@ -34,7 +35,7 @@ void check(cublasStatus_t status) {
 
 class Cublas final : public Library {
  public:
-  Cublas(cuda::Context context, bool keeps_numerics) : context_(std::move(context)) {
+  Cublas(cuda::CudaDevice& device, bool keeps_numerics) : device_(device), context_(device.context()) {
     const cuda::Current current(context_);
     cublasHandle_t handle = nullptr;
     check(api_.cublasCreate(&handle));
@@ -50,17 +51,83 @@ class Cublas final : public Library {
   }
 
   std::vector<std::unique_ptr<Plan>> plans(const Problem& p) override {
-    if (!library_gemm().admits(p) || !fits_int(p)) return {};
-    return one_plan([this, p](Queue& queue, const Operands& x) {
-      if (std::exchange(stream_, static_cast<cudaStream_t>(queue.native())) != queue.native())
-        check(api_.cublasSetStream(handle_.get(), stream_));
-      gemm(p, x);
-    });
+    std::vector<std::unique_ptr<Plan>> plans;
+    if (!fits_int(p)) return plans;
+    std::vector<LibraryCall> calls;
+    if (library_gemm().admits(p)) calls = {[this, p](Queue&, const Operands& x) { gemm(p, x); }};
+    if (is_library_rank_update(p) && p.batch <= most_looped) calls = {rank_update(p)};
+    if (trsm_scope().admits(p)) calls = solves(p);
+    if (solver_scope(ops::potrs).admits(p)) calls = solves_with_factor(p);
+    for (LibraryCall& call : calls) {
+      plans.push_back(plan_of_call([this, call = std::move(call)](Queue& queue, const Operands& x) {
+        if (std::exchange(stream_, static_cast<cudaStream_t>(queue.native())) != queue.native())
+          check(api_.cublasSetStream(handle_.get(), stream_));
+        call(queue, x);
+      }));
+    }
+    return plans;
   }
 
  private:
+  static int i(Size size) { return static_cast<int>(size); }
+
+  TypedRoutine routine(const Problem& p, std::string_view name) const { return {api_.library, "cublas", p.type, name}; }
+
+  // A real factor is the first part of a complex one.
+  LibraryCall rank_update(const Problem& p) const {
+    return [this, p, update = routine(p, fmt::format("{}_v2", name_of(p.op)))](Queue&, const Operands& x) {
+      for (Size matrix = 0; matrix < p.batch; ++matrix) {
+        update(handle_.get(), cublas_triangle(p.uplo), cublas_operation(p.transa), i(p.n), i(p.k),
+               scalar_argument(p.type, x.alpha).data(), first_element(x.a.from(0, 0, matrix), p.type), i(x.a.ld),
+               scalar_argument(p.type, x.beta).data(), first_element(x.c.from(0, 0, matrix), p.type), i(x.c.ld));
+      }
+    };
+  }
+
+  // A loop over the matrices, the batched call, and trsv for one column.
+  std::vector<LibraryCall> solves(const Problem& p) const {
+    const auto call = [this, p](const TypedRoutine& trsm, const Operands& x, void* a, void* c, auto... batch) {
+      trsm(handle_.get(), p.side == Side::left ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT, cublas_triangle(p.uplo),
+           cublas_operation(p.transa), cublas_diagonal(p.diagonal), i(p.m), i(p.n),
+           scalar_argument(p.type, x.alpha).data(), a, i(x.a.ld), c, i(x.c.ld), batch...);
+    };
+    std::vector<LibraryCall> calls;
+    if (p.batch <= most_looped) {
+      calls.emplace_back([=, trsm = routine(p, "trsm_v2")](Queue&, const Operands& x) {
+        for (Size matrix = 0; matrix < p.batch; ++matrix)
+          call(trsm, x, first_element(x.a.from(0, 0, matrix), p.type), first_element(x.c.from(0, 0, matrix), p.type));
+      });
+    }
+    if (p.batch > 1) {
+      calls.emplace_back([=, trsm = routine(p, "trsmBatched"), a = PointerTable(device_, p),
+                          c = PointerTable(device_, p)](Queue& queue, const Operands& x) mutable {
+        call(trsm, x, a.of(x.a, queue), c.of(x.c, queue), i(p.batch));
+      });
+    } else if (p.side == Side::left && p.n == 1) {
+      calls.emplace_back(
+          [this, p, scale = routine(p, "scal_v2"), trsv = routine(p, "trsv_v2")](Queue&, const Operands& x) {
+            void* c = first_element(x.c, p.type);
+            if (x.alpha != 1.0) scale(handle_.get(), i(p.m), scalar_argument(p.type, x.alpha).data(), c, 1);
+            trsv(handle_.get(), cublas_triangle(p.uplo), cublas_operation(p.transa), cublas_diagonal(p.diagonal),
+                 i(p.m), first_element(x.a, p.type), i(x.a.ld), c, 1);
+          });
+    }
+    return calls;
+  }
+
+  std::vector<LibraryCall> solves_with_factor(const Problem& p) const {
+    std::vector<LibraryCall> calls = solves(substitution_in(p, true));
+    const std::vector<LibraryCall> backward = solves(substitution_in(p, false));
+    for (size_t way = 0; way < calls.size(); ++way) {
+      calls[way] = [first = calls[way], second = backward[way]](Queue& queue, const Operands& x) {
+        first(queue, {.a = x.a, .c = x.c});
+        second(queue, {.a = x.a, .c = x.c});
+      };
+    }
+    return calls;
+  }
+
   void gemm(const Problem& p, const Operands& x) const {
-    const auto i = [](Size size) { return static_cast<int>(size); };
     const auto at = [&](const Matrix& matrix) { return first_element(matrix, p.type); };
     const cublasOperation_t transa = cublas_operation(p.transa);
     const cublasOperation_t transb = cublas_operation(p.transb);
@@ -78,6 +145,7 @@ class Cublas final : public Library {
   }
 
   Api api_;
+  Device& device_;
   cuda::Context context_;
   cudaStream_t stream_ = nullptr;
   std::shared_ptr<cublasContext> handle_;
@@ -86,7 +154,7 @@ class Cublas final : public Library {
 }  // namespace
 
 std::unique_ptr<Library> load_cublas(Device& device, const LibraryOptions& options) {
-  return std::make_unique<Cublas>(dynamic_cast<cuda::CudaDevice&>(device).context(), options.keeps_numerics);
+  return std::make_unique<Cublas>(dynamic_cast<cuda::CudaDevice&>(device), options.keeps_numerics);
 }
 
 }  // namespace tilefit

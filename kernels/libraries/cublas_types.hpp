@@ -1,4 +1,4 @@
-// A GEMM in the terms that cuBLAS and cuBLASLt share.
+// A problem in the terms that NVIDIA's libraries share.
 #pragma once
 
 #include <cublas_v2.h>
@@ -9,6 +9,14 @@ namespace tilefit {
 
 inline cublasOperation_t cublas_operation(Trans trans) {
   return trans == Trans::none ? CUBLAS_OP_N : trans == Trans::transpose ? CUBLAS_OP_T : CUBLAS_OP_C;
+}
+
+inline cublasFillMode_t cublas_triangle(Uplo uplo) {
+  return uplo == Uplo::lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
+}
+
+inline cublasDiagType_t cublas_diagonal(Diagonal diagonal) {
+  return diagonal == Diagonal::unit ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT;
 }
 
 inline cudaDataType cublas_type(Type type) {

@@ -4,7 +4,10 @@
 #include "base/shared_library.hpp"
 #include "device/cuda/cuda_device.hpp"
 #include "kernels/core/layout.hpp"
+#include "kernels/inverse/inverse.hpp"
 #include "kernels/libraries/adapters.hpp"
+#include "kernels/libraries/pointer_table.hpp"
+#include "kernels/solve/solve.hpp"
 
 namespace tilefit {
 namespace {
@@ -15,18 +18,8 @@ struct Api {
   TILEFIT_SYMBOL(cusolverDnCreate);
   TILEFIT_SYMBOL(cusolverDnDestroy);
   TILEFIT_SYMBOL(cusolverDnSetStream);
-  TILEFIT_SYMBOL(cusolverDnSpotrf_bufferSize);
-  TILEFIT_SYMBOL(cusolverDnDpotrf_bufferSize);
-  TILEFIT_SYMBOL(cusolverDnSpotrf);
-  TILEFIT_SYMBOL(cusolverDnDpotrf);
-  TILEFIT_SYMBOL(cusolverDnSpotrfBatched);
-  TILEFIT_SYMBOL(cusolverDnDpotrfBatched);
-  TILEFIT_SYMBOL(cusolverDnCpotrf_bufferSize);
-  TILEFIT_SYMBOL(cusolverDnCpotrf);
-  TILEFIT_SYMBOL(cusolverDnCpotrfBatched);
-  TILEFIT_SYMBOL(cusolverDnZpotrf_bufferSize);
-  TILEFIT_SYMBOL(cusolverDnZpotrf);
-  TILEFIT_SYMBOL(cusolverDnZpotrfBatched);
+  TILEFIT_SYMBOL(cusolverDnXtrtri_bufferSize);
+  TILEFIT_SYMBOL(cusolverDnXtrtri);
 };
 
 void check(cusolverStatus_t status) {
@@ -50,64 +43,91 @@ class Cusolver final : public Library {
   }
 
   std::vector<std::unique_ptr<Plan>> plans(const Problem& p) override {
-    if (!library_potrf().admits(p) || !fits_int(p)) return {};
+    std::vector<std::unique_ptr<Plan>> plans;
+    const bool has_call = (factors(p) || solves(p) || p.op == ops::potri || p.op == ops::trtri) &&
+                          Scope(p.op, blas_types, {"uplo", "diag"}).admits(p);
+    if (!has_call || !fits_int(p)) return plans;
     const cuda::Current current(context_);
-    if (p.type == Type::f32) {
-      return plans_for<float>(p, api_.cusolverDnSpotrf_bufferSize, api_.cusolverDnSpotrf, api_.cusolverDnSpotrfBatched);
-    }
-    if (p.type == Type::c32) {
-      return plans_for<cuComplex>(p, api_.cusolverDnCpotrf_bufferSize, api_.cusolverDnCpotrf,
-                                  api_.cusolverDnCpotrfBatched);
-    }
-    if (p.type == Type::c64) {
-      return plans_for<cuDoubleComplex>(p, api_.cusolverDnZpotrf_bufferSize, api_.cusolverDnZpotrf,
-                                        api_.cusolverDnZpotrfBatched);
-    }
-    return plans_for<double>(p, api_.cusolverDnDpotrf_bufferSize, api_.cusolverDnDpotrf, api_.cusolverDnDpotrfBatched);
+    if (p.batch <= most_looped) plans.push_back(p.op == ops::trtri ? loop_of_trtri(p) : loop(p));
+    if (p.batch > 1 && (solves(p) ? p.k == 1 : factors(p))) plans.push_back(batched(p));
+    return plans;
   }
 
  private:
-  void run_on(Queue& queue) {
-    if (std::exchange(stream_, static_cast<cudaStream_t>(queue.native())) != queue.native())
-      check(api_.cusolverDnSetStream(handle_.get(), stream_));
+  static int i(Size size) { return static_cast<int>(size); }
+  static bool factors(const Problem& p) { return p.op == ops::potrf || p.op == ops::posv; }
+  static bool solves(const Problem& p) { return p.op == ops::potrs || p.op == ops::posv; }
+  static size_t slot_of_matrix(const Problem& p) { return solves(p) ? slot::a : slot::c; }
+
+  TypedRoutine routine(const Problem& p, std::string_view name) const {
+    return {api_.library, "cusolverDn", p.type, name};
   }
 
-  // A loop over the matrices, and the batched call.
-  template <class T, class Measure, class Single, class Batched>
-  std::vector<std::unique_ptr<Plan>> plans_for(const Problem& p, Measure measure, Single single, Batched batched) {
-    const cublasFillMode_t uplo = p.uplo == Uplo::lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
-    const auto n = static_cast<int>(p.n);
-    const auto batch = static_cast<int>(p.batch);
-    std::vector<std::unique_ptr<Plan>> plans;
+  std::unique_ptr<Plan> plan_on_stream(LibraryCall call, Size workspace_bytes) {
+    return plan_of_call(
+        [this, call = std::move(call)](Queue& queue, const Operands& x) {
+          if (std::exchange(stream_, static_cast<cudaStream_t>(queue.native())) != queue.native())
+            check(api_.cusolverDnSetStream(handle_.get(), stream_));
+          call(queue, x);
+        },
+        workspace_bytes);
+  }
 
-    if (batch <= 1024) {  // Beyond that, its launches alone take longer than the batched call's work.
-      int size = 0;
-      check(measure(handle_.get(), uplo, n, nullptr, static_cast<int>(layouts_for(p)[slot::c].ld), &size));
-      plans = one_plan(
-          [=, this](Queue& queue, const Operands& x) {
-            run_on(queue);
-            for (int i = 0; i < batch; ++i) {
-              check(single(handle_.get(), uplo, n, pointer_to<T>(x.c, i), static_cast<int>(x.c.ld),
-                           static_cast<T*>(x.workspace), size, pointer_to<int>(x.info) + i));
+  // potri has the arguments of potrf. The info of potrs, which we lack, goes into the workspace.
+  std::unique_ptr<Plan> loop(const Problem& p) {
+    const std::string name = p.op == ops::potri ? "potri" : "potrf";
+    const cublasFillMode_t uplo = cublas_triangle(p.uplo);
+    int size = 0;
+    routine(p, name + "_bufferSize")(handle_.get(), uplo, i(p.n), Memory{}, i(layouts_for(p)[slot_of_matrix(p)].ld),
+                                     &size);
+    return plan_on_stream(
+        [=, this, in_place = routine(p, name), potrs = routine(p, "potrs")](Queue&, const Operands& x) {
+          const Matrix& a = x[slot_of_matrix(p)];
+          for (Size matrix = 0; matrix < p.batch; ++matrix) {
+            void* own = first_element(a.from(0, 0, matrix), p.type);
+            if (p.op != ops::potrs)
+              in_place(handle_.get(), uplo, i(p.n), own, i(a.ld), x.workspace, size, pointer_to<int>(x.info) + matrix);
+            if (solves(p)) {
+              potrs(handle_.get(), uplo, i(p.n), i(p.k), own, i(a.ld), first_element(x.c.from(0, 0, matrix), p.type),
+                    i(x.c.ld), x.workspace);
             }
-          },
-          size * Size{sizeof(T)});
-    }
-    if (batch > 1) {
-      // The table of pointers is sent once for each set of operands, so it is not part of the time.
-      const Size bytes = batch * Size{sizeof(T*)};
-      plans.push_back(plan_of_call([=, this, table = device_.allocate(bytes), pointers = std::vector<T*>(batch)](
-                                       Queue& queue, const Operands& x) mutable {
-        run_on(queue);
-        if (pointers.front() != pointer_to<T>(x.c) || pointers.back() != pointer_to<T>(x.c, batch - 1)) {
-          for (int i = 0; i < batch; ++i) pointers[i] = pointer_to<T>(x.c, i);
-          queue.write(table.get(), 0, pointers.data(), bytes);
-        }
-        check(batched(handle_.get(), uplo, n, static_cast<T**>(table.get()), static_cast<int>(x.c.ld),
-                      pointer_to<int>(x.info), batch));
-      }));
-    }
-    return plans;
+          }
+        },
+        Size{std::max(1, size)} * bytes_of(p.type));
+  }
+
+  std::unique_ptr<Plan> batched(const Problem& p) {
+    return plan_on_stream(
+        [this, p, potrf = routine(p, "potrfBatched"), potrs = routine(p, "potrsBatched"),
+         matrices = PointerTable(device_, p),
+         sides = PointerTable(device_, p)](Queue& queue, const Operands& x) mutable {
+          const cublasFillMode_t uplo = cublas_triangle(p.uplo);
+          const Matrix& a = x[slot_of_matrix(p)];
+          void* table = matrices.of(a, queue);
+          if (factors(p)) potrf(handle_.get(), uplo, i(p.n), table, i(a.ld), pointer_to<int>(x.info), i(p.batch));
+          if (solves(p))
+            potrs(handle_.get(), uplo, i(p.n), 1, table, i(a.ld), sides.of(x.c, queue), i(x.c.ld), x.workspace,
+                  i(p.batch));
+        },
+        solves(p) ? sizeof(int) : 0);
+  }
+
+  std::unique_ptr<Plan> loop_of_trtri(const Problem& p) {
+    const cublasFillMode_t uplo = cublas_triangle(p.uplo);
+    const cublasDiagType_t diagonal = cublas_diagonal(p.diagonal);
+    size_t on_device = 0;
+    size_t on_host = 0;
+    check(api_.cusolverDnXtrtri_bufferSize(handle_.get(), uplo, diagonal, p.n, cublas_type(p.type), nullptr,
+                                           layouts_for(p)[slot::c].ld, &on_device, &on_host));
+    return plan_on_stream(
+        [=, this, scratch = std::vector<std::byte>(on_host)](Queue&, const Operands& x) mutable {
+          for (Size matrix = 0; matrix < p.batch; ++matrix) {
+            check(api_.cusolverDnXtrtri(handle_.get(), uplo, diagonal, p.n, cublas_type(p.type),
+                                        first_element(x.c.from(0, 0, matrix), p.type), x.c.ld, x.workspace, on_device,
+                                        scratch.data(), on_host, pointer_to<int>(x.info) + matrix));
+          }
+        },
+        static_cast<Size>(on_device));
   }
 
   Api api_;

@@ -104,14 +104,14 @@ class Openblas final : public Library {
     add_if(library_gemm(), [p](F f, X x) {
       f(x.transa, x.transb, p.m, p.n, p.k, x.alpha, x.a, x.lda, x.b, x.ldb, x.beta, x.c, x.ldc);
     });
-    for (const Op op : {Op(ops::syrk), Op(ops::herk)}) {
-      add_if({op, op->types, {"transa", "uplo"}},
-             [p](F f, X x) { f(x.uplo, x.transa, p.n, p.k, x.alpha, x.a, x.lda, x.beta, x.c, x.ldc); });
-    }
+    if (is_library_rank_update(p))
+      add([p, f = routine(name_of(p.op))](X x) {
+        f(x.uplo, x.transa, p.n, p.k, x.alpha, x.a, x.lda, x.beta, x.c, x.ldc);
+      });
     for (const Op op : {Op(ops::potrf), Op(ops::potri)})
       add_if({op, blas_types, {"uplo"}}, [p](F f, X x) { f(x.uplo, p.n, x.c, x.ldc, x.info); });
     add_if({ops::trtri, blas_types, {"uplo", "diag"}}, [p](F f, X x) { f(x.uplo, x.diag, p.n, x.c, x.ldc, x.info); });
-    add_if({ops::trsm, blas_types, {"transa", "uplo", "side", "diag"}},
+    add_if(trsm_scope(),
            [p](F f, X x) { f(x.side, x.uplo, x.transa, x.diag, p.m, p.n, x.alpha, x.a, x.lda, x.c, x.ldc); });
     for (const Op op : {Op(ops::potrs), Op(ops::posv)})
       add_if({op, blas_types, {"uplo"}}, [p](F f, X x) { f(x.uplo, p.n, p.k, x.a, x.lda, x.c, x.ldc, x.info); });

@@ -7,6 +7,8 @@
 namespace tilefit {
 namespace {
 
+constexpr std::array level_roles{"update", "second_update", "third_update"};
+
 // The product that takes `depth` known elements of each side out of `width` others.
 Problem update_problem(const Problem& p, Size width, Size depth) {
   const bool left = p.side == Side::left;
@@ -22,13 +24,16 @@ Matrix unknowns_from(const Problem& p, const Matrix& c, Size first) {
 
 class HalvingPlan final : public Plan {
  public:
-  HalvingPlan(const Problem& problem, Size block, const Choice& gemm, BuildContext context,
+  HalvingPlan(const Problem& problem, Size block, const Choice& choice, BuildContext context,
               std::function<void(Queue&, const SolveBlock&)> solve_block)
       : problem_(problem), solve_block_(std::move(solve_block)) {
-    add_steps({0, order_of(problem)}, true, block);
+    add_steps({0, order_of(problem)}, true, block, 0);
     for (const Step& step : steps_) {
-      if (step.known.size > 0)
-        updates_.add(update_of(step), [&] { return build_plan(gemm, update_of(step), context); });
+      if (step.known.size == 0) continue;
+      size_t level = std::min(step.level, level_roles.size() - 1);
+      while (level > 0 && !choice.children.contains(level_roles[level])) --level;
+      updates_.add(update_of(step),
+                   [&] { return build_plan(choice.children.at(level_roles[level]), update_of(step), context); });
     }
   }
 
@@ -55,17 +60,18 @@ class HalvingPlan final : public Plan {
     Range target;
     Range known;
     bool is_first_touch;
+    size_t level;
   };
 
-  void add_steps(Range range, bool is_untouched, Size block) {
-    if (range.size <= block) return steps_.push_back({range, {}, is_untouched});
+  void add_steps(Range range, bool is_untouched, Size block, size_t level) {
+    if (range.size <= block) return steps_.push_back({range, {}, is_untouched, level});
     const Size half = round_up(ceil_div(range.size, 2), block);
     Range earlier{range.first, half};
     Range later{range.first + half, range.size - half};
     if (!runs_forward(problem_)) std::swap(earlier, later);
-    add_steps(earlier, is_untouched, block);
-    steps_.push_back({later, earlier, is_untouched});
-    add_steps(later, false, block);
+    add_steps(earlier, is_untouched, block, level + 1);
+    steps_.push_back({later, earlier, is_untouched, level});
+    add_steps(later, false, block, level + 1);
   }
 
   Problem update_of(const Step& step) const { return update_problem(problem_, step.target.size, step.known.size); }
@@ -99,14 +105,20 @@ ForwardBlock::ForwardBlock(const Problem& trsm, const SolveBlock& block) {
   apart = trsm.side == Side::left ? c.ld : 1;
 }
 
-Child typical_update(const Problem& trsm) {
-  const Size half = std::max<Size>(8, order_of(trsm) / 16 * 8);
-  return {"update", update_problem(trsm, with_rest_of(order_of(trsm), half), half)};
+std::vector<Child> typical_updates_by_level(const Problem& trsm) {
+  std::vector<Child> updates;
+  for (size_t level = 0; level < level_roles.size(); ++level) {
+    const Size half = std::max<Size>(8, (order_of(trsm) >> level) / 16 * 8);
+    updates.push_back({level_roles[level], update_problem(trsm, with_rest_of(order_of(trsm), half), half)});
+  }
+  return updates;
 }
+
+Child typical_update(const Problem& trsm) { return typical_updates_by_level(trsm).front(); }
 
 std::unique_ptr<Plan> plan_by_halves(const Problem& trsm, Size block, const Choice& choice, BuildContext context,
                                      std::function<void(Queue&, const SolveBlock&)> solve_block) {
-  return std::make_unique<HalvingPlan>(trsm, block, choice.children.at("update"), context, std::move(solve_block));
+  return std::make_unique<HalvingPlan>(trsm, block, choice, context, std::move(solve_block));
 }
 
 }  // namespace tilefit

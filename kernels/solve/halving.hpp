@@ -35,7 +35,10 @@ inline bool equations_are_rows(const Problem& trsm) {
 // The largest of the products.
 Child typical_update(const Problem& trsm);
 
-// `block` is a multiple of 8.
+// That, and those of the next two halvings, which a GPU needs smaller tiles for.
+std::vector<Child> typical_updates_by_level(const Problem& trsm);
+
+// `block` is a multiple of 8. A level without a choice of its own has the one above it.
 std::unique_ptr<Plan> plan_by_halves(const Problem& trsm, Size block, const Choice& choice, BuildContext context,
                                      std::function<void(Queue&, const SolveBlock&)> solve_block);
 

@@ -79,7 +79,17 @@ Problem fraction(const Problem& problem) {
   return part;
 }
 
-constexpr Operation solver(std::string_view name, const BySlot<OperandSpec>& operands, void (*simplify)(Request&)) {
+// One side, many, and a batch. A single potrs or posv is made of operations that have their own.
+template <const Operation& op>
+std::vector<Problem> workload(const DeviceInfo& /*device*/, Type type, Size s) {
+  Problem batch = resized(usual_problem(op, type), 32, 1);
+  batch.batch = s;
+  if (batch.op != ops::trsm) return {batch};
+  return {resized(usual_problem(op, type), s, 1), resized(usual_problem(op, type), s, s / 4), batch};
+}
+
+constexpr Operation solver(std::string_view name, const BySlot<OperandSpec>& operands, void (*simplify)(Request&),
+                           decltype(Operation::workload) its_workload) {
   return {.name = name,
           .types = blas_types,
           .has_k = true,
@@ -92,7 +102,8 @@ constexpr Operation solver(std::string_view name, const BySlot<OperandSpec>& ope
           .traffic = traffic,
           .cases = solve_cases,
           .ragged = ragged,
-          .fraction = fraction};
+          .fraction = fraction,
+          .workload = its_workload};
 }
 
 }  // namespace
@@ -112,15 +123,17 @@ constexpr Operation ops::trsm{
     .cases = solve_cases,
     .ragged = ragged,
     .fraction = fraction,
+    .workload = workload<ops::trsm>,
 };
 
-constexpr Operation ops::potrs = solver("potrs", {{{"a", "potrs: A"}, {}, {"b", "potrs: B", Access::update}}}, nullptr);
+constexpr Operation ops::potrs =
+    solver("potrs", {{{"a", "potrs: A"}, {}, {"b", "potrs: B", Access::update}}}, nullptr, workload<ops::potrs>);
 
 constexpr Operation ops::posv = solver("posv",
                                        {{{"a", "posv: A", Access::update},
                                          {},
                                          {"b", "posv: B", Access::update},
                                          {"info", "posv: info", Access::write, OperandSpec::Kind::info}}},
-                                       simplify_posv);
+                                       simplify_posv, workload<ops::posv>);
 
 }  // namespace tilefit

@@ -1,8 +1,7 @@
 // What a Cholesky factor is for: triangular solves, the solvers over them, and the log-determinant.
 #pragma once
 
-#include "kernels/core/operation.hpp"
-#include "kernels/core/variant.hpp"
+#include "kernels/core/scope.hpp"
 
 namespace tilefit {
 
@@ -16,13 +15,24 @@ extern const Operation logdet;
 
 std::vector<Case> solve_cases(const Problem& p, Check check);
 
+inline Scope trsm_scope() { return {ops::trsm, blas_types, {"transa", "uplo", "side", "diag"}}; }
+// For potrs and posv.
+inline Scope solver_scope(Op op) { return {op, blas_types, {"uplo", "side"}}; }
+
+// One of the two triangular solves of a potrs or posv.
+Problem substitution_in(const Problem& solver, bool forward);
+
+const Variant& trsm_pipeline();
+const Variant& trsm_team();
 const Variant& trsm_blocked();
 const Variant& trsm_strips();
 const Variant& trsm_vectors();
 const Variant& potrs_by_trsm();
 const Variant& potrs_lanes();
+const Variant& potrs_team();
 const Variant& posv_by_potrs();
 const Variant& posv_lanes();
+const Variant& posv_team();
 const Variant& logdet_plain();
 
 // Of A.

@@ -6,16 +6,6 @@
 namespace tilefit {
 namespace {
 
-Problem substitution(const Problem& p, bool forward) {
-  const bool left = p.side == Side::left;
-  Problem trsm{ops::trsm, p.type, Math::native, left ? p.n : p.k, left ? p.k : p.n, 0, p.batch};
-  trsm.uplo = p.uplo;
-  trsm.align = p.align;
-  trsm.side = p.side;
-  if (runs_forward(trsm) != forward) trsm.transa = adjoint_in(p.type);
-  return trsm;
-}
-
 Problem factorisation(const Problem& p) {
   return {
       .op = ops::potrf, .type = p.type, .math = p.math, .n = p.n, .batch = p.batch, .uplo = p.uplo, .align = p.align};
@@ -31,17 +21,27 @@ Operands factor_and_sides(const Operands& x) { return {.a = x.a, .c = x.c}; }
 
 }  // namespace
 
+Problem substitution_in(const Problem& p, bool forward) {
+  const bool left = p.side == Side::left;
+  Problem trsm{ops::trsm, p.type, Math::native, left ? p.n : p.k, left ? p.k : p.n, 0, p.batch};
+  trsm.uplo = p.uplo;
+  trsm.align = p.align;
+  trsm.side = p.side;
+  if (runs_forward(trsm) != forward) trsm.transa = adjoint_in(p.type);
+  return trsm;
+}
+
 const Variant& potrs_by_trsm() {
   static const Composite variant(
-      "potrs_by_trsm", {ops::potrs, blas_types, {"uplo", "side"}},
-      {{"forward", [](const Problem& p) { return substitution(p, true); }, factor_and_sides},
-       {"backward", [](const Problem& p) { return substitution(p, false); }, factor_and_sides}});
+      "potrs_by_trsm", solver_scope(ops::potrs),
+      {{"forward", [](const Problem& p) { return substitution_in(p, true); }, factor_and_sides},
+       {"backward", [](const Problem& p) { return substitution_in(p, false); }, factor_and_sides}});
   return variant;
 }
 
 const Variant& posv_by_potrs() {
   static const Composite variant(
-      "posv_by_potrs", {ops::posv, blas_types, {"uplo", "side"}},
+      "posv_by_potrs", solver_scope(ops::posv),
       {{"factor", factorisation, [](const Operands& x) { return Operands{.c = x.a, .info = x.info}; }},
        {"solve", with_factor, factor_and_sides}});
   return variant;

@@ -15,7 +15,7 @@ class TrsmVariant final : public VariantOf<Trsm> {
  public:
   TrsmVariant()
       : VariantOf({.name = "trsm_blocked",
-                   .scope = {ops::trsm, blas_types, {"transa", "uplo", "side", "diag"}},
+                   .scope = trsm_scope(),
                    .revision = 1,
                    .files = {number_source(), embedded::kernels_solve_trsm},
                    .parameters = {axis("block", &Trsm::block, {8, 16, 32, 64}),

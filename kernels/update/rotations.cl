@@ -1,18 +1,11 @@
-// Updates a factor by plane rotations, and downdates it by hyperbolic ones in their mixed form, which is stable.
+// Updates or downdates a factor panel by panel, with no hand-over between work-groups.
 //
-// Each column of the factor is turned against each vector, so that the vector's element in the column's diagonal row
-// becomes 0. The kernels see a lower factor and the vectors as columns; both may be the adjoint of what is stored. The
-// workspace holds, for each matrix, the vectors as they are by now, and then the rotations of one panel.
+// The kernels see a lower factor and the vectors as columns; both may be the adjoint of what is stored. The workspace
+// holds, for each matrix, the vectors as they are by now, and then the rotations of one panel.
 
 #define UPDATE_PARAMETERS                                                                                     \
   Size first_group, Size n, int rank, Size first, MATRIX(c), Size down, Size across, int is_upper, MATRIX(v), \
       Size v_down, Size v_across, int is_adjoint, GLOBAL Number *workspace
-
-#if defined(COMPLEX)
-FUNCTION Scalar magnitude(Number a) { return hypot(a.x, a.y); }
-#else
-#define magnitude fabs
-#endif
 
 FUNCTION Size room_for(Size n, int rank) { return (n + 2 * GROUP_SIZE) * rank; }
 
@@ -27,15 +20,11 @@ FUNCTION bool find_rotations(GLOBAL Number* rotations, GLOBAL Element* diagonal,
   Scalar pivot = real_part(*diagonal);
   bool is_good = true;
   for (int r = 0; r < rank; ++r) {
-    const Number element = vectors[r * n];
-    const Scalar size = magnitude(element);
-    const Scalar next =
-        DOWNDATES ? fabs(pivot) * sqrt((pivot - size) / pivot * ((pivot + size) / pivot)) : hypot(pivot, size);
-    is_good = is_good && (DOWNDATES ? next > 0 : next >= 0 && pivot == pivot);
-    const Scalar divisor = DOWNDATES ? pivot : next;
-    rotations[2 * r] = number(divisor == 0 ? 1 : (DOWNDATES ? next : pivot) / divisor);
-    rotations[2 * r + 1] = divisor == 0 ? number(0) : over_real(element, divisor);
-    pivot = next;
+    Scalar cosine;
+    Number sine;
+    is_good &= find_rotation(&cosine, &sine, &pivot, vectors[r * n]);
+    rotations[2 * r] = number(cosine);
+    rotations[2 * r + 1] = sine;
   }
   if (rank > 0) *diagonal = number(pivot);
   return is_good;
@@ -46,12 +35,9 @@ FUNCTION void rotate_element(GLOBAL Element* place, int is_upper, GLOBAL Number*
   Number element = conjugate_if(is_upper, *place);
   for (int r = 0; r < rank; ++r) {
     const Scalar cosine = real_part(rotations[2 * r]);
-    const Number sine = rotations[2 * r + 1];
-    const Number own = vectors[r * n];
-    const Number share = times(conjugate(sine), own);
-    const Number next = DOWNDATES ? over_real(minus(element, share), cosine) : plus(times_real(element, cosine), share);
-    vectors[r * n] = minus(times_real(own, cosine), times(sine, DOWNDATES ? next : element));
-    element = next;
+    Number own = vectors[r * n];
+    rotate_pair(&element, &own, cosine, 1 / cosine, rotations[2 * r + 1]);
+    vectors[r * n] = own;
   }
   *place = conjugate_if(is_upper, element);
 }

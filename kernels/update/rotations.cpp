@@ -1,3 +1,4 @@
+#include "embedded/kernels/update/rotation.cl.hpp"
 #include "embedded/kernels/update/rotations.cl.hpp"
 #include "kernels/core/layout.hpp"
 #include "kernels/core/variant_of.hpp"
@@ -69,9 +70,9 @@ class RotationsVariant final : public VariantOf<Rotations> {
  public:
   RotationsVariant()
       : VariantOf({.name = "update_rotations",
-                   .scope = {ops::potrf_update, blas_types, {"transa", "uplo", "sign"}},
+                   .scope = update_scope(),
                    .revision = 1,
-                   .files = {number_source(), embedded::kernels_update_rotations},
+                   .files = {number_source(), embedded::kernels_update_rotation, embedded::kernels_update_rotations},
                    .parameters = {axis("group_size", &Rotations::group_size, {4, 8, 16, 32, 64, 128}),
                                   launch_axis("rank", &Rotations::rank, {1, 4, 16, 64})}}) {}
 

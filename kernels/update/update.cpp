@@ -92,6 +92,10 @@ std::vector<Case> cases(const Problem& p, Check check) {
   return all;
 }
 
+std::vector<Problem> workload(const DeviceInfo& /*device*/, Type type, Size s) {
+  return {{.op = ops::potrf_update, .type = type, .n = s, .k = 1, .uplo = Uplo::lower}};
+}
+
 }  // namespace
 
 constexpr Operation ops::potrf_update{
@@ -111,6 +115,7 @@ constexpr Operation ops::potrf_update{
     .cases = cases,
     .ragged = ragged,
     .fraction = fraction_of_order,
+    .workload = workload,
 };
 
 }  // namespace tilefit

@@ -2,8 +2,7 @@
 // downdate. An update may start from a singular factor and give one; its `info` only tells of a NaN.
 #pragma once
 
-#include "kernels/core/operation.hpp"
-#include "kernels/core/variant.hpp"
+#include "kernels/core/scope.hpp"
 
 namespace tilefit {
 
@@ -11,6 +10,9 @@ namespace ops {
 extern const Operation potrf_update;  // V is in A's slot.
 }
 
+inline Scope update_scope() { return {ops::potrf_update, blas_types, {"transa", "uplo", "sign"}}; }
+
+const Variant& update_pipeline();
 const Variant& update_rotations();
 
 inline bool is_downdate(const Problem& problem) { return get_own<0>(problem) != 0; }
