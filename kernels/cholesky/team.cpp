@@ -132,7 +132,7 @@ class TeamVariant final : public VariantOf<Team> {
             bytes};
   }
 
-  std::vector<Team> suggest(Setting setting) const override { return suggested_teams(setting.problem); }
+  std::vector<Team> suggest(Setting setting) const override { return suggested_teams(setting); }
 
   void define_derived(Source& source, const Team& t, Setting setting) const override {
     define_team(source, setting);
@@ -168,8 +168,11 @@ Verdict check_team(const Team& t, Setting setting) {
   return accept();
 }
 
-std::vector<Team> suggested_teams(const Problem& p) {
+std::vector<Team> suggested_teams(Setting setting) {
+  const Problem& p = setting.problem;
   const Size n = p.n;
+  // Wider panels spill on AMD's cards.
+  if (p.type == Type::c64 && setting.device.ptx_level == 0) return {{8, n <= 8 ? 8 : n <= 32 ? 16 : 64, 1, 4}};
   if (n <= 8) return {{8, 8}, {8, 4, 2}};
   if (n <= 16) return {{16, 8, 2}, {16, 16}, {8, 8, 2, 8, 64, 16}};
   if (n <= 32) return {{16, 16, 1, 8, 64, 32}, {32, 32}, {32, 16, 2}, {8, 8, 2}};

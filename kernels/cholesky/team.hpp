@@ -35,7 +35,7 @@ std::vector<Parameter<Params>> team_parameters() {
 
 std::vector<std::string_view> team_files();
 Verdict check_team(const Team& team, Setting setting);
-std::vector<Team> suggested_teams(const Problem& problem);
+std::vector<Team> suggested_teams(Setting setting);
 void define_team(Source& source, Setting setting);
 
 }  // namespace tilefit

@@ -86,7 +86,9 @@ FUNCTION void add_columns(Number* sums, const Number* a, const LOCAL Number* rig
   }
 }
 
-FUNCTION void add_product(Number* sums, const LOCAL Number* left, const LOCAL Number* right) {
+// If `squares`, a constant, square_sums also get left left^H.
+FUNCTION void add_products(Number* sums, const LOCAL Number* left, const LOCAL Number* right, bool squares,
+                           Number* square_sums) {
   NO_UNROLL
   for (int first = 0; first < TILE; first += WARPS * 2 * RUN) {
     UNROLL
@@ -94,20 +96,47 @@ FUNCTION void add_product(Number* sums, const LOCAL Number* left, const LOCAL Nu
       Number a[SUMS_M * RUN];
       read_rows(a, left + at(0, first + column), false);
       add_columns(sums, a, right + at(0, first + column));
+      if (squares) add_columns(square_sums, a, left + at(0, first + column));
     }
   }
 }
 
+#define add_product(sums, left, right) add_products(sums, left, right, false, sums)
+
 #endif
+
+FUNCTION void clear(Number* sums) {
+  UNROLL
+  for (int s = 0; s < SUMS_M * SUMS_N; ++s) sums[s] = number(0);
+}
+
+FUNCTION void subtract(Number* sums, const Number* product) {
+  UNROLL
+  for (int s = 0; s < SUMS_M * SUMS_N; ++s) sums[s] = minus(sums[s], product[s]);
+}
 
 // sums -= left right^H. The product is summed apart, as each small term would be rounded to the size of `sums`.
 FUNCTION void subtract_product(Number* sums, const LOCAL Number* left, const LOCAL Number* right) {
   Number product[SUMS_M * SUMS_N];
-  UNROLL
-  for (int s = 0; s < SUMS_M * SUMS_N; ++s) product[s] = number(0);
+  clear(product);
   add_product(product, left, right);
-  UNROLL
-  for (int s = 0; s < SUMS_M * SUMS_N; ++s) sums[s] = minus(sums[s], product[s]);
+  subtract(sums, product);
+}
+
+// That, and square_sums -= left left^H. Only the narrowest type has the registers for both at once.
+FUNCTION void subtract_both(Number* sums, Number* square_sums, const LOCAL Number* left, const LOCAL Number* right) {
+#if defined(TYPE_F32) && !defined(COMPLEX)
+  Number product[SUMS_M * SUMS_N];
+  Number square[SUMS_M * SUMS_N];
+  clear(product);
+  clear(square);
+  add_products(product, left, right, true, square);
+  subtract(sums, product);
+  subtract(square_sums, square);
+#else
+  subtract_product(sums, left, right);
+  subtract_product(square_sums, left, left);
+#endif
 }
 
 // From a tile into the work-items' sums, or back.

@@ -74,8 +74,11 @@ FUNCTION int perform(Task task, LOCAL Number* ring) {
   for (int step = 0; step < task.column; ++step) {
     advance(task, &seen, ring, step + STAGES - 1);
     const LOCAL Number* own = stage_of(ring, step);
-    subtract_product(sums, own, own + TILE_NUMBERS);
-    if (task.factors) subtract_product(diagonal_sums, own, own);
+    if (task.factors) {
+      subtract_both(sums, diagonal_sums, own, own + TILE_NUMBERS);
+    } else {
+      subtract_product(sums, own, own + TILE_NUMBERS);
+    }
   }
 
   LOCAL Number* own = stage_of(ring, LARGER(task.column, 0));  // Nobody is reading this stage any more.

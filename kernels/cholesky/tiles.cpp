@@ -152,7 +152,9 @@ class TilesVariant : public VariantOf<Tiles> {
 
   void define_derived(Source& source, const Tiles& t, Setting setting) const override {
     const Problem& p = setting.problem;
-    if (t.register_cap < 256) source.register_cap = t.register_cap;
+    // Without a cap, ptxas 13.0 squeezes this one into 96 registers, where its reads wait for each other.
+    const bool needs_cap = t.warps == 2 && !needs_f64(p.type) && setting.device.caps_registers;
+    if (t.register_cap < 256 || needs_cap) source.register_cap = std::min(t.register_cap, 168);
     source.define("uplo", static_cast<int>(p.uplo));
     source.define("width", p.align / bytes_of(p.type));
     source.define("counter_words", counter_words);
@@ -269,10 +271,10 @@ class PanelsVariant final : public TilesVariant {
     if (p.n >= 8192) t.outer_block = 1024;
     // The panels' small tiles are bound by the cache, so in f64 they leave more to the GEMM.
     if (p.batch == 1 && p.n > largest_whole(p) && p.math == Math::native && !setting.on_cpu()) {
-      t = needs_f64(p.type) ? Tiles{.warps = 2, .phase = 4, .resident = 2, .panel = 384, .outer_block = 4096}
+      t = needs_f64(p.type) ? Tiles{.phase = 4, .resident = 2, .outer_block = p.n > 12288 ? 4096 : 1024, .tail = 3072}
                             : Tiles{.warps = 2, .resident = 6, .panel = 1024, .outer_block = 4096, .tail = 4096};
     }
-    if (p.type == Type::c64 && !setting.on_cpu()) t = {.phase = 4, .resident = 2, .tail = 1536};
+    if (p.type == Type::c64 && !setting.on_cpu()) t = {.phase = 4, .resident = 2};
     if (p.n <= t.tail) t.panel = t.outer_block = t.tail = 128;
     Tiles narrower = t;
     narrower.panel = std::min(t.panel, 256);

@@ -15,33 +15,33 @@ struct Equivalence {
   std::array<std::string_view, dialects.size()> fingerprints;
 };
 
-// Today's sources that run a released one's configs no slower, and right where those were. They keep its hash, so that
-// users' winners stay fresh and their quarantines still match. Any other edit falls off this table.
+// Today's sources that run a released one's configs about as fast, and right where those were. They keep its hash, so
+// that users' winners stay fresh and their quarantines still match. Any other edit falls off this table.
 constexpr auto equivalences = std::to_array<Equivalence>({
     // gemm_by_reals
-    {"fc784f5a55d47f7e3435560529e7d56d", {"7a3bd40432b0053d2d9126def01fb397", "339548e5af1f5e1850c61a977075c932"}},
+    {"fc784f5a55d47f7e3435560529e7d56d", {"bc9ad1ceac84f9cf4c0783ae0fb29f7c", "e0e60f59b23e4c6e8ccc38d44c71991c"}},
     // gemm_packed
-    {"4863a16cb04e65975e8cd21bc794367f", {"0aaf388347e25d657feafb134655bd0a", "1feeb63fd6f4356bb448bd1b03253b27"}},
+    {"4863a16cb04e65975e8cd21bc794367f", {"272dbdbc5fae0176f8085a073acc1214", "012c86b447ef4b994120d98e50b0a403"}},
     // gemm_direct
-    {"b801637e18e700fd89b545c4d80be1f4", {"663e36fbde54ceab5b239d448d190c31", "6755bbb9938c2332789f138cd405f987"}},
+    {"b801637e18e700fd89b545c4d80be1f4", {"ac9d5f771f1e0684e8833aaffe03549b", "ced824715fbcb649169f6891e76daa3c"}},
     // gemm_wgmma
-    {"d3cae75fb1fa40216a2f232b82eaf720", {"644851a9095d230aebd9dc7b2831fb31", "d8288a490221f1360e27369ab207f7d9"}},
+    {"d3cae75fb1fa40216a2f232b82eaf720", {"6b500b226d75a5bb646ec67322d369ef", "be8df0b061f781c19f6379655a5a35fd"}},
     // gemm_mma
-    {"b90c566cc6d3704de67d3cc520208cc2", {"034a1d34034152ec2ed07c1c52b0cb45", "1c68ec6bb07a7885b121eacf8def8143"}},
+    {"b90c566cc6d3704de67d3cc520208cc2", {"cfe1f33a2d76f3f6e8ea63683b60c8e2", "03ce2f2384cee6e09bcefe1cad826341"}},
     // gemm_tiled
-    {"d9f66a722028809fc37adb58bb945054", {"46188110d76e04fd7ae36329267be772", "8be63dae2cc99cca0656f2f85d0ce422"}},
+    {"d9f66a722028809fc37adb58bb945054", {"278d80e31e38670ffeec10a43c4c2fb3", "fdf207efe2106fecc2abe20f2be14de1"}},
     // gemm_plain
-    {"79854b3c9d95de5fa67917384e395f16", {"0c7cc87b0afa465e802b5752cf04afed", "6b1917906b0aa1a8fd2a556d73affc0d"}},
+    {"79854b3c9d95de5fa67917384e395f16", {"658283e7a0bb3fe2cd5585eed02b8bc6", "37c8f2b09505f11fcb52ab39399b5a57"}},
     // cholesky_strips
     {"4573b0e824883319c2d3a4cb4e2289c1", {"658b84e4311946414f04552ae3edc6dd", "15b2b440435fd9125275e0fdfc72cd87"}},
     // cholesky_team
-    {"08c6015061b229711fbedae8819f0e2e", {"5ac0d9a4bf4f3c914dc052b519e7f708", "bdabf896a35b49396fc821adb3105ddb"}},
+    {"08c6015061b229711fbedae8819f0e2e", {"f4f10a3a3c1f328ee924445410ab4c89", "497a21a38e76d0bec33b20c54b058c56"}},
     // cholesky_tiles and cholesky_panels
-    {"f42a5b3259fe00fdcbf0c1f8cece08ff", {"a54960445b1312891305d921356c8360", "78e07d21908038301f7dc52054aff939"}},
+    {"f42a5b3259fe00fdcbf0c1f8cece08ff", {"e348a9035e03dc54a987aeeab9ad8f02", "ff4d6a0ac289e2a214c79346b2987b7a"}},
     // cholesky_blocked
-    {"9d2951cea61215d02bb3fc4303e9e2fd", {"00e13ae82b3c0caa3c29489f611745db", "79212c41af4ca42cbf2ea109fab42307"}},
+    {"9d2951cea61215d02bb3fc4303e9e2fd", {"433ed37092ab3c09fa8b7130319d3ad6", "1d39cc883cccac70ab3231ea3f457a53"}},
     // trsm_blocked
-    {"152e04bc9f7358b363428643632441e1", {"b5fff80abe8212f8af7c765155fe5ee7", "8f5eda5119bce1b730310876e41c7d75"}},
+    {"152e04bc9f7358b363428643632441e1", {"7fd64f8dc6f84f3088989c4040957f30", "b08941023d70d373770f8b48f51adde8"}},
     // logdet_plain
     {"df188446dede17c97e14a8332ca72581", {"2b15c6f37bc675d1cecfe5b68b42bc5a", "a0d33e650d4a237a59150c1ef895e709"}},
 });

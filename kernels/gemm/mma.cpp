@@ -203,9 +203,19 @@ class MmaVariant final : public VariantOf<Mma> {
         {40, 128, 1, 4}, {48, 64, 2, 2},  {128, 32, 4, 1},  {128, 16, 4, 1},  {64, 16, 4, 1},   {32, 16, 4, 1},
         {16, 128, 1, 4}, {16, 64, 1, 4},  {16, 16, 2, 1},   {8, 16, 1, 1},    {16, 16, 1, 1},
     });
+    // A complex element brings twice the arithmetic for its bytes, so more warps gain more than larger tiles.
+    static constexpr auto complex_shapes = std::to_array<std::array<int, 4>>({{64, 64, 4, 2},
+                                                                              {64, 32, 2, 2},
+                                                                              {32, 32, 2, 2},
+                                                                              {64, 16, 4, 1},
+                                                                              {16, 64, 1, 4},
+                                                                              {16, 16, 1, 1},
+                                                                              {8, 16, 1, 1}});
+    using Shapes = std::span<const std::array<int, 4>>;
     const Problem& p = setting.problem;
     std::vector<Mma> configs;
-    for (const auto& [tile_m, tile_n, warps_m, warps_n] : shapes) {
+    for (const auto& [tile_m, tile_n, warps_m, warps_n] :
+         is_complex(p.type) ? Shapes(complex_shapes) : Shapes(shapes)) {
       Mma t{tile_m, tile_n, 128 / input_bytes(p), warps_m, warps_n, 4};
       t.shifted_lines = std::min({p.m, p.n, p.k}) < 256 && t.warp_m() * t.warp_n() <= 2048 ? 1 : 0;
       t.staged_c = p.align < max_align || bytes_of(p.type) == 2 ? 1 : 0;

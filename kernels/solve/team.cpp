@@ -22,6 +22,7 @@ struct Crew : Team {
   int sharers = 1;   // Teams that have the same matrix.
   int chunk = 8;     // Columns that are staged at a time.
   int stages = 3;
+  int register_cap = 256;
   int leaf = 256;  // The order up to which trsm_team does without products.
 
   int span() const { return team * unknowns; }
@@ -56,7 +57,8 @@ std::vector<Parameter<Crew>> parameters_for(Op op) {
                                    axis<Crew>("group_size", &Crew::group_size, {32, 64, 128, 256})};
   if (op == ops::posv) all = team_parameters<Crew>();
   all.insert(all.end(), {axis("unknowns", &Crew::unknowns, {1, 2, 4, 8}), axis("sides", &Crew::sides, {1, 2, 4, 8}),
-                         axis("chunk", &Crew::chunk, {4, 8, 16}), axis("stages", &Crew::stages, {2, 3, 4})});
+                         axis("chunk", &Crew::chunk, {4, 8, 16}), axis("stages", &Crew::stages, {2, 3, 4}),
+                         axis("register_cap", &Crew::register_cap, {96, 128, 168, 256})});
   if (op == ops::trsm) all.push_back(launch_axis("leaf", &Crew::leaf, {32, 64, 128, 256, 512}));
   return all;
 }
@@ -95,6 +97,7 @@ class CrewVariant final : public VariantOf<Crew> {
 
   Crew simplify(Crew t, Setting setting) const override {
     if (order_of(setting.problem) <= std::min(t.leaf, Crew{}.leaf)) t.leaf = Crew{}.leaf;
+    if (!setting.device.caps_registers) t.register_cap = Crew{}.register_cap;
     return t;
   }
 
@@ -129,7 +132,7 @@ class CrewVariant final : public VariantOf<Crew> {
     span = std::max(8, power_covering(order_of(p), span));
     t.team = std::clamp(span / 2, 8, 32);
     t.unknowns = span / t.team;
-    if (span >= 128 && setting.device.ptx_level > 0) t.chunk = 16;
+    if (span >= 128 && p.batch == 1 && setting.device.ptx_level > 0) t.chunk = 16;
     const Size wanted_teams = Size{setting.device.hardware.compute_units} * 128 / t.team;
     const int most_sides = std::clamp(256 / (t.unknowns * bytes_of(p.type)), 1, 4);
     t.sides = power_covering(std::min(sides, sides * p.batch / wanted_teams), most_sides);
@@ -147,16 +150,19 @@ class CrewVariant final : public VariantOf<Crew> {
       for (const int span : {widest, widest / 2, 32}) configs.push_back(fitting(setting, setting.on_cpu() ? 32 : span));
       return configs;
     }
-    for (const Team& team : suggested_teams(p)) {
+    for (const Team& team : suggested_teams(setting)) {
       Crew& t = configs.emplace_back(Crew{team});
       t.unknowns = power_covering(ceil_div(p.n, t.team), 8);
       t.sides = power_covering(p.k, 4);
       t.chunk = std::min(8, t.team);
+      // There, the compiler would choose to spill for the sake of more work-groups.
+      if (setting.device.needs_more_registers && bytes_of(p.type) < 16) t.register_cap = 168;
     }
     return configs;
   }
 
   void define_derived(Source& source, const Crew& t, Setting setting) const override {
+    if (t.register_cap < 256) source.register_cap = t.register_cap;
     source.define("crew_numbers", t.numbers(setting.problem));
     if (op() == ops::posv) {
       source.define("factors", 1);
@@ -171,13 +177,15 @@ class CrewVariant final : public VariantOf<Crew> {
     const Crew& t = parts.params;
     const Problem& p = parts.setting.problem;
     const Problem forward = op() == ops::trsm ? p : substitution_in(p, true);
-    const auto solve = [t, p, forward, launch = parts.launcher("solve_team", t.group_size, {t.local_bytes(p), true})](
-                           Queue& queue, const SolveBlock& block, const auto&... more) {
+    const Size groups = ceil_div(t.crews_of_matrix(p) * p.batch, t.crews());
+    const Launcher launch = parts.launcher("solve_team", t.group_size, {t.local_bytes(p), true})
+                                .spread_evenly(groups, parts.setting.device);
+    const auto solve = [=](Queue& queue, const SolveBlock& block, const auto&... more) {
       const ForwardBlock x(forward, block);
-      launch(queue, ceil_div(t.crews_of_matrix(p) * p.batch, t.crews()), static_cast<int>(block.size),
-             count_of_sides(p), p.batch, t.crews_of_matrix(p), p.op == ops::trsm ? 1 : 2,
-             scalar_argument(p.type, block.alpha), x.a, x.down, x.across, int{p.diagonal == Diagonal::unit},
-             int{forward.transa == Trans::conjugate}, x.c, x.along, x.apart, more...);
+      launch(queue, groups, static_cast<int>(block.size), count_of_sides(p), p.batch, t.crews_of_matrix(p),
+             p.op == ops::trsm ? 1 : 2, scalar_argument(p.type, block.alpha), x.a, x.down, x.across,
+             int{p.diagonal == Diagonal::unit}, int{forward.transa == Trans::conjugate}, x.c, x.along, x.apart,
+             more...);
     };
     if (op() == ops::trsm) return plan_by_halves(p, t.leaf, parts.choice, parts.context, solve);
     return plan_of([solve, p](Queue& queue, const Operands& x) {

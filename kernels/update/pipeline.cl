@@ -89,10 +89,12 @@ FUNCTION bool find_by_substitution(Number* rotation, Scalar* pivot, const LOCAL 
   const Scalar sign = DOWNDATES ? -1 : 1;
   const Scalar old = 1 + sign * before;
   const Scalar next = old + sign * real_part(times(p, conjugate(p)));
-  const Scalar cosine = sqrt(DOWNDATES ? next / old : old / next);
+  const Number sine = times_real(p, rsqrt(DOWNDATES ? old : next));
+  const Scalar square = real_part(times(sine, conjugate(sine)));
+  const Scalar cosine = square < 0.5F || DOWNDATES ? cosine_near_one(square) : sqrt(old / next);
   const bool is_safe = total < (DOWNDATES ? 0.5F : 1e30F);
   rotation[0] = number(cosine);
-  rotation[1] = times_real(p, rsqrt(DOWNDATES ? old : next));
+  rotation[1] = sine;
   if (is_safe) *pivot = DOWNDATES ? *pivot * cosine : *pivot / cosine;
   return is_safe;
 }

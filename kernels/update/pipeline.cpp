@@ -16,7 +16,7 @@ constexpr Size strip = 32;
 
 struct Pipeline {
   int movers = 4;  // Warps.
-  int stages = 3;  // Tiles in local memory.
+  int stages = 2;  // Tiles in local memory.
   int rank = 16;   // Vectors in one pass over the factor.
 
   int threads() const { return 32 + 32 * movers; }
@@ -66,7 +66,7 @@ class PipelineVariant final : public VariantOf<Pipeline> {
   std::vector<Pipeline> suggest(Setting setting) const override {
     const bool fills_device = setting.problem.batch >= 4 * Size{setting.device.hardware.compute_units};
     const int movers = fills_device || setting.on_cpu() ? 0 : 4;
-    return {{movers, fills_device ? 2 : 3}, {movers, 2, 4}};
+    return {{movers, 2}, {movers, 3, 4}};
   }
 
   void define_derived(Source& source, const Pipeline& t, Setting setting) const override {

@@ -21,16 +21,20 @@ class Checker {
   explicit Checker(const Rig& rig)
       : rig_(rig), compiler_(rig.device(), BinaryCache(environment("TILEFIT_TEST_CACHE"))) {}
 
-  // Each variant that runs the problem, with its first suggestion.
+  // Each variant that runs the problem, with its first suggestion. Those for GPUs compile slowly on a CPU, so its
+  // plain run takes them through every sixth problem.
   void check(Problem p, std::optional<Size> workspace_limit = {}) {
     p.align = packed_align(p);
     const Setting setting{p, rig_.device().info()};
     BuildContext context{compiler_};
     context.workspace_limit = workspace_limit.value_or(context.workspace_limit);
     Fixture fixture(p, Check::full_size, compiler_, rig_.queue());
+    const bool takes_all = problems_++ % 6 == 0 || is_full_run() || !setting.on_cpu();
     int variants = 0;
     for (const Variant* variant : built_in_variants()) {
       if (variant->op() != p.op || variant->suggestions(setting).empty()) continue;
+      ++variants;
+      if (!takes_all && !is_contender(*variant, built_in_variants(), setting)) continue;
       INFO(describe(p), " with ", std::string(variant->name()));
       const Choice choice = with_children(*variant, variant->suggestions(setting).front(), p,
                                           first_defaults(built_in_variants(), setting.device));
@@ -39,14 +43,14 @@ class Checker {
       const Buffer workspace = rig_.device().allocate(plan->workspace_bytes());
       const auto call = [&](const Operands& x) { plan->enqueue(rig_.queue(), x.with(workspace.get())); };
       CHECK(fixture.verify(call).value_or("") == "");
-      ++variants;
     }
-    CHECK(variants == (p.op == ops::gemm ? 2 : 1));
+    CHECK(variants >= (p.op == ops::gemm ? 4 : p.op == ops::herk || p.op == ops::posv ? 1 : 2));
   }
 
  private:
   const Rig& rig_;
   Compiler compiler_;
+  int problems_ = 0;
 };
 
 Type complex_type() { return each_of({{Type::c32}, {Type::c64}}).type; }

@@ -3,6 +3,8 @@
 
 #include <doctest/doctest.h>
 
+#include <set>
+
 #include "base/text.hpp"
 #include "device/opencl/opencl_program.hpp"
 #include "kernels/cholesky/cholesky.hpp"
@@ -43,7 +45,7 @@ class NvidiaTarget final : public AbsentDevice {
 };
 
 // The plain run takes the portable variants through three of the problems.
-void compile_all(int capability, const std::vector<std::string_view>& expected) {
+void compile_all(int capability) {
   SKIP_UNLESS(has_nvrtc(), "NVRTC is not installed");
   constexpr Trans t = Trans::transpose;
   const std::vector<Problem> problems{
@@ -59,6 +61,10 @@ void compile_all(int capability, const std::vector<std::string_view>& expected) 
       {.op = ops::logdet, .n = 16, .align = 4},
       {.op = ops::potrf, .type = Type::c64, .n = 200, .uplo = Uplo::lower},
       {.op = ops::trsm, .type = Type::c32, .m = 16, .n = 16, .uplo = Uplo::upper},
+      {.type = Type::c64, .m = 300, .n = 300, .k = 100, .transb = Trans::conjugate, .uplo = Uplo::lower},
+      {.op = ops::potrf, .type = Type::f64, .n = 200, .uplo = Uplo::upper},
+      {.op = ops::potrs, .type = Type::f64, .n = 16, .k = 2, .uplo = Uplo::upper},
+      {.op = ops::posv, .type = Type::c32, .n = 16, .k = 2, .uplo = Uplo::lower},
       {.op = ops::trtri, .type = Type::c32, .n = 16, .uplo = Uplo::upper},
       {.op = ops::potri, .type = Type::c32, .n = 16, .uplo = Uplo::upper},
       {.op = ops::potrf_update, .type = Type::c32, .n = 16, .k = 2, .uplo = Uplo::upper},
@@ -66,7 +72,7 @@ void compile_all(int capability, const std::vector<std::string_view>& expected) 
   };
   NvidiaTarget device(capability);
   Compiler compiler(device, BinaryCache());
-  std::vector<std::string_view> compiled;
+  std::set<std::string_view> compiled;
   for (size_t i = 0; i < problems.size(); ++i) {
     const Setting setting{problems[i], device.info()};
     for (const Variant* variant : built_in_variants()) {
@@ -76,35 +82,25 @@ void compile_all(int capability, const std::vector<std::string_view>& expected) 
             with_children(*variant, config, problems[i], first_defaults(built_in_variants(), device.info()));
         INFO(describe(problems[i]), " ", variant->name(), " ", describe_config(choice));
         CHECK_NOTHROW(build_plan(choice, problems[i], {compiler}));
-        compiled.push_back(variant->name());
+        compiled.insert(variant->name());
       }
     }
   }
   for (const Precision precision : {Precision{Type::f64}, {Type::f16}, {Type::f32, Math::tf32}}) {
     CHECK(matrix_peak(precision.type, precision.math, compiler).has_value());
   }
-  std::ranges::sort(compiled);
-  compiled.erase(std::unique(compiled.begin(), compiled.end()), compiled.end());
+  std::set<std::string_view> expected{
+      "cholesky_blocked", "cholesky_panels", "cholesky_team",   "cholesky_tiles", "gemm_by_reals", "gemm_direct",
+      "gemm_mma",         "gemm_plain",      "gemm_tiled",      "logdet_plain",   "posv_by_potrs", "posv_team",
+      "potri_by_trsm",    "potrs_by_trsm",   "potrs_team",      "trsm_blocked",   "trsm_pipeline", "trsm_team",
+      "trtri_by_trsm",    "update_pipeline", "update_rotations"};
+  if (capability == 90) expected.insert("gemm_wgmma");
   CHECK((compiled == expected));
 }
 
-TEST_CASE("NVRTC compiles each variant for sm_80") {
-  compile_all(80, {"cholesky_blocked", "cholesky_panels", "cholesky_team", "cholesky_tiles", "gemm_by_reals",
-                   "gemm_direct", "gemm_mma", "gemm_plain", "gemm_tiled", "logdet_plain", "potri_by_trsm",
-                   "trsm_blocked", "trtri_by_trsm", "update_rotations"});
-}
-
-TEST_CASE("NVRTC compiles each variant for sm_90a") {
-  compile_all(90, {"cholesky_blocked", "cholesky_panels", "cholesky_team", "cholesky_tiles", "gemm_by_reals",
-                   "gemm_direct", "gemm_mma", "gemm_plain", "gemm_tiled", "gemm_wgmma", "logdet_plain", "potri_by_trsm",
-                   "trsm_blocked", "trtri_by_trsm", "update_rotations"});
-}
-
-TEST_CASE("NVRTC compiles each variant for sm_120") {
-  compile_all(120, {"cholesky_blocked", "cholesky_panels", "cholesky_team", "cholesky_tiles", "gemm_by_reals",
-                    "gemm_direct", "gemm_mma", "gemm_plain", "gemm_tiled", "logdet_plain", "potri_by_trsm",
-                    "trsm_blocked", "trtri_by_trsm", "update_rotations"});
-}
+TEST_CASE("NVRTC compiles each variant for sm_80") { compile_all(80); }
+TEST_CASE("NVRTC compiles each variant for sm_90a") { compile_all(90); }
+TEST_CASE("NVRTC compiles each variant for sm_120") { compile_all(120); }
 
 // In the factorisations, the compiler chooses by itself to spill a few words for the sake of more work-groups.
 void compile_defaults(NvidiaTarget device) {

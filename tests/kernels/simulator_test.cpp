@@ -103,6 +103,21 @@ TEST_CASE("simulated CPU" * doctest::skip()) {
   simulate(small_factors(), DeviceKind::cpu);
 }
 
+// A simulated CPU runs them, as it has the ordering that they need.
+TEST_CASE("simulated hand-over" * doctest::skip()) {
+  const Rig rig("oclgrind");
+  ForwardingDevice device(rig.device());
+  device.claims().kind = DeviceKind::cpu;
+  WritingQueue queue(rig.queue());
+  Compiler compiler(device, BinaryCache());
+  const auto check = [&](const Variant& variant, const Problem& problem) {
+    const Choice choice{&variant, variant.suggestions({problem, device.info()}).at(0)};
+    CHECK(check_known_answers(*build_plan(choice, problem, {compiler}), problem, device, queue).value_or("") == "");
+  };
+  check(trsm_pipeline(), {.op = ops::trsm, .type = Type::f64, .m = 70, .n = 3, .uplo = Uplo::upper});
+  check(update_pipeline(), {.op = ops::potrf_update, .n = 70, .k = 2, .uplo = Uplo::lower, .align = 8});
+}
+
 TEST_CASE("simulated faults" * doctest::skip()) {
   const Rig rig("oclgrind");
   Compiler compiler(rig.device(), BinaryCache());
@@ -128,6 +143,9 @@ TEST_CASE("Oclgrind finds no fault where C goes through local memory") {
 }
 TEST_CASE("Oclgrind finds no fault in the factorisations and solves") {
   CHECK(simulator_log("simulated factors") == "");
+}
+TEST_CASE("Oclgrind finds no fault where work-groups hand values over") {
+  CHECK(simulator_log("simulated hand-over") == "");
 }
 TEST_CASE("Oclgrind finds no fault in the kernels for CPUs") { CHECK(simulator_log("simulated CPU") == ""); }
 

@@ -1,6 +1,9 @@
 // Every variant of the solves: on known answers in all forms, and against LAPACK on ill-conditioned factors.
 #include <doctest/doctest.h>
 
+#include <bit>
+#include <numeric>
+
 #include "base/shared_library.hpp"
 #include "kernels/check/host_matrix.hpp"
 #include "kernels/check/known_answers.hpp"
@@ -44,6 +47,42 @@ TEST_ON_EACH_DEVICE("every trsm variant solves on each side with each triangle a
                           .diagonal = (form & 8) != 0 ? Diagonal::unit : Diagonal::stored});
     }
   }
+}
+
+TEST_ON_EACH_DEVICE("every solve variant conjugates on each side") {
+  Compiler compiler(rig.device(), BinaryCache());
+  for (const Side side : {Side::left, Side::right}) {
+    for (const Uplo uplo : {Uplo::lower, Uplo::upper}) {
+      Problem p{.op = ops::potrs, .type = Type::c32, .n = 45, .k = 5, .batch = 3, .uplo = uplo, .side = side};
+      check_each_variant(rig, compiler, p);
+      check_each_variant(rig, compiler, substitution_in(p, (side == Side::left) == (uplo == Uplo::upper)));
+      p.op = ops::posv;
+      if (is_full_run()) check_each_variant(rig, compiler, p);
+    }
+  }
+}
+
+// A NaN with all bits set is what a value that has not been handed over yet looks like.
+TEST_ON_EACH_DEVICE("a NaN in a side ends the solve and reaches only the later unknowns") {
+  constexpr Size n = 200;
+  constexpr Size bad = 70;
+  const Problem p{.op = ops::trsm, .m = n, .n = 1, .uplo = Uplo::lower, .align = 4};
+  Compiler compiler(rig.device(), BinaryCache());
+  const std::vector<float> ones(n * n, 1);
+  const std::array buffers{rig.device().allocate(n * n * 4), rig.device().allocate(n * 4)};
+  rig.queue().write(buffers[0].get(), 0, ones.data(), n * n * 4);
+  for_each_sample({p, rig.device().info()}, 0, [&](const Choice& choice) {
+    INFO(choice.variant->name());
+    std::vector<float> x(n);
+    std::iota(x.begin(), x.end(), 1);
+    x[bad] = std::bit_cast<float>(~0U);
+    rig.queue().write(buffers[1].get(), 0, x.data(), n * 4);
+    run_once(*build_plan(choice, p, {compiler}), {{buffers[0].get(), 0, n}, {}, {buffers[1].get(), 0, n}}, rig.device(),
+             rig.queue());
+    rig.queue().read(x.data(), buffers[1].get(), 0, n * 4);
+    CHECK(std::count(x.begin(), x.begin() + bad, 1) == bad);
+    CHECK(std::all_of(x.begin() + bad, x.end(), [](float value) { return std::isnan(value); }));
+  });
 }
 
 TEST_ON_EACH_DEVICE("every variant takes batches of small matrices that fill no whole vectors") {

@@ -3,7 +3,10 @@
 
 #include <doctest/doctest.h>
 
+#include <numeric>
+
 #include "apps/input/workload.hpp"
+#include "kernels/check/host_matrix.hpp"
 #include "kernels/check/known_answers.hpp"
 #include "kernels/check/random.hpp"
 #include "kernels/core/layout.hpp"
@@ -114,7 +117,7 @@ TEST_ON_EACH_DEVICE("a downdate names the first bad pivot although an earlier ve
   CHECK(filter.update(Handle::on_host_memory(rig.device().info().id, plain_options()), -1) == 6);
 }
 
-TEST_ON_EACH_DEVICE("every variant of the update gives known factors also in a small workspace") {
+TEST_ON_EACH_DEVICE("every variant of the update gives known factors and the safe one also in a small workspace") {
   Compiler compiler(rig.device(), BinaryCache());
   const Type type = each_of({{Type::f32}, {Type::c64}}).type;
   for (int form = 0; form < 4; ++form) {
@@ -125,11 +128,42 @@ TEST_ON_EACH_DEVICE("every variant of the update gives known factors also in a s
     INFO(describe(p));
     for_each_sample({p, rig.device().info()}, is_full_run() ? 2 : 0, [&](const Choice& choice) {
       for (const Size limit : {Size{1} << 20, Size{900} * bytes_of(type)}) {
+        if (choice.variant == &update_pipeline() && limit < 1 << 20) {
+          CHECK_THROWS_AS(build_plan(choice, p, {compiler, limit}), Error);
+          continue;
+        }
         const std::unique_ptr<Plan> plan = build_plan(choice, p, {compiler, limit});
         CHECK(check_known_answers(*plan, p, rig.device(), rig.queue()).value_or("") == "");
       }
     });
   }
+}
+
+TEST_ON_EACH_DEVICE("every variant of the update starts from zeros") {
+  constexpr Size n = 70;
+  const Problem p{.op = ops::potrf_update, .n = n, .k = 1, .uplo = Uplo::lower, .align = 4};
+  Compiler compiler(rig.device(), BinaryCache());
+  std::vector<float> expected(n * n);
+  std::iota(expected.begin(), expected.begin() + n, 1);
+  const std::array buffers{rig.device().allocate(n * 4), rig.device().allocate(n * n * 4), rig.device().allocate(4)};
+  rig.queue().write(buffers[0].get(), 0, expected.data(), n * 4);
+  for_each_sample({p, rig.device().info()}, 0, [&](const Choice& choice) {
+    std::vector<float> factor(n * n);
+    rig.queue().write(buffers[1].get(), 0, factor.data(), n * n * 4);
+    run_once(*build_plan(choice, p, {compiler}),
+             {{buffers[0].get(), 0, n}, {}, {buffers[1].get(), 0, n}, {buffers[2].get()}}, rig.device(), rig.queue());
+    rig.queue().read(factor.data(), buffers[1].get(), 0, n * n * 4);
+    CHECK((factor == expected));
+  });
+}
+
+TEST_ON_EACH_DEVICE("the roundings of thousands of rotations do not drift one way") {
+  const Problem p{.op = ops::potrf_update, .n = 4096, .k = 1, .uplo = Uplo::lower, .own = {1}};
+  ONLY_IN_THE_FULL_RUN();
+  Compiler compiler(rig.device(), BinaryCache());
+  for_each_sample({p, rig.device().info()}, 0, [&](const Choice& choice) {
+    CHECK(check_known_answers(*build_plan(choice, p, {compiler}), p, rig.device(), rig.queue()).value_or("") == "");
+  });
 }
 
 TEST_CASE("a workload names a downdate by its sign") {
