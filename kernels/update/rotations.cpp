@@ -73,7 +73,7 @@ class RotationsVariant final : public VariantOf<Rotations> {
                    .scope = update_scope(),
                    .revision = 1,
                    .files = {number_source(), embedded::kernels_update_rotation, embedded::kernels_update_rotations},
-                   .parameters = {axis("group_size", &Rotations::group_size, {4, 8, 16, 32, 64, 128}),
+                   .parameters = {axis("group_size", &Rotations::group_size, {1, 4, 8, 16, 32, 64, 128}),
                                   launch_axis("rank", &Rotations::rank, {1, 4, 16, 64})}}) {}
 
   bool suits(Setting /*setting*/) const override { return true; }
@@ -89,6 +89,7 @@ class RotationsVariant final : public VariantOf<Rotations> {
   }
 
   Verdict prune(const Rotations& r, Setting setting) const override {
+    if (r.group_size == 1 && setting.device.max_group_size >= 4) return reject("each column would take two launches");
     return r.group_size > std::max<Size>(4, 2 * setting.problem.n - 1)
                ? reject("a narrower panel already covers the matrix")
                : accept();
@@ -101,7 +102,7 @@ class RotationsVariant final : public VariantOf<Rotations> {
 
   std::vector<Rotations> suggest(Setting setting) const override {
     const Size n = setting.problem.n;
-    return {{n <= 8 ? 8 : n <= 32 ? 32 : 64}, {16}, {4}};
+    return {{n <= 8 ? 8 : n <= 32 ? 32 : 64}, {16}, {4}, {1}};
   }
 
   void define_derived(Source& source, const Rotations& /*rotations*/, Setting setting) const override {

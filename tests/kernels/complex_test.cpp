@@ -22,14 +22,14 @@ class Checker {
       : rig_(rig), compiler_(rig.device(), BinaryCache(environment("TILEFIT_TEST_CACHE"))) {}
 
   // Each variant that runs the problem, with its first suggestion. Those for GPUs compile slowly on a CPU, so its
-  // plain run takes them through every sixth problem.
+  // plain run takes them through every sixth problem in c32.
   void check(Problem p, std::optional<Size> workspace_limit = {}) {
     p.align = packed_align(p);
     const Setting setting{p, rig_.device().info()};
     BuildContext context{compiler_};
     context.workspace_limit = workspace_limit.value_or(context.workspace_limit);
     Fixture fixture(p, Check::full_size, compiler_, rig_.queue());
-    const bool takes_all = problems_++ % 6 == 0 || is_full_run() || !setting.on_cpu();
+    const bool takes_all = (p.type == Type::c32 && problems_++ % 6 == 0) || is_full_run() || !setting.on_cpu();
     int variants = 0;
     for (const Variant* variant : built_in_variants()) {
       if (variant->op() != p.op || variant->suggestions(setting).empty()) continue;

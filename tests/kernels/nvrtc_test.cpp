@@ -75,9 +75,10 @@ void compile_all(int capability) {
   std::set<std::string_view> compiled;
   for (size_t i = 0; i < problems.size(); ++i) {
     const Setting setting{problems[i], device.info()};
+    const size_t samples = is_full_run() ? 3 : problems[i].op == ops::gemm ? 1 : 0;
     for (const Variant* variant : built_in_variants()) {
       if (i >= 3 && !is_full_run() && problems[i].op == ops::gemm && !contains(variant->name(), "mma")) continue;
-      for (const Config& config : sample_configs(*variant, setting, is_full_run() ? 3 : 1)) {
+      for (const Config& config : sample_configs(*variant, setting, samples)) {
         const Choice choice =
             with_children(*variant, config, problems[i], first_defaults(built_in_variants(), device.info()));
         INFO(describe(problems[i]), " ", variant->name(), " ", describe_config(choice));

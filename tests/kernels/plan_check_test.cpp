@@ -125,7 +125,8 @@ class MiscompilingDevice final : public ForwardingDevice {
 
 TEST_CASE("a wrong helper kernel is found also where the first probe would not launch it") {
   const Rig rig("cpu");
-  MiscompilingDevice device(rig.device(), "sums[e] += (part[0][e] + part[1][e]) + (part[2][e] + part[3][e])");
+  MiscompilingDevice device(
+      rig.device(), "sums[e] = plus(sums[e], plus(plus(part[0][e], part[1][e]), plus(part[2][e], part[3][e])))");
   device.claims().hardware.compute_units = 2;
   const Problem deep{.m = 4, .n = 4, .k = 100000};
   Dispatcher dispatcher(device, {});

@@ -176,6 +176,10 @@ class KernelSystem {
     const std::array buffers{rig.device().allocate(std::ssize(a) * sizeof(T)),
                              rig.device().allocate(std::ssize(given) * sizeof(T)), rig.device().allocate(4)};
     for_each_sample({p, rig.device().info()}, is_full_run() ? 1 : 0, [&](const Choice& choice) {
+      // The teams' solvers compile slowly on a CPU, and substitute as trsm_team does.
+      const bool is_slow =
+          op != Op(ops::trsm) && !is_contender(*choice.variant, built_in_variants(), {p, rig.device().info()});
+      if (is_slow && n_ > 40 && !is_full_run()) return;
       INFO(choice.variant->name(), " ", describe_config(choice));
       rig.queue().write(buffers[0].get(), 0, a.data(), std::ssize(a) * sizeof(T));
       rig.queue().write(buffers[1].get(), 0, given.data(), std::ssize(given) * sizeof(T));

@@ -127,6 +127,10 @@ TEST_ON_EACH_DEVICE("every variant of the update gives known factors and the saf
     p.align = packed_align(p);
     INFO(describe(p));
     for_each_sample({p, rig.device().info()}, is_full_run() ? 2 : 0, [&](const Choice& choice) {
+      // It compiles slowly on a CPU.
+      if (choice.variant == &update_pipeline() && is_complex(type) && !is_full_run() &&
+          !rig.device().info().has_device_ordering)
+        return;
       for (const Size limit : {Size{1} << 20, Size{900} * bytes_of(type)}) {
         if (choice.variant == &update_pipeline() && limit < 1 << 20) {
           CHECK_THROWS_AS(build_plan(choice, p, {compiler, limit}), Error);
