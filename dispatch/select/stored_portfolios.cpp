@@ -13,6 +13,7 @@ std::optional<Member> member_of(const db::MemberRow& row, const Registry& regist
   const CostTerms terms = member.choice.variant->cost_terms();
   const std::optional<db::Weights> weights = db::weights_in(row.weights);
   if (!weights || weights->empty() || !member.choice.children.empty()) return std::nullopt;
+  if (!std::ranges::equal(member.choice.variant->axes(), member.choice.config, &Axis::has)) return std::nullopt;
   for (const auto& [name, weight] : *weights) {
     const auto term = std::ranges::find(terms, name, &CostTerm::name);
     if (term == terms.end()) return std::nullopt;

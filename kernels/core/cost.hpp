@@ -25,17 +25,12 @@ inline double uncached_share(double bytes) { return bytes / (bytes + (32 << 20))
 
 struct CostSums {
   CostSums(CostTerms terms, const Costs& counts, const Costs& weights) {
-    // In registers: a first call waits for a few hundred of these sums.
-    double arithmetic = 0;
-    double memory = 0;
-    double serial = 0;
-    for (size_t i = 0; i < terms.size(); ++i) {
-      const double seconds = counts[i] * weights[i];
-      if (terms[i].kind == CostKind::arithmetic) arithmetic += seconds;
-      if (terms[i].kind == CostKind::memory) memory += seconds;
-      if (terms[i].kind == CostKind::serial) serial += seconds;
-    }
-    by_kind = {arithmetic, memory, serial};
+    // A first call waits for a hundred of these sums, so neighbouring terms are added up apart.
+    std::array<std::array<double, 3>, 4> parts{};
+    for (size_t i = 0; i < terms.size(); ++i)
+      parts[i % 4][static_cast<size_t>(terms[i].kind)] += counts[i] * weights[i];
+    for (size_t kind = 0; kind < by_kind.size(); ++kind)
+      by_kind[kind] = (parts[0][kind] + parts[1][kind]) + (parts[2][kind] + parts[3][kind]);
   }
 
   double of(CostKind kind) const { return by_kind[static_cast<size_t>(kind)]; }

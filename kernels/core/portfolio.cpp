@@ -36,10 +36,6 @@ class LaunchAxis {
   std::vector<Axis>::const_iterator axis_;
 };
 
-bool has_launches(const Choice& choice, Setting setting) {
-  return !choice.variant->cost_terms().empty() && choice.variant->check(choice.config, setting);
-}
-
 // Moves a prediction from its usual place to the first of its best launches.
 void search_axis(Prediction& prediction, const Member& member, Setting setting) {
   LaunchAxis axis(prediction.choice, setting);
@@ -62,7 +58,7 @@ void search_axis(Prediction& prediction, const Member& member, Setting setting) 
 
 std::vector<Launch> launches_of(Choice choice, Setting setting) {
   std::vector<Launch> launches;
-  if (!has_launches(choice, setting)) return launches;
+  if (choice.variant->cost_terms().empty() || !choice.variant->check(choice.config, setting)) return launches;
   LaunchAxis axis(choice, setting);
   const Costs last = axis.counts_at(axis.last());
   Costs previous{};
@@ -91,7 +87,7 @@ std::vector<Prediction> Portfolio::rank(Setting setting) const {
   ranking.reserve(members.size());
   const Setting planned_setting{problem, setting.device};
   for (size_t i = 0; i < members.size(); ++i) {
-    if (!has_launches(members[i].choice, planned_setting)) continue;
+    if (!members[i].choice.variant->check_within_space(members[i].choice.config, planned_setting)) continue;
     Prediction& prediction = ranking.emplace_back(Prediction{i, members[i].choice, 0});
     LaunchAxis axis(prediction.choice, planned_setting);
     prediction.seconds = members[i].seconds_for(axis.counts_at(std::min(usual_place, axis.last())));

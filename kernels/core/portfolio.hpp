@@ -19,7 +19,7 @@ using TermSet = std::uint64_t;
 TermSet terms_in(const Costs& counts);
 
 struct Member {
-  Choice choice;
+  Choice choice;  // Within its variant's space.
   Costs weights{};
 
   double seconds_for(const Costs& counts) const {

@@ -98,6 +98,8 @@ class Variant {
 
   // Whether the config lies in the space and gives right results here.
   virtual Verdict check(const Config& config, Setting setting) const = 0;
+  // The same, but sooner, for a config that is known to lie in the space.
+  virtual Verdict check_within_space(const Config& config, Setting setting) const { return check(config, setting); }
 
   // For an accepted config: the one that stands for all that run the same way on this problem.
   virtual Config canonical(const Config& config, Setting setting) const = 0;

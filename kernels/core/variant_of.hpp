@@ -95,6 +95,11 @@ class VariantOf : public Variant {
     return rules(params_of(config), setting);
   }
 
+  Verdict check_within_space(const Config& config, Setting setting) const final {
+    const Verdict verdict = description_.scope.admits(setting.problem);
+    return verdict ? rules(params_of(config), setting) : verdict;
+  }
+
   Config canonical(const Config& config, Setting setting) const final {
     return config_of(simplify(params_of(config), setting));
   }
