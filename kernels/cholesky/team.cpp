@@ -172,7 +172,7 @@ std::vector<Team> suggested_teams(Setting setting) {
   const Problem& p = setting.problem;
   const Size n = p.n;
   // Wider panels spill on AMD's cards.
-  if (p.type == Type::c64 && setting.device.ptx_level == 0) return {{8, n <= 8 ? 8 : n <= 32 ? 16 : 64, 1, 4}};
+  if (is_complex(p.type) && setting.device.ptx_level == 0) return {{8, n <= 8 ? 8 : n <= 32 ? 16 : 64, 1, 4}};
   if (n <= 8) return {{8, 8}, {8, 4, 2}};
   if (n <= 16) return {{16, 8, 2}, {16, 16}, {8, 8, 2, 8, 64, 16}};
   if (n <= 32) return {{16, 16, 1, 8, 64, 32}, {32, 32}, {32, 16, 2}, {8, 8, 2}};
