@@ -25,7 +25,7 @@ constexpr auto equivalences = std::to_array<Equivalence>({
     // gemm_direct
     {"b801637e18e700fd89b545c4d80be1f4", {"ac9d5f771f1e0684e8833aaffe03549b", "ced824715fbcb649169f6891e76daa3c"}},
     // gemm_wgmma
-    {"d3cae75fb1fa40216a2f232b82eaf720", {"6b500b226d75a5bb646ec67322d369ef", "be8df0b061f781c19f6379655a5a35fd"}},
+    {"d3cae75fb1fa40216a2f232b82eaf720", {"923abdf842a4cca2f6b0d88e63363b7f", "6df5946fc435222cc3176c84c0a8c2e2"}},
     // gemm_mma
     {"b90c566cc6d3704de67d3cc520208cc2", {"cfe1f33a2d76f3f6e8ea63683b60c8e2", "03ce2f2384cee6e09bcefe1cad826341"}},
     // gemm_tiled

@@ -61,7 +61,8 @@ struct Input {
   bool is_shared;  // By the matrices of a batch.
   bool along_k;
   int lines;
-  int parts;  // With two, the other work-group of the cluster fetches half of the lines.
+  int parts;          // With two, the other work-group of the cluster fetches half of the lines.
+  bool is_read_once;  // So it may leave the cache first. A batch can lose by that.
 
   // Outer indices of a box.
   __device__ int span() const { return along_k ? lines / parts : TILE_K; }
@@ -86,7 +87,8 @@ FUNCTION void load_operand(unsigned to, unsigned barrier, const Input& input, in
     const int fetched = input.fetched_from(outer + line);
     if (fetched == 0) continue;
     load_box(to + (line + deeper) * 128, barrier, fetched == input.span() ? input.map : input.edge_map,
-             input.along_k ? p : outer + line, input.along_k ? outer + line : p + deeper, matrix, for_all);
+             input.along_k ? p : outer + line, input.along_k ? outer + line : p + deeper, matrix, for_all,
+             input.is_read_once);
   }
 }
 
@@ -263,8 +265,10 @@ FUNCTION Tile own_part(Tile tile) {
 KERNEL_OF_RESIDENT(THREADS, RESIDENT)
 CLUSTERED gemm_wgmma(GRID_PARAMETERS, MAP(a_map), MAP(a_edge_map), int a_edge, MAP(b_map), MAP(b_edge_map), int b_edge,
                      MAP(c_map), int c_is_mapped) {
-  const Input a_input{&a_map, &a_edge_map, a_edge, (int)m, a_stride == 0, A_ALONG_K, TILE_M, CLUSTER_N};
-  const Input b_input{&b_map, &b_edge_map, b_edge, (int)n, b_stride == 0, B_ALONG_K, B_LINES, CLUSTER_M};
+  const Input a_input{
+      &a_map, &a_edge_map, a_edge, (int)m, a_stride == 0, A_ALONG_K, TILE_M, CLUSTER_N, batch == 1 && n <= TILE_N};
+  const Input b_input{
+      &b_map, &b_edge_map, b_edge, (int)n, b_stride == 0, B_ALONG_K, B_LINES, CLUSTER_M, batch == 1 && m <= TILE_M};
   LOCAL_POOL(pool, 0);
   Ring ring{local_address(pool)};
   const unsigned own = __shfl_sync(~0U, consumer(), 0);

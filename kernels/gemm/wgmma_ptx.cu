@@ -45,10 +45,18 @@ FUNCTION void arrive_at(unsigned barrier, unsigned rank) {
   }
 }
 
-// Starts to copy a box to local memory: this work-group's, or that of all the cluster.
+// Starts to copy a box to local memory: this work-group's, or that of all the cluster. One that `is_read_once` is
+// the first to leave the cache.
 FUNCTION void load_box(unsigned to, unsigned barrier, const TensorMap* map, unsigned row, unsigned column,
-                       unsigned matrix, bool for_all) {
-  if (for_all) {
+                       unsigned matrix, bool for_all, bool is_read_once) {
+  if (is_read_once && !for_all) {
+    asm volatile(
+        "{ .reg .b64 policy;\ncreatepolicy.fractional.L2::evict_first.b64 policy;\n"
+        "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint"
+        " [%0], [%1, {%3,%4,%5}], [%2], policy; }" ::"r"(to),
+        "l"(map), "r"(barrier), "r"(row), "r"(column), "r"(matrix)
+        : "memory");
+  } else if (for_all) {
     asm volatile(
         "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster"
         " [%0], [%1, {%3,%4,%5}], [%2], %6;" ::"r"(to),
