@@ -118,12 +118,12 @@ class Cublas final : public Library {
   std::vector<LibraryCall> solves_with_factor(const Problem& p) const {
     std::vector<LibraryCall> calls = solves(substitution_in(p, true));
     const std::vector<LibraryCall> backward = solves(substitution_in(p, false));
-    for (size_t way = 0; way < calls.size(); ++way) {
-      calls[way] = [first = calls[way], second = backward[way]](Queue& queue, const Operands& x) {
+    std::ranges::transform(calls, backward, calls.begin(), [](const LibraryCall& first, const LibraryCall& second) {
+      return [first, second](Queue& queue, const Operands& x) {
         first(queue, {.a = x.a, .c = x.c});
         second(queue, {.a = x.a, .c = x.c});
       };
-    }
+    });
     return calls;
   }
 

@@ -21,13 +21,14 @@ Operands factor_and_sides(const Operands& x) { return {.a = x.a, .c = x.c}; }
 
 }  // namespace
 
-Problem substitution_in(const Problem& p, bool forward) {
-  const bool left = p.side == Side::left;
-  Problem trsm{ops::trsm, p.type, Math::native, left ? p.n : p.k, left ? p.k : p.n, 0, p.batch};
-  trsm.uplo = p.uplo;
-  trsm.align = p.align;
-  trsm.side = p.side;
-  if (runs_forward(trsm) != forward) trsm.transa = adjoint_in(p.type);
+Problem substitution_in(const Problem& solver, bool forward) {
+  const bool left = solver.side == Side::left;
+  Problem trsm{ops::trsm, solver.type, Math::native, left ? solver.n : solver.k, left ? solver.k : solver.n,
+               0,         solver.batch};
+  trsm.uplo = solver.uplo;
+  trsm.align = solver.align;
+  trsm.side = solver.side;
+  if (runs_forward(trsm) != forward) trsm.transa = adjoint_in(solver.type);
   return trsm;
 }
 
