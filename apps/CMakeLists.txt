@@ -4,7 +4,7 @@ tilefit_layer(apps
   command_line.cpp public_calls.cpp sharing.cpp cluster/division.cpp
   bench/device_bench.cpp bench/foreign_winners.cpp bench/peers.cpp bench/side_by_side.cpp
   commands/bench.cpp commands/devices.cpp commands/explain.cpp commands/replay.cpp commands/show.cpp commands/tune.cpp
-  commands/export.cpp commands/import.cpp commands/report.cpp commands/verify.cpp
+  commands/export.cpp commands/import.cpp commands/report.cpp commands/verify.cpp commands/verify_all.cpp
   input/arguments.cpp input/csv.cpp input/problem_selection.cpp input/shared_options.cpp input/workload.cpp
   output/json_output.cpp output/portfolio_output.cpp output/progress.cpp output/text_output.cpp
   report/charts.cpp report/comparisons.cpp report/device_section.cpp report/findings.cpp report/markup.cpp

@@ -1,7 +1,7 @@
 tilefit_layer(device
-  architecture.cpp backends.cpp binary_cache.cpp compiler.cpp dialect.cpp driver_scope.cpp forks.cpp identity.cpp
+  architecture.cpp backends.cpp binary_cache.cpp compiler.cpp dialect.cpp driver_scope.cpp forks.cpp identity.cpp portable.cpp
   host/host_device.cpp
-  opencl/api.cpp opencl/discovery.cpp opencl/driver_needs.cpp opencl/opencl_device.cpp
+  opencl/api.cpp opencl/discovery.cpp opencl/driver_needs.cpp opencl/features.cpp opencl/opencl_device.cpp
   opencl/opencl_program.cpp opencl/opencl_queue.cpp)
 tilefit_embed(tilefit_device cuda/prelude.cu opencl/prelude.cl)
 target_include_directories(tilefit_device SYSTEM PUBLIC "${TILEFIT_OPENCL_INCLUDE}")

@@ -32,8 +32,9 @@ bool names(const std::string& selector, const DeviceInfo& device) {
   return selector == device.id || selector == device.software.backend || contains(lower_case(device.name), selector);
 }
 
-std::unique_ptr<ProgrammableDevice> open_by(decltype(Backend::open) Backend::*open, const std::string& selector) {
-  const std::vector<DeviceInfo> selected = select_devices(list_devices(), selector);
+std::unique_ptr<ProgrammableDevice> open_by(decltype(Backend::open) Backend::*open, const std::string& selector,
+                                            Treatment treatment) {
+  const std::vector<DeviceInfo> selected = select_devices(list_devices(treatment), selector);
   const auto gpu = std::ranges::find(selected, DeviceKind::gpu, &DeviceInfo::kind);
   const DeviceInfo& info = gpu != selected.end() ? *gpu : selected.front();
   const Backend& backend = *std::ranges::find(backends, info.software.backend, &Backend::name);
@@ -44,7 +45,7 @@ std::unique_ptr<ProgrammableDevice> open_by(decltype(Backend::open) Backend::*op
 
 }  // namespace
 
-Inventory list_devices() {
+Inventory list_devices(Treatment treatment) {
   Inventory inventory;
   start_drivers([&] {
     for (const Backend& backend : backends) {
@@ -55,6 +56,7 @@ Inventory list_devices() {
       }
     }
   });
+  for (DeviceInfo& device : inventory.devices) device = treated(std::move(device), treatment);
   return inventory;
 }
 
@@ -73,12 +75,12 @@ std::vector<DeviceInfo> select_devices(const Inventory& inventory, const std::st
   fail(Fault::no_device, "no device matches '{}'{}", printable(selector), instead);
 }
 
-std::unique_ptr<ProgrammableDevice> open_device(const std::string& selector) {
-  return open_by(&Backend::open, selector);
+std::unique_ptr<ProgrammableDevice> open_device(const std::string& selector, Treatment treatment) {
+  return open_by(&Backend::open, selector, treatment);
 }
 
 std::unique_ptr<ProgrammableDevice> open_compiler(const std::string& selector) {
-  return open_by(&Backend::open_compiler, selector);
+  return open_by(&Backend::open_compiler, selector, usual_treatment());
 }
 
 std::string_view name_of(DeviceKind kind) {

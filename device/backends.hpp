@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "device/device.hpp"
+#include "device/portable.hpp"
 
 namespace tilefit {
 
@@ -19,14 +19,14 @@ struct Inventory {
   std::vector<Unusable> unusable;
 };
 
-Inventory list_devices();
+Inventory list_devices(Treatment treatment = usual_treatment());
 
 // The devices that a selector names: an id, a back end, "gpu", "cpu" or a part of the name. An empty one names all.
 // Throws Fault::no_device, with what there is instead, if it names none.
 std::vector<DeviceInfo> select_devices(const Inventory& inventory, const std::string& selector);
 
 // Opens the first device that the selector names, a GPU before any other kind.
-std::unique_ptr<ProgrammableDevice> open_device(const std::string& selector);
+std::unique_ptr<ProgrammableDevice> open_device(const std::string& selector, Treatment treatment = usual_treatment());
 // The same, only to build plans and cache their programs. Where the back end allows, it takes no context on the device,
 // and then cannot run them.
 std::unique_ptr<ProgrammableDevice> open_compiler(const std::string& selector);

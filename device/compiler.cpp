@@ -13,14 +13,21 @@ void Source::define(std::string_view macro, Size value) {
 std::shared_ptr<Program> Compiler::program(const Source& source) {
   std::string key = source.key();
   if (const auto found = programs_.find(key); found != programs_.end()) return found->second;
-  return programs_.emplace(std::move(key), make(source)).first->second;
+  if (const auto failed = failures_.find(key); failed != failures_.end()) throw failed->second;
+  try {
+    return programs_.emplace(key, make(source)).first->second;
+  } catch (const Error& error) {
+    if (error.fault() == Fault::build) failures_.emplace(std::move(key), error);
+    throw;
+  }
 }
 
 std::shared_ptr<Program> Compiler::make(const Source& source) {
   std::string text = std::string(device_.prelude()) + source.defines;
   for (const std::string_view file : source.files) text += file;
   const DeviceInfo& info = device_.info();
-  const std::string options = device_.build_options(source.register_cap);
+  const std::string options =
+      device_.build_options(source.register_cap) + (source.options.empty() ? "" : ' ' + source.options);
   const std::string key = hash_of(identity_text(info.hardware, info.software) + options + text);
 
   const CompilerScope scope(info);
@@ -36,6 +43,9 @@ std::shared_ptr<Program> Compiler::make(const Source& source) {
   if (compiling_ == Compiling::forbidden)
     fail(Fault::not_prepared, "its program {} is not in the cache, and compiling is switched off", source.name);
   std::shared_ptr<Program> program = device_.compile(text, options);
+  const std::string& more = info.more_registers_option;
+  if (!more.empty() && !contains(options, more) && program->spill_bytes() > 0)
+    program = device_.compile(text, options + ' ' + more);
   ++compiled_from_source_;
   entries_[program.get()] = {key, "", !cache_.folder().empty()};
   return program;

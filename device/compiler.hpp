@@ -16,7 +16,8 @@ struct Source {
   std::string name;                     // Stands for the files: sources with one name have the same files.
   std::string defines;                  // Preprocessor lines that go before the files.
   std::vector<std::string_view> files;  // Embedded text, in order.
-  int register_cap = 0;                 // Must follow from the defines.
+  int register_cap = 0;                 // This and the next must follow from the defines.
+  std::string options;                  // For the compiler, beyond the device's own.
 
   void define(std::string_view macro, Size value);
   std::string key() const { return name + '\n' + defines; }
@@ -73,6 +74,7 @@ class Compiler {
   BinaryCache cache_;
   Compiling compiling_;
   std::unordered_map<std::string, std::shared_ptr<Program>> programs_;
+  std::unordered_map<std::string, Error> failures_;  // So that no source is compiled in vain twice.
   std::unordered_map<const Program*, CacheEntry> entries_;
   std::vector<UsedKernel>* used_ = nullptr;
   std::unordered_map<std::string, std::shared_ptr<void>> companions_;

@@ -31,7 +31,7 @@ enum class DeviceKind { gpu, cpu, accelerator };
 
 // An instruction of the tensor cores, matrix cores or XMX units. It adds up in 32 bits, or in f64.
 struct MatrixInstruction {
-  enum class Family { mma, wgmma };
+  enum class Family { mma, wgmma, mfma, wmma, dpas };
 
   Family family;
   std::string_view inputs;  // "f16", "bf16", "tf32" or "f64".
@@ -39,6 +39,12 @@ struct MatrixInstruction {
   int n;
   int k;
   bool is_far_ahead;  // Of the device's ordinary arithmetic in that type.
+
+  // The rest is for those that a sub-group calls from OpenCL C. A lane holds sums of one column.
+  std::string_view function;
+  std::string_view element;  // The type of its operands' elements there.
+  int row_run = 0;           // Neighbouring rows that one lane holds. The lanes of a column take such runs in turn.
+  int copies = 1;            // Lanes that hold each element of an operand.
 };
 
 struct DeviceInfo {
@@ -57,19 +63,30 @@ struct DeviceInfo {
   Size memory_bytes = 0;
   Size max_allocation = 0;
   bool has_f64 = false;
-  bool caps_registers = false;  // Whether its compiler can be told how many registers a work-item may have.
-  int ptx_level = 0;  // The compute capability, as 90 for 9.0, where kernels may hold inline PTX. Only those read it.
-  bool overlaps_launches = false;         // Whether a kernel that asks for it starts while the one before it ends.
-  bool has_warp_groups = false;           // Whether kernels may use tensor maps, clusters and wgmma.
-  bool links_at_launch = false;           // Whether its driver starts the system's linker for a kernel's first launch.
-  bool cuts_loops_short = false;          // Whether a work-item silently leaves its loops after some number of rounds.
+  bool caps_registers = false;     // Whether its compiler can be told how many registers a work-item may have.
+  int cuda_capability = 0;         // What the CUDA back end compiles for, as 90 for 9.0.
+  int ptx_level = 0;               // The compute capability, where kernels may hold inline PTX. Only those read it.
+  bool overlaps_launches = false;  // Whether a kernel that asks for it starts while the one before it ends.
+  bool has_warp_groups = false;    // Whether kernels may use tensor maps, clusters and wgmma.
+  bool links_at_launch = false;    // Whether its driver starts the system's linker for a kernel's first launch.
+  bool cuts_loops_short = false;   // Whether a work-item silently leaves its loops after some number of rounds.
   Size max_launch_items = Size{1} << 30;  // Some devices count work-items in 32 bits.
+
+  bool is_portable = false;  // Whether it is treated as one of an unknown vendor.
+
+  // What a GPU's OpenCL compiler offers beyond release 1.2.
+  std::string language_option;        // Selects a later OpenCL C, which the next two need.
+  bool has_device_atomics = false;    // With acquire and release, and as wide as its widest scalar.
+  int sub_group_size = 0;             // That kernels can count on; 0 if there is none.
+  bool has_matrix_functions = false;  // Its vendor's, for whichever matrix instructions the architecture has.
 
   // These follow from its architecture. For an unknown one they stay as they are.
   std::vector<int> sub_group_sizes;
   std::vector<MatrixInstruction> matrix_instructions;
   int unit_registers = 65536;         // Words of 32 bits, in each compute unit.
   int item_registers = 128;           // Those that a work-item can count on.
+  int most_item_registers = 128;      // That it can have where few run at once.
+  std::string more_registers_option;  // Doubles those, and halves the work-items that run at once.
   Size unit_local_bytes = 0;          // In each compute unit.
   bool has_async_copy = false;        // From global to local memory, past the registers.
   bool has_device_ordering = false;   // Whether work-groups of one launch can wait for each other's results.

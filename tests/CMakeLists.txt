@@ -11,29 +11,29 @@ endif()
 
 add_executable(tilefit-tests
   main.cpp fuzz/readers.cpp
-  support/fake_variant.cpp support/gemm_case.cpp support/rig.cpp support/shell.cpp
+  support/cross_compiler.cpp support/fake_variant.cpp support/gemm_case.cpp support/rig.cpp support/shell.cpp
   apps/cluster_test.cpp apps/command_test.cpp apps/durability_test.cpp
   apps/report_test.cpp apps/sharing_test.cpp apps/stress_test.cpp apps/workload_test.cpp
   blas/drop_in_test.cpp blas/forwarding_test.cpp
   compat/released_test.cpp
   db/exchange_test.cpp db/store_test.cpp
-  device/device_test.cpp
+  device/device_test.cpp device/other_vendors_test.cpp
   dispatch/api_test.cpp dispatch/application_test.cpp dispatch/dispatcher_test.cpp dispatch/host_test.cpp
   dispatch/stored_winners_test.cpp dispatch/library_test.cpp dispatch/recorder_test.cpp
   dispatch/edge_call_test.cpp dispatch/guest_test.cpp dispatch/overlap_test.cpp dispatch/plans_test.cpp
   dispatch/portfolio_test.cpp
-  kernels/cases_test.cpp
+  kernels/cases_test.cpp kernels/stand_in_test.cpp
   kernels/cholesky_test.cpp kernels/description_test.cpp kernels/gemm_test.cpp kernels/simulator_test.cpp
   kernels/element_test.cpp kernels/gemm_math_test.cpp kernels/gemm_plan_test.cpp kernels/gemm_staging_test.cpp
   kernels/solve_test.cpp
-  kernels/gemm_bias_test.cpp kernels/cholesky_plan_test.cpp kernels/complex_test.cpp kernels/amd_test.cpp kernels/mesa_test.cpp
+  kernels/gemm_bias_test.cpp kernels/cholesky_plan_test.cpp kernels/complex_test.cpp kernels/cross_compile_test.cpp kernels/mesa_test.cpp
   kernels/fingerprint_test.cpp kernels/plan_check_test.cpp kernels/inverse_test.cpp
   kernels/solve_variants_test.cpp kernels/update_test.cpp
   tuner/measure_test.cpp tuner/portfolio_test.cpp tuner/search_test.cpp tuner/tune_test.cpp tuner/worker_test.cpp)
 if(TILEFIT_HAS_CUDA)
   target_sources(tilefit-tests PRIVATE device/nvidia_driver_test.cpp dispatch/cuda_test.cpp kernels/nvrtc_test.cpp)
 endif()
-tilefit_embed(tilefit-tests support/fake_gemm.cl)
+tilefit_embed(tilefit-tests support/fake_gemm.cl support/matrix_layouts.cl support/matrix_stand_ins.cl)
 tilefit_strict(tilefit-tests)
 target_compile_options(tilefit-tests PRIVATE -O1)  # Builds sooner.
 target_compile_definitions(tilefit-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS DOCTEST_CONFIG_USE_STD_HEADERS

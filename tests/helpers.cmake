@@ -17,6 +17,7 @@ function(test_helper name kind source)
 endfunction()
 
 test_helper(empty_platform MODULE support/empty_platform.c)
+test_helper(fake_gpu MODULE support/fake_gpu.c _GNU_SOURCE)
 test_helper(file_faults MODULE support/file_faults.c _GNU_SOURCE)
 test_helper(tilefit-test-application PROGRAM support/application.c)
 

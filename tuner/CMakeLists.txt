@@ -8,7 +8,7 @@ tilefit_layer(tuner
   run/result_store.cpp run/run_log.cpp run/schedule.cpp run/timing_lock.cpp
   search/acquisition.cpp search/candidates.cpp search/features.cpp search/grid.cpp search/history.cpp
   search/model.cpp search/replay.cpp search/strategy.cpp search/surrogate.cpp search/sweep.cpp search/triangular.cpp
-  verify/audit.cpp verify/fixture.cpp
+  verify/audit.cpp verify/fixture.cpp verify/matrix_functions.cpp verify/variant_checks.cpp
   worker/candidate_runner.cpp worker/compile_pool.cpp worker/process.cpp worker/protocol.cpp worker/server.cpp
   worker/surveyor.cpp worker/worker.cpp)
 tilefit_embed(tilefit_tuner measure/ceilings.cl measure/delay.cl measure/dominant.cl verify/compare.cl)

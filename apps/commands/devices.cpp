@@ -1,11 +1,11 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "apps/commands/commands.hpp"
 #include "apps/input/shared_options.hpp"
 #include "apps/output/json_output.hpp"
 #include "apps/output/text_output.hpp"
 #include "base/text.hpp"
-#include "device/architecture.hpp"
 #include "device/backends.hpp"
 #include "dispatch/select/catalog.hpp"
 #include "dispatch/select/stored.hpp"
@@ -20,34 +20,16 @@ Json describe_device(const DeviceInfo& device, const Catalog& catalog, const Cei
     if (hardware_of(winner.row.device) != device.hardware) continue;
     ++(software_of(winner.row.device) == device.software ? winners : from_other_drivers);
   }
-  Json instructions = Json::array();
-  for (const MatrixInstruction& instruction : device.matrix_instructions) instructions.push_back(describe(instruction));
   const auto portfolios = std::ranges::count_if(catalog.portfolios, [&](const StoredPortfolio& stored) {
     return has_identity_of(stored.row->device, device) && stored.beats_defaults();
   });
-  return {{"id", device.id},
-          {"name", device.name},
-          {"backend", device.software.backend},
-          {"kind", name_of(device.kind)},
-          {"platform", device.platform},
-          {"driver", device.software.driver},
-          {"compiler", device.software.compiler},
-          {"vendor", device.hardware.vendor},
-          {"model", device.hardware.model},
-          {"architecture", device.hardware.architecture.empty() ? Json() : Json(device.hardware.architecture)},
-          {"compute_units", device.hardware.compute_units},
-          {"max_group_size", device.max_group_size},
-          {"local_bytes", device.local_bytes},
-          {"memory_bytes", device.memory_bytes},
-          {"max_allocation", device.max_allocation},
-          {"f64", device.has_f64},
-          {"sub_group_sizes", device.sub_group_sizes},
-          {"matrix_instructions", instructions},
-          {"tuned", winners > 0 || portfolios > 0},
-          {"portfolios", portfolios},
-          {"winners", winners},
-          {"winners_from_other_drivers", from_other_drivers},
-          {"ceilings", ceilings.empty() ? Json() : Json(ceilings)}};
+  Json row = device_row(device);
+  row.update({{"tuned", winners > 0 || portfolios > 0},
+              {"portfolios", portfolios},
+              {"winners", winners},
+              {"winners_from_other_drivers", from_other_drivers},
+              {"ceilings", ceilings.empty() ? Json() : Json(ceilings)}});
+  return row;
 }
 
 // A name ends with its unit.
@@ -64,6 +46,8 @@ void print_device(const DeviceInfo& device, const Json& row, const Ceilings& cei
   fmt::print("  limits    {} compute units, work-groups of {}, {} KiB local memory, {} MiB memory, {}f64\n",
              device.hardware.compute_units, device.max_group_size, device.local_bytes >> 10, device.memory_bytes >> 20,
              device.has_f64 ? "" : "no ");
+  if (const std::vector<std::string> instructions = row["matrix_instructions"]; !instructions.empty())
+    fmt::print("  matrices  {}\n", fmt::join(instructions, ", "));
   if (!ceilings.empty()) {
     std::string line;
     for (const auto& [name, value] : ceilings) {

@@ -1,3 +1,5 @@
+#include "apps/commands/export.hpp"
+
 #include <set>
 #include <sstream>
 
@@ -37,9 +39,12 @@ class NameFilter {
   std::set<std::string> met_;
 };
 
+}  // namespace
+
 // Both formats start as a database of their own, into which the records are merged as an import would. That has no
 // name, so nothing of it stays if the command is interrupted.
-db::Tally write_export(const Path& database, const Arguments& arguments, const Path& file, bool is_json) {
+db::Tally write_export(const Path& database, const Arguments& arguments, const Path& file, bool is_json,
+                       bool with_trials) {
   const StoredDeviceFilter devices(arguments.all("device"));
   NameFilter<Op> ops(arguments.list("op"));
   NameFilter<Type> types(arguments.list("type"));
@@ -47,7 +52,7 @@ db::Tally write_export(const Path& database, const Arguments& arguments, const P
     const bool has_op = ops.admits(problem.op);
     return types.admits(problem.type) && has_op;
   };
-  const db::Filter filter{std::cref(devices), admits, arguments.has("trials")};
+  const db::Filter filter{std::cref(devices), admits, with_trials};
   db::Connection ours(database, db::Connection::Access::read);
   db::Connection merged({}, db::Connection::Access::scratch);
   db::Tally tally =
@@ -64,6 +69,8 @@ db::Tally write_export(const Path& database, const Arguments& arguments, const P
   return tally;
 }
 
+namespace {
+
 ExitStatus run(const Arguments& arguments) {
   const Path file = arguments.text("FILE").value();
   const Path database = database_path(arguments);
@@ -72,7 +79,8 @@ ExitStatus run(const Arguments& arguments) {
   require(!is_same_file(file, database), "{} is the database that is being read; name another file",
           printable(file.string()));
   try {
-    print_tally(write_export(database, arguments, file, ending == ".json"), arguments.has("json"));
+    print_tally(write_export(database, arguments, file, ending == ".json", arguments.has("trials")),
+                arguments.has("json"));
   } catch (const db::Error& error) {
     fail(Fault::device, "cannot export {} to {}: {}", printable(database.string()), printable(file.string()),
          printable(error.what()));

@@ -1,5 +1,6 @@
 #include <deque>
 #include "apps/commands/commands.hpp"
+#include "apps/commands/verify_all.hpp"
 #include "apps/input/problem_selection.hpp"
 #include "apps/output/json_output.hpp"
 #include "apps/output/text_output.hpp"
@@ -12,6 +13,8 @@ namespace tilefit {
 namespace {
 
 ExitStatus run(const Arguments& arguments) {
+  if (arguments.has("all")) return verify_all(arguments);
+  require(!arguments.has("report"), "--report is for --all");
   const ProblemSelection problems(arguments);
   const AuditSettings settings{.database = writable_database_path(arguments),
                                .worker = own_workers(),
@@ -78,8 +81,13 @@ ExitStatus run(const Arguments& arguments) {
 Command verify_command() {
   return {"verify",
           "Checks the winners and portfolios that may run here, and quarantines kernels that fail\n"
-          "The library then passes them over on that device. One that passes a later check is released.",
-          "tilefit verify --device gpu", problem_options({{"builtin", "", "The built-in winners too"}}), run};
+          "The library then passes them over on that device. One that passes a later check is released.\n"
+          "With --all, it checks every variant instead, and writes a report and an export that you can send us.",
+          "tilefit verify --device gpu",
+          problem_options({{"builtin", "", "The built-in winners too"},
+                           {"all", "", "Every variant that runs on the device, in every type, on known answers"},
+                           {"report", "FILE", "Where --all writes; tilefit-report.json by default"}}),
+          run};
 }
 
 }  // namespace tilefit

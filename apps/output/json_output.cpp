@@ -1,6 +1,8 @@
 #include "apps/output/json_output.hpp"
 
 #include <fmt/format.h>
+#include "device/architecture.hpp"
+#include "device/backends.hpp"
 #include "kernels/core/portfolio.hpp"
 
 namespace tilefit {
@@ -9,6 +11,31 @@ namespace tilefit {
 Json object_in(const std::string& text) {
   const Json json = text.size() <= 8192 ? Json::parse(text, nullptr, false) : Json();
   return json.is_object() ? json : Json::object();
+}
+
+Json device_row(const DeviceInfo& device) {
+  Json instructions = Json::array();
+  for (const MatrixInstruction& instruction : device.matrix_instructions) instructions.push_back(describe(instruction));
+  return {{"id", device.id},
+          {"name", device.name},
+          {"backend", device.software.backend},
+          {"kind", name_of(device.kind)},
+          {"platform", device.platform},
+          {"driver", device.software.driver},
+          {"compiler", device.software.compiler},
+          {"vendor", device.hardware.vendor},
+          {"model", device.hardware.model},
+          {"architecture", device.hardware.architecture.empty() ? Json() : Json(device.hardware.architecture)},
+          {"compute_units", device.hardware.compute_units},
+          {"max_group_size", device.max_group_size},
+          {"local_bytes", device.local_bytes},
+          {"memory_bytes", device.memory_bytes},
+          {"max_allocation", device.max_allocation},
+          {"f64", device.has_f64},
+          {"sub_group_sizes", device.sub_group_sizes},
+          {"matrix_instructions", instructions},
+          {"device_atomics", device.has_device_ordering},
+          {"portable", device.is_portable}};
 }
 
 Json problem_row(const std::string& device, const std::string& device_name, const Problem& p) {

@@ -13,6 +13,9 @@ using Json = nlohmann::ordered_json;
 // Empty if the text is no JSON object.
 Json object_in(const std::string& text);
 
+// What is known of a device without a database.
+Json device_row(const DeviceInfo& device);
+
 // A row with the problem's keys; those that do not apply are null.
 Json problem_row(const std::string& device, const std::string& device_name, const Problem& problem);
 

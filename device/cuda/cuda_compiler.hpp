@@ -14,7 +14,9 @@ class CudaCompiler : public ProgrammableDevice {
 
   const DeviceInfo& info() const final { return info_; }
   std::string_view prelude() const final { return compiler_prelude(); }
-  std::string build_options(int register_cap) const final { return compiler_options(info_.ptx_level, register_cap); }
+  std::string build_options(int register_cap) const final {
+    return compiler_options(info_.cuda_capability, register_cap);
+  }
   std::unique_ptr<Program> compile(const std::string& source, const std::string& options) override;
 
   std::unique_ptr<Program> load(const std::string& binary, const std::string& options) override;

@@ -8,10 +8,10 @@
 
 namespace tilefit::cuda {
 
-std::unique_ptr<CudaDevice> CudaDevice::behind(CUstream stream) {
+std::unique_ptr<CudaDevice> CudaDevice::behind(CUstream stream, Treatment treatment) {
   start_driver();
   Context context = context_of(stream);
-  const DeviceInfo info = describe_usable(device_of(context));
+  const DeviceInfo info = treated(describe_usable(device_of(context)), treatment);
   return std::make_unique<CudaDevice>(std::move(context), info, &compiler_for(info));
 }
 

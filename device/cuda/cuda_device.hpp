@@ -3,6 +3,7 @@
 
 #include "device/cuda/context.hpp"
 #include "device/cuda/cuda_compiler.hpp"
+#include "device/portable.hpp"
 
 namespace tilefit::cuda {
 
@@ -11,7 +12,7 @@ class CudaDevice final : public CudaCompiler {
   CudaDevice(Context context, DeviceInfo info, const Nvrtc* nvrtc)
       : CudaCompiler(std::move(info), nvrtc), context_(std::move(context)) {}
   // The device and context that an application's stream belongs to.
-  static std::unique_ptr<CudaDevice> behind(CUstream stream);
+  static std::unique_ptr<CudaDevice> behind(CUstream stream, Treatment treatment);
 
   Buffer allocate(Size bytes) override;
   std::unique_ptr<Queue> make_queue() override;

@@ -46,6 +46,7 @@ DeviceInfo describe(CUdevice device) {
        .max_allocation = static_cast<Size>(memory),
        .has_f64 = true,
        .caps_registers = true,
+       .cuda_capability = capability,
        .ptx_level = capability,
        .overlaps_launches = capability >= 90,
        .has_warp_groups = capability == warp_group_capability});
@@ -67,7 +68,9 @@ int attribute_of(int device, int name) {
   return value;
 }
 
-const Nvrtc& compiler_for(const DeviceInfo& info) { return Nvrtc::for_device(info.ptx_level, driver_version() / 1000); }
+const Nvrtc& compiler_for(const DeviceInfo& info) {
+  return Nvrtc::for_device(info.cuda_capability, driver_version() / 1000);
+}
 
 DeviceInfo describe_usable(int device) {
   DeviceInfo info = describe(device);

@@ -36,6 +36,7 @@ struct Api {
   TILEFIT_SYMBOL(clGetProgramBuildInfo);
   TILEFIT_SYMBOL(clReleaseProgram);
   TILEFIT_SYMBOL(clCreateKernel);
+  TILEFIT_SYMBOL(clCreateKernelsInProgram);
   TILEFIT_SYMBOL(clGetKernelWorkGroupInfo);
   TILEFIT_SYMBOL(clSetKernelArg);
   TILEFIT_SYMBOL(clReleaseKernel);

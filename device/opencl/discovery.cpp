@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "device/architecture.hpp"
 #include "device/opencl/driver_needs.hpp"
+#include "device/opencl/features.hpp"
 #include "device/opencl/opencl_device.hpp"
 
 namespace tilefit::opencl {
@@ -17,6 +18,7 @@ namespace {
 constexpr cl_device_info nv_pci_bus = 0x4008;
 constexpr cl_device_info nv_pci_slot = 0x4009;
 constexpr cl_device_info nv_pci_domain = 0x400A;
+constexpr cl_device_info amd_topology = 0x4037;
 constexpr cl_device_info khr_pci_bus_info = 0x410F;
 
 template <class Value>
@@ -41,6 +43,12 @@ std::string unit_of(cl_device_id device, const DeviceInfo& info) {
     if (has_extension(device, "cl_nv_device_attribute_query")) {
       return pci_unit(property<cl_uint>(device, nv_pci_domain), property<cl_uint>(device, nv_pci_bus),
                       property<cl_uint>(device, nv_pci_slot) >> 3);
+    }
+    if (has_extension(device, "cl_amd_device_attribute_query")) {
+      // It begins with the kind of bus, and ends with the bus, the device and the function. It has no domain.
+      constexpr unsigned char pci_express = 1;
+      const auto topology = property<std::array<unsigned char, 24>>(device, amd_topology);
+      if (topology[0] == pci_express) return pci_unit(0, topology[21], topology[22]);
     }
   } catch (const Error&) {
     // Older drivers have the extension without these properties.
@@ -146,6 +154,7 @@ DeviceInfo describe(cl_device_id device) {
   // For a wider grid, PoCL would compile each kernel again: in the midst of a call, and to code that no check has run.
   if (info.links_at_launch) info.max_launch_items = 65534;
   info.cuts_loops_short = info.name.starts_with("llvmpipe");  // After 65,535 in all.
+  add_optional_features(device, info);
   return with_capabilities(std::move(info));
 }
 
@@ -164,7 +173,7 @@ std::unique_ptr<ProgrammableDevice> open_device(const DeviceInfo& info) {
   cl_int status = CL_SUCCESS;
   Owned<cl_context> context(api().clCreateContext(properties.data(), 1, &device, nullptr, nullptr, &status));
   check(status, "clCreateContext");
-  return std::make_unique<OpenclDevice>(std::move(context), device, *found);
+  return std::make_unique<OpenclDevice>(std::move(context), device, info);
 }
 
 }  // namespace tilefit::opencl

@@ -6,19 +6,19 @@
 #include "device/dialect.hpp"
 #include "device/opencl/discovery.hpp"
 #include "device/opencl/driver_needs.hpp"
+#include "device/opencl/features.hpp"
 #include "device/opencl/opencl_program.hpp"
 #include "device/opencl/opencl_queue.hpp"
 
 namespace tilefit::opencl {
 namespace {
 
-std::string options_for(cl_device_id device) {
+std::string options_for(cl_device_id device, const DeviceInfo& info) {
   std::string options(opencl_dialect.usual_options);
   const auto arithmetic = query<cl_device_fp_config>(api().clGetDeviceInfo, device, CL_DEVICE_SINGLE_FP_CONFIG);
   if ((arithmetic & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0)
     options += fmt::format(" {}", opencl_dialect.rounding_option);
-  if (has_extension(device, "cl_nv_compiler_options"))
-    options += fmt::format(" {}", opencl_dialect.spill_report_option);
+  if (info.caps_registers) options += fmt::format(" {}", opencl_dialect.spill_report_option);
   return options;
 }
 
@@ -27,16 +27,20 @@ Buffer own(cl_mem memory) { return std::shared_ptr<_cl_mem>(memory, Release{}); 
 }  // namespace
 
 OpenclDevice::OpenclDevice(Owned<cl_context> context, cl_device_id device, DeviceInfo info)
-    : context_(std::move(context)), device_(device), info_(std::move(info)), options_(options_for(device)) {
+    : context_(std::move(context)),
+      device_(device),
+      info_(std::move(info)),
+      options_(options_for(device, info_)),
+      prelude_(prelude_for(info_)) {
   require_sound_threads(context_.get(), device_, info_);
 }
 
-std::unique_ptr<OpenclDevice> OpenclDevice::behind(cl_command_queue queue) {
+std::unique_ptr<OpenclDevice> OpenclDevice::behind(cl_command_queue queue, Treatment treatment) {
   auto* context = query<cl_context>(api().clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT);
   auto* device = query<cl_device_id>(api().clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
   check(api().clRetainContext(context), "clRetainContext");
   Owned<cl_context> owned(context);
-  return std::make_unique<OpenclDevice>(std::move(owned), device, describe(device));
+  return std::make_unique<OpenclDevice>(std::move(owned), device, treated(describe(device), treatment));
 }
 
 bool OpenclDevice::is_behind(cl_command_queue queue) const {
@@ -105,8 +109,6 @@ std::unique_ptr<Queue> OpenclDevice::make_queue() {
   check(status, "clCreateCommandQueue");
   return std::make_unique<OpenclQueue>(queue.get());
 }
-
-std::string_view OpenclDevice::prelude() const { return opencl_dialect.prelude; }
 
 std::string OpenclDevice::build_options(int register_cap) const {
   if (register_cap == 0 || !info_.caps_registers) return options_;

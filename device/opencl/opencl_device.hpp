@@ -1,8 +1,8 @@
 // One OpenCL device within a context, ours or the application's.
 #pragma once
 
-#include "device/device.hpp"
 #include "device/opencl/api.hpp"
+#include "device/portable.hpp"
 
 namespace tilefit::opencl {
 
@@ -20,14 +20,14 @@ class OpenclDevice final : public ProgrammableDevice {
   OpenclDevice(Owned<cl_context> context, cl_device_id device, DeviceInfo info);
 
   // The device and context that an application's queue belongs to.
-  static std::unique_ptr<OpenclDevice> behind(cl_command_queue queue);
+  static std::unique_ptr<OpenclDevice> behind(cl_command_queue queue, Treatment treatment);
   bool is_behind(cl_command_queue queue) const;
 
   const DeviceInfo& info() const override { return info_; }
   Buffer allocate(Size bytes) override;
   std::unique_ptr<Queue> make_queue() override;
 
-  std::string_view prelude() const override;
+  std::string_view prelude() const override { return prelude_; }
   std::string build_options(int register_cap) const override;
   std::unique_ptr<Program> compile(const std::string& source, const std::string& options) override;
   std::unique_ptr<Program> load(const std::string& binary, const std::string& options) override;
@@ -49,6 +49,7 @@ class OpenclDevice final : public ProgrammableDevice {
   cl_device_id device_;
   DeviceInfo info_;
   std::string options_;
+  std::string prelude_;
 };
 
 }  // namespace tilefit::opencl

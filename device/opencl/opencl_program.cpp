@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "device/opencl/discovery.hpp"
 
 namespace tilefit::opencl {
 namespace {
@@ -45,9 +46,29 @@ class OpenclProgram final : public Program {
     return binaries[ours - devices.begin()];
   }
 
-  Size spill_bytes() const override { return spill_bytes_in(log_of(program_.get(), device_)); }
+  // NVIDIA's compiler says so in its log, and Intel's on request.
+  Size spill_bytes() const override {
+    return std::max(spill_bytes_in(log_of(program_.get(), device_)), intel_spill_bytes());
+  }
 
  private:
+  Size intel_spill_bytes() const {
+    constexpr cl_kernel_work_group_info spill_size = 0x4109;
+    if (!has_extension(device_, "cl_intel_subgroup_matrix_multiply_accumulate")) return 0;
+    cl_uint count = 0;
+    check(api().clCreateKernelsInProgram(program_.get(), 0, nullptr, &count), "clCreateKernelsInProgram");
+    std::vector<cl_kernel> kernels(count);
+    check(api().clCreateKernelsInProgram(program_.get(), count, kernels.data(), nullptr), "clCreateKernelsInProgram");
+    cl_ulong largest = 0;
+    for (cl_kernel kernel : kernels) {
+      const Owned<cl_kernel> owner(kernel);
+      cl_ulong bytes = 0;  // It stays so where the driver does not know.
+      api().clGetKernelWorkGroupInfo(kernel, device_, spill_size, sizeof(bytes), &bytes, nullptr);
+      largest = std::max(largest, bytes);
+    }
+    return static_cast<Size>(largest);
+  }
+
   template <class T>
   bool fetch(cl_program_info name, std::vector<T>& values) const {
     return api().clGetProgramInfo(program_.get(), name, std::span(values).size_bytes(), values.data(), nullptr) ==

@@ -69,7 +69,7 @@ class CudaHandle final : public tilefit_handle_s {
 std::unique_ptr<tilefit_handle_s> make_cuda_handle(CUstream stream, const tilefit_options_s& options) {
   options.require_workspace_in(TILEFIT_CUDA_MEMORY);
   std::unique_ptr<CudaDevice> device;
-  start_drivers([&] { device = CudaDevice::behind(stream); });
+  start_drivers([&] { device = CudaDevice::behind(stream, options.device_treatment()); });
   const auto [location, memory, bytes] = options.workspace;
   if (memory == nullptr) return std::make_unique<CudaHandle>(std::move(device), stream, options, GrowingBuffer());
   require_workspace(*device, memory, bytes);

@@ -78,7 +78,7 @@ std::unique_ptr<tilefit_handle_s> make_opencl_handle(cl_command_queue queue, con
   require(queue != nullptr, "create: queue is null");
   options.require_workspace_in(TILEFIT_OPENCL_MEMORY);
   std::unique_ptr<OpenclDevice> device;
-  start_drivers([&] { device = OpenclDevice::behind(queue); });
+  start_drivers([&] { device = OpenclDevice::behind(queue, options.device_treatment()); });
   if (options.workspace.memory == nullptr)
     return std::make_unique<OpenclHandle>(std::move(device), queue, options, GrowingBuffer());
 

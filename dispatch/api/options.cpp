@@ -12,6 +12,10 @@ std::string tilefit_options_s::variable(const char* name) const {
   return ignore_environment ? std::string() : tilefit::environment(name);
 }
 
+tilefit::Treatment tilefit_options_s::device_treatment() const {
+  return treatment ? *treatment : tilefit::treatment_named(variable("TILEFIT_PORTABLE"));
+}
+
 tilefit::Compiling tilefit_options_s::allowed_compiling() const {
   if (compiling) return *compiling;
   const std::string wanted = variable("TILEFIT_COMPILE");
@@ -60,9 +64,10 @@ tilefit::Dispatcher::Settings tilefit_options_s::dispatcher_settings(const tilef
       .registry = registry,
       .compiling = allowed_compiling()};
   if (log != nullptr) {
-    settings.log = [callback = log, data = log_data](const std::string& line) { callback(data, line.c_str()); };
-  } else if (tilefit::wants_log(variable("TILEFIT_LOG"))) {
-    settings.log = [](const std::string& line) { std::fputs((line + '\n').c_str(), stderr); };
+    settings.warn = [callback = log, data = log_data](const std::string& line) { callback(data, line.c_str()); };
+  } else {
+    settings.warn = [](const std::string& line) { std::fputs((line + '\n').c_str(), stderr); };
   }
+  if (log != nullptr || tilefit::wants_log(variable("TILEFIT_LOG"))) settings.log = settings.warn;
   return settings;
 }

@@ -5,6 +5,7 @@
 
 #include <optional>
 
+#include "device/portable.hpp"
 #include "dispatch/select/dispatcher.hpp"
 
 struct tilefit_options_s {
@@ -24,11 +25,14 @@ struct tilefit_options_s {
     tilefit::Memory memory = nullptr;
     tilefit::Size bytes = 0;  // An OpenCL buffer knows its own.
   } workspace;
-  const tilefit::Registry* registry = &tilefit::built_in_variants();  // No public call sets it.
+  // No public call sets these two.
+  const tilefit::Registry* registry = &tilefit::built_in_variants();
+  std::optional<tilefit::Treatment> treatment;
 
   // Empty if the environment is ignored.
   std::string variable(const char* name) const;
 
+  tilefit::Treatment device_treatment() const;
   tilefit::Compiling allowed_compiling() const;
   // Libraries keep memory of their own, and may compile. So either limit rules them out, as does a ban on compiling.
   tilefit::Kernels allowed_kernels() const;

@@ -169,8 +169,9 @@ bool HostHandle::is_pinned(const CallOperand& operand) {
 
 std::unique_ptr<HostHandle> make_host_handle(const std::string& selector, const tilefit_options_s& options) {
   options.require_workspace_in(TILEFIT_HOST_MEMORY);
-  return std::make_unique<HostHandle>(open_device(selector.empty() ? options.variable("TILEFIT_DEVICE") : selector),
-                                      options);
+  return std::make_unique<HostHandle>(
+      open_device(selector.empty() ? options.variable("TILEFIT_DEVICE") : selector, options.device_treatment()),
+      options);
 }
 
 }  // namespace tilefit

@@ -90,9 +90,18 @@ const Selection& Dispatcher::logged(const Problem& problem, Selection& selection
   return selection;
 }
 
+void Dispatcher::warn_of(const Variant& broken, const Error& error, const Variant& instead) {
+  constexpr size_t longest_cause = 240;
+  if (&broken == &instead || !settings_.warn || !warned_of_.insert(&broken).second) return;
+  settings_.warn(printable(fmt::format(
+      "tilefit: {} does not work on {}, so {} runs instead; `tilefit verify --all` writes a report. {}", broken.name(),
+      device().name, instead.name(), std::string_view(error.what()).substr(0, longest_cause))));
+}
+
 Selection Dispatcher::choose(const Problem& problem, Kernels kernels) {
   const Setting setting{problem, device()};
   std::vector<std::string> skipped;
+  std::vector<std::pair<const Variant*, Error>> broken;
   Selection selection;
   Fault last_fault = Fault::unsupported;
   const auto takes = [&](const Candidate& candidate) {
@@ -105,10 +114,13 @@ Selection Dispatcher::choose(const Problem& problem, Kernels kernels) {
       if (error.fault() == Fault::out_of_memory) throw;
       if (last_fault != Fault::not_prepared) last_fault = error.fault();
       skipped.push_back(candidate.description + ": " + error.what());
+      if (candidate.origin == Origin::fallback && (error.fault() == Fault::build || error.fault() == Fault::device))
+        broken.emplace_back(candidate.choice.variant, error);
       return false;
     }
     if (candidate.needs_check) selection.reason += ", which passed a check here; tuning again may find a better one";
     for (const std::string& text : skipped) selection.reason += "; skipped " + text;
+    for (const auto& [variant, error] : broken) warn_of(*variant, error, *candidate.choice.variant);
     return true;
   };
 

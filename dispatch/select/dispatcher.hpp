@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "dispatch/select/checked_plans.hpp"
 #include "dispatch/select/selector.hpp"
@@ -32,6 +33,7 @@ class Dispatcher {
     std::function<void(const std::string&)> log;
     const Registry* registry = &built_in_variants();
     Compiling compiling = Compiling::as_needed;
+    std::function<void(const std::string&)> warn;  // Gets a line for each variant whose default is broken here.
   };
 
   Dispatcher(ProgrammableDevice& device, Settings settings);
@@ -53,6 +55,7 @@ class Dispatcher {
  private:
   Selection choose(const Problem& problem, Kernels kernels);
   Choice choose_without_workspace(const Problem& problem);
+  void warn_of(const Variant& broken, const Error& error, const Variant& instead);
   const Selection& logged(const Problem& problem, Selection& selection) const;
   const DeviceInfo& device() const { return compiler().device().info(); }
 
@@ -60,6 +63,7 @@ class Dispatcher {
   CheckedPlans plans_;
   std::vector<std::unique_ptr<Selector>> selectors_;  // In the order in which they are asked.
   bool is_quiet_ = false;
+  std::unordered_set<const Variant*> warned_of_;
   std::array<std::unordered_map<Problem, Selection, ProblemHash>, 2> selections_;  // By Kernels.
 };
 

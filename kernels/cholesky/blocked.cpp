@@ -56,8 +56,7 @@ class BlockedVariant final : public VariantOf<Blocked> {
     const Size n = setting.problem.n;
     const bool has_rivals = !is_complex(setting.problem.type);
     if (has_rivals && setting.on_cpu()) return reject("it has no vectors");
-    if (has_rivals && has_tile_schedule(setting.device))
-      return reject("its launches take longer than a whole schedule of tiles");
+    if (has_rivals && setting.device.max_group_size >= 128) return reject("other variants need far fewer launches");
     if (b.block > std::max<Size>(8, 2 * n - 1) || b.outer_block > std::max<Size>(64, 2 * n - 1)) {
       return reject("a smaller block already covers the matrix");
     }

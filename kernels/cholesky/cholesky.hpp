@@ -13,6 +13,8 @@ extern const Operation potrf;
 extern const Families cholesky_families;
 
 const Variant& cholesky_blocked();
+const Variant& cholesky_fused();
+const Variant& cholesky_fused_panels();
 const Variant& cholesky_lanes();
 const Variant& cholesky_panels();
 const Variant& cholesky_strips();

@@ -6,6 +6,7 @@
 #include "embedded/kernels/common/team.cl.hpp"
 #include "embedded/kernels/common/warp.cl.hpp"
 #include "kernels/cholesky/cholesky.hpp"
+#include "kernels/common/cooperation.hpp"
 
 namespace tilefit {
 namespace {
@@ -51,7 +52,7 @@ class TeamVariant final : public VariantOf<Team> {
   bool suits(Setting setting) const override {
     const Problem& p = setting.problem;
     const bool fills_device = p.batch >= setting.device.hardware.compute_units;
-    const Size largest = !has_tile_schedule(setting.device) ? largest_modelled : p.type == Type::c32 ? 128 : 64;
+    const Size largest = !has_ptx_ordering(setting.device) ? largest_modelled : p.type == Type::c32 ? 128 : 64;
     return !setting.on_cpu() && p.n <= (fills_device ? largest : 64);
   }
 
@@ -171,8 +172,10 @@ Verdict check_team(const Team& t, Setting setting) {
 std::vector<Team> suggested_teams(Setting setting) {
   const Problem& p = setting.problem;
   const Size n = p.n;
-  // Wider panels spill on AMD's cards.
-  if (is_complex(p.type) && setting.device.ptx_level == 0) return {{8, n <= 8 ? 8 : n <= 32 ? 16 : 64, 1, 4}};
+  // Wider panels spill on AMD's cards, and in f64 on Intel's.
+  const bool is_tight = is_complex(p.type) ? setting.device.ptx_level == 0
+                                           : needs_f64(p.type) && !setting.device.more_registers_option.empty();
+  if (is_tight) return {{8, n <= 8 ? 8 : n <= 32 ? 16 : 64, 1, 4}};
   if (n <= 8) return {{8, 8}, {8, 4, 2}};
   if (n <= 16) return {{16, 8, 2}, {16, 16}, {8, 8, 2, 8, 64, 16}};
   if (n <= 32) return {{16, 16, 1, 8, 64, 32}, {32, 32}, {32, 16, 2}, {8, 8, 2}};

@@ -58,15 +58,15 @@ FUNCTION void store(Place to, const LOCAL Number* tile, bool is_diagonal) {
   }
 }
 
-// From a tile into a row for each work-item of the first warp, or back.
-FUNCTION void move_row(Number* row, LOCAL Number* tile, bool back) {
+// From a row of a tile into registers, or back.
+FUNCTION void move_row(Number* row, LOCAL Number* tile, unsigned i, bool back) {
   const int run = UPLO == UPPER ? RUN : 1;
   UNROLL
   for (int j = 0; j < TILE; j += run) {
     if (back) {
-      write_local(tile + at(thread_index(), j), row + j, run);
+      write_local(tile + at(i, j), row + j, run);
     } else {
-      read_local(row + j, tile + at(thread_index(), j), run);
+      read_local(row + j, tile + at(i, j), run);
     }
   }
 }
@@ -87,10 +87,10 @@ FUNCTION void fetch_factor(LOCAL Number* tile, Place from) {
   }
 }
 
-// tile = tile L^-H, by the first warp.
+// tile = tile L^-H, by a work-item for each row.
 FUNCTION void solve(LOCAL Number* tile, const LOCAL Number* factor) {
   Number row[TILE];
-  move_row(row, tile, false);
+  move_row(row, tile, thread_index(), false);
   UNROLL
   for (int first = 0; first < TILE; first += RUN) {
     UNROLL
@@ -108,21 +108,25 @@ FUNCTION void solve(LOCAL Number* tile, const LOCAL Number* factor) {
       }
     }
   }
-  move_row(row, tile, true);
+  move_row(row, tile, thread_index(), true);
 }
 
 // Of a column, the elements that are read while its pivot is inverted. The widest would not fit beside the row.
 #define EARLY_READS (RUN > 1 ? TILE : 8)
 
-// Factors a diagonal tile, by the first warp, and gives the number of good pivots before the first bad one.
+// The work-items that meet at a warp's barrier. Those beyond a tile's rows repeat the others' work, and write nothing.
+#define FACTORING (HAS_WARPS ? SMALLER(WARP, THREADS) : THREADS)
+
+// Factors a diagonal tile, by the first of those, and gives the number of good pivots before the first bad one.
 //
 // Each column is shown in `columns` from its pivot on, before it is scaled. A work-item's row moves up by one register
 // with each column, so PHASE columns can share the code of one.
 FUNCTION int factor(LOCAL Number* tile, LOCAL Number* columns) {
-  const unsigned lane = thread_index();
+  const unsigned lane = FACTORING == TILE ? thread_index() : thread_index() % TILE;
+  const bool writes = FACTORING == TILE || thread_index() < TILE;
   Number row[TILE];
-  move_row(row, tile, false);
-  columns[lane] = row[0];
+  move_row(row, tile, lane, false);
+  if (writes) columns[lane] = row[0];
   warp_barrier();
   Scalar pivot = real_part(columns[0]);
   int good = TILE;
@@ -142,10 +146,10 @@ FUNCTION int factor(LOCAL Number* tile, LOCAL Number* columns) {
       const Number share = times_real(finished, inverse);
       // The next pivot comes first, as all else waits for it.
       row[0] = minus_times(row[1], share, conjugate(shown[1]));
-      column[TILE + (lane - j - 1) % TILE] = row[0];
+      if (writes) column[TILE + (lane - j - 1) % TILE] = row[0];
       warp_barrier();
       pivot = real_part(column[TILE]);
-      tile[at(lane, j)] = finished;
+      if (writes) tile[at(lane, j)] = finished;
       UNROLL
       for (int i = 2; i < TILE - first; ++i) {
         if (i >= EARLY_READS) shown[i] = column[i];
@@ -153,6 +157,6 @@ FUNCTION int factor(LOCAL Number* tile, LOCAL Number* columns) {
       }
     }
   }
-  tile[at(lane, lane)] = number(sqrt(real_part(columns[lane * TILE])));
+  if (writes) tile[at(lane, lane)] = number(sqrt(real_part(columns[lane * TILE])));
   return good;
 }

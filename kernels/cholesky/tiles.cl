@@ -95,9 +95,10 @@ FUNCTION int perform(Task task, LOCAL Number* ring) {
   if (task.factors) move_sums(diagonal_sums, diagonal, true);
   show_tiles(task, task.column + 1, solves);
 
-  // Without warp barriers, all work-items must meet at the same ones.
+  // PoCL needs every task to meet the same barriers.
   int good = TILE;
-  if ((task.factors && is_first_warp) || PTX_LEVEL < 80) good = factor(diagonal, own);
+  const bool takes_part = FACTORING == THREADS || thread_index() < FACTORING;
+  if ((task.factors && takes_part) || ON_CPU) good = factor(diagonal, own);
   group_barrier();
   if (task.factors) store(place_of(task, task.row, task.row), diagonal, true);
   return task.factors && good < TILE && task.row * TILE + good < task.height ? task.row * TILE + good + 1 : 0;
@@ -105,7 +106,7 @@ FUNCTION int perform(Task task, LOCAL Number* ring) {
 
 // The panel starts at `a`, which is column `first` of its matrix, and has `columns` of tiles. Matrices take turns in
 // cohorts. `counters` holds the next ticket and then the rows' progress, and starts as zeros.
-KERNEL(THREADS)
+WARP_KERNEL(THREADS)
 cholesky_tiles(Size first_group, Size first, int height, int columns, unsigned tasks, unsigned batch, unsigned cohort,
                MATRIX(a), GLOBAL unsigned* counters, GLOBAL int* info, Size info_offset) {
   LOCAL_POOL(pool, STAGES * STAGE_NUMBERS * sizeof(Number));

@@ -6,10 +6,13 @@
 #include "embedded/kernels/cholesky/tile_product.cl.hpp"
 #include "embedded/kernels/cholesky/tiles.cl.hpp"
 #include "embedded/kernels/common/async_copy.cl.hpp"
+#include "embedded/kernels/common/device_atomics.cl.hpp"
+#include "embedded/kernels/common/sub_group.cl.hpp"
 #include "embedded/kernels/common/warp.cl.hpp"
 #include "embedded/kernels/gemm/mma_ptx.cl.hpp"
 #include "kernels/cholesky/cholesky.hpp"
 #include "kernels/cholesky/recursion.hpp"
+#include "kernels/common/cooperation.hpp"
 #include "kernels/core/variant_of.hpp"
 #include "kernels/gemm/matrix_units.hpp"
 
@@ -46,6 +49,11 @@ Size counter_bytes(Size height, Size batch) { return (1 + tiles_along(height) * 
 // Beyond this order, one launch is usually bound by what its tiles read.
 Size largest_whole(const Problem& p) { return needs_f64(p.type) ? 3072 : 4096; }
 
+// Whether a warp has a work-item for each row of a tile. Elsewhere the schedule is only a candidate.
+bool has_wide_warps(const DeviceInfo& device) {
+  return has_ptx_ordering(device) || (has_tile_schedule(device) && device.sub_group_size >= tile);
+}
+
 // The pivots of one matrix form a chain through its columns of tiles, which overlaps all other work as memory traffic
 // does elsewhere. That work is counted for each compute unit.
 constexpr auto terms = std::to_array<CostTerm>({
@@ -73,7 +81,8 @@ class TilesVariant : public VariantOf<Tiles> {
             {.name = name,
              .scope = {ops::potrf, blas_types, {"uplo"}},
              .revision = 1,
-             .files = {number_source(), embedded::kernels_common_async_copy, embedded::kernels_cholesky_signals,
+             .files = {number_source(), embedded::kernels_common_device_atomics, embedded::kernels_common_async_copy,
+                       embedded::kernels_cholesky_signals, embedded::kernels_common_sub_group,
                        embedded::kernels_common_warp, embedded::kernels_gemm_mma_ptx, embedded::kernels_cholesky_tile,
                        embedded::kernels_cholesky_tile_product, embedded::kernels_cholesky_tiles},
              .parameters = with_schedule_axes(std::move(more)),
@@ -84,11 +93,14 @@ class TilesVariant : public VariantOf<Tiles> {
   static Tiles fitting(Setting setting) {
     const Problem& p = setting.problem;
     if (setting.on_cpu()) return {.warps = 1, .phase = 32, .resident = 1};
+    if (!has_wide_warps(setting.device)) return {.phase = 32, .resident = 1};
     const Size tasks = tasks_in(p.n, p.n) * p.batch;
     const int phase = is_complex(p.type) ? 4 : 8;
     if (tasks < 16 * Size{setting.device.hardware.compute_units})
       return {.phase = phase, .resident = p.batch < 16 ? 1 : 4};
-    if (p.type == Type::c64 || (p.batch == 1 && p.n > largest_whole(p))) return {.phase = phase};
+    if (p.type == Type::c64 || (is_complex(p.type) && setting.device.ptx_level == 0) ||
+        (p.batch == 1 && p.n > largest_whole(p)))
+      return {.phase = phase};
     return {.warps = 2, .phase = phase, .resident = 8};
   }
 
@@ -166,7 +178,8 @@ class TilesVariant : public VariantOf<Tiles> {
       source.define("conjugates_a", 0);
       source.define("conjugates_b", 1);
     }
-    source.define("ptx_level", setting.device.ptx_level);
+    source.define("on_cpu", setting.on_cpu() ? 1 : 0);
+    define_cooperation(source, setting.device, tile);
   }
 };
 
@@ -176,7 +189,7 @@ class WholeVariant final : public TilesVariant {
       : TilesVariant("cholesky_tiles", {launch_axis("cohort", &Tiles::cohort, {64, 256, 1024, 4096})}, terms) {}
 
   bool suits(Setting setting) const override {
-    return has_tile_schedule(setting.device) && setting.problem.n <= largest_whole(setting.problem);
+    return has_wide_warps(setting.device) && setting.problem.n <= largest_whole(setting.problem);
   }
 
  private:
@@ -245,7 +258,7 @@ class PanelsVariant final : public TilesVariant {
                       launch_axis("outer_block", &Tiles::outer_block, {128, 256, 512, 768, 1024, 2048, 4096}),
                       launch_axis("tail", &Tiles::tail, {128, 1024, 1536, 2048, 3072, 4096})}) {}
 
-  bool suits(Setting setting) const override { return has_tile_schedule(setting.device); }
+  bool suits(Setting setting) const override { return has_wide_warps(setting.device); }
 
   std::vector<Child> children(const Problem& p) const override {
     return {{"trailing", typical_trailing_update(p, p.n >= 8192 ? 1024 : 512)}};
@@ -270,11 +283,11 @@ class PanelsVariant final : public TilesVariant {
     const Problem& p = setting.problem;
     if (p.n >= 8192) t.outer_block = 1024;
     // The panels' small tiles are bound by the cache, so in f64 they leave more to the GEMM.
-    if (p.batch == 1 && p.n > largest_whole(p) && p.math == Math::native && !setting.on_cpu()) {
+    if (p.batch == 1 && p.n > largest_whole(p) && p.math == Math::native && has_ptx_ordering(setting.device)) {
       t = needs_f64(p.type) ? Tiles{.phase = 4, .resident = 2, .outer_block = p.n > 12288 ? 4096 : 1024, .tail = 3072}
                             : Tiles{.warps = 2, .resident = 6, .panel = 1024, .outer_block = 4096, .tail = 4096};
     }
-    if (p.type == Type::c64 && !setting.on_cpu()) t = {.phase = 4, .resident = 2};
+    if (p.type == Type::c64 && has_wide_warps(setting.device)) t = {.phase = 4, .resident = 2};
     if (p.n <= t.tail) t.panel = t.outer_block = t.tail = 128;
     Tiles narrower = t;
     narrower.panel = std::min(t.panel, 256);

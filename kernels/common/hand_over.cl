@@ -1,6 +1,6 @@
 // Numbers that one work-group hands to others of the same launch. Their memory starts with all bits set, which no value
-// that is handed over has, so each is its own signal and nothing needs a fence. OpenCL promises nothing between
-// work-groups, so without PTX this serves only a CPU, whose atomic operations order all memory.
+// that is handed over has, so each is its own signal and nothing needs a fence. OpenCL 1.2 promises nothing between
+// work-groups, so without PTX or DEVICE_ATOMICS this serves only a CPU, whose atomic operations order all memory.
 
 #define SCALAR_WORDS ((int)sizeof(Scalar) / 4)
 
@@ -37,6 +37,23 @@ FUNCTION Scalar shown_scalar(GLOBAL Scalar* from) {
   Scalar value;
   asm volatile("ld.relaxed.gpu.global." SCALAR_FORMAT " %0, [%1];" : "=" SCALAR_REGISTER(value) : "l"(from));
   return value;
+}
+
+#elif DEVICE_ATOMICS
+
+#if defined(TYPE_F64)
+#define BITS_NAME ulong
+#else
+#define BITS_NAME uint
+#endif
+
+FUNCTION void show_scalar(GLOBAL Scalar* to, Scalar value) {
+  device_store(BITS_NAME, to, JOIN(as_, BITS_NAME)(value), memory_order_relaxed);
+}
+
+FUNCTION Scalar shown_scalar(GLOBAL Scalar* from) {
+  const BITS_NAME bits = device_load(BITS_NAME, from, memory_order_relaxed);
+  return JOIN(as_, SCALAR_NAME)(bits);
 }
 
 #else

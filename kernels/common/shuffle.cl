@@ -1,9 +1,11 @@
-// The value that another work-item of the same warp holds. Without PTX it goes through `scratch`, which has room for
-// one from each work-item, and the whole work-group has to meet here.
-#if PTX_LEVEL >= 70
+// The value that one work-item of the warp holds; all name the same. Without warps it goes through `scratch`, which has
+// room for one from each work-item.
+#if HAS_WARPS
 
 FUNCTION Scalar shuffle_scalar(Scalar value, int lane) {
-#if defined(TYPE_F64)
+#if SUB_GROUP > 0
+  value = sub_group_broadcast(value, (unsigned)lane);
+#elif defined(TYPE_F64)
   asm volatile(
       "{ .reg .b32 low, high;\n"
       "mov.b64 {low, high}, %0;\n"
@@ -32,7 +34,7 @@ FUNCTION Number from_lane(Number value, int lane, LOCAL Number* scratch) {
   group_barrier();
   scratch[thread_index()] = value;
   group_barrier();
-  return scratch[thread_index() / 32 * 32 + lane];
+  return scratch[thread_index() / WARP * WARP + lane];
 }
 
 #endif

@@ -25,19 +25,19 @@ constexpr auto equivalences = std::to_array<Equivalence>({
     // gemm_direct
     {"b801637e18e700fd89b545c4d80be1f4", {"ac9d5f771f1e0684e8833aaffe03549b", "ced824715fbcb649169f6891e76daa3c"}},
     // gemm_wgmma
-    {"d3cae75fb1fa40216a2f232b82eaf720", {"923abdf842a4cca2f6b0d88e63363b7f", "6df5946fc435222cc3176c84c0a8c2e2"}},
+    {"d3cae75fb1fa40216a2f232b82eaf720", {"420d1b6ad681c57aeb7477820b398a49", "c9b600fd82dff92efb47039a2447b6fe"}},
     // gemm_mma
-    {"b90c566cc6d3704de67d3cc520208cc2", {"cfe1f33a2d76f3f6e8ea63683b60c8e2", "03ce2f2384cee6e09bcefe1cad826341"}},
+    {"b90c566cc6d3704de67d3cc520208cc2", {"98591ad12a7e1b634c95228f119bbb66", "a9d7ab2c225eb38987a7c21a3324c8ac"}},
     // gemm_tiled
-    {"d9f66a722028809fc37adb58bb945054", {"278d80e31e38670ffeec10a43c4c2fb3", "fdf207efe2106fecc2abe20f2be14de1"}},
+    {"d9f66a722028809fc37adb58bb945054", {"45723c0fbedfdb144ec2fe1c94e5a0d4", "16f2254c00c9e24a3a8d03aaad29b7ab"}},
     // gemm_plain
     {"79854b3c9d95de5fa67917384e395f16", {"658283e7a0bb3fe2cd5585eed02b8bc6", "37c8f2b09505f11fcb52ab39399b5a57"}},
     // cholesky_strips
     {"4573b0e824883319c2d3a4cb4e2289c1", {"658b84e4311946414f04552ae3edc6dd", "15b2b440435fd9125275e0fdfc72cd87"}},
     // cholesky_team
-    {"08c6015061b229711fbedae8819f0e2e", {"f4f10a3a3c1f328ee924445410ab4c89", "497a21a38e76d0bec33b20c54b058c56"}},
+    {"08c6015061b229711fbedae8819f0e2e", {"566b395df0180dc3c8cf8b75ee26579a", "a209f5a946d9fd70e128f94719e420b8"}},
     // cholesky_tiles and cholesky_panels
-    {"f42a5b3259fe00fdcbf0c1f8cece08ff", {"e348a9035e03dc54a987aeeab9ad8f02", "ff4d6a0ac289e2a214c79346b2987b7a"}},
+    {"f42a5b3259fe00fdcbf0c1f8cece08ff", {"c1053c4d2b68dc98e5f61f2c64f2cbf2", "ab0e3cefecac83ee10f88ea5e6ec502f"}},
     // cholesky_blocked
     {"9d2951cea61215d02bb3fc4303e9e2fd", {"433ed37092ab3c09fa8b7130319d3ad6", "1d39cc883cccac70ab3231ea3f457a53"}},
     // trsm_blocked

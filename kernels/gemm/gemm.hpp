@@ -30,6 +30,7 @@ extern const Families gemm_families;
 void only_scale_c(Request& request);
 
 const Variant& gemm_by_reals();
+const Variant& gemm_cooperative();
 const Variant& gemm_lanes();
 const Variant& gemm_plain();
 const Variant& gemm_tiled();

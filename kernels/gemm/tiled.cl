@@ -133,6 +133,8 @@ FUNCTION void multiply(Number sums[SUMS_N][SUMS_M], Operand a, Operand b, Size k
     for (int p = 1; p < TILE_K; ++p) {
       read_fragments(&fragments[p % 2], buffers + current, p);
       accumulate(sums, &fragments[(p - 1) % 2]);
+      UNROLL
+      for (int s = 0; s < SUMS_N * SUMS_M; ++s) settle(sums[s / SUMS_M][s % SUMS_M]);
     }
 #if ASYNC_COPIES
     await_copies(LOCAL_BUFFERS - 2);

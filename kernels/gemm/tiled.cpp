@@ -81,6 +81,9 @@ bool is_safe_from_spills(const Tiled& t, Setting setting) {
   const Type type = setting.problem.type;
   const int registers = setting.device.item_registers;
   if (registers < 128) return t.data_registers(type) <= registers;
+  // Where registers come on request, many fetches of f64 for each work-item exceed even those.
+  if (!setting.device.more_registers_option.empty() && needs_f64(type) && t.threads() < 128)
+    return t.data_registers(type) <= 100;
   if (is_complex(type)) return t.data_registers(type) <= (setting.device.has_async_copy ? 208 : 160);
   return setting.device.has_async_copy || t.sum_bytes(type) <= (registers > 128 && !needs_f64(type) ? 512 : 256);
 }

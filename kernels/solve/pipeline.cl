@@ -6,7 +6,7 @@
 
 #define EDGE (BLOCK / 4)  // Work-items along each edge of a tile. Each holds 4 x 4 of it.
 #define THREADS (EDGE * EDGE)
-#define OWN_ROWS (BLOCK / 32)  // Of a work-item that substitutes.
+#define OWN_ROWS (BLOCK / WARP)  // Of a work-item that substitutes.
 #define PITCH (BLOCK + 1)
 #define HANDED (BLOCK * SIDES)
 #define PART_PITCH (HANDED + 1)
@@ -109,8 +109,8 @@ FUNCTION Number sum_of_parts(const LOCAL Number* first) {
 // Each work-item finds the next STEP unknowns for itself, so that they change hands together. They are the work-items'
 // unknowns number `r`, from the lane `first` on.
 FUNCTION void take_step(Number* x, int r, int first, const LOCAL Number* block, LOCAL Number* scratch) {
-  const int lane = thread_index() % 32;
-  const LOCAL Number* columns = block + (32 * r + first) * PITCH;
+  const int lane = thread_index() % WARP;
+  const LOCAL Number* columns = block + (WARP * r + first) * PITCH;
   Number known[STEP];
   UNROLL
   for (int j = 0; j < STEP; ++j) known[j] = from_lane(x[r], first + j, scratch);
@@ -118,11 +118,11 @@ FUNCTION void take_step(Number* x, int r, int first, const LOCAL Number* block, 
   for (int j = 0; j < STEP; ++j) {
     UNROLL
     for (int i = j + 1; i < STEP; ++i)
-      known[i] = minus_times(known[i], columns[j * PITCH + 32 * r + first + i], known[j]);
+      known[i] = minus_times(known[i], columns[j * PITCH + WARP * r + first + i], known[j]);
     UNROLL
     for (int q = 0; q < OWN_ROWS; ++q) {
       if (q < r) continue;
-      const Number less = minus_times(x[q], columns[j * PITCH + 32 * q + lane], known[j]);
+      const Number less = minus_times(x[q], columns[j * PITCH + WARP * q + lane], known[j]);
       if (q > r || lane > first + j) x[q] = less;
     }
   }
@@ -133,7 +133,7 @@ FUNCTION void substitute(Number* x, const LOCAL Number* block, LOCAL Number* scr
   UNROLL
   for (int r = 0; r < OWN_ROWS; ++r) {
     NO_UNROLL
-    for (int first = 0; first < 32; first += UNROLL_STEPS * STEP) {
+    for (int first = 0; first < WARP; first += UNROLL_STEPS * STEP) {
       UNROLL
       for (int step = 0; step < UNROLL_STEPS; ++step) take_step(x, r, first + step * STEP, block, scratch);
     }
@@ -141,7 +141,7 @@ FUNCTION void substitute(Number* x, const LOCAL Number* block, LOCAL Number* scr
 }
 
 // A chain is SIDES sides of one matrix. All chains take their blocks in turn.
-KERNEL(THREADS)
+WARP_KERNEL(THREADS)
 trsm_pipeline(Size first_group, int order, Size sides, unsigned chains, Number alpha, MATRIX(a), Size down, Size across,
               int is_unit, int conjugates, MATRIX(c), Size along, Size apart, GLOBAL Number* workspace) {
   LOCAL_POOL(pool, POOL_NUMBERS * sizeof(Number));
@@ -155,8 +155,8 @@ trsm_pipeline(Size first_group, int order, Size sides, unsigned chains, Number a
   const int top = turn / chains * BLOCK;
   GLOBAL Number* handed = after_tickets(workspace) + (Size)(turn % chains) * CEIL_DIV(order, BLOCK) * HANDED;
 
-  const bool substitutes = thread_index() < 32 * SIDES;
-  const int place = thread_index() / 32 % SIDES * BLOCK + thread_index() % 32;
+  const bool substitutes = thread_index() < WARP * SIDES;
+  const int place = thread_index() / WARP % SIDES * BLOCK + thread_index() % WARP;
   const Size side = (Size)(turn % chains % chains_of_matrix) * SIDES + place / BLOCK;
   const int row = top + place % BLOCK;
   const int rows = substitutes && side < sides ? order : 0;
@@ -166,7 +166,7 @@ trsm_pipeline(Size first_group, int order, Size sides, unsigned chains, Number a
   Scalar scales[OWN_ROWS];
   UNROLL
   for (int r = 0; r < OWN_ROWS; ++r) {
-    const int i = row + 32 * r;
+    const int i = row + WARP * r;
     x[r] = i < rows ? conjugate_if(conjugates, scaled_by(alpha, own[i * along])) : number(0);
     reciprocals[r] = i < rows && !is_unit ? MATRIX_OF(a, matrix)[i * (down + across)] : number(1);
   }
@@ -180,17 +180,17 @@ trsm_pipeline(Size first_group, int order, Size sides, unsigned chains, Number a
 
   sum_earlier_blocks(parts, &share, top / BLOCK, handed, buffers);
   // Without shuffles, all work-items must meet at the same barriers.
-  if (!substitutes && PTX_LEVEL >= 70) return;
+  if (!substitutes && HAS_WARPS) return;
   UNROLL
   for (int r = 0; r < OWN_ROWS; ++r)
-    x[r] = divided(minus(x[r], sum_of_parts(parts + place + 32 * r)), scales[r], reciprocals[r]);
+    x[r] = divided(minus(x[r], sum_of_parts(parts + place + WARP * r)), scales[r], reciprocals[r]);
   substitute(x, block, parts);
   UNROLL
   for (int r = 0; r < OWN_ROWS; ++r) {
-    if (substitutes) hand_over(handed + (Size)top * SIDES + place + 32 * r, x[r]);
+    if (substitutes) hand_over(handed + (Size)top * SIDES + place + WARP * r, x[r]);
   }
   UNROLL
   for (int r = 0; r < OWN_ROWS; ++r) {
-    if (row + 32 * r < rows) own[(row + 32 * r) * along] = conjugate_if(conjugates, x[r]);
+    if (row + WARP * r < rows) own[(row + WARP * r) * along] = conjugate_if(conjugates, x[r]);
   }
 }

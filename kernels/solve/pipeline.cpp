@@ -1,7 +1,10 @@
+#include "embedded/kernels/common/device_atomics.cl.hpp"
 #include "embedded/kernels/common/hand_over.cl.hpp"
 #include "embedded/kernels/common/shuffle.cl.hpp"
+#include "embedded/kernels/common/sub_group.cl.hpp"
 #include "embedded/kernels/solve/divisor.cl.hpp"
 #include "embedded/kernels/solve/pipeline.cl.hpp"
+#include "kernels/common/cooperation.hpp"
 #include "kernels/common/hand_over.hpp"
 #include "kernels/core/variant_of.hpp"
 #include "kernels/solve/halving.hpp"
@@ -32,7 +35,8 @@ class PipelineVariant final : public VariantOf<Pipeline> {
             {.name = "trsm_pipeline",
              .scope = trsm_scope(),
              .revision = 1,
-             .files = {number_source(), embedded::kernels_common_shuffle, embedded::kernels_common_hand_over,
+             .files = {number_source(), embedded::kernels_common_device_atomics, embedded::kernels_common_sub_group,
+                       embedded::kernels_common_shuffle, embedded::kernels_common_hand_over,
                        embedded::kernels_solve_divisor, embedded::kernels_solve_pipeline},
              .parameters = {axis("block", &Pipeline::block, {32, 64}), axis("sides", &Pipeline::sides, {1, 2, 4, 8}),
                             axis("step", &Pipeline::step, {1, 2, 4, 8}),
@@ -44,7 +48,8 @@ class PipelineVariant final : public VariantOf<Pipeline> {
     const Problem& p = setting.problem;
     const Size order = order_of(p);
     const Size most_sides = Size{4096} * setting.device.hardware.compute_units / std::max<Size>(1, order);
-    return setting.device.has_device_ordering && order > 128 &&
+    const bool spills = p.type == Type::c64 && warp_of(setting.device) < 32;
+    return setting.device.has_device_ordering && order > 128 && !spills &&
            count_of_sides(p) * p.batch * operations_in(p.type) <= std::max<Size>(32, most_sides);
   }
 
@@ -54,9 +59,11 @@ class PipelineVariant final : public VariantOf<Pipeline> {
     if (const Verdict verdict = check_hand_over(setting); !verdict) return verdict;
     if (setting.on_cpu() && (t.block > 32 || t.step * t.unroll_steps > 2))
       return reject("a CPU compiles many barriers slowly");
-    if (t.step * t.unroll_steps > 32) return reject("the steps exceed a warp's unknowns");
+    const int warp = warp_of(setting.device);
+    if (t.block < warp) return reject("a warp has more work-items than the block has unknowns");
+    if (t.step * t.unroll_steps > warp) return reject("the steps exceed a warp's unknowns");
     if (t.threads() > setting.device.max_group_size) return reject("the work-group is too large");
-    if (32 * t.sides > t.threads()) return reject("there are more sides than warps");
+    if (warp * t.sides > t.threads()) return reject("there are more sides than warps");
     if (t.pool_numbers() * bytes_of(p.type) + 1024 > setting.device.pool_bytes)
       return reject("the block exceeds local memory");
     if (order_of(p) >= 1 << 30 || t.groups(p) >= Size{1} << 31) return reject("its tickets would exceed 32 bits");
@@ -90,13 +97,16 @@ class PipelineVariant final : public VariantOf<Pipeline> {
     if (setting.on_cpu()) return {{32, 2, 2, 1}};
     const Size all = count_of_sides(p);
     const int sides = all <= 2 ? 1 : all <= 24 || p.type == Type::c64 ? 2 : 4;
-    return {{64, sides}, {32, std::min(sides, 2)}};
+    const int unroll_steps = std::min(8, warp_of(setting.device) / 4);
+    // A narrow warp has many unknowns in each work-item.
+    if (warp_of(setting.device) < 32 && is_complex(p.type)) return {{32, std::min(sides, 2), 2, 2}};
+    return {{64, sides, 4, unroll_steps}, {32, std::min(sides, 2), 4, unroll_steps}};
   }
 
   void define_derived(Source& source, const Pipeline& t, Setting setting) const override {
     if (t.register_cap < 256) source.register_cap = t.register_cap;
     source.define("pool_numbers", t.pool_numbers());
-    source.define("ptx_level", setting.device.ptx_level);
+    define_cooperation(source, setting.device);
   }
 
   std::unique_ptr<Plan> plan(const Parts& parts) const override {

@@ -70,6 +70,13 @@ Problem ragged(const Problem& problem) {
   return small;
 }
 
+// Has unknowns after the largest block of one launch.
+Problem beyond_one_block(const Problem& problem) {
+  Problem larger = resized(problem, with_rest_of(order_of(problem), 540), with_rest_of(count_of_sides(problem), 4));
+  larger.batch = 1;
+  return larger;
+}
+
 Problem fraction(const Problem& problem) {
   const Size order = order_of(problem);
   if (problem.batch < 16)
@@ -122,6 +129,7 @@ constexpr Operation ops::trsm{
     .traffic = traffic,
     .cases = solve_cases,
     .ragged = ragged,
+    .further_ragged = beyond_one_block,
     .fraction = fraction,
     .workload = workload<ops::trsm>,
 };

@@ -22,6 +22,7 @@ inline Scope solver_scope(Op op) { return {op, blas_types, {"uplo", "side"}}; }
 // One of the two triangular solves of a potrs or posv.
 Problem substitution_in(const Problem& solver, bool forward);
 
+const Variant& trsm_fused();
 const Variant& trsm_pipeline();
 const Variant& trsm_team();
 const Variant& trsm_blocked();

@@ -130,7 +130,7 @@ FUNCTION void turn_tile(LOCAL Number* tile, bool is_diagonal, int row, int n, in
     Scalar pivot = is_diagonal && row < n ? real_part(*diagonal) : 1;
     // Without shuffles, all work-items must meet at the same barriers.
     bool is_found = true;
-    if (is_diagonal || PTX_LEVEL < 70) is_found = find_by_substitution(rotation, &pivot, tile, element, shown);
+    if (is_diagonal || !HAS_WARPS) is_found = find_by_substitution(rotation, &pivot, tile, element, shown);
     const bool is_good = find_in_turn(rotation, &pivot, tile, element, is_found || !is_diagonal ? 0 : STRIP, shown);
     if (is_diagonal) {
       hand_over(handed + 2 * r * STRIP, rotation[0]);
@@ -158,7 +158,7 @@ FUNCTION void report(const Strip* strip, int own_bad, GLOBAL Number* verdict, Si
 }
 
 // Each strip hands over a cosine and a sine for each column and vector, and then its verdict.
-KERNEL(THREADS)
+WARP_KERNEL(THREADS)
 update_pipeline(Size first_group, int n, int rank, unsigned batch, MATRIX(c), int is_upper, MATRIX(v), Size v_down,
                 Size v_across, int conjugates, GLOBAL Number* workspace, int is_fresh, GLOBAL int* info,
                 Size info_offset) {

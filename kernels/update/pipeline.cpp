@@ -1,9 +1,12 @@
 #include "embedded/kernels/common/async_copy.cl.hpp"
+#include "embedded/kernels/common/device_atomics.cl.hpp"
 #include "embedded/kernels/common/hand_over.cl.hpp"
 #include "embedded/kernels/common/shuffle.cl.hpp"
+#include "embedded/kernels/common/sub_group.cl.hpp"
 #include "embedded/kernels/common/warp.cl.hpp"
 #include "embedded/kernels/update/pipeline.cl.hpp"
 #include "embedded/kernels/update/rotation.cl.hpp"
+#include "kernels/common/cooperation.hpp"
 #include "kernels/common/hand_over.hpp"
 #include "kernels/core/layout.hpp"
 #include "kernels/core/variant_of.hpp"
@@ -23,20 +26,25 @@ struct Pipeline {
   Size pool_numbers() const { return (stages * (strip + 1) + 3 + rank) * strip; }
 };
 
+// They go their own way, so they must not share a warp with the strip.
+bool has_movers(const DeviceInfo& device) { return device.ptx_level > 0 || device.sub_group_size == strip; }
+
 Size strips_in(const Problem& p) { return ceil_div(p.n, strip) * p.batch; }
 
 class PipelineVariant final : public VariantOf<Pipeline> {
  public:
   PipelineVariant()
-      : VariantOf({.name = "update_pipeline",
-                   .scope = update_scope(),
-                   .revision = 1,
-                   .files = {number_source(), embedded::kernels_common_warp, embedded::kernels_common_shuffle,
-                             embedded::kernels_common_async_copy, embedded::kernels_common_hand_over,
-                             embedded::kernels_update_rotation, embedded::kernels_update_pipeline},
-                   .parameters = {axis("movers", &Pipeline::movers, {0, 1, 2, 4}),
-                                  axis("stages", &Pipeline::stages, {2, 3, 4}),
-                                  axis("rank", &Pipeline::rank, {4, 16, 64})}}) {}
+      : VariantOf(
+            {.name = "update_pipeline",
+             .scope = update_scope(),
+             .revision = 1,
+             .files = {number_source(), embedded::kernels_common_device_atomics, embedded::kernels_common_sub_group,
+                       embedded::kernels_common_warp, embedded::kernels_common_shuffle,
+                       embedded::kernels_common_async_copy, embedded::kernels_common_hand_over,
+                       embedded::kernels_update_rotation, embedded::kernels_update_pipeline},
+             .parameters = {axis("movers", &Pipeline::movers, {0, 1, 2, 4}),
+                            axis("stages", &Pipeline::stages, {2, 3, 4}),
+                            axis("rank", &Pipeline::rank, {4, 16, 64})}}) {}
 
   bool suits(Setting setting) const override { return setting.device.has_device_ordering && setting.problem.n > 8; }
 
@@ -45,7 +53,7 @@ class PipelineVariant final : public VariantOf<Pipeline> {
     const Problem& p = setting.problem;
     if (const Verdict verdict = check_hand_over(setting); !verdict) return verdict;
     if (p.n == 0 || p.k == 0) return reject("there is nothing to turn");
-    if (t.movers > 0 && setting.on_cpu()) return reject("a CPU runs one warp at a time");
+    if (t.movers > 0 && !has_movers(setting.device)) return reject("a strip is not a warp of its own here");
     if (t.threads() > setting.device.max_group_size) return reject("the work-group is too large");
     if (t.pool_numbers() * bytes_of(p.type) + 1024 > setting.device.pool_bytes)
       return reject("the tiles exceed local memory");
@@ -65,7 +73,7 @@ class PipelineVariant final : public VariantOf<Pipeline> {
 
   std::vector<Pipeline> suggest(Setting setting) const override {
     const bool fills_device = setting.problem.batch >= 4 * Size{setting.device.hardware.compute_units};
-    const int movers = fills_device || setting.on_cpu() ? 0 : 4;
+    const int movers = fills_device || !has_movers(setting.device) ? 0 : 4;
     return {{movers, 2}, {movers, 3, 4}};
   }
 
@@ -73,7 +81,7 @@ class PipelineVariant final : public VariantOf<Pipeline> {
     source.define("downdates", is_downdate(setting.problem) ? 1 : 0);
     source.define("pool_numbers", t.pool_numbers());
     source.define("unrolled", setting.on_cpu() ? 0 : 1);
-    source.define("ptx_level", setting.device.ptx_level);
+    define_cooperation(source, setting.device, strip);
   }
 
   std::unique_ptr<Plan> plan(const Parts& parts) const override {

@@ -29,7 +29,7 @@ class NvidiaTarget final : public AbsentDevice {
       : AbsentDevice(nvidia_device(capability, "cuda")), nvrtc_(cuda::Nvrtc::for_device(capability, driver_major)) {}
 
   std::string_view prelude() const override { return cuda::compiler_prelude(); }
-  std::string build_options(int cap) const override { return cuda::compiler_options(info().ptx_level, cap); }
+  std::string build_options(int cap) const override { return cuda::compiler_options(info().cuda_capability, cap); }
   std::unique_ptr<Program> compile(const std::string& source, const std::string& options) override {
     std::string log;
     const std::string binary = nvrtc_.compile(source, options + " --ptxas-options=-v", &log);

@@ -10,20 +10,21 @@ namespace tilefit::test {
 
 class CompiledProgram final : public Program {
  public:
-  CompiledProgram(std::string binary, int max_group_size)
-      : binary_(std::move(binary)), kernel_{.max_group_size = max_group_size} {}
+  CompiledProgram(std::string binary, int max_group_size, Size spill_bytes = 0)
+      : binary_(std::move(binary)), kernel_{.max_group_size = max_group_size}, spill_bytes_(spill_bytes) {}
 
   const Kernel& kernel(const std::string& name, KernelTraits /*traits*/) override {
-    CHECK_MESSAGE((contains(binary_, ".text." + name + '\0') || contains(binary_, ".amdhsa_kernel " + name + '\n')),
+    CHECK_MESSAGE((contains(binary_, ".text." + name + '\0') || contains(binary_, "kernel " + name + '\n')),
                   "there is no kernel ", name);
     return kernel_;
   }
   std::string binary() const override { return binary_; }
-  Size spill_bytes() const override { return 0; }
+  Size spill_bytes() const override { return spill_bytes_; }
 
  private:
   std::string binary_;
   Kernel kernel_;
+  Size spill_bytes_;
 };
 
 class AbsentDevice : public ProgrammableDevice {

@@ -17,6 +17,7 @@ inline DeviceInfo nvidia_device(int capability, const std::string& backend) {
                             .max_allocation = Size{20} << 30,
                             .has_f64 = true,
                             .caps_registers = true,
+                            .cuda_capability = capability,
                             .ptx_level = capability,
                             .overlaps_launches = backend == "cuda" && capability >= 90,
                             .has_warp_groups = backend == "cuda" && capability == 90});

@@ -59,6 +59,10 @@ bool runs_with_any_transposes(const Variant& variant, const Config& config, Sett
   return true;
 }
 
+std::vector<Config> first_and_last(const std::vector<Config>& configs) {
+  return configs.size() <= 2 ? configs : std::vector{configs.front(), configs.back()};
+}
+
 std::vector<std::string> test_devices() {
   std::vector<DeviceInfo> devices = select_devices(list_devices(), environment("TILEFIT_TEST_DEVICE"));
   const auto others = std::stable_partition(devices.begin(), devices.end(),
@@ -74,6 +78,7 @@ std::vector<std::string> test_devices() {
 Options plain_options() {
   Options options;
   options.ignore_environment().builtin(false).cache(environment("TILEFIT_TEST_CACHE"));
+  options.get()->treatment = usual_treatment();
   return options;
 }
 
@@ -132,10 +137,13 @@ Rig::Rig(const std::string& selector) : device_(open_device(selector)), queue_(d
 void Rig::for_each_kernel(const Problem& typical, const std::function<void(Handle&)>& test, Options options,
                           _cl_command_queue* queue) const {
   int kernels = 0;
+  const std::string only = environment("TILEFIT_TEST_VARIANT");
   for (const Variant* variant : built_in_variants()) {
-    if (variant->op() != typical.op) continue;
+    if (variant->op() != typical.op || (!only.empty() && variant->name() != only)) continue;
     const std::vector<Config> configs =
-        sample_configs(*variant, {typical, device_->info()}, is_full_run() && bytes_of(typical.type) > 2 ? 3 : 1);
+        !only.empty()
+            ? first_and_last(variant->suggestions({typical, device_->info()}))
+            : sample_configs(*variant, {typical, device_->info()}, is_full_run() && bytes_of(typical.type) > 2 ? 3 : 1);
     for (size_t i = 0; i < configs.size(); ++i, ++kernels) {
       // A CPU compiles slowly. Its plain run of a GEMM test takes the defaults in f32, and the samples in other types.
       if (!is_full_run() && device_->info().kind == DeviceKind::cpu && typical.op == ops::gemm &&
@@ -168,7 +176,7 @@ void Rig::for_each_kernel(const Problem& typical, const std::function<void(Handl
       for (const std::string& line : lines) FAIL_CHECK("another kernel ran: ", line);
     }
   }
-  CHECK(kernels >= 2);
+  if (only.empty()) CHECK(kernels >= 2);
 }
 
 }  // namespace tilefit::test

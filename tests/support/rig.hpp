@@ -48,6 +48,7 @@ class Rig {
 
   // Calls `test` with a handle for each variant of the problem's operation that runs here, with its default and with
   // sampled configs. A call that ends up in any other kernel fails the test, unless it has nothing to multiply.
+  // TILEFIT_TEST_VARIANT leaves only that variant, with its first and its last suggestion.
   void for_each_kernel(const Problem& typical, const std::function<void(Handle&)>& test,
                        Options options = plain_options(), _cl_command_queue* queue = nullptr) const;
 

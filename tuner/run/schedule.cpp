@@ -8,6 +8,7 @@
 #include "db/connection.hpp"
 #include "tuner/portfolio/portfolio_run.hpp"
 #include "tuner/run/pipeline.hpp"
+#include "tuner/verify/matrix_functions.hpp"
 
 namespace tilefit {
 namespace {
@@ -222,11 +223,13 @@ class Schedule {
 
 }  // namespace
 
-TuneReport tune_device(const DeviceInfo& device, const TuneSettings& settings, const Budget& budget, int lanes) {
+TuneReport tune_device(const DeviceInfo& found, const TuneSettings& settings, const Budget& budget, int lanes) {
+  DeviceInfo device = found;
   TuneReport report;
   Tasks tasks;
   Workload workload;
   try {
+    device = with_working_matrix_functions(found, settings, budget);
     for (const Problem& family : settings.families(device)) report.portfolios.push_back({device, family});
     Schedule(device, settings, budget, tasks).run(lanes, report.portfolios, workload);
   } catch (const Abandoned&) {

@@ -17,14 +17,23 @@ Auditor::Auditor(const DeviceInfo& device, const WorkerSettings& worker, const R
       worker_(worker, device, exchange_.path(), [] { return false; }) {}
 
 Outcome Auditor::examine(const Winner& winner) {
+  Choice choice;
   try {
-    const Choice choice = choice_of(registry_, winner.row.choice);
-    const Verdict verdict = check_choice(choice, {winner.problem, device_});
+    choice = choice_of(registry_, winner.row.choice);
+  } catch (const Error& error) {
+    return {Outcome::Kind::rejected, error.what()};
+  }
+  return examine(winner.problem, choice);
+}
+
+Outcome Auditor::examine(const Problem& problem, const Choice& choice) {
+  try {
+    const Verdict verdict = check_choice(choice, {problem, device_});
     require(static_cast<bool>(verdict), "{}", verdict.reason);
-    require_room_for(winner.problem, device_);
+    require_room_for(problem, device_);
     const TimingLock lock = TimingLock::for_measuring(device_, warn_);  // It would disturb a tuner.
-    if (Failure failure = worker_.check_ragged(winner.problem, choice)) return *failure;
-    return worker_.screen(winner.problem, choice, {.is_baseline = true});
+    if (Failure failure = worker_.check_ragged(problem, choice)) return *failure;
+    return worker_.screen(problem, choice, {.is_baseline = true});
   } catch (const Error& error) {
     if (error.fault() == Fault::no_device) throw;
     return {Outcome::Kind::rejected, error.what()};

@@ -29,6 +29,7 @@ class Auditor {
           std::function<void(const std::string&)> warn);
 
   // On ragged sizes and at its own size. It is rejected if this device would not run it.
+  Outcome examine(const Problem& problem, const Choice& choice);
   Outcome examine(const Winner& winner);
 
  private:

@@ -16,8 +16,8 @@ Message answer(const Message& request, const Registry& registry, Clock clock, st
   const auto choice = [&] { return parse_choice(registry, request.at("choice").get<ChoiceText>()); };
 
   if (verb == "open") {
-    std::unique_ptr<ProgrammableDevice> device =
-        (request.at("only_compiles") ? open_compiler : open_device)(request.at("device"));
+    const std::string id = request.at("device");
+    std::unique_ptr<ProgrammableDevice> device = request.at("only_compiles") ? open_compiler(id) : open_device(id);
     const DeviceInfo& info = device->info();
     require(identity_text(info.hardware, info.software) == request.at("identity"), "{} is now another device", info.id);
     runner.emplace(std::move(device), request.at("exchange").get<std::string>(), clock);

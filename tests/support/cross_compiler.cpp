@@ -1,0 +1,141 @@
+#include "tests/support/cross_compiler.hpp"
+
+#include <map>
+
+#include "device/architecture.hpp"
+#include "device/opencl/features.hpp"
+#include "tests/support/shell.hpp"
+
+namespace tilefit::test {
+namespace {
+
+using Driver = CrossCompiler::Driver;
+
+DeviceInfo device_of(const std::string& target, Driver driver) {
+  const std::map<std::string, int> compute_units{{"gfx90a", 104}, {"gfx942", 304}, {"gfx950", 256}, {"gfx1030", 40},
+                                                 {"gfx1100", 48}, {"gfx1201", 32}, {"dg2", 512},    {"pvc", 448}};
+  const bool is_amd = target.starts_with("gfx");
+  const Size local_bytes = Size{target == "gfx950" ? 160 : target == "pvc" ? 128 : 64} << 10;
+  DeviceInfo device{.name = target,
+                    .hardware = {is_amd ? "amd" : "intel", target, is_amd ? target : "", compute_units.at(target)},
+                    .software = {"opencl", "1", "1"},
+                    .max_group_size = is_amd ? 256 : 1024,
+                    .local_bytes = local_bytes,
+                    .pool_bytes = local_bytes,
+                    .memory_bytes = Size{16} << 30,
+                    .max_allocation = Size{8} << 30,
+                    .has_f64 = target != "dg2"};
+  if (driver == Driver::plain) return device;
+  device.language_option = is_amd ? "-cl-std=CL2.0" : "-cl-std=CL3.0";
+  device.has_device_atomics = device.has_matrix_functions = true;
+  device.sub_group_size = target.starts_with("gfx9") ? 64 : is_amd ? 32 : target == "pvc" ? 16 : 8;
+  return with_capabilities(device);
+}
+
+// Of the numbers that follow the key; `absent` if none does.
+Size largest_after(std::string_view text, std::string_view key, Size absent = -1) {
+  Size largest = absent;
+  for (size_t at = text.find(key); at != std::string_view::npos; at = text.find(key, at + 1)) {
+    const std::string_view rest = trim(text.substr(at + key.size(), 16));
+    largest = std::max(largest, parse_integer(rest.substr(0, rest.find_first_not_of("0123456789"))).value());
+  }
+  REQUIRE_MESSAGE(largest >= 0, "the assembly has no ", key);
+  return largest;
+}
+
+// A loop reaches from a label to a later instruction that names it. The shortest with a matrix instruction counts.
+void count_loop(std::string_view text, std::string_view comment, Assembly& assembly) {
+  std::map<std::string_view, std::pair<Size, Size>> labels;
+  Size all = 0;
+  Size matrix = 0;
+  for (std::string_view line : split(text, '\n')) {
+    line = trim(line.substr(0, line.find(comment)));
+    if (line.ends_with(':')) labels[line.substr(0, line.size() - 1)] = {all, matrix};
+    if (line.empty() || line.ends_with(':') || line.starts_with('.')) continue;
+    ++all;
+    matrix += line.starts_with("v_mfma_") || line.starts_with("v_wmma_") || contains(line, "dpas.") ? 1 : 0;
+    for (const std::string_view word : split(line, ' ')) {
+      const auto start = labels.find(word);
+      if (start == labels.end() || matrix == start->second.second) continue;
+      if (assembly.loop_instructions > 0 && all - start->second.first >= assembly.loop_instructions) continue;
+      assembly.loop_instructions = all - start->second.first;
+      assembly.matrix_instructions = matrix - start->second.second;
+    }
+  }
+}
+
+std::string run(const Words& command, const Words& variables = {}) {
+  const Finished finished = Running(command, variables).wait();
+  REQUIRE_MESSAGE(finished.status == 0, finished.out, finished.err);
+  return finished.out;
+}
+
+// A plain driver has no extension, but f64 for the types that need it.
+std::string compile_for_amd(const std::string& target, Driver driver, const Path& file, const std::string& options,
+                            Assembly& assembly) {
+  const bool is_plain = driver == Driver::plain;
+  Words command{is_plain ? "clang-15" : "clang-22",
+                "-cl-std=CL1.2",
+                "-w",
+                "-target",
+                "amdgcn-amd-amdhsa",
+                "-mcpu=" + target,
+                "--rocm-device-lib-path=" +
+                    (is_plain ? TILEFIT_ROCM_LIBRARIES : environment("TILEFIT_TEST_ROCM") + "/lib/amdgcn/bitcode"),
+                "-O3",
+                "-S",
+                "-o",
+                "-",
+                file};
+  for (const std::string_view option : split(options, ' ')) command.emplace_back(option);
+  const bool has_f64 = contains(read_file(file).value(), "#define TYPE_F64");
+  if (is_plain) command.insert(command.end(), {"-Xclang", has_f64 ? "-cl-ext=-all,+cl_khr_fp64" : "-cl-ext=-all"});
+  std::string text = run(command);
+  REQUIRE_MESSAGE(!contains(text, "s_swappc"), "a function was not found or not inlined");
+  assembly.registers = largest_after(text, ".vgpr_count:");
+  assembly.spilled_bytes =
+      std::max(4 * largest_after(text, ".vgpr_spill_count:"), largest_after(text, ".private_segment_fixed_size:"));
+  assembly.local_bytes = largest_after(text, ".group_segment_fixed_size:");
+  assembly.occupancy = largest_after(text, "; Occupancy:");
+  count_loop(text, ";", assembly);
+  return text;
+}
+
+// Unlike the driver, the offline compiler has to be told of the extension.
+std::string compile_for_intel(const std::string& target, const Path& file, const std::string& options,
+                              Assembly& assembly) {
+  const Path dump = file.parent_path() / "dump";
+  run({"ocloc", "compile", "-q", "-file", file, "-device", target, "-out_dir", dump, "-options",
+       "-w -Dcl_intel_subgroup_matrix_multiply_accumulate " + options},
+      {"IGC_ShaderDumpEnable=1", "IGC_DumpToCustomDir=" + dump.string()});
+  std::string text;
+  for (const auto& entry : std::filesystem::directory_iterator(dump)) {
+    if (entry.path().extension() == ".asm") text += read_file(entry).value();
+  }
+  assembly.registers = largest_after(text, "numGRF=");
+  assembly.spilled_bytes =
+      std::max(largest_after(text, "//.spill size", 0), largest_after(text, "//.private memory size", 0));
+  assembly.occupancy = 1024 / assembly.registers;
+  count_loop(text, "//", assembly);
+  return text;
+}
+
+}  // namespace
+
+CrossCompiler::CrossCompiler(const std::string& target, Driver driver)
+    : AbsentDevice(device_of(target, driver)),
+      target_(target),
+      driver_(driver),
+      prelude_(opencl::prelude_for(info())) {}
+
+std::unique_ptr<Program> CrossCompiler::compile(const std::string& source, const std::string& options) {
+  const User user;
+  const Path file = user.write("kernel.cl", source);
+  if (std::exchange(last_source_, source) == source && !assemblies_.empty()) assemblies_.pop_back();
+  Assembly& assembly = assemblies_.emplace_back();
+  const std::string text = target_.starts_with("gfx") ? compile_for_amd(target_, driver_, file, options, assembly)
+                                                      : compile_for_intel(target_, file, options, assembly);
+  return std::make_unique<CompiledProgram>(text, info().max_group_size, largest_after(text, "//.spill size", 0));
+}
+
+}  // namespace tilefit::test
