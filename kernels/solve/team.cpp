@@ -134,7 +134,8 @@ class CrewVariant final : public VariantOf<Crew> {
     t.unknowns = span / t.team;
     if (span >= 128 && p.batch == 1 && setting.device.ptx_level > 0) t.chunk = 16;
     const Size wanted_teams = Size{setting.device.hardware.compute_units} * 128 / t.team;
-    const int most_sides = std::clamp(256 / (t.unknowns * bytes_of(p.type)), 1, 4);
+    const int most_bytes = p.type == Type::c64 && setting.device.ptx_level == 0 ? 128 : 256;  // More spill on RDNA.
+    const int most_sides = std::clamp(most_bytes / (t.unknowns * bytes_of(p.type)), 1, 4);
     t.sides = power_covering(std::min(sides, sides * p.batch / wanted_teams), most_sides);
     t.group_size = std::min(128, setting.device.max_group_size >= 128 ? 128 : 64);
     t.sharers = power_covering(ceil_div(sides, t.sides), t.group_size / t.team);

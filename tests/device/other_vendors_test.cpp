@@ -111,11 +111,11 @@ TEST_CASE("a portable device has nothing of its vendor's and no kernel for it ho
     CHECK(device.hardware.architecture.empty());
     CHECK(device.hardware != native.hardware);
     CHECK(device.cuda_capability == 90);
+    CHECK_FALSE((device.caps_registers || device.has_warp_groups || device.overlaps_launches));
     for (const Problem& problem : default_workload(device, {}, Type::f64)) {
       for (const Choice& choice : default_choices(built_in_variants(), {problem, device})) {
         const Source source = choice.variant->source(choice.config, {problem, device});
         CHECK_FALSE(contains(source.defines, "PTX_LEVEL 90"));
-        CHECK((source.register_cap == 0 || !device.caps_registers));
       }
     }
   }
@@ -152,6 +152,7 @@ TEST_SUITE("alone") {
   }
 
   TEST_CASE("a compiler that lacks the builtins is tuned without them and verify --all reports them") {
+    ONLY_IN_THE_FULL_RUN();
     const User user;
     const Words gpu = lacking_builtins("gfx1100");
     const Finished tuned = user.tune_until_reached({"--device", "opencl", "--type", "f16", "--shape", "48x40x64"}, gpu);

@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "device/opencl/opencl_program.hpp"
+#include "device/portable.hpp"
 #include "kernels/cholesky/cholesky.hpp"
 #include "kernels/common/matrix_peak.hpp"
 #include "kernels/gemm/gemm.hpp"
@@ -25,8 +26,9 @@ namespace {
 
 class NvidiaTarget final : public AbsentDevice {
  public:
-  explicit NvidiaTarget(int capability, int driver_major = 13)
-      : AbsentDevice(nvidia_device(capability, "cuda")), nvrtc_(cuda::Nvrtc::for_device(capability, driver_major)) {}
+  explicit NvidiaTarget(int capability, int driver_major = 13, Treatment treatment = Treatment::native)
+      : AbsentDevice(treated(nvidia_device(capability, "cuda"), treatment)),
+        nvrtc_(cuda::Nvrtc::for_device(capability, driver_major)) {}
 
   std::string_view prelude() const override { return cuda::compiler_prelude(); }
   std::string build_options(int cap) const override { return cuda::compiler_options(info().cuda_capability, cap); }
@@ -90,11 +92,30 @@ void compile_all(int capability) {
   for (const Precision precision : {Precision{Type::f64}, {Type::f16}, {Type::f32, Math::tf32}}) {
     CHECK(matrix_peak(precision.type, precision.math, compiler).has_value());
   }
-  std::set<std::string_view> expected{
-      "cholesky_blocked", "cholesky_panels", "cholesky_team",   "cholesky_tiles", "gemm_by_reals", "gemm_direct",
-      "gemm_mma",         "gemm_plain",      "gemm_tiled",      "logdet_plain",   "posv_by_potrs", "posv_team",
-      "potri_by_trsm",    "potrs_by_trsm",   "potrs_team",      "trsm_blocked",   "trsm_pipeline", "trsm_team",
-      "trtri_by_trsm",    "update_pipeline", "update_rotations"};
+  std::set<std::string_view> expected{"cholesky_blocked",
+                                      "cholesky_panels",
+                                      "cholesky_team",
+                                      "cholesky_tiles",
+                                      "gemm_by_reals",
+                                      "gemm_direct",
+                                      "gemm_mma",
+                                      "gemm_plain",
+                                      "gemm_tiled",
+                                      "logdet_plain",
+                                      "posv_by_potrs",
+                                      "posv_team",
+                                      "potri_by_trsm",
+                                      "potrs_by_trsm",
+                                      "potrs_team",
+                                      "trsm_blocked",
+                                      "trsm_pipeline",
+                                      "trsm_team",
+                                      "trtri_by_trsm",
+                                      "update_pipeline",
+                                      "update_rotations",
+                                      "cholesky_fused",
+                                      "cholesky_fused_panels",
+                                      "trsm_fused"};
   if (capability == 90) expected.insert("gemm_wgmma");
   CHECK((compiled == expected));
 }
@@ -120,6 +141,12 @@ TEST_CASE("no default product spills on sm_75 and sm_120") {
   ONLY_IN_THE_FULL_RUN();
   SKIP_UNLESS(has_nvrtc(), "NVRTC is not installed");
   for (const int capability : {75, 120}) compile_defaults(NvidiaTarget(capability));
+}
+
+TEST_CASE("NVRTC compiles the defaults of a portable device") {
+  ONLY_IN_THE_FULL_RUN();
+  SKIP_UNLESS(has_nvrtc(), "NVRTC is not installed");
+  compile_defaults(NvidiaTarget(90, 13, Treatment::portable));
 }
 
 TEST_CASE("with NVRTC 12 on sm_70" * doctest::skip()) { compile_defaults(NvidiaTarget(70, 12)); }

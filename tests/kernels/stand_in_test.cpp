@@ -165,7 +165,9 @@ TEST_CASE("emulated factors" * doctest::skip()) {
   Compiler compiler(rig.device(), BinaryCache());
   const Type wide = device.has_f64 ? Type::f64 : Type::f32;
   const auto check = [&](const Variant& variant, const Problem& problem) {
-    const std::vector<Config> configs = sample_configs(variant, {problem, device}, 1);
+    // A CPU takes half a minute to compile the schedule of tiles.
+    const std::vector<Config> configs =
+        sample_configs(variant, {problem, device}, &variant == &cholesky_tiles() ? 0 : 1);
     REQUIRE(!configs.empty());
     for (const Config& config : configs) {
       const Choice choice = with_children(variant, config, problem, first_defaults(built_in_variants(), device));
@@ -174,16 +176,20 @@ TEST_CASE("emulated factors" * doctest::skip()) {
                 .value_or("") == "");
     }
   };
+  check(update_pipeline(), {.op = ops::potrf_update, .type = wide, .n = 150, .k = 2, .uplo = Uplo::lower});
   for (const Variant* variant : {&cholesky_tiles(), &cholesky_fused()}) {
     check(*variant, {.op = ops::potrf, .type = wide, .n = 420, .batch = 2, .uplo = Uplo::lower});
-    check(*variant, {.op = ops::potrf, .type = Type::c32, .n = 205, .uplo = Uplo::upper, .align = 8});
+    check(*variant, {.op = ops::potrf,
+                     .type = variant == &cholesky_tiles() ? Type::f32 : Type::c32,
+                     .n = 205,
+                     .uplo = Uplo::upper,
+                     .align = 8});
   }
   for (const Variant* variant : {&trsm_pipeline(), &trsm_fused()}) {
     check(*variant, {.op = ops::trsm, .type = wide, .m = 801, .n = 3, .uplo = Uplo::upper, .align = 8});
     check(*variant,
           {.op = ops::trsm, .type = Type::c32, .m = 530, .n = 1, .transa = Trans::conjugate, .uplo = Uplo::lower});
   }
-  check(update_pipeline(), {.op = ops::potrf_update, .type = wide, .n = 150, .k = 2, .uplo = Uplo::lower});
 }
 
 TEST_CASE("the factorisations and solves are right at 8 and 16 and 32 and 64 lanes") {

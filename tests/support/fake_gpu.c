@@ -82,9 +82,9 @@ static cl_program create_program(cl_context context, cl_uint count, const char**
   const char* after_prelude = count == 1 && lengths == NULL ? strstr(texts[0], "#define TYPE_") : NULL;
   if (after_prelude == NULL || strstr(after_prelude, "#define INSTRUCTION_NAME") == NULL)
     return inner.clCreateProgramWithSource(context, count, texts, lengths, status);
-  const char* parts[] = {texts[0], "\n", variable("FAKE_GPU_SOURCE"), after_prelude};
-  const size_t part_lengths[] = {(size_t)(after_prelude - texts[0]), 0, 0, 0};
-  return inner.clCreateProgramWithSource(context, 4, parts, part_lengths, status);
+  const char* parts[] = {texts[0], "\n", variable("FAKE_GPU_SOURCE"), "\n", after_prelude};
+  const size_t part_lengths[] = {(size_t)(after_prelude - texts[0]), 0, 0, 0, 0};
+  return inner.clCreateProgramWithSource(context, 5, parts, part_lengths, status);
 }
 
 /* A CPU's compiler refuses the option of Intel's GPUs, which comes last. */
