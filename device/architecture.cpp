@@ -96,7 +96,6 @@ void add_intel_capabilities(DeviceInfo& device) {
   // All take that, and release 22.43 cannot compile OpenCL C 3.0 for the Max series.
   if (!device.language_option.empty()) device.language_option = "-cl-std=CL2.0";
   const int lanes = device.sub_group_size;
-  if (lanes > 0) device.sub_group_sizes = {lanes};
   if (!device.has_matrix_functions || (lanes != 8 && lanes != 16)) return;
   device.more_registers_option = "-cl-intel-256-GRF-per-thread";
   device.item_registers = 128;

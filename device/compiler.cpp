@@ -13,13 +13,7 @@ void Source::define(std::string_view macro, Size value) {
 std::shared_ptr<Program> Compiler::program(const Source& source) {
   std::string key = source.key();
   if (const auto found = programs_.find(key); found != programs_.end()) return found->second;
-  if (const auto failed = failures_.find(key); failed != failures_.end()) throw failed->second;
-  try {
-    return programs_.emplace(key, make(source)).first->second;
-  } catch (const Error& error) {
-    if (error.fault() == Fault::build) failures_.emplace(std::move(key), error);
-    throw;
-  }
+  return programs_.emplace(std::move(key), make(source)).first->second;
 }
 
 std::shared_ptr<Program> Compiler::make(const Source& source) {

@@ -74,7 +74,6 @@ class Compiler {
   BinaryCache cache_;
   Compiling compiling_;
   std::unordered_map<std::string, std::shared_ptr<Program>> programs_;
-  std::unordered_map<std::string, Error> failures_;  // So that no source is compiled in vain twice.
   std::unordered_map<const Program*, CacheEntry> entries_;
   std::vector<UsedKernel>* used_ = nullptr;
   std::unordered_map<std::string, std::shared_ptr<void>> companions_;

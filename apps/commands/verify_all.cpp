@@ -27,9 +27,9 @@ class Report {
     row.update({{"finding", "unfinished"}, {"reason", nullptr}, {"seconds", nullptr}});
     save();
     const Outcome outcome = auditor.examine(check.problem, check.choice);
-    const std::string finding = outcome.is_measured()                     ? "passed"
-                                : outcome.kind == Outcome::Kind::rejected ? "skipped"
-                                                                          : "failed";
+    std::string finding = outcome.is_measured()                     ? "passed"
+                          : outcome.kind == Outcome::Kind::rejected ? "skipped"
+                                                                    : "failed";
     row["finding"] = finding;
     row[outcome.is_measured() ? "seconds" : "reason"] =
         outcome.is_measured() ? Json(outcome.seconds) : Json(describe(outcome));

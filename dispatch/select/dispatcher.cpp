@@ -90,12 +90,13 @@ const Selection& Dispatcher::logged(const Problem& problem, Selection& selection
   return selection;
 }
 
-void Dispatcher::warn_of(const Variant& broken, const Error& error, const Variant& instead) {
+void Dispatcher::note_broken(const Variant& variant, Type type, const Error& error, const Variant& instead) {
   constexpr size_t longest_cause = 240;
-  if (&broken == &instead || !settings_.warn || !warned_of_.insert(&broken).second) return;
+  if (&variant == &instead || !broken_.emplace(&variant, type).second || !settings_.warn) return;
   settings_.warn(printable(fmt::format(
-      "tilefit: {} does not work on {}, so {} runs instead; `tilefit verify --all` writes a report. {}", broken.name(),
-      device().name, instead.name(), std::string_view(error.what()).substr(0, longest_cause))));
+      "tilefit: {} does not work in {} on {}, so {} runs instead; `tilefit verify --all` writes a report. Cause: {}",
+      variant.name(), name_of(type), device().name, instead.name(),
+      std::string_view(error.what()).substr(0, longest_cause))));
 }
 
 Selection Dispatcher::choose(const Problem& problem, Kernels kernels) {
@@ -105,6 +106,11 @@ Selection Dispatcher::choose(const Problem& problem, Kernels kernels) {
   Selection selection;
   Fault last_fault = Fault::unsupported;
   const auto takes = [&](const Candidate& candidate) {
+    const bool is_default = candidate.origin == Origin::fallback;
+    if (is_default && broken_.contains({candidate.choice.variant, problem.type})) {
+      skipped.push_back(candidate.description + ": its variant has failed here before");
+      return false;
+    }
     Problem planned = problem;
     planned.align = std::min(problem.align, candidate.align);
     try {
@@ -114,13 +120,13 @@ Selection Dispatcher::choose(const Problem& problem, Kernels kernels) {
       if (error.fault() == Fault::out_of_memory) throw;
       if (last_fault != Fault::not_prepared) last_fault = error.fault();
       skipped.push_back(candidate.description + ": " + error.what());
-      if (candidate.origin == Origin::fallback && (error.fault() == Fault::build || error.fault() == Fault::device))
+      if (is_default && (error.fault() == Fault::build || error.fault() == Fault::device))
         broken.emplace_back(candidate.choice.variant, error);
       return false;
     }
     if (candidate.needs_check) selection.reason += ", which passed a check here; tuning again may find a better one";
     for (const std::string& text : skipped) selection.reason += "; skipped " + text;
-    for (const auto& [variant, error] : broken) warn_of(*variant, error, *candidate.choice.variant);
+    for (const auto& [variant, error] : broken) note_broken(*variant, problem.type, error, *candidate.choice.variant);
     return true;
   };
 

@@ -3,8 +3,8 @@
 
 #include <functional>
 #include <memory>
+#include <set>
 #include <unordered_map>
-#include <unordered_set>
 
 #include "dispatch/select/checked_plans.hpp"
 #include "dispatch/select/selector.hpp"
@@ -55,7 +55,7 @@ class Dispatcher {
  private:
   Selection choose(const Problem& problem, Kernels kernels);
   Choice choose_without_workspace(const Problem& problem);
-  void warn_of(const Variant& broken, const Error& error, const Variant& instead);
+  void note_broken(const Variant& variant, Type type, const Error& error, const Variant& instead);
   const Selection& logged(const Problem& problem, Selection& selection) const;
   const DeviceInfo& device() const { return compiler().device().info(); }
 
@@ -63,7 +63,8 @@ class Dispatcher {
   CheckedPlans plans_;
   std::vector<std::unique_ptr<Selector>> selectors_;  // In the order in which they are asked.
   bool is_quiet_ = false;
-  std::unordered_set<const Variant*> warned_of_;
+  // Whose defaults all failed where another variant's worked. They are not tried again.
+  std::set<std::pair<const Variant*, Type>> broken_;
   std::array<std::unordered_map<Problem, Selection, ProblemHash>, 2> selections_;  // By Kernels.
 };
 

@@ -64,7 +64,8 @@ TILEFIT_API const char* tilefit_last_error(void);
 
 typedef struct tilefit_options_s* tilefit_options;
 
-/* Receives one line for each distinct problem. It must not call the handle. */
+/* Receives one line for each distinct problem, and the warnings that would go to standard error. It must not call the
+ * handle. */
 typedef void (*tilefit_log_callback)(void* user_data, const char* line);
 
 TILEFIT_API tilefit_status tilefit_options_create(tilefit_options* options);

@@ -95,7 +95,7 @@ class FusedVariant : public VariantOf<Fused> {
              t.block < std::max<Size>(32, p.n);
     };
     if (std::ranges::none_of(all, fits)) std::ranges::reverse(all);
-    std::ranges::stable_partition(all, fits);
+    std::stable_partition(all.begin(), all.end(), fits);
     return all;
   }
 

@@ -94,8 +94,10 @@ TEST_CASE(
     const auto is_ours = [](std::string_view line) { return line.starts_with("tilefit:"); };
     CHECK_MESSAGE(std::ranges::count_if(split(finished.err, '\n'), is_ours) == (cause.empty() ? 0 : 1), finished.err);
     if (cause.empty()) return;
-    CHECK_MESSAGE(contains(finished.err, "gemm_cooperative does not work on gfx1201, so gemm_tiled runs instead"),
-                  finished.err);
+    CHECK(contains(row["reason"].get<std::string>(), "its variant has failed here before"));
+    CHECK_MESSAGE(
+        contains(finished.err, "gemm_cooperative does not work in f16 on gfx1201, so gemm_tiled runs instead"),
+        finished.err);
     CHECK_MESSAGE(contains(finished.err, cause), finished.err);
   };
   check(emulated_gpu("gfx1201"), "");

@@ -143,7 +143,9 @@ class CrampedDevice final : public ForwardingDevice {
 TEST_CASE("a factorisation finds a plan where only its typical product fits the workspace") {
   const Rig rig("cpu");
   CrampedDevice gpu(rig.device(), 256);
-  Dispatcher dispatcher(gpu, {.workspace_limit = 6 << 20});
+  Registry registry = built_in_variants();
+  std::erase(registry, &cholesky_fused());  // It has no products.
+  Dispatcher dispatcher(gpu, {.workspace_limit = 6 << 20, .registry = &registry});
   const Selection& selection = dispatcher.select({.op = ops::potrf, .n = 4001, .uplo = Uplo::lower, .align = 4});
   CHECK(contains(selection.reason, "its copies of the operands need"));
   CHECK(selection.plan->workspace_bytes() <= 6 << 20);

@@ -47,7 +47,8 @@ TEST_ON_EACH_DEVICE("Cholesky works over every GEMM variant") {
   Compiler compiler(rig.device(), BinaryCache());
   const Problem problem{.op = ops::potrf, .n = 333, .batch = 2, .uplo = Uplo::lower, .align = 4};
   const Setting setting{problem, rig.device().info()};
-  for (const Variant* variant : {&cholesky_blocked(), &cholesky_panels(), &cholesky_strips()}) {
+  for (const Variant* variant :
+       {&cholesky_blocked(), &cholesky_panels(), &cholesky_fused_panels(), &cholesky_strips()}) {
     const std::vector<Config> configs = variant->suggestions(setting);
     for (const Variant* gemm : built_in_variants()) {
       if (configs.empty() || gemm->suggestions({variant->children(problem)[0].problem, setting.device}).empty())

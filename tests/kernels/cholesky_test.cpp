@@ -44,7 +44,8 @@ Infos factor(const Rig& rig, const Handle& handle, Form form, HostMatrix& a, boo
 }
 
 void for_each_kernel(const Rig& rig, Form form, const std::function<void(Form, Handle&)>& test) {
-  constexpr Size workspace_bytes = Size{40} << 20;
+  // Enough for a matrix of the largest order in each of 16 lanes.
+  constexpr Size workspace_bytes = Size{80} << 20;
   const Buffer workspace = rig.device().allocate(workspace_bytes);
   Options options = plain_options();
   rig.is_cuda() ? options.cuda_workspace(workspace.get(), workspace_bytes)

@@ -65,8 +65,8 @@ void compile_all(const std::string& name, Driver driver) {
     std::ranges::copy(default_workload(device, {}, type), std::back_inserter(problems));
   problems.insert(problems.end(), small.begin(), small.end());
   std::erase_if(problems, is_beyond);
-  std::ranges::stable_partition(problems,
-                                [](const Problem& p) { return p.op == Op(ops::gemm) && !is_complex(p.type); });
+  std::stable_partition(problems.begin(), problems.end(),
+                        [](const Problem& p) { return p.op == Op(ops::gemm) && !is_complex(p.type); });
   for (const Problem& problem : problems)
     target.compile(first_defaults(built_in_variants(), device)(problem), problem, true);
   // With the defaults that stand behind the first.

@@ -1,6 +1,8 @@
 // Runs the kernels for AMD's and Intel's GPUs on a CPU, with stand-ins for the matrix instructions.
 #include <doctest/doctest.h>
 
+#include <set>
+
 #include "kernels/check/known_answers.hpp"
 #include "kernels/gemm/gemm.hpp"
 #include "tests/support/fake_gpu.hpp"
@@ -85,6 +87,9 @@ TEST_CASE("emulated products" * doctest::skip()) {
         problems.emplace_back(problem).type = type;
     }
   }
+  // The plain run takes one problem in each type.
+  std::set<Type> seen;
+  std::erase_if(problems, [&](const Problem& problem) { return !seen.insert(problem.type).second && !is_full_run(); });
   int checked = 0;
   for (const Problem& problem : problems) {
     Problem large = problem;

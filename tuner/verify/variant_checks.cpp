@@ -52,7 +52,9 @@ std::vector<VariantCheck> checks_of(const Variant& variant, const Registry& regi
       std::vector<Problem> problems;
       for (const Sizes& sizes : all_sizes) problems.push_back(problem_of(variant.op(), type, sizes, is_usual));
       std::erase_if(problems, [&](const Problem& p) { return variant.suggestions({p, device}).empty(); });
-      std::ranges::stable_partition(problems, [&](const Problem& p) { return variant.suits({p, device}); });
+      std::stable_partition(problems.begin(), problems.end(), [&](const Problem& p) {
+        return variant.suits({p, device});
+      });
       if (problems.empty()) continue;
       const Problem& problem = problems.front();
       const std::vector<Config> configs = variant.suggestions({problem, device});
