@@ -74,7 +74,8 @@ class BlockedVariant final : public VariantOf<Blocked> {
 
   std::vector<Blocked> suggest(Setting setting) const override {
     const Size n = setting.problem.n;
-    const bool is_bulky = bytes_of(setting.problem.type) > 8;  // A row of 32 would not stay in registers.
+    // A row of 32 would not stay in registers; with Intel's compiler, in no type.
+    const bool is_bulky = bytes_of(setting.problem.type) > 8 || !setting.device.more_registers_option.empty();
     Blocked first{.block = n <= 8 ? 8 : n <= 16 || is_bulky ? 16 : 32, .outer_block = n >= 8192 ? 512 : 256};
     first.group_size = n <= 32 ? 32 : 128;
     first.local_pad = 4;

@@ -47,7 +47,9 @@ class TrsmVariant final : public VariantOf<Trsm> {
 
   std::vector<Trsm> suggest(Setting setting) const override {
     const Size order = order_of(setting.problem);
-    return {{order <= 8 ? 8 : order <= 16 ? 16 : 32, 64}, {16, 16}, {8, 1}};
+    // Intel's compiler keeps larger blocks of unknowns in memory.
+    const int most = setting.device.more_registers_option.empty() ? 32 : bytes_of(setting.problem.type) > 4 ? 8 : 16;
+    return {{std::min(most, order <= 8 ? 8 : order <= 16 ? 16 : 32), 64}, {16, 16}, {8, 1}};
   }
 
   void define_derived(Source& source, const Trsm& /*trsm*/, Setting setting) const override {

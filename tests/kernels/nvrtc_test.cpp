@@ -120,9 +120,12 @@ void compile_all(int capability) {
   CHECK((compiled == expected));
 }
 
-TEST_CASE("NVRTC compiles each variant for sm_80") { compile_all(80); }
 TEST_CASE("NVRTC compiles each variant for sm_90a") { compile_all(90); }
-TEST_CASE("NVRTC compiles each variant for sm_120") { compile_all(120); }
+
+TEST_CASE("NVRTC compiles each variant for sm_80 and sm_120") {
+  ONLY_IN_THE_FULL_RUN();
+  for (const int capability : {80, 120}) compile_all(capability);
+}
 
 // In the factorisations, the compiler chooses by itself to spill a few words for the sake of more work-groups.
 void compile_defaults(NvidiaTarget device) {

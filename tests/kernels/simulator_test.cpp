@@ -150,6 +150,7 @@ TEST_CASE("Oclgrind finds no fault where work-groups hand values over") {
 TEST_CASE("Oclgrind finds no fault in the kernels for CPUs") { CHECK(simulator_log("simulated CPU") == ""); }
 
 TEST_CASE("Oclgrind finds no fault with 16 KB of local memory and work-groups of 64") {
+  ONLY_IN_THE_FULL_RUN();
   for (const char* test : {"simulated products", "simulated factors"})
     CHECK(simulator_log(test, {"OCLGRIND_LOCAL_MEM_SIZE=16384", "OCLGRIND_MAX_WGSIZE=64"}) == "");
 }

@@ -115,10 +115,10 @@ void check_passes(const std::string& tests, const Words& variables, const Words&
   CHECK_MESSAGE(!contains(finished.out, " 0 passed"), finished.out);
 }
 
-// One for each layout; gfx90a has those of gfx942.
-constexpr std::array targets{"gfx942", "gfx950", "gfx1100", "gfx1201", "dg2", "pvc"};
-
+// gfx90a has the layouts of gfx942. The plain run takes one target of each family.
 TEST_CASE("the cooperative GEMM has the known answers through each stand-in") {
+  std::vector targets{"gfx942", "gfx1100", "dg2"};
+  if (is_full_run()) targets.insert(targets.end(), {"gfx950", "gfx1201", "pvc"});
   for (const char* target : targets) {
     SUBCASE(target)
     check_passes("emulated products", joined(joined(emulated_gpu(target), on_pocl()),
