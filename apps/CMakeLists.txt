@@ -4,11 +4,14 @@ tilefit_layer(apps
   command_line.cpp public_calls.cpp sharing.cpp cluster/division.cpp
   bench/device_bench.cpp bench/foreign_winners.cpp bench/peers.cpp bench/side_by_side.cpp
   commands/bench.cpp commands/devices.cpp commands/explain.cpp commands/replay.cpp commands/show.cpp commands/tune.cpp
-  commands/export.cpp commands/import.cpp commands/report.cpp commands/verify.cpp commands/verify_all.cpp
+  commands/export.cpp commands/import.cpp commands/report.cpp commands/run.cpp commands/verify.cpp commands/verify_all.cpp
   input/arguments.cpp input/csv.cpp input/problem_selection.cpp input/shared_options.cpp input/workload.cpp
   output/json_output.cpp output/portfolio_output.cpp output/progress.cpp output/text_output.cpp
   report/charts.cpp report/comparisons.cpp report/device_section.cpp report/findings.cpp report/markup.cpp
-  report/page.cpp report/search_record.cpp)
+  report/page.cpp report/search_record.cpp run/foreground.cpp run/prepare_drop_ins.cpp)
+list(TRANSFORM TILEFIT_DROP_INS REPLACE ".+" "$<TARGET_SONAME_FILE_NAME:\\0>" OUTPUT_VARIABLE drop_ins)
+list(JOIN drop_ins : drop_ins)
+set_source_files_properties(commands/run.cpp PROPERTIES COMPILE_DEFINITIONS "TILEFIT_DROP_INS=\"${drop_ins}\"")
 tilefit_embed(tilefit_apps report/chart.css report/page.css)
 # Public calls go to the shared library, as an application's do.
 target_link_libraries(tilefit_apps PUBLIC tilefit_tuner tilefit PRIVATE Boost::program_options)
@@ -16,6 +19,7 @@ target_link_libraries(tilefit_apps PUBLIC tilefit_tuner tilefit PRIVATE Boost::p
 add_executable(tilefit_command main.cpp)
 file(RELATIVE_PATH to_libraries "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 set_target_properties(tilefit_command PROPERTIES OUTPUT_NAME tilefit INSTALL_RPATH "$ORIGIN/${to_libraries}")
+add_dependencies(tilefit_command ${TILEFIT_DROP_INS})
 add_executable(tilefit-overhead bench/overhead.cpp)
 add_executable(tilefit-manual manual.cpp)
 tilefit_embed(tilefit-manual manual.roff)

@@ -6,6 +6,7 @@
 
 #include "apps/commands/commands.hpp"
 #include "apps/output/text_output.hpp"
+#include "apps/run/prepare_drop_ins.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "tuner/worker/process.hpp"
@@ -33,6 +34,8 @@ ExitStatus run(std::vector<std::string> words, const std::vector<Command>& comma
   const std::string name = words.front();
   if (name == worker_command) {
     serve_tuner(built_in_variants());
+  } else if (name == preparer_command) {
+    prepare_drop_ins();
   } else if (name == "--version") {
     fmt::print("tilefit {}\n", tilefit_version());
   } else if (name == "--help" || name == "-h" || name == "help") {

@@ -2,6 +2,9 @@
 find_package(Threads REQUIRED)
 find_package(fmt 8 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
+if(SKBUILD)  # Python has an SQLite of its own, which a wheel's must not replace.
+  find_library(SQLite3_LIBRARY libsqlite3.a REQUIRED)
+endif()
 find_package(SQLite3 3.35 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash>=0.8)

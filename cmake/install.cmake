@@ -2,7 +2,7 @@
 include(CMakePackageConfigHelpers)
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/tilefit")
 
-install(TARGETS tilefit tilefit_blas EXPORT tilefit)
+install(TARGETS tilefit ${TILEFIT_DROP_INS} EXPORT tilefit)
 install(DIRECTORY include/tilefit TYPE INCLUDE)
 install(EXPORT tilefit NAMESPACE tilefit:: FILE tilefitConfig.cmake DESTINATION "${package_folder}")
 write_basic_package_version_file(tilefitConfigVersion.cmake COMPATIBILITY SameMajorVersion)

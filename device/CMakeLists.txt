@@ -10,7 +10,7 @@ target_link_libraries(tilefit_device PUBLIC tilefit_base Threads::Threads PRIVAT
 if(TILEFIT_HAS_CUDA)
   target_sources(tilefit_device PRIVATE
     cuda/context.cpp cuda/cuda_compiler.cpp cuda/cuda_device.cpp cuda/cuda_program.cpp cuda/cuda_queue.cpp
-    cuda/discovery.cpp cuda/nvrtc.cpp)
+    cuda/discovery.cpp cuda/memory_pool.cpp cuda/nvrtc.cpp)
   target_include_directories(tilefit_device SYSTEM PUBLIC "${TILEFIT_CUDA_INCLUDE}")
   target_compile_definitions(tilefit_device PUBLIC TILEFIT_HAS_CUDA)
 endif()

@@ -4,6 +4,7 @@ tilefit_layer(kernels
   cholesky/blocked.cpp cholesky/cholesky.cpp cholesky/families.cpp cholesky/fused.cpp cholesky/known_factor.cpp
   cholesky/lanes.cpp cholesky/recursion.cpp cholesky/strips.cpp cholesky/team.cpp cholesky/tiles.cpp
   common/matrix_peak.cpp
+  copy/copy.cpp
   core/attribute.cpp core/choice.cpp core/choice_text.cpp core/composite.cpp core/element.cpp core/fingerprint.cpp core/layout.cpp
   core/operation.cpp core/plan.cpp core/portfolio.cpp core/problem.cpp
   gemm/by_reals.cpp gemm/cases.cpp gemm/cooperative.cpp gemm/direct.cpp gemm/epilogue.cpp gemm/families.cpp
@@ -19,6 +20,7 @@ tilefit_embed(tilefit_kernels
   cholesky/tile_product.cl cholesky/tiles.cl
   common/across_lanes.cl common/async_copy.cl common/device_atomics.cl common/element.cl common/hand_over.cl
   common/matrix_peak.cl common/number.cl common/shuffle.cl common/sub_group.cl common/team.cl common/warp.cl
+  copy/copy.cl
   gemm/by_reals.cl gemm/cooperative.cl gemm/cooperative_instruction.cl gemm/cooperative_operand.cl
   gemm/direct.cl gemm/epilogue.cl gemm/grid.cl gemm/lanes.cl gemm/mma.cl gemm/mma_ptx.cl gemm/output.cl gemm/packed.cl
   gemm/plain.cl gemm/repack.cl gemm/split_f32.cl gemm/split_k.cl gemm/staged_output.cl gemm/streamed.cl

@@ -14,14 +14,14 @@ add_executable(tilefit-tests
   support/cross_compiler.cpp support/fake_variant.cpp support/gemm_case.cpp support/rig.cpp support/shell.cpp
   apps/cluster_test.cpp apps/command_test.cpp apps/durability_test.cpp
   apps/report_test.cpp apps/sharing_test.cpp apps/stress_test.cpp apps/workload_test.cpp
-  blas/drop_in_test.cpp blas/forwarding_test.cpp
+  blas/drop_in_test.cpp blas/forwarding_test.cpp blas/leads_test.cpp
   compat/released_test.cpp
   db/exchange_test.cpp db/store_test.cpp
   device/device_test.cpp device/other_vendors_test.cpp
   dispatch/api_test.cpp dispatch/application_test.cpp dispatch/dispatcher_test.cpp dispatch/host_test.cpp
   dispatch/stored_winners_test.cpp dispatch/library_test.cpp dispatch/recorder_test.cpp
   dispatch/edge_call_test.cpp dispatch/guest_test.cpp dispatch/overlap_test.cpp dispatch/plans_test.cpp
-  dispatch/portfolio_test.cpp
+  dispatch/plan_copies_test.cpp dispatch/portfolio_test.cpp
   kernels/cases_test.cpp kernels/stand_in_test.cpp
   kernels/cholesky_test.cpp kernels/description_test.cpp kernels/gemm_test.cpp kernels/simulator_test.cpp
   kernels/element_test.cpp kernels/gemm_math_test.cpp kernels/gemm_plan_test.cpp kernels/gemm_staging_test.cpp
@@ -41,7 +41,7 @@ target_compile_definitions(tilefit-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSER
                            TILEFIT_ROCM_LIBRARIES="${TILEFIT_ROCM_LIBRARIES}"
                            TILEFIT_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 target_link_libraries(tilefit-tests PRIVATE tilefit_apps doctest::doctest)
-add_dependencies(tilefit-tests tilefit_command tilefit_blas tilefit-logdet test_helpers)
+add_dependencies(tilefit-tests tilefit_command tilefit-logdet test_helpers)
 
 file(GENERATE OUTPUT test_cases.cmake
      CONTENT "set(program [[$<TARGET_FILE:tilefit-tests>]])\ninclude([[${CMAKE_CURRENT_SOURCE_DIR}/discover.cmake]])\n")
@@ -58,6 +58,18 @@ add_test(NAME "the library exports the listed symbols"
          COMMAND bash "${packages}/symbols_test.sh" $<TARGET_FILE:tilefit> "${packages}/libtilefit.symbols")
 add_test(NAME "the drop-in BLAS exports the listed symbols"
          COMMAND bash "${packages}/symbols_test.sh" $<TARGET_FILE:tilefit_blas> "${packages}/libtilefit_blas.symbols")
+if(TILEFIT_HAS_CUDA)
+  add_test(NAME "the drop-in for CUDA exports the listed symbols"
+           COMMAND bash "${packages}/symbols_test.sh" $<TARGET_FILE:tilefit_cuda> "${packages}/libtilefit_cuda.symbols")
+endif()
+if(TILEFIT_PYTHON)
+  file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
+  foreach(file IN LISTS python_tests)
+    get_filename_component(name "${file}" NAME)
+    add_test(NAME "Python: ${name}" COMMAND "${Python_EXECUTABLE}" -B -m pytest -q "${file}")
+    set_tests_properties("Python: ${name}" PROPERTIES TIMEOUT 3600 ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python")
+  endforeach()
+endif()
 foreach(letter s d c z)
   add_test(NAME "the drop-in BLAS passes Netlib's tests in type ${letter}"
            COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/blas/netlib_test.sh" $<TARGET_FILE:tilefit_blas> ${letter})
@@ -68,4 +80,7 @@ function(add_package_test way name)
 endfunction()
 add_package_test(prefix "an installed and moved tilefit runs the examples with tuned winners")
 add_package_test(deb "the .deb runs the examples with tuned winners")
+if(TILEFIT_PYTHON)
+  add_package_test(wheel "a wheel and an installation from git each tune and run the Python example")
+endif()
 add_package_test(fetch "FetchContent builds the library alone and it runs with tuned winners")

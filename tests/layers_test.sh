@@ -4,7 +4,7 @@
 set -euo pipefail
 copy=$(mktemp -d)
 trap 'rm -rf "$copy"' EXIT
-cp -r "$1"/{include,base,device,db,kernels,dispatch,tuner,apps} "$copy"
+cp -r "$1"/{include,base,device,db,kernels,dispatch,tuner,apps,python} "$copy"
 for line in 'p.op == ops::gemm' 'ops::trsm != p.op' 'p.op->name == "gemm"' 'name_of(p.op) != "potrf"' '"gemm" == row.op'; do
   for file in tuner/tune.cpp kernels/core/layout.cpp dispatch/api/blas_style_calls.cpp; do
     echo "$line" >>"$copy/$file"

@@ -25,11 +25,17 @@ struct Api {
   TILEFIT_SYMBOL(cuDevicePrimaryCtxRelease);
   TILEFIT_SYMBOL(cuCtxGetCurrent);
   TILEFIT_SYMBOL(cuCtxGetDevice);
+  TILEFIT_SYMBOL(cuCtxGetId);
   TILEFIT_SYMBOL(cuCtxPushCurrent);
   TILEFIT_SYMBOL(cuCtxPopCurrent);
   TILEFIT_SYMBOL(cuCtxSynchronize);
   TILEFIT_SYMBOL(cuMemAlloc);
   TILEFIT_SYMBOL(cuMemFree);
+  TILEFIT_SYMBOL(cuMemPoolCreate);
+  TILEFIT_SYMBOL(cuMemPoolDestroy);
+  TILEFIT_SYMBOL(cuMemPoolSetAttribute);
+  TILEFIT_SYMBOL(cuMemAllocFromPoolAsync);
+  TILEFIT_SYMBOL(cuMemFreeAsync);
   TILEFIT_SYMBOL(cuMemHostAlloc);
   TILEFIT_SYMBOL(cuMemFreeHost);
   TILEFIT_SYMBOL(cuMemcpy2DAsync);

@@ -7,12 +7,25 @@
 #include "device/cuda/discovery.hpp"
 
 namespace tilefit::cuda {
+namespace {
+
+std::unique_ptr<CudaDevice> within(Context context, Treatment treatment) {
+  const DeviceInfo info = treated(describe_usable(device_of(context)), treatment);
+  return std::make_unique<CudaDevice>(std::move(context), info, &compiler_for(info));
+}
+
+}  // namespace
 
 std::unique_ptr<CudaDevice> CudaDevice::behind(CUstream stream, Treatment treatment) {
   start_driver();
-  Context context = context_of(stream);
-  const DeviceInfo info = treated(describe_usable(device_of(context)), treatment);
-  return std::make_unique<CudaDevice>(std::move(context), info, &compiler_for(info));
+  return within(context_of(stream), treatment);
+}
+
+std::unique_ptr<CudaDevice> CudaDevice::numbered(int index, Treatment treatment) {
+  start_driver();
+  CUdevice device = 0;
+  if (api().cuDeviceGet(&device, index) != CUDA_SUCCESS) fail(Fault::no_device, "CUDA has no device {}", index);
+  return within(primary_context(device), treatment);
 }
 
 Buffer CudaDevice::allocate(Size bytes) {

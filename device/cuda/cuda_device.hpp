@@ -13,6 +13,8 @@ class CudaDevice final : public CudaCompiler {
       : CudaCompiler(std::move(info), nvrtc), context_(std::move(context)) {}
   // The device and context that an application's stream belongs to.
   static std::unique_ptr<CudaDevice> behind(CUstream stream, Treatment treatment);
+  // Within its primary context.
+  static std::unique_ptr<CudaDevice> numbered(int index, Treatment treatment);
 
   Buffer allocate(Size bytes) override;
   std::unique_ptr<Queue> make_queue() override;

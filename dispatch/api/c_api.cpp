@@ -116,6 +116,10 @@ tilefit_status tilefit_options_set_cuda_workspace(tilefit_options options, void*
   });
 }
 
+tilefit_status tilefit_options_set_cuda_pool(tilefit_options options, int use) {
+  return guarded([&] { present(options, "options")->uses_cuda_pool = use != 0; });
+}
+
 tilefit_status tilefit_device_count(int* count) {
   return guarded([&] { *present(count, "count") = static_cast<int>(usable_devices().size()); });
 }
@@ -148,6 +152,11 @@ tilefit_status tilefit_create_cuda(tilefit_handle* handle, CUstream_st* stream, 
                 [&](const tilefit_options_s& given) { return tilefit::make_cuda_handle(stream, given); });
 }
 
+tilefit_status tilefit_create_cuda_device(tilefit_handle* handle, int device, tilefit_options options) {
+  return create(handle, options,
+                [&](const tilefit_options_s& given) { return tilefit::make_cuda_device_handle(device, given); });
+}
+
 tilefit_status tilefit_create_host(tilefit_handle* handle, const char* device, tilefit_options options) {
   return create(handle, options, [&](const tilefit_options_s& given) {
     return tilefit::make_host_handle(device != nullptr ? device : "", given);
@@ -165,6 +174,14 @@ tilefit_status tilefit_set_math(tilefit_handle handle, tilefit_math math) {
     require(math >= TILEFIT_MATH_NATIVE && math <= TILEFIT_MATH_TF32, "math is {}, not a tilefit_math", int{math});
     present(handle, "handle")->set_math(static_cast<tilefit::Math>(math));
   });
+}
+
+tilefit_status tilefit_set_record(tilefit_handle handle, const char* path) {
+  return guarded([&] { present(handle, "handle")->set_record(path); });
+}
+
+tilefit_status tilefit_synchronize(tilefit_handle handle) {
+  return guarded([&] { present(handle, "handle")->synchronize(); });
 }
 
 tilefit_status tilefit_query(tilefit_handle handle, tilefit_query_key key, const char** text) {

@@ -28,7 +28,7 @@ void require_sound(const CallOperand& operand) {
   const auto real = [](Size count) { return static_cast<double>(count); };
   require(real(offset) + real(ld) * real(columns) + real(stride) * real(batch) < 0x1p58, "{} reaches beyond any memory",
           name);
-  if (!operand.is_written || batch <= 1 || !operand.is_used()) return;
+  if (!operand.is_written || batch <= 1 || !operand.is_used() || operand.is_pointer_array) return;
   // The matrices of a batch may follow each other, or be blocks of rows within one taller matrix.
   require(stride >= (columns - 1) * ld + rows || (stride >= rows && ld >= (batch - 1) * stride + rows),
           "{} has stride {}, so its matrices overlap", name, stride);
@@ -59,7 +59,7 @@ int Call::align() const {
   if (only_scales()) return bytes_of(problem.type);
   int least = max_align;
   for (const CallOperand& operand : std::span(operands).first(slot::info)) {  // The others are never read in vectors.
-    least = std::min(least, operand.matrix().align(operand.element_bytes));
+    if (!operand.is_pointer_array) least = std::min(least, operand.matrix().align(operand.element_bytes));
   }
   return least;
 }
@@ -86,7 +86,7 @@ Request column_major_request(const Problem& given, bool is_row_major) {
   return request;
 }
 
-Call call_of(const Problem& given, bool is_row_major, const BySlot<tilefit_matrix>& matrices) {
+Call call_of(const Problem& given, bool is_row_major, const BySlot<tilefit_matrix>& matrices, Batching batching) {
   const Op op = given.op;
   for (const auto& [name, size] : {std::pair("m", given.m), {"n", given.n}, {"k", given.k}, {"batch", given.batch}})
     require(size >= 0, "{}: {} is {}, and must not be negative", op->name, name, size);
@@ -102,8 +102,9 @@ Call call_of(const Problem& given, bool is_row_major, const BySlot<tilefit_matri
     const tilefit_matrix& matrix = matrices[request.sources[i]];
     const Size rows = size_of(shapes[i].rows, p);
     const Size ld = spec.kind == OperandSpec::Kind::matrix ? matrix.ld : std::max<Size>(1, rows);
-    const Size stride = p.batch <= 1 ? 0 : spec.is_one_per_matrix() ? 1 : matrix.stride;
     CallOperand& operand = call.operands[i];
+    operand.is_pointer_array = batching == Batching::pointers && spec.kind == OperandSpec::Kind::matrix;
+    const Size stride = p.batch <= 1 || operand.is_pointer_array ? 0 : spec.is_one_per_matrix() ? 1 : matrix.stride;
     operand.source = request.sources[i];
     operand.name = spec.label;
     operand.given = matrix;

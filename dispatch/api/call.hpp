@@ -6,10 +6,13 @@
 #include <array>
 #include <string_view>
 
+#include "kernels/copy/copy.hpp"
 #include "kernels/core/layout.hpp"
 #include "kernels/core/plan.hpp"
 
 namespace tilefit {
+
+enum class Batching { strided, pointers };
 
 struct CallOperand {
   size_t source = 0;      // Its slot as the caller sees it.
@@ -19,6 +22,7 @@ struct CallOperand {
   int element_bytes = 0;
   bool is_read = false;
   bool is_written = false;
+  bool is_pointer_array = false;  // Its memory and its offset are then those of the array, and it has no stride.
 
   Uplo part = Uplo::full;  // What is used of it.
   DiagonalUse diagonal = DiagonalUse::with;
@@ -26,9 +30,13 @@ struct CallOperand {
   Place place;            // Of that memory: its address, until an OpenCL handle has looked.
 
   bool is_used() const { return layout.rows > 0 && layout.columns > 0 && layout.batch > 0; }
-  Size bytes_needed() const { return (given.offset + layout.extent()) * element_bytes; }
+  // Of what its memory holds.
+  int item_bytes() const { return is_pointer_array ? sizeof(void*) : element_bytes; }
+  Size bytes_needed() const {
+    return (given.offset + (is_pointer_array ? layout.batch : layout.extent())) * item_bytes();
+  }
   // Of its first element, in host memory.
-  Size address() const { return reinterpret_cast<std::intptr_t>(given.memory) + given.offset * element_bytes; }
+  Size address() const { return reinterpret_cast<std::intptr_t>(given.memory) + given.offset * item_bytes(); }
   // Where it lies in device memory.
   Matrix matrix() const {
     return is_used() ? Matrix{given.memory, given.offset, layout.ld, layout.stride, misalignment} : Matrix{};
@@ -41,7 +49,9 @@ struct Call {
   Scalar alpha = 1;
   Scalar beta = 0;
   bool has_work = true;
+  OtherTriangle other_triangle = OtherTriangle::keep;
 
+  bool has_pointer_arrays() const { return operands[slot::c].is_pointer_array || operands[slot::a].is_pointer_array; }
   bool only_scales() const { return alpha == 0.0; }
   bool counts_in_32_bits() const;
   // These two are for operands in device memory.
@@ -54,7 +64,8 @@ Request column_major_request(const Problem& given, bool is_row_major);
 
 // For a problem as the caller sees it. Throws Fault::invalid_argument, naming the argument. It does not look at the
 // operands' memory.
-Call call_of(const Problem& given, bool is_row_major, const BySlot<tilefit_matrix>& matrices);
+Call call_of(const Problem& given, bool is_row_major, const BySlot<tilefit_matrix>& matrices,
+             Batching batching = Batching::strided);
 
 // These complete a call, and may leave a simpler one: with nothing to multiply, it only scales its output.
 void set_factors(Call& call, Scalar alpha, Scalar beta);

@@ -8,6 +8,18 @@ using namespace tilefit;
 
 namespace {
 
+constexpr auto batching_names = std::to_array<std::string_view>({"strided", "pointers"});
+constexpr auto other_triangle_names = std::to_array<std::string_view>({"keep", "zero", "adjoint"});
+
+// With factors, a call may turn out to have nothing to do.
+bool leaves_a_triangle(Op op) {
+  const BySlot<OperandShape> shapes = op->shapes(usual_problem(op, Type::f32));
+  for (size_t i = 0; i < slot_count; ++i) {
+    if (op->operands[i].is_written() && shapes[i].part != Uplo::full) return op->factors == Operation::Factors::none;
+  }
+  return false;
+}
+
 [[noreturn]] void refuse_name(Op op, std::string_view meaning, std::string_view name,
                               std::vector<std::string_view> known) {
   std::erase(known, "");
@@ -46,11 +58,16 @@ void tilefit_desc_s::set_text(std::string_view name, std::string_view value) {
     math_ = parse_name<Math>(value);
   } else if (name == "layout") {
     is_row_major_ = index_of_name(std::to_array<std::string_view>({"column_major", "row_major"}), "layout", value) == 1;
+  } else if (name == "batching") {
+    batching_ = static_cast<Batching>(index_of_name(batching_names, "batching", value));
+  } else if (name == "other_triangle" && leaves_a_triangle(op_)) {
+    other_triangle_ = static_cast<OtherTriangle>(index_of_name(other_triangle_names, "other_triangle", value));
   } else if (const Attribute* attribute = op_->attribute(name)) {
     attributes_[attribute] = static_cast<int>(index_of_name(attribute->values, attribute->meaning, value));
   } else {
     std::vector<std::string_view> known{"type", "math", "layout"};
     for (const Attribute* own : op_->attributes) known.push_back(op_->attribute(own->name) != nullptr ? own->name : "");
+    known.insert(known.end(), {"batching", leaves_a_triangle(op_) ? "other_triangle" : ""});
     refuse_name(op_, "attribute", name, known);
   }
 }
@@ -104,8 +121,15 @@ Call tilefit_desc_s::call(tilefit_location location, Math usual_math) const {
                                     operand.stride == TILEFIT_PACKED ? static_cast<Size>(packed) : operand.stride};
   }
 
-  Call call = call_of(given, is_row_major_, matrices);
+  if (batching_ == Batching::pointers) {
+    require(other_triangle_ == OtherTriangle::keep, "{}: other_triangle is for strided batches", op_->name);
+    if (location == TILEFIT_OPENCL_MEMORY)
+      fail(Fault::unsupported, "{}: OpenCL's buffers have no addresses; give a strided batch", op_->name);
+  }
+  Call call = call_of(given, is_row_major_, matrices, batching_);
+  call.other_triangle = other_triangle_;
   for (size_t i = 0; i < slot_count; ++i) {
+    if (call.operands[i].is_pointer_array) continue;
     const Size own = operands_[request.sources[i]].align;
     const Size align = own != 0 ? own : counts_.at("align");
     CallOperand& operand = call.operands[i];

@@ -33,6 +33,8 @@ struct tilefit_desc_s {
   std::optional<tilefit::Type> type_;
   std::optional<tilefit::Math> math_;
   bool is_row_major_ = false;
+  tilefit::Batching batching_ = tilefit::Batching::strided;
+  tilefit::OtherTriangle other_triangle_ = tilefit::OtherTriangle::keep;
   std::map<std::string_view, tilefit::Size> counts_{{"batch", 1}, {"align", tilefit::max_align}};
   std::map<const tilefit::Attribute*, int> attributes_;
   tilefit::BySlot<Operand> operands_;

@@ -2,7 +2,7 @@
 
 #include "base/error.hpp"
 #include "device/forks.hpp"
-#include "dispatch/api/descriptor.hpp"
+#include "dispatch/api/copies.hpp"
 #include "dispatch/api/overlap.hpp"
 
 using tilefit::Call;
@@ -39,7 +39,7 @@ tilefit_handle_s::tilefit_handle_s(std::unique_ptr<tilefit::ProgrammableDevice> 
       kernels_(options.allowed_kernels()),
       dispatcher_(*device_, options.capped_for(device_->info(), location).dispatcher_settings(device_->info())),
       workspace_(std::move(workspace)),
-      recorder_(options.variable("TILEFIT_RECORD")) {}
+      usual_record_(options.variable("TILEFIT_RECORD")) {}
 
 void tilefit_handle_s::make_ready(Call& call) {
   latest_ = nullptr;
@@ -71,10 +71,15 @@ std::shared_ptr<const tilefit::Plan> tilefit_handle_s::select(const tilefit::Pro
     before_setup();
     selection = &dispatcher_.select(problem, kernels);
   }
-  if (selection->plan->workspace_bytes() > workspace_.bytes()) before_setup();
+  kept_workspace(selection->plan->workspace_bytes());
   latest_ = selection;
-  workspace_.at_least(selection->plan->workspace_bytes(), *device_);
   return selection->plan;
+}
+
+tilefit::Memory tilefit_handle_s::kept_workspace(tilefit::Size bytes) {
+  if (has_pool()) return nullptr;
+  if (bytes > workspace_.bytes()) before_setup();
+  return workspace_.at_least(bytes, *device_);
 }
 
 // In a forked child, the lock may be held by a thread that is gone.
@@ -104,17 +109,18 @@ void tilefit_handle_s::run(const PlannedCall& planned, Call& call, const tilefit
           "launch: the stream, queue or workspace is not for a handle on {} memory", tilefit::name_of(location_));
   require_memory(call);
   const auto turn = take_turn();
-  if (location_ == TILEFIT_HOST_MEMORY) return run_selected(call, launch.events);
+  if (location_ == TILEFIT_HOST_MEMORY)
+    return run_with_copies(call, [this, &launch](Call& strided) { run_selected(strided, launch.events); });
 
   void* const queue = launch.stream != nullptr ? static_cast<void*>(launch.stream) : launch.queue;
-  tilefit::Destination to{queue != own_queue() ? queue : nullptr, launch.workspace, false, launch.events};
+  tilefit::Destination to{queue != own_queue()->native() ? queue : nullptr, launch.workspace, false, launch.events};
   const tilefit::Plan* plan = call.has_work ? planned_kernel(planned, call, to.queue == nullptr) : nullptr;
   const tilefit::Size needed = plan != nullptr ? plan->workspace_bytes() : 0;
   if (needed == 0 || to.workspace == nullptr) {
-    require(needed == 0 || to.queue == nullptr,
+    require(needed == 0 || to.queue == nullptr || has_pool(),
             "launch: on another stream or queue than its handle's, this plan needs a workspace of {} bytes",
             planned.workspace_bytes);
-    to.workspace = workspace_.at_least(needed, *device_);
+    to.workspace = kept_workspace(needed);
     to.uses_own_workspace = needed > 0;
   } else {
     inspect_workspace(to.workspace, needed);
@@ -130,7 +136,7 @@ const tilefit::Plan* tilefit_handle_s::planned_kernel(const PlannedCall& planned
   if (call.only_scales()) return planned.scaling.get();
   for (const tilefit::CallOperand& operand : std::span(call.operands).first(tilefit::slot::info)) {
     const int align = operand.matrix().align(operand.element_bytes);
-    require(align >= planned.align,
+    require(align >= planned.align || operand.is_pointer_array,
             "{} is aligned to {} bytes, and the plan was made for {}; give its descriptor that align", operand.name,
             align, planned.align);
   }
@@ -145,49 +151,21 @@ void tilefit_handle_s::refuse_events(const tilefit_events* events) const {
           "events are for OpenCL handles, and this one works on {} memory", tilefit::name_of(location_));
 }
 
-// The call itself comes last, as queries describe the latest.
-void tilefit_handle_s::prepare_any_factors(PlannedCall& planned) {
-  using Factors = tilefit::Operation::Factors;
-  const Factors factors = planned.call.problem.op->factors;
-  const auto select_with = [&](double alpha) {
-    Call call = planned.call;
-    set_factors(call, alpha, factors >= Factors::alpha_and_beta ? 2 : 0);  // Any beta that reads C and changes it.
-    make_ready(call);
-    planned.align = call.problem.align;
-    return latest_ != nullptr ? *latest_ : tilefit::Selection{};
-  };
-  if (factors != Factors::none) dispatcher_.without_log([&] { planned.scaling = select_with(0).plan; });
-  planned.selection = select_with(1);
-}
-
-void tilefit_handle_s::prepare(const Call& call) {
-  const auto turn = take_turn();
-  PlannedCall planned{call};
-  take_math(planned.call);
-  prepare_any_factors(planned);
-}
-
-PlannedCall tilefit_handle_s::plan(const tilefit_desc_s& descriptor) {
-  const auto turn = take_turn();
-  PlannedCall planned{descriptor.call(location_, math_)};
-  prepare_any_factors(planned);
-  planned.own_kernel = planned.selection.plan;
-  if (location_ == TILEFIT_HOST_MEMORY || !planned.own_kernel) return planned;
-
-  if (planned.selection.candidate.choice.variant->is_library()) {
-    tilefit::Problem problem = planned.call.problem;
-    problem.align = planned.align;
-    dispatcher_.without_log([&] { planned.own_kernel = select(problem, false); });
-    select(problem, true);
-  }
-  for (const auto& plan : {planned.selection.plan, planned.own_kernel, planned.scaling})
-    planned.workspace_bytes = std::max(planned.workspace_bytes, plan ? plan->workspace_bytes() : 0);
-  return planned;
-}
-
 void tilefit_handle_s::set_math(tilefit::Math math) {
   const auto turn = take_turn();
   math_ = math;
+}
+
+void tilefit_handle_s::set_record(const char* path) {
+  const auto turn = take_turn();
+  tilefit::Recorder recorder(path != nullptr ? path : usual_record_);
+  require(recorder || path == nullptr || *path == 0, "{}", recorder.status());
+  recorder_ = std::move(recorder);
+}
+
+void tilefit_handle_s::synchronize() {
+  tilefit::require_drivers();
+  if (own_queue() != nullptr) own_queue()->finish();
 }
 
 const char* tilefit_handle_s::query(tilefit_query_key key) {

@@ -69,6 +69,8 @@ struct tilefit_handle_s {
   // For a call without its factors: also what it becomes with alpha = 0.
   void prepare(const tilefit::Call& call);
   tilefit::PlannedCall plan(const tilefit_desc_s& descriptor);
+  // For a call without its factors, and with its math mode.
+  tilefit::PlannedCall plan(const tilefit::Call& call);
   // `call` is the planned one, with its memory and its factors.
   void run(const tilefit::PlannedCall& planned, tilefit::Call& call, const tilefit_launch& launch);
 
@@ -77,6 +79,9 @@ struct tilefit_handle_s {
   bool drop_owner() { return --owners_ == 0; }
 
   void set_math(tilefit::Math math);
+  // Null means the environment's file.
+  void set_record(const char* path);
+  void synchronize();
   const char* query(tilefit_query_key key);
   tilefit::Size workspace_needed();
   // All the device memory that it keeps.
@@ -94,7 +99,10 @@ struct tilefit_handle_s {
   virtual void inspect(tilefit::Call& /*call*/) {}
   // The same for a workspace of the caller's.
   virtual void inspect_workspace(tilefit::Memory /*workspace*/, tilefit::Size /*needed*/) {}
-  virtual void* own_queue() const { return nullptr; }
+  // Null on host memory, where each call waits.
+  virtual tilefit::Queue* own_queue() { return nullptr; }
+  // Whether `execute` finds a workspace for a call that comes without one.
+  virtual bool has_pool() const { return false; }
 
   // Sets the alignment that kernels will see, selects the plans, and allocates what else `execute` will need.
   virtual void arrange(tilefit::Call& call);
@@ -116,6 +124,11 @@ struct tilefit_handle_s {
   void take_math(tilefit::Call& call) const;
   void make_ready(tilefit::Call& call);
   void prepare_any_factors(tilefit::PlannedCall& planned);
+  tilefit::PlannedCall plan_strided(const tilefit::Call& call);
+  tilefit::PlannedCall plan_gathered(const tilefit::Call& call);
+  template <class Copier>
+  const Copier& copier(tilefit::Type type);
+  tilefit::Memory kept_workspace(tilefit::Size bytes);
   void run_selected(tilefit::Call& call, const tilefit_events* events);
   const tilefit::Plan* planned_kernel(const tilefit::PlannedCall& planned, tilefit::Call& call, bool is_on_own_queue);
 
@@ -124,7 +137,8 @@ struct tilefit_handle_s {
   tilefit::Kernels kernels_;
   tilefit::Dispatcher dispatcher_;
   tilefit::GrowingBuffer workspace_;
-  tilefit::Recorder recorder_;
+  tilefit::Path usual_record_;
+  tilefit::Recorder recorder_{usual_record_};
   tilefit::Math math_ = tilefit::Math::native;
   const tilefit::Selection* latest_ = nullptr;
   std::mutex mutex_;
@@ -135,5 +149,6 @@ namespace tilefit {
 
 std::unique_ptr<tilefit_handle_s> make_opencl_handle(_cl_command_queue* queue, const tilefit_options_s& options);
 std::unique_ptr<tilefit_handle_s> make_cuda_handle(CUstream_st* stream, const tilefit_options_s& options);
+std::unique_ptr<tilefit_handle_s> make_cuda_device_handle(int device, const tilefit_options_s& options);
 
 }  // namespace tilefit

@@ -37,7 +37,7 @@ class OpenclHandle final : public tilefit_handle_s {
     require(there >= needed, "the workspace should have {} bytes, and has {}", needed, there);
   }
 
-  void* own_queue() const override { return queue_.native(); }
+  Queue* own_queue() override { return &queue_; }
   const OpenclDevice& opencl_device() const { return static_cast<OpenclDevice&>(device()); }
 
   void inspect_buffer(CallOperand& operand) const {

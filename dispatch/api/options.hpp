@@ -25,6 +25,7 @@ struct tilefit_options_s {
     tilefit::Memory memory = nullptr;
     tilefit::Size bytes = 0;  // An OpenCL buffer knows its own.
   } workspace;
+  bool uses_cuda_pool = false;
   // No public call sets these two.
   const tilefit::Registry* registry = &tilefit::built_in_variants();
   std::optional<tilefit::Treatment> treatment;

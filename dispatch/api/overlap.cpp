@@ -80,6 +80,7 @@ bool are_separate_blocks(const Region& x, const Region& y) {
 bool overlap(const CallOperand& output, const CallOperand& other) {
   if (output.given.memory == nullptr || other.given.memory == nullptr || !output.is_used() || !other.is_used())
     return false;
+  if (output.is_pointer_array || other.is_pointer_array) return false;  // Their places are on the device.
   const auto starts_after = [](const CallOperand& x, const CallOperand& y) {
     return x.place.byte + x.given.offset * x.element_bytes >= y.place.byte + y.bytes_needed();
   };

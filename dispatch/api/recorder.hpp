@@ -16,6 +16,8 @@ class Recorder {
   // An empty path records nothing. A file that cannot be used never fails a call: `status` says why.
   explicit Recorder(const Path& path);
 
+  explicit operator bool() const { return log_ != nullptr; }
+
   void count(const Problem& problem) {
     if (log_) add(problem);
   }

@@ -1,8 +1,8 @@
 // The CBLAS symbols. A row-major call is the column-major one on the transposes.
 #include <tilefit/tilefit.h>
 
-#include <algorithm>
 #include <string_view>
+#include <utility>
 
 #include "dispatch/blas/route.hpp"
 
@@ -13,9 +13,6 @@ using namespace tilefit::blas;
 // A whole register or stack slot, so that a program's 64-bit integers pass through.
 using Integer = std::int64_t;
 using Data = const void*;
-
-// For a program of 32-bit integers, the upper half holds anything.
-std::int32_t lower_half(Integer value) { return static_cast<std::int32_t>(value); }
 
 // A value that is not of its enumeration becomes a letter that is not either. So does any under an unknown layout.
 char letter_of(int value, int first, int layout, std::string_view by_columns, std::string_view by_rows) {
@@ -36,28 +33,22 @@ Data address_of(const Factor& factor) {
 }
 
 template <class Factor>
-void gemm(const Route& route, HostSymbol& symbol, Precision precision, int layout, int transa, int transb, Integer m,
-          Integer n, Integer k, Factor alpha, Data a, Integer lda, Data b, Integer ldb, Factor beta, void* c,
-          Integer ldc) {
-  const auto request = [&] {
-    Request x{Routine::gemm,
-              precision,
-              trans_letter(transa, layout),
-              trans_letter(transb, layout),
-              'L',
-              'L',
-              'N',
-              lower_half(m),
-              lower_half(n),
-              lower_half(k),
-              address_of(alpha),
-              a,
-              lower_half(lda),
-              b,
-              lower_half(ldb),
-              address_of(beta),
-              c,
-              lower_half(ldc)};
+void gemm(const Route& route, int layout, int transa, int transb, Integer m, Integer n, Integer k, Factor alpha, Data a,
+          Integer lda, Data b, Integer ldb, Factor beta, void* c, Integer ldc) {
+  const auto request = [&](Integers read) {
+    Request x{.transa = trans_letter(transa, layout),
+              .transb = trans_letter(transb, layout),
+              .m = read(m),
+              .n = read(n),
+              .k = read(k),
+              .alpha = address_of(alpha),
+              .a = a,
+              .lda = read(lda),
+              .b = b,
+              .ldb = read(ldb),
+              .beta = address_of(beta),
+              .c = c,
+              .ldc = read(ldc)};
     if (layout != TILEFIT_ROW_MAJOR) return x;
     std::swap(x.transa, x.transb);
     std::swap(x.m, x.n);
@@ -65,104 +56,116 @@ void gemm(const Route& route, HostSymbol& symbol, Precision precision, int layou
     std::swap(x.lda, x.ldb);
     return x;
   };
-  route.run(symbol, std::max({lower_half(m), lower_half(n), lower_half(k)}), request, layout, transa, transb, m, n, k,
-            alpha, a, lda, b, ldb, beta, c, ldc);
+  route.run(request, layout, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
 }
 
 template <class Real>
-void rank_update(const Route& route, HostSymbol& symbol, Precision precision, int layout, int uplo, int trans,
-                 Integer n, Integer k, Real alpha, Data a, Integer lda, Real beta, void* c, Integer ldc) {
-  const auto request = [&] {
+void rank_update(const Route& route, int layout, int uplo, int trans, Integer n, Integer k, Real alpha, Data a,
+                 Integer lda, Real beta, void* c, Integer ldc) {
+  const auto request = [&](Integers read) {
     return Request{
-        .routine = Routine::rank_update,
-        .precision = precision,
-        .transa = letter_of(trans, TILEFIT_NO_TRANS, layout, "NTC", precision >= Precision::c ? "C?N" : "TNN"),
+        .transa = letter_of(trans, TILEFIT_NO_TRANS, layout, "NTC", route.precision() >= Precision::c ? "C?N" : "TNN"),
         .uplo = uplo_letter(uplo, layout),
-        .n = lower_half(n),
-        .k = lower_half(k),
+        .n = read(n),
+        .k = read(k),
         .alpha = &alpha,
         .a = a,
-        .lda = lower_half(lda),
+        .lda = read(lda),
         .beta = &beta,
         .c = c,
-        .ldc = lower_half(ldc)};
+        .ldc = read(ldc)};
   };
-  route.run(symbol, std::max(lower_half(n), lower_half(k)), request, layout, uplo, trans, n, k, alpha, a, lda, beta, c,
-            ldc);
+  route.run(request, layout, uplo, trans, n, k, alpha, a, lda, beta, c, ldc);
 }
 
 template <class Factor>
-void trsm(const Route& route, HostSymbol& symbol, Precision precision, int layout, int side, int uplo, int trans,
-          int diag, Integer m, Integer n, Factor alpha, Data a, Integer lda, void* b, Integer ldb) {
-  const auto request = [&] {
+void trsm(const Route& route, int layout, int side, int uplo, int trans, int diag, Integer m, Integer n, Factor alpha,
+          Data a, Integer lda, void* b, Integer ldb) {
+  const auto request = [&](Integers read) {
     const bool by_rows = layout == TILEFIT_ROW_MAJOR;
-    return Request{.routine = Routine::trsm,
-                   .precision = precision,
-                   .transa = trans_letter(trans, layout),
+    return Request{.transa = trans_letter(trans, layout),
                    .uplo = uplo_letter(uplo, layout),
                    .side = letter_of(side, TILEFIT_LEFT, layout, "LR", "RL"),
                    .diag = letter_of(diag, TILEFIT_NON_UNIT, layout, "NU", "NU"),
-                   .m = lower_half(by_rows ? n : m),
-                   .n = lower_half(by_rows ? m : n),
+                   .m = read(by_rows ? n : m),
+                   .n = read(by_rows ? m : n),
                    .alpha = address_of(alpha),
                    .a = a,
-                   .lda = lower_half(lda),
+                   .lda = read(lda),
                    .c = b,
-                   .ldc = lower_half(ldb)};
+                   .ldc = read(ldb)};
   };
-  route.run(symbol, std::max(lower_half(m), lower_half(n)), request, layout, side, uplo, trans, diag, m, n, alpha, a,
-            lda, b, ldb);
+  route.run(request, layout, side, uplo, trans, diag, m, n, alpha, a, lda, b, ldb);
 }
 
 // A row-major system is that of the vector as a row, with A on its right.
-void trsv(const Route& route, HostSymbol& symbol, Precision precision, int layout, int uplo, int trans, int diag,
-          Integer n, Data a, Integer lda, void* x, Integer incx) {
-  const auto request = [&] {
+void trsv(const Route& route, int layout, int uplo, int trans, int diag, Integer n, Data a, Integer lda, void* x,
+          Integer incx) {
+  const auto request = [&](Integers read) {
     const bool by_rows = layout == TILEFIT_ROW_MAJOR;
-    return Request{.routine = Routine::trsv,
-                   .precision = precision,
-                   .transa = trans_letter(trans, layout),
+    return Request{.transa = trans_letter(trans, layout),
                    .uplo = uplo_letter(uplo, layout),
                    .side = by_rows ? 'R' : 'L',
                    .diag = letter_of(diag, TILEFIT_NON_UNIT, layout, "NU", "NU"),
-                   .m = by_rows ? 1 : lower_half(n),
-                   .n = by_rows ? lower_half(n) : 1,
+                   .m = by_rows ? 1 : read(n),
+                   .n = by_rows ? read(n) : 1,
                    .a = a,
-                   .lda = lower_half(lda),
+                   .lda = read(lda),
                    .c = x,
-                   .ldc = lower_half(incx)};
+                   .ldc = read(incx)};
   };
-  route.run(symbol, lower_half(n), request, layout, uplo, trans, diag, n, a, lda, x, incx);
+  route.run(request, layout, uplo, trans, diag, n, a, lda, x, incx);
 }
+
+template <Precision precision>
+using Real = std::conditional_t<precision == Precision::s || precision == Precision::c, float, double>;
+template <Precision precision>
+using Factor = std::conditional_t<precision >= Precision::c, Data, Real<precision>>;
 
 }  // namespace
 
-#define CBLAS_SYMBOLS(letter, Factor, Real, rank_update_name)                                                          \
-  TILEFIT_API void cblas_##letter##gemm(int layout, int transa, int transb, Integer m, Integer n, Integer k,           \
-                                        Factor alpha, Data a, Integer lda, Data b, Integer ldb, Factor beta, void* c,  \
-                                        Integer ldc) {                                                                 \
-    static constinit HostSymbol symbol("cblas_" #letter "gemm");                                                       \
-    gemm(Route(), symbol, Precision::letter, layout, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);    \
-  }                                                                                                                    \
-  TILEFIT_API void cblas_##letter##rank_update_name(int layout, int uplo, int trans, Integer n, Integer k, Real alpha, \
-                                                    Data a, Integer lda, Real beta, void* c, Integer ldc) {            \
-    static constinit HostSymbol symbol("cblas_" #letter #rank_update_name);                                            \
-    rank_update(Route(), symbol, Precision::letter, layout, uplo, trans, n, k, alpha, a, lda, beta, c, ldc);           \
-  }                                                                                                                    \
-  TILEFIT_API void cblas_##letter##trsm(int layout, int side, int uplo, int trans, int diag, Integer m, Integer n,     \
-                                        Factor alpha, Data a, Integer lda, void* b, Integer ldb) {                     \
-    static constinit HostSymbol symbol("cblas_" #letter "trsm");                                                       \
-    trsm(Route(), symbol, Precision::letter, layout, side, uplo, trans, diag, m, n, alpha, a, lda, b, ldb);            \
-  }                                                                                                                    \
-  TILEFIT_API void cblas_##letter##trsv(int layout, int uplo, int trans, int diag, Integer n, Data a, Integer lda,     \
-                                        void* x, Integer incx) {                                                       \
-    static constinit HostSymbol symbol("cblas_" #letter "trsv");                                                       \
-    trsv(Route(), symbol, Precision::letter, layout, uplo, trans, diag, n, a, lda, x, incx);                           \
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names that are being declared.
+#define ROUTE(symbol, ...)                                                   \
+  static constinit tilefit::preload::HostSymbol host(#symbol, host_routine); \
+  const Route route(host, __VA_ARGS__)
+
+#define DEFINE_gemm(symbol, precision, naming)                                                                       \
+  TILEFIT_API void symbol(int layout, int transa, int transb, Integer m, Integer n, Integer k,                       \
+                          Factor<precision> alpha, Data a, Integer lda, Data b, Integer ldb, Factor<precision> beta, \
+                          void* c, Integer ldc) {                                                                    \
+    ROUTE(symbol, Routine::gemm, precision, naming);                                                                 \
+    gemm(route, layout, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);                               \
   }
+#define DEFINE_rank_update(symbol, precision, naming)                                                           \
+  TILEFIT_API void symbol(int layout, int uplo, int trans, Integer n, Integer k, Real<precision> alpha, Data a, \
+                          Integer lda, Real<precision> beta, void* c, Integer ldc) {                            \
+    ROUTE(symbol, Routine::rank_update, precision, naming);                                                     \
+    rank_update(route, layout, uplo, trans, n, k, alpha, a, lda, beta, c, ldc);                                 \
+  }
+#define DEFINE_trsm(symbol, precision, naming)                                                       \
+  TILEFIT_API void symbol(int layout, int side, int uplo, int trans, int diag, Integer m, Integer n, \
+                          Factor<precision> alpha, Data a, Integer lda, void* b, Integer ldb) {      \
+    ROUTE(symbol, Routine::trsm, precision, naming);                                                 \
+    trsm(route, layout, side, uplo, trans, diag, m, n, alpha, a, lda, b, ldb);                       \
+  }
+#define DEFINE_trsv(symbol, precision, naming)                                                                \
+  TILEFIT_API void symbol(int layout, int uplo, int trans, int diag, Integer n, Data a, Integer lda, void* x, \
+                          Integer incx) {                                                                     \
+    ROUTE(symbol, Routine::trsv, precision, naming);                                                          \
+    trsv(route, layout, uplo, trans, diag, n, a, lda, x, incx);                                               \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+// These are LAPACK's.
+#define DEFINE_potrf(...)
+#define DEFINE_potrs(...)
+#define DEFINE_posv(...)
+#define DEFINE_trtri(...)
+#define DEFINE_potri(...)
+#define DEFINE_trtrs(...)
+
+#define DEFINE(routine, letter, name, naming, prefix, suffix) \
+  DEFINE_##routine(prefix##cblas_##letter##name##suffix, Precision::letter, Naming::naming)
 
 extern "C" {
-CBLAS_SYMBOLS(s, float, float, syrk)
-CBLAS_SYMBOLS(d, double, double, syrk)
-CBLAS_SYMBOLS(c, Data, float, herk)
-CBLAS_SYMBOLS(z, Data, double, herk)
+FOR_EACH_SYMBOL(DEFINE)
 }

@@ -1,150 +1,179 @@
 // The Fortran symbols. Each letter's length follows the arguments, and is passed on as it came.
 #include <tilefit/tilefit.h>
 
-#include <algorithm>
-
 #include "dispatch/blas/route.hpp"
 
 namespace {
 
 using namespace tilefit::blas;
 
-// Of a 64-bit integer, it is the lower half. Such a call is never taken.
-using Integer = const std::int32_t*;
+using Integer = const void*;
+using Info = std::int32_t*;
 using Letter = const char*;
 using Data = const void*;
 
-template <class MakeRequest, class... Arguments>
-void run(const Route& route, Routine routine, Precision precision, std::int64_t largest_size, MakeRequest make_request,
-         Arguments... arguments) {
-  const auto complete_request = [&] {
-    Request request = make_request();
-    request.routine = routine;
-    request.precision = precision;
-    return request;
+void gemm(const Route& route, Letter transa, Letter transb, Integer m, Integer n, Integer k, Data alpha, Data a,
+          Integer lda, Data b, Integer ldb, Data beta, void* c, Integer ldc, size_t first, size_t second) {
+  const auto request = [&](Integers read) {
+    return Request{.transa = *transa,
+                   .transb = *transb,
+                   .m = read(m),
+                   .n = read(n),
+                   .k = read(k),
+                   .alpha = alpha,
+                   .a = a,
+                   .lda = read(lda),
+                   .b = b,
+                   .ldb = read(ldb),
+                   .beta = beta,
+                   .c = c,
+                   .ldc = read(ldc)};
   };
-  route.run(fortran_symbol(routine, precision), largest_size, complete_request, arguments...);
+  route.run(request, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc, first, second);
+}
+
+void rank_update(const Route& route, Letter uplo, Letter trans, Integer n, Integer k, Data alpha, Data a, Integer lda,
+                 Data beta, void* c, Integer ldc, size_t first, size_t second) {
+  const auto request = [&](Integers read) {
+    return Request{.transa = *trans,
+                   .uplo = *uplo,
+                   .n = read(n),
+                   .k = read(k),
+                   .alpha = alpha,
+                   .a = a,
+                   .lda = read(lda),
+                   .beta = beta,
+                   .c = c,
+                   .ldc = read(ldc)};
+  };
+  route.run(request, uplo, trans, n, k, alpha, a, lda, beta, c, ldc, first, second);
+}
+
+void trsm(const Route& route, Letter side, Letter uplo, Letter trans, Letter diag, Integer m, Integer n, Data alpha,
+          Data a, Integer lda, void* b, Integer ldb, size_t first, size_t second, size_t third, size_t fourth) {
+  const auto request = [&](Integers read) {
+    return Request{.transa = *trans,
+                   .uplo = *uplo,
+                   .side = *side,
+                   .diag = *diag,
+                   .m = read(m),
+                   .n = read(n),
+                   .alpha = alpha,
+                   .a = a,
+                   .lda = read(lda),
+                   .c = b,
+                   .ldc = read(ldb)};
+  };
+  route.run(request, side, uplo, trans, diag, m, n, alpha, a, lda, b, ldb, first, second, third, fourth);
+}
+
+void trsv(const Route& route, Letter uplo, Letter trans, Letter diag, Integer n, Data a, Integer lda, void* x,
+          Integer incx, size_t first, size_t second, size_t third) {
+  const auto request = [&](Integers read) {
+    return Request{.transa = *trans,
+                   .uplo = *uplo,
+                   .diag = *diag,
+                   .m = read(n),
+                   .n = 1,
+                   .a = a,
+                   .lda = read(lda),
+                   .c = x,
+                   .ldc = read(incx)};
+  };
+  route.run(request, uplo, trans, diag, n, a, lda, x, incx, first, second, third);
+}
+
+void trtrs(const Route& route, Letter uplo, Letter trans, Letter diag, Integer n, Integer nrhs, Data a, Integer lda,
+           void* b, Integer ldb, Info info, size_t first, size_t second, size_t third) {
+  const auto request = [&](Integers read) {
+    return Request{.transa = *trans,
+                   .uplo = *uplo,
+                   .diag = *diag,
+                   .m = read(n),
+                   .n = read(nrhs),
+                   .a = a,
+                   .lda = read(lda),
+                   .c = b,
+                   .ldc = read(ldb),
+                   .info = info};
+  };
+  route.run(request, uplo, trans, diag, n, nrhs, a, lda, b, ldb, info, first, second, third);
+}
+
+void trtri(const Route& route, Letter uplo, Letter diag, Integer n, void* a, Integer lda, Info info, size_t first,
+           size_t second) {
+  const auto request = [&](Integers read) {
+    return Request{.uplo = *uplo, .diag = *diag, .n = read(n), .c = a, .ldc = read(lda), .info = info};
+  };
+  route.run(request, uplo, diag, n, a, lda, info, first, second);
+}
+
+// Also potri.
+void potrf(const Route& route, Letter uplo, Integer n, void* a, Integer lda, Info info, size_t length) {
+  const auto request = [&](Integers read) {
+    return Request{.uplo = *uplo, .n = read(n), .c = a, .ldc = read(lda), .info = info};
+  };
+  route.run(request, uplo, n, a, lda, info, length);
+}
+
+// Also posv.
+void potrs(const Route& route, Letter uplo, Integer n, Integer nrhs, Data a, Integer lda, void* b, Integer ldb,
+           Info info, size_t length) {
+  const auto request = [&](Integers read) {
+    return Request{
+        .uplo = *uplo, .n = read(n), .k = read(nrhs), .a = a, .lda = read(lda), .c = b, .ldc = read(ldb), .info = info};
+  };
+  route.run(request, uplo, n, nrhs, a, lda, b, ldb, info, length);
 }
 
 }  // namespace
 
-#define SOLVER_SYMBOL(letter, name)                                                                                   \
-  TILEFIT_API void letter##name##_(Letter uplo, Integer n, Integer nrhs, Data a, Integer lda, void* b, Integer ldb,   \
-                                   std::int32_t* info, size_t length) {                                               \
-    const auto request = [&] {                                                                                        \
-      return Request{.uplo = *uplo, .n = *n, .k = *nrhs, .a = a, .lda = *lda, .c = b, .ldc = *ldb, .info = info};     \
-    };                                                                                                                \
-    run(Route(), Routine::name, Precision::letter, std::max(*n, *nrhs), request, uplo, n, nrhs, a, lda, b, ldb, info, \
-        length);                                                                                                      \
+#define DEFINE_gemm(symbol, route)                                                                                    \
+  void symbol(Letter transa, Letter transb, Integer m, Integer n, Integer k, Data alpha, Data a, Integer lda, Data b, \
+              Integer ldb, Data beta, void* c, Integer ldc, size_t first, size_t second) {                            \
+    gemm(route, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc, first, second);                         \
   }
-
-#define TRIANGLE_SYMBOL(letter, name)                                                                                 \
-  TILEFIT_API void letter##name##_(Letter uplo, Integer n, void* a, Integer lda, std::int32_t* info, size_t length) { \
-    const auto request = [&] { return Request{.uplo = *uplo, .n = *n, .c = a, .ldc = *lda, .info = info}; };          \
-    run(Route(), Routine::name, Precision::letter, *n, request, uplo, n, a, lda, info, length);                       \
+#define DEFINE_rank_update(symbol, route)                                                                           \
+  void symbol(Letter uplo, Letter trans, Integer n, Integer k, Data alpha, Data a, Integer lda, Data beta, void* c, \
+              Integer ldc, size_t first, size_t second) {                                                           \
+    rank_update(route, uplo, trans, n, k, alpha, a, lda, beta, c, ldc, first, second);                              \
   }
+#define DEFINE_trsm(symbol, route)                                                                           \
+  void symbol(Letter side, Letter uplo, Letter trans, Letter diag, Integer m, Integer n, Data alpha, Data a, \
+              Integer lda, void* b, Integer ldb, size_t first, size_t second, size_t third, size_t fourth) { \
+    trsm(route, side, uplo, trans, diag, m, n, alpha, a, lda, b, ldb, first, second, third, fourth);         \
+  }
+#define DEFINE_trsv(symbol, route)                                                                           \
+  void symbol(Letter uplo, Letter trans, Letter diag, Integer n, Data a, Integer lda, void* x, Integer incx, \
+              size_t first, size_t second, size_t third) {                                                   \
+    trsv(route, uplo, trans, diag, n, a, lda, x, incx, first, second, third);                                \
+  }
+#define DEFINE_trtrs(symbol, route)                                                                          \
+  void symbol(Letter uplo, Letter trans, Letter diag, Integer n, Integer nrhs, Data a, Integer lda, void* b, \
+              Integer ldb, Info info, size_t first, size_t second, size_t third) {                           \
+    trtrs(route, uplo, trans, diag, n, nrhs, a, lda, b, ldb, info, first, second, third);                    \
+  }
+#define DEFINE_trtri(symbol, route)                                                                                \
+  void symbol(Letter uplo, Letter diag, Integer n, void* a, Integer lda, Info info, size_t first, size_t second) { \
+    trtri(route, uplo, diag, n, a, lda, info, first, second);                                                      \
+  }
+#define DEFINE_potrf(symbol, route)                                                     \
+  void symbol(Letter uplo, Integer n, void* a, Integer lda, Info info, size_t length) { \
+    potrf(route, uplo, n, a, lda, info, length);                                        \
+  }
+#define DEFINE_potrs(symbol, route)                                                                       \
+  void symbol(Letter uplo, Integer n, Integer nrhs, Data a, Integer lda, void* b, Integer ldb, Info info, \
+              size_t length) {                                                                            \
+    potrs(route, uplo, n, nrhs, a, lda, b, ldb, info, length);                                            \
+  }
+#define DEFINE_potri DEFINE_potrf
+#define DEFINE_posv DEFINE_potrs
 
-#define FORTRAN_SYMBOLS(letter, rank_update_name)                                                                      \
-  TILEFIT_API void letter##gemm_(Letter transa, Letter transb, Integer m, Integer n, Integer k, Data alpha, Data a,    \
-                                 Integer lda, Data b, Integer ldb, Data beta, void* c, Integer ldc, size_t first,      \
-                                 size_t second) {                                                                      \
-    const auto request = [&] {                                                                                         \
-      return Request{.transa = *transa,                                                                                \
-                     .transb = *transb,                                                                                \
-                     .m = *m,                                                                                          \
-                     .n = *n,                                                                                          \
-                     .k = *k,                                                                                          \
-                     .alpha = alpha,                                                                                   \
-                     .a = a,                                                                                           \
-                     .lda = *lda,                                                                                      \
-                     .b = b,                                                                                           \
-                     .ldb = *ldb,                                                                                      \
-                     .beta = beta,                                                                                     \
-                     .c = c,                                                                                           \
-                     .ldc = *ldc};                                                                                     \
-    };                                                                                                                 \
-    run(Route(), Routine::gemm, Precision::letter, std::max({*m, *n, *k}), request, transa, transb, m, n, k, alpha, a, \
-        lda, b, ldb, beta, c, ldc, first, second);                                                                     \
-  }                                                                                                                    \
-  TILEFIT_API void letter##rank_update_name##_(Letter uplo, Letter trans, Integer n, Integer k, Data alpha, Data a,    \
-                                               Integer lda, Data beta, void* c, Integer ldc, size_t first,             \
-                                               size_t second) {                                                        \
-    const auto request = [&] {                                                                                         \
-      return Request{.transa = *trans,                                                                                 \
-                     .uplo = *uplo,                                                                                    \
-                     .n = *n,                                                                                          \
-                     .k = *k,                                                                                          \
-                     .alpha = alpha,                                                                                   \
-                     .a = a,                                                                                           \
-                     .lda = *lda,                                                                                      \
-                     .beta = beta,                                                                                     \
-                     .c = c,                                                                                           \
-                     .ldc = *ldc};                                                                                     \
-    };                                                                                                                 \
-    run(Route(), Routine::rank_update, Precision::letter, std::max(*n, *k), request, uplo, trans, n, k, alpha, a, lda, \
-        beta, c, ldc, first, second);                                                                                  \
-  }                                                                                                                    \
-  TILEFIT_API void letter##trsm_(Letter side, Letter uplo, Letter trans, Letter diag, Integer m, Integer n,            \
-                                 Data alpha, Data a, Integer lda, void* b, Integer ldb, size_t first, size_t second,   \
-                                 size_t third, size_t fourth) {                                                        \
-    const auto request = [&] {                                                                                         \
-      return Request{.transa = *trans,                                                                                 \
-                     .uplo = *uplo,                                                                                    \
-                     .side = *side,                                                                                    \
-                     .diag = *diag,                                                                                    \
-                     .m = *m,                                                                                          \
-                     .n = *n,                                                                                          \
-                     .alpha = alpha,                                                                                   \
-                     .a = a,                                                                                           \
-                     .lda = *lda,                                                                                      \
-                     .c = b,                                                                                           \
-                     .ldc = *ldb};                                                                                     \
-    };                                                                                                                 \
-    run(Route(), Routine::trsm, Precision::letter, std::max(*m, *n), request, side, uplo, trans, diag, m, n, alpha, a, \
-        lda, b, ldb, first, second, third, fourth);                                                                    \
-  }                                                                                                                    \
-  TILEFIT_API void letter##trsv_(Letter uplo, Letter trans, Letter diag, Integer n, Data a, Integer lda, void* x,      \
-                                 Integer incx, size_t first, size_t second, size_t third) {                            \
-    const auto request = [&] {                                                                                         \
-      return Request{                                                                                                  \
-          .transa = *trans, .uplo = *uplo, .diag = *diag, .m = *n, .n = 1, .a = a, .lda = *lda, .c = x, .ldc = *incx}; \
-    };                                                                                                                 \
-    run(Route(), Routine::trsv, Precision::letter, *n, request, uplo, trans, diag, n, a, lda, x, incx, first, second,  \
-        third);                                                                                                        \
-  }                                                                                                                    \
-  TILEFIT_API void letter##trtrs_(Letter uplo, Letter trans, Letter diag, Integer n, Integer nrhs, Data a,             \
-                                  Integer lda, void* b, Integer ldb, std::int32_t* info, size_t first, size_t second,  \
-                                  size_t third) {                                                                      \
-    const auto request = [&] {                                                                                         \
-      return Request{.transa = *trans,                                                                                 \
-                     .uplo = *uplo,                                                                                    \
-                     .diag = *diag,                                                                                    \
-                     .m = *n,                                                                                          \
-                     .n = *nrhs,                                                                                       \
-                     .a = a,                                                                                           \
-                     .lda = *lda,                                                                                      \
-                     .c = b,                                                                                           \
-                     .ldc = *ldb,                                                                                      \
-                     .info = info};                                                                                    \
-    };                                                                                                                 \
-    run(Route(), Routine::trtrs, Precision::letter, std::max(*n, *nrhs), request, uplo, trans, diag, n, nrhs, a, lda,  \
-        b, ldb, info, first, second, third);                                                                           \
-  }                                                                                                                    \
-  TILEFIT_API void letter##trtri_(Letter uplo, Letter diag, Integer n, void* a, Integer lda, std::int32_t* info,       \
-                                  size_t first, size_t second) {                                                       \
-    const auto request = [&] {                                                                                         \
-      return Request{.uplo = *uplo, .diag = *diag, .n = *n, .c = a, .ldc = *lda, .info = info};                        \
-    };                                                                                                                 \
-    run(Route(), Routine::trtri, Precision::letter, *n, request, uplo, diag, n, a, lda, info, first, second);          \
-  }                                                                                                                    \
-  TRIANGLE_SYMBOL(letter, potrf)                                                                                       \
-  TRIANGLE_SYMBOL(letter, potri)                                                                                       \
-  SOLVER_SYMBOL(letter, potrs)                                                                                         \
-  SOLVER_SYMBOL(letter, posv)
+#define ROUTE(...) Route(fortran_symbol(__VA_ARGS__), __VA_ARGS__)
+#define DEFINE(routine, letter, name, naming, prefix, suffix)   \
+  TILEFIT_API DEFINE_##routine(prefix##letter##name##_##suffix, \
+                               ROUTE(Routine::routine, Precision::letter, Naming::naming))
 
 extern "C" {
-FORTRAN_SYMBOLS(s, syrk)
-FORTRAN_SYMBOLS(d, syrk)
-FORTRAN_SYMBOLS(c, herk)
-FORTRAN_SYMBOLS(z, herk)
+FOR_EACH_SYMBOL(DEFINE)
 }

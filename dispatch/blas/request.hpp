@@ -1,5 +1,4 @@
-// What the drop-in BLAS passes to libtilefit. The drop-in is in every process that it is preloaded into, so it needs
-// nothing but the C library, and loads libtilefit only for a call that may be offloaded.
+// A call of BLAS or LAPACK, as the drop-ins pass it to libtilefit.
 #pragma once
 
 #include <cstdint>
@@ -9,11 +8,10 @@ namespace tilefit::blas {
 // No crossover is smaller, so no smaller call is worth asking about.
 constexpr std::int64_t least_crossover = 64;
 
-enum class Mode { automatic, always, never };
 // A rank update is syrk in a real type, and herk in a complex one.
 enum class Routine { gemm, rank_update, trsm, potrf, potrs, posv, trtri, potri, trtrs, trsv };
-// In the order of the letters s, d, c and z.
-enum class Precision { s, d, c, z };
+// The last two, f16 and bf16, are cuBLAS's.
+enum class Precision { s, d, c, z, h, b };
 
 // A column-major call with Fortran's letters, not yet checked. The output is `c`, also where BLAS calls it B or A.
 // trtrs and trsv have the sizes of a trsm. For trsv, `ldc` is the increment, and a row-major A stands on the right.
@@ -39,19 +37,4 @@ struct Request {
   std::int32_t* info = nullptr;
 };
 
-struct Offer {
-  const Request& request;
-  Mode mode;
-  // The host's routine, which takes whatever is declined; null if there is none.
-  const void* host;
-  // Whether the program's integers have 64 bits. Finding out calls the host's BLAS, so it is asked last.
-  bool (*has_wide_integers)(const void* host);
-};
-
-// A positive answer is the position of an illegal argument.
-enum Answer : int { declined = 0, done = -1, wanted_in_steps = -2 };
-
 }  // namespace tilefit::blas
-
-// Not for applications. Its number changes with the structs above.
-extern "C" [[gnu::visibility("default")]] int tilefit_internal_offload_1(const tilefit::blas::Offer* offer) noexcept;

@@ -30,13 +30,6 @@ struct Letters {
 
 Type type_of(const Request& x) { return static_cast<Type>(x.precision); }
 
-Op op_of(const Request& x) {
-  const Op rank_update = is_complex(type_of(x)) ? ops::herk : ops::syrk;
-  return std::array<Op, 10>{ops::gemm, rank_update, ops::trsm,  ops::potrf, ops::potrs,
-                            ops::posv, ops::trtri,  ops::potri, ops::trsm,  ops::trsm}
-      .at(static_cast<size_t>(x.routine));
-}
-
 // The arguments are in their order in the call, with `false` for those that cannot be illegal.
 int first_of(std::initializer_list<bool> is_illegal) {
   const auto* found = std::ranges::find(is_illegal, true);
@@ -44,6 +37,16 @@ int first_of(std::initializer_list<bool> is_illegal) {
 }
 
 }  // namespace
+
+Op op_of(const Request& x) {
+  const Op rank_update = is_complex(type_of(x)) ? ops::herk : ops::syrk;
+  return std::array<Op, 10>{ops::gemm, rank_update, ops::trsm,  ops::potrf, ops::potrs,
+                            ops::posv, ops::trtri,  ops::potri, ops::trsm,  ops::trsm}
+      .at(static_cast<size_t>(x.routine));
+}
+
+// With k = 0, a product still scales its output.
+bool is_empty(const Problem& p) { return p.n == 0 || (p.op->has_m && p.m == 0) || (p.op == ops::potrs && p.k == 0); }
 
 int first_illegal_argument(const Request& x) {
   const auto [transa, transb, uplo, side, diag] = Letters(x);

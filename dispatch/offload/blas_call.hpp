@@ -1,10 +1,13 @@
-// Reads a call of the drop-in BLAS.
+// Reads a call of a drop-in.
 #pragma once
 
 #include "dispatch/api/call.hpp"
 #include "dispatch/blas/request.hpp"
 
 namespace tilefit::blas {
+
+Op op_of(const Request& x);
+bool is_empty(const Problem& p);
 
 // The position of the first, in the reference's order; 0 if all are legal.
 int first_illegal_argument(const Request& x);

@@ -78,6 +78,12 @@ const db::QuarantineRow* Catalog::quarantine_of(const db::ProblemRow& problem, c
   return found != quarantine.end() ? &*found : nullptr;
 }
 
+std::vector<Path> usual_databases() {
+  std::vector<Path> paths{default_database_path(), environment("TILEFIT_SITE_DB")};
+  std::erase(paths, Path());
+  return paths;
+}
+
 bool wants_builtin(const std::string& value) {
   require(value.empty() || value == "0" || value == "1", "TILEFIT_BUILTIN is '{}'; give 0 or 1", printable(value));
   return value != "0";

@@ -65,6 +65,9 @@ struct Catalog {
 // What is built in comes last.
 Catalog load_catalog(const std::vector<Path>& databases, bool with_builtin = false);
 
+// The user's and the site's, where the environment names them.
+std::vector<Path> usual_databases();
+
 // What TILEFIT_BUILTIN's value says. Throws if it is neither empty, 0 nor 1.
 bool wants_builtin(const std::string& value);
 

@@ -67,7 +67,9 @@ const Selection& Dispatcher::select(const Problem& problem, Kernels kernels) {
   auto& selections = selections_[static_cast<size_t>(kernels)];
   require_support(problem, device());
   Selection selection;
+  has_met_unprepared_ = false;
   set_up([&] { selection = choose(problem, kernels); });
+  selection.is_second_best = has_met_unprepared_;
   if (selections.size() >= most_plans) selections.clear();
   return logged(problem, selections.emplace(problem, std::move(selection)).first->second);
 }
@@ -119,6 +121,7 @@ Selection Dispatcher::choose(const Problem& problem, Kernels kernels) {
     } catch (const Error& error) {
       if (error.fault() == Fault::out_of_memory) throw;
       if (last_fault != Fault::not_prepared) last_fault = error.fault();
+      has_met_unprepared_ = has_met_unprepared_ || error.fault() == Fault::not_prepared;
       skipped.push_back(candidate.description + ": " + error.what());
       if (is_default && (error.fault() == Fault::build || error.fault() == Fault::device))
         broken.emplace_back(candidate.choice.variant, error);

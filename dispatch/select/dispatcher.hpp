@@ -18,6 +18,7 @@ struct Selection {
   std::string reason;
   std::string prediction;  // As TILEFIT_QUERY_PREDICTION gives it.
   bool is_logged = false;
+  bool is_second_best = false;  // With compiling switched off: a kernel that comes before it is not in the cache.
 };
 
 // What TILEFIT_LOG's value says, and how its lines name a problem.
@@ -49,6 +50,7 @@ class Dispatcher {
 
   const Catalog& catalog() const { return settings_.catalog; }
   Size workspace_limit() const { return settings_.workspace_limit.value_or(default_workspace_limit(device())); }
+  Compiler& compiler() { return plans_.compiler(); }
   const Compiler& compiler() const { return plans_.compiler(); }
   const std::string& cache_failure() const { return plans_.cache_failure(); }
 
@@ -63,6 +65,7 @@ class Dispatcher {
   CheckedPlans plans_;
   std::vector<std::unique_ptr<Selector>> selectors_;  // In the order in which they are asked.
   bool is_quiet_ = false;
+  bool has_met_unprepared_ = false;  // In the choice that is being made, or in that of a child.
   // Whose defaults all failed where another variant's worked. They are not tried again.
   std::set<std::pair<const Variant*, Type>> broken_;
   std::array<std::unordered_map<Problem, Selection, ProblemHash>, 2> selections_;  // By Kernels.

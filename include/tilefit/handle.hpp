@@ -145,6 +145,7 @@ class Options {
   Options& cuda_workspace(void* memory, std::int64_t bytes) {
     return set(tilefit_options_set_cuda_workspace, memory, bytes);
   }
+  Options& cuda_pool(bool use) { return set(tilefit_options_set_cuda_pool, use ? 1 : 0); }
 
   tilefit_options get() const { return options_.get(); }
 
@@ -180,6 +181,12 @@ class Handle {
   static Handle on_stream(CUstream_st* stream, const Options& options = {}) {
     tilefit_handle made = nullptr;
     detail::check(tilefit_create_cuda(&made, stream, options.get()));
+    return Handle(made);
+  }
+
+  static Handle on_cuda_device(int device, const Options& options = {}) {
+    tilefit_handle made = nullptr;
+    detail::check(tilefit_create_cuda_device(&made, device, options.get()));
     return Handle(made);
   }
 
@@ -287,6 +294,8 @@ class Handle {
   }
 
   void set_math(tilefit_math math) const { detail::check(tilefit_set_math(get(), math)); }
+  void set_record(const char* path) const { detail::check(tilefit_set_record(get(), path)); }
+  void synchronize() const { detail::check(tilefit_synchronize(get())); }
 
   // Room for so many elements. It must not outlive the handle.
   template <class T>

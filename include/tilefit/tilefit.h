@@ -102,6 +102,10 @@ TILEFIT_API tilefit_status tilefit_options_set_memory_limit(tilefit_options opti
 TILEFIT_API tilefit_status tilefit_options_set_opencl_workspace(tilefit_options options, struct _cl_mem* buffer);
 /* The same for a CUDA handle. The memory must be aligned to 256 bytes, and outlive the handle and its queued work. */
 TILEFIT_API tilefit_status tilefit_options_set_cuda_workspace(tilefit_options options, void* memory, int64_t bytes);
+/* If nonzero, a CUDA handle keeps no workspace. Each call takes one from a memory pool of the handle's, in the order of
+ * its stream, so calls on any streams and in any graphs may run at the same time. A captured call adds allocation nodes
+ * to its graph. */
+TILEFIT_API tilefit_status tilefit_options_set_cuda_pool(tilefit_options options, int use);
 
 /* ---- Handles. `options` may be null. A missing or damaged database is no error: see TILEFIT_QUERY_DATABASE. ---- */
 
@@ -116,6 +120,9 @@ TILEFIT_API tilefit_status tilefit_create_opencl(tilefit_handle* handle, struct 
  * be captured in a graph, which is valid as long as the handle lives. */
 TILEFIT_API tilefit_status tilefit_create_cuda(tilefit_handle* handle, struct CUstream_st* stream,
                                                tilefit_options options);
+/* The same on the default stream of a device's primary context, which is the runtime API's. `device` counts as there.
+ */
+TILEFIT_API tilefit_status tilefit_create_cuda_device(tilefit_handle* handle, int device, tilefit_options options);
 /* Works on host memory; each call returns when its result is there. `device` is an id such as "opencl:0", "gpu", "cpu"
  * or a part of a name. Null means TILEFIT_DEVICE, else the first GPU, else the first device. */
 TILEFIT_API tilefit_status tilefit_create_host(tilefit_handle* handle, const char* device, tilefit_options options);
@@ -124,6 +131,13 @@ TILEFIT_API tilefit_status tilefit_create_host(tilefit_handle* handle, const cha
 TILEFIT_API void tilefit_destroy(tilefit_handle handle);
 
 TILEFIT_API tilefit_status tilefit_set_math(tilefit_handle handle, tilefit_math math);
+
+/* Adds the handle's further calls to this workload file, in place of TILEFIT_RECORD's. An empty path means none, and
+ * null TILEFIT_RECORD's again. A file that cannot be used is an invalid argument. */
+TILEFIT_API tilefit_status tilefit_set_record(tilefit_handle handle, const char* path);
+
+/* Waits for the work on the handle's own stream or queue. */
+TILEFIT_API tilefit_status tilefit_synchronize(tilefit_handle handle);
 
 /* Host memory that a handle on host memory transfers fastest. It lasts until it is freed, or the handle is destroyed.
  * Through CUDA, memory from cudaMallocHost or cudaHostRegister is as fast. */
@@ -262,7 +276,10 @@ TILEFIT_API void tilefit_desc_destroy(tilefit_desc desc);
 /* "m", "n", "k", "batch"; and "align", for all operands that do not have their own. */
 TILEFIT_API tilefit_status tilefit_desc_set_int(tilefit_desc desc, const char* name, int64_t value);
 /* "type"; "math", by default the handle's; "layout", which is "column_major" or "row_major"; and the operation's
- * attributes, such as "transa". */
+ * attributes, such as "transa". One of these two may be set as well:
+ * - "batching" is "strided" or "pointers". With the second, each matrix operand is bound to an array of `batch`
+ *   pointers, in the handle's kind of memory, and its stride and align are not used. OpenCL has no pointers.
+ * - "other_triangle" is "keep", "zero" or "adjoint": what the rest of a factor or an inverse becomes. */
 TILEFIT_API tilefit_status tilefit_desc_set_text(tilefit_desc desc, const char* name, const char* value);
 /* `ld` and `stride` are as in tilefit_matrix, so with a stride of 0 the whole batch shares one input. `align` is a
  * power of two that divides the address of the operand's first element, in bytes. With 0, `type` is the problem's, `ld`
@@ -297,7 +314,8 @@ typedef struct {
   struct CUstream_st* stream;      /* Of the handle's context. To name the default stream, give cudaStreamLegacy. */
   struct _cl_command_queue* queue; /* Of the handle's context and device. */
   /* A pointer that is aligned to 256 bytes, or a cl_mem, with the plan's "workspace_bytes". Another stream or queue
-   * than the handle's needs one, unless that is 0. Work that may run at the same time must not share it. */
+   * than the handle's needs one, unless that is 0 or the handle has a pool. Work that may run at the same time must not
+   * share it. */
   void* workspace;
   const tilefit_events* events;
 } tilefit_launch;

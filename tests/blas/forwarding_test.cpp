@@ -15,12 +15,25 @@ std::string output_of(const Words& command, Words variables = {}) {
   return finished.out + finished.err;
 }
 
-TEST_CASE("the drop-in changes nothing for a program with 64-bit integers") {
+TEST_CASE("the drop-in passes on the calls of a program with 64-bit integers as they came") {
   const Words program{built("tilefit-test-blas-64")};
   const std::string alone = output_of(program);
   REQUIRE(contains(alone, "dpotrf -2:"));
-  for (const char* mode : {"TILEFIT_OFFLOAD=never", "TILEFIT_OFFLOAD=auto", "TILEFIT_OFFLOAD=always"})
+  for (const char* mode : {"TILEFIT_OFFLOAD=never", "TILEFIT_OFFLOAD=auto"})
     CHECK(output_of(program, {preloaded_drop_in(), mode}) == alone);
+}
+
+// Also after the error handler has jumped out of the host's routine.
+TEST_CASE("the drop-in gives a program with 64-bit integers the results that it gives one with 32") {
+  const User user;
+  const auto offloaded = [&](const char* program) {
+    const Finished finished =
+        Running({built(program)}, user.variables({preloaded_drop_in(), "TILEFIT_OFFLOAD=always", "TILEFIT_LOG=1"}))
+            .wait();
+    CHECK_MESSAGE((contains(finished.err, "op=potrs") && !contains(finished.err, "kernel=host")), finished.err);
+    return finished.out;
+  };
+  CHECK(offloaded("tilefit-test-blas-64") == offloaded("tilefit-test-blas-32"));
 }
 
 TEST_CASE("the drop-in leaves results and illegal arguments to the host's own routines") {
@@ -29,9 +42,6 @@ TEST_CASE("the drop-in leaves results and illegal arguments to the host's own ro
   REQUIRE(contains(alone, "xerbla 'DGEMM"));
   for (const char* mode : {"TILEFIT_OFFLOAD=never", "TILEFIT_OFFLOAD=auto"})
     CHECK(output_of(program, {preloaded_drop_in(), mode}) == alone);
-  // Also after the error handler has jumped out of the host's routine.
-  const std::string log = output_of(program, {preloaded_drop_in(), "TILEFIT_OFFLOAD=always", "TILEFIT_LOG=1"});
-  CHECK_MESSAGE((contains(log, "op=potrs") && !contains(log, "kernel=host")), log);
 }
 
 // The first two hold their BLAS. The third needs one. The fourth holds one for a library that it needs.

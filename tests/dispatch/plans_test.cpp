@@ -96,7 +96,7 @@ TEST_CASE("a descriptor names what is wrong with it") {
   CHECK(refusal([] { Descriptor("getrf").get(); }).starts_with("unknown operation 'getrf'; use one of gemm, potrf"));
   CHECK(refusal([] { Descriptor("potrf").set("k", 1); }) == "potrf has no integer 'k'; it has n, batch and align");
   CHECK(refusal([] { Descriptor("potrf").set("side", "L"); }) ==
-        "potrf has no attribute 'side'; it has type, math, layout and uplo");
+        "potrf has no attribute 'side'; it has type, math, layout, uplo, batching and other_triangle");
   CHECK(refusal([] { Descriptor("gemm").set("uplo", "L"); }).starts_with("gemm has no attribute 'uplo'"));
   CHECK(refusal([] { Descriptor("gemm").set("transa", "X"); }) == "unknown transpose 'X'; use one of N, T, C");
   CHECK(refusal([] { Descriptor("gemm").set("m", -1); }) == "gemm: m is -1, and must not be negative");

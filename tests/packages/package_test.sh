@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Gets tilefit in one of the ways that users do, and runs programs with it, outside the checkout, on tuned winners.
-# Usage: package_test.sh prefix|deb|fetch BUILD_DIR SOURCE_DIR
+# Usage: package_test.sh prefix|deb|wheel|fetch BUILD_DIR SOURCE_DIR
 set -euo pipefail
 way=$1 build=$2 source=$3
 if [ "$way" != prefix ] && [ "${TILEFIT_TEST_FULL:-}" != 1 ]; then
@@ -46,7 +46,45 @@ serves_examples() {
   grep -e '--compile-timeout TIME' manual
 }
 
+# A repository of the tree as it is now, committed or not.
+make_origin() {
+  git init -q --initial-branch=main origin
+  git -C origin --work-tree="$source" add -A
+  git -C origin -c user.name=test -c user.email=test@example.invalid commit -qm tilefit
+}
+
+# serves_python WHAT_TO_INSTALL: in a fresh environment, whose folder has a space in its name.
+serves_python() {
+  local environment="$work/an environment"
+  rm -rf "$environment" "$TILEFIT_DB" calls.csv
+  python3 -m venv "$environment"
+  "$environment/bin/pip" install -q "$1"
+  # Nothing but the C and C++ runtimes comes from the system.
+  ldd "$environment"/lib/*/site-packages/tilefit/bin/tilefit >needed
+  if grep '=>' needed | grep -vF "$environment" | grep -vE 'lib(c|m|gcc_s|stdc\+\+)\.so'; then exit 1; fi
+  local example=("$environment/bin/python" examples/gaussian_process.py --points 200)
+  TILEFIT_RECORD=calls.csv "${example[@]}" | grep '^length scale 0\.[23]'
+  local budget
+  for budget in 15 60 240; do
+    "$environment/bin/tilefit" tune --device cpu --workload calls.csv --op potrf --budget "$budget" && break
+  done
+  TILEFIT_LOG=1 "${example[@]}" 2>&1 | grep 'op=potrf .* origin=tuned'
+  TILEFIT_OFFLOAD=always "$environment/bin/tilefit" run --summary -- "$environment/bin/python" \
+    -c 'import numpy; numpy.linalg.cholesky(numpy.eye(200))' 2>&1 | grep 'potrf f64 *taken'
+}
+
 case $way in
+  wheel)
+    make_origin
+    CMAKE_BUILD_PARALLEL_LEVEL=$(nproc)
+    export CMAKE_BUILD_PARALLEL_LEVEL SKBUILD_BUILD_DIR=build
+    git clone -q origin checkout
+    python3 -m venv builder
+    builder/bin/pip wheel -q --no-deps -w wheels ./checkout
+    rm -rf checkout
+    serves_python wheels/tilefit-*.whl
+    serves_python "git+file://$work/origin"
+    ;;
   prefix)
     cmake --install "$build" --prefix first >/dev/null
     mv first moved
@@ -59,10 +97,7 @@ case $way in
     serves_examples "$work/root/usr"
     ;;
   fetch)
-    # A repository of the tree as it is now, committed or not.
-    git init -q --initial-branch=main origin
-    git -C origin --work-tree="$source" add -A
-    git -C origin -c user.name=test -c user.email=test@example.invalid commit -qm tilefit
+    make_origin
     cp "$source/tests/packages/fetching.cmake" examples/CMakeLists.txt
     cmake -S examples -B built -DURL="file://$work/origin" >/dev/null
     cmake --build built --parallel "$(nproc)" >/dev/null

@@ -5,4 +5,4 @@
 set -euo pipefail
 nm -D --defined-only --format=just-symbols "$1" | LC_ALL=C sort | diff -u "$2" -
 needed=$(readelf -d "$1" | grep NEEDED)
-! grep -iE 'boost|opencl|cuda|mpi' <<<"$needed"
+! grep -iE 'boost|opencl|cuda|cublas|cusolver|mpi' <<<"$needed"

@@ -1,18 +1,16 @@
-#include "dispatch/blas/loader.hpp"
+#include "dispatch/preload/loader.hpp"
 
 #include <dlfcn.h>
 #include <link.h>
-#include <tilefit/tilefit.h>
 
 #include <array>
 #include <atomic>
 #include <bit>
 #include <cstdio>
 #include <cstring>
-#include <initializer_list>
 #include <span>
 
-namespace tilefit::blas {
+namespace tilefit::preload {
 namespace {
 
 // The program or a library.
@@ -131,15 +129,26 @@ void* any_definition(const char* symbol) {
        ++place) {
     if (void* found = look_up(path.data(), symbol)) return found;
   }
-  for (const char* name : {"libblas.so.3", "liblapack.so.3", "libopenblas.so.0"}) {
-    if (void* found = look_up(name, symbol, 0)) return found;
-  }
   return nullptr;
 }
 
+void* definition_in(const char* library, const char* symbol) { return look_up(library, symbol, 0); }
+
 void* definition_beside(const void* address, const char* symbol) { return look_up(object_at(address).path, symbol); }
 
+bool is_defined_with(const void* address, const char* symbol) {
+  const void* found = definition_beside(address, symbol);
+  return found != nullptr && object_at(found).place == object_at(address).place;
+}
+
 unsigned count_of_unloads() { return unloads().load(std::memory_order_acquire); }
+
+int close_and_count(void* handle) {
+  ++unloads();
+  const int status = close_library(handle);
+  ++unloads();
+  return status;
+}
 
 // The program may have changed its folder since a relative path was preloaded, but the loader has noted the origin.
 void* find_in_libtilefit(const char* symbol) {
@@ -150,12 +159,4 @@ void* find_in_libtilefit(const char* symbol) {
   return found;
 }
 
-}  // namespace tilefit::blas
-
-// Another library may be loaded where this one was, with another BLAS.
-extern "C" TILEFIT_API int dlclose(void* handle) noexcept {
-  ++tilefit::blas::unloads();
-  const int status = tilefit::blas::close_library(handle);
-  ++tilefit::blas::unloads();
-  return status;
-}
+}  // namespace tilefit::preload

@@ -1,0 +1,5 @@
+"""`python -m tilefit`."""
+
+from tilefit._command import main
+
+main()

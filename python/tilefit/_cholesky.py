@@ -1,0 +1,123 @@
+"""The Cholesky factor, and what is made of it alone."""
+
+from dataclasses import replace
+from typing import cast
+
+from tilefit._core import Plan
+from tilefit._frameworks import Framework, Shape
+from tilefit._info import info_for, raise_failure
+from tilefit._layout import Layout
+from tilefit._operands import AS_COLUMN, AS_ELEMENT, BLAS_TYPES, Array, Operand, common_batch, described, take
+from tilefit._plans import cached, plan_over, run
+
+NOT_DEFINITE = "is not positive definite"
+
+
+def uplo(lower: bool) -> str:
+    return "L" if lower else "U"
+
+
+def _take_square(call: str, name: str, array: object) -> Operand:
+    (square,) = take(call, {name: array}, {}, BLAS_TYPES)
+    if square.layout.rows != square.layout.columns:
+        raise ValueError(f"{call} takes square matrices: {described({name: array})}")
+    return square
+
+
+def replaceable(operand: Operand, given: object, overwrite: bool, batch: Shape, *inputs: Operand) -> Operand:
+    """The operand itself if that may be written; else a copy that lies as it does, as that is made fastest."""
+    if overwrite and operand.can_replace(given, batch, *inputs):
+        return operand
+    return operand.copy(batch, operand.layout.lies(True) or not operand.layout.lies(False))
+
+
+@cached
+def _in_place_plan(framework: Framework, op: str, rest: str, lower: bool, a: Layout, info: Layout) -> Plan:
+    settings: dict[str, int | str] = {"n": a.rows, "uplo": uplo(lower), "other_triangle": rest}
+    return plan_over(framework, op, settings, {"a": (a, a.prefers_rows(False)), "info": (info, False)}, ("a",))
+
+
+def _run_in_place(op: str, rest: str, lower: bool, a: Operand, fault: str | None) -> object:
+    info = info_for(a, fault is not None)
+    run(_in_place_plan(a.framework, op, rest, lower, a.layout, info.layout), a, a, info)
+    if fault is not None:
+        raise_failure(info, fault)
+    return a.result()
+
+
+def cholesky(a: Array, lower: bool = True, overwrite: bool = False, check: bool = True) -> Array:
+    """The factor L of `a` = L L^H; or, if not `lower`, U of `a` = U^H U. The other triangle is zero.
+
+    Only that triangle of `a` is read. With `overwrite`, the result may take the memory of `a`. A matrix that is not
+    positive definite raises LinAlgError. With `check=False` the call does not wait for that, and such a matrix's
+    result is meaningless.
+    """
+    square = _take_square("cholesky", "a", a)
+    square = replaceable(square, a, overwrite, square.layout.batch)
+    return cast(Array, _run_in_place("potrf", "zero", lower, square, NOT_DEFINITE if check else None))
+
+
+def cho_inverse(l: Array, lower: bool = True, *, overwrite: bool = False, check: bool = True) -> Array:
+    """Both triangles of the inverse of the matrix whose factor is `l`.
+
+    A zero on the factor's diagonal raises LinAlgError. `overwrite` and `check` are as for `cholesky`.
+    """
+    factor = _take_square("cho_inverse", "l", l)
+    factor = replaceable(factor, l, overwrite, factor.layout.batch)
+    return cast(Array, _run_in_place("potri", "adjoint", lower, factor, "is singular" if check else None))
+
+
+@cached
+def _logdet_plan(framework: Framework, a: Layout, result: Layout) -> Plan:
+    if a.prefers_rows(False):
+        a = a.transposed
+    if a.is_complex:  # The diagonal is real, and is that of a real matrix whose columns are one element further apart.
+        strides = tuple(2 * stride for stride in a.batch_strides)
+        a = replace(a, type=result.type, batch_strides=strides, column_stride=2 * a.column_stride + 1)
+    return plan_over(framework, "logdet", {"n": a.rows}, {"a": (a, False), "result": (result, False)}, ("result",))
+
+
+def cho_logdet(l: Array) -> Array:
+    """The natural logarithm of the determinant of the matrix whose factor is `l`. It is real, with the batch's shape."""
+    factor = _take_square("cho_logdet", "l", l).readable()
+    framework, layout = factor.framework, factor.layout
+    real = "float32" if layout.type in ("f32", "c32") else "float64"
+    result = Operand(framework, framework.empty(factor.array, layout.batch, real), AS_ELEMENT)
+    run(_logdet_plan(framework, layout, result.layout), result, factor, result)
+    return cast(Array, result.array)
+
+
+@cached
+def _update_plan(framework: Framework, sign: int, lower: bool, a: Layout, v: Layout, info: Layout) -> Plan:
+    by_rows = a.prefers_rows(False)
+    v_by_rows = by_rows if v.is_complex else v.prefers_rows(by_rows)
+    settings: dict[str, int | str] = {"n": a.rows, "k": v.columns, "uplo": uplo(lower), "sign": str(sign)}
+    settings.update(transa="N" if v_by_rows == by_rows else "T", other_triangle="zero")
+    operands = {"a": (a, by_rows), "v": (v, v_by_rows), "info": (info, False)}
+    return plan_over(framework, "potrf_update", settings, operands, ("a",))
+
+
+def cho_update(
+    l: Array, v: Array, sign: int = 1, lower: bool = True, *, overwrite: bool = False, check: bool = True
+) -> Array:
+    """From the factor `l` of A, that of A + sign * V V^H. `v` is one vector, or has one in each column.
+
+    A result that is not positive definite raises LinAlgError. `overwrite` and `check` are as for `cholesky`.
+    """
+    if sign not in (1, -1):
+        raise ValueError(f"cho_update: sign is {sign!r}; give 1 or -1")
+    arrays = {"l": l, "v": v}
+    factor, vectors = take("cho_update", arrays, {"v": AS_COLUMN}, BLAS_TYPES)
+    a = factor.layout
+    batch = common_batch("cho_update", arrays, a, vectors.layout, a.rows == a.columns == vectors.layout.rows)
+    vectors = vectors.readable()
+    factor = replaceable(factor, l, overwrite, batch, vectors)
+    by_rows = factor.layout.prefers_rows(False)
+    if a.is_complex and not vectors.layout.lies(by_rows):  # The library has no transpose without the conjugate here.
+        vectors = vectors.copy(by_rows=by_rows)
+    info = info_for(factor, check)
+    plan = _update_plan(factor.framework, int(sign), lower, factor.layout, vectors.layout, info.layout)
+    run(plan, factor, factor, vectors, info)
+    if check:
+        raise_failure(info, NOT_DEFINITE)
+    return cast(Array, factor.result())

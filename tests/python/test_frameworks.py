@@ -1,0 +1,118 @@
+"""PyTorch, CuPy and JAX, where they are installed; on a GPU, where they have one."""
+
+import numpy as np
+import pytest
+
+import tilefit
+
+ONES = np.tri(6, dtype=np.float32)
+MINIMA = ONES @ ONES.T
+
+
+def module_with_gpu(name, has_gpu):
+    module = pytest.importorskip(name)
+    if not has_gpu(module):
+        pytest.skip(f"{name} has no GPU")
+    return module
+
+
+def converters(kind):
+    """To an array of that kind, and back."""
+    if kind == "jax":
+        return pytest.importorskip("jax.numpy").asarray, np.asarray
+    if kind == "cupy":
+        cupy = module_with_gpu("cupy", lambda cupy: cupy.cuda.is_available())
+        return cupy.asarray, cupy.asnumpy
+    torch = module_with_gpu("torch", lambda torch: kind == "cpu" or torch.cuda.is_available())
+    return lambda a: torch.tensor(a, device=kind), lambda a: a.cpu().numpy()
+
+
+@pytest.mark.parametrize("kind", ["cpu", "cuda", "cupy", "jax"])
+def test_each_function_gives_an_array_of_its_operands_kind(kind):
+    there, back = converters(kind)
+    a, l, v = there(MINIMA), there(ONES), there(ONES[:, 0])
+    for found, wanted in (
+        (tilefit.matmul(l, l.T, v), MINIMA + 1),
+        (tilefit.cholesky(a), ONES),
+        (tilefit.cholesky(a.T, lower=False), ONES.T),
+        (tilefit.cho_solve(l, a), np.eye(6)),
+        (tilefit.solve(a, v), np.eye(6)[0]),
+        (tilefit.solve_triangular(l, a), ONES.T),
+        (tilefit.cho_inverse(l), np.linalg.inv(MINIMA)),
+        (tilefit.cho_logdet(2 * l), 12 * np.log(2)),
+        (tilefit.cho_update(l, v), np.linalg.cholesky(MINIMA + 1)),
+    ):
+        assert type(found) is type(a) and found.device == a.device and found.dtype == a.dtype
+        np.testing.assert_allclose(back(found), wanted, atol=1e-5)
+    assert (back(a) == MINIMA).all() and (back(l) == ONES).all() and (back(v) == 1).all()
+    with pytest.raises(tilefit.LinAlgError, match="at pivot 1"):
+        tilefit.cholesky(-a)
+    with pytest.raises(TypeError, match="of one kind"):
+        tilefit.matmul(a, MINIMA)
+
+
+def test_torch_keeps_its_promises_to_autograd():
+    torch = pytest.importorskip("torch")
+    with pytest.raises(TypeError, match="`tilefit run"):
+        tilefit.cholesky(torch.eye(3, requires_grad=True))
+    saved = torch.tensor(MINIMA)
+    loss = (torch.ones(6, 6, requires_grad=True) * saved).sum()
+    tilefit.cholesky(saved, overwrite=True)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+
+
+def test_torch_has_bf16_and_lazy_conjugates():
+    torch = pytest.importorskip("torch")
+    l = torch.tensor(ONES, dtype=torch.bfloat16)
+    assert torch.equal(tilefit.matmul(l, l.T), torch.tensor(MINIMA, dtype=torch.bfloat16))
+    z = torch.tensor(ONES * (1 + 2j))
+    out = torch.empty_like(z).conj()
+    assert torch.equal(tilefit.matmul(z.conj(), z, out=out), z.conj() @ z)
+
+
+def test_jax_arrays_never_change():
+    jax = pytest.importorskip("jax")
+    a = jax.numpy.asarray(MINIMA)
+    assert (tilefit.cholesky(a, overwrite=True) == ONES).all() and (a + 0 == MINIMA).all()
+    with pytest.raises(TypeError, match="writable"):
+        tilefit.matmul(a, a, out=a)
+    with pytest.raises(TypeError, match="cannot be traced"):
+        jax.jit(tilefit.cholesky)(a)
+
+
+def test_torch_on_a_side_stream_and_in_a_graph():
+    torch = module_with_gpu("torch", lambda torch: torch.cuda.is_available())
+    ones = torch.ones(700, 700, device="cuda", dtype=torch.float64).tril()
+    side, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
+    side.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(side):
+        assert torch.allclose(tilefit.cholesky(tilefit.matmul(ones, ones.T), check=False), ones)
+    with torch.cuda.graph(graph):
+        factor = tilefit.cholesky(tilefit.matmul(ones, ones.T), check=False)
+    ones *= 2
+    graph.replay()
+    assert torch.allclose(factor, ones)
+
+
+def test_cupy_on_a_side_stream_and_in_a_graph():
+    cupy = module_with_gpu("cupy", lambda cupy: cupy.cuda.is_available())
+    with cupy.cuda.Stream(non_blocking=True) as side:
+        ones, factor = cupy.tri(700), cupy.empty((700, 700))
+
+        def work():
+            tilefit.cholesky(tilefit.matmul(ones, ones.T, out=factor), overwrite=True, check=False)
+
+        work()
+        assert cupy.allclose(factor, ones)
+        side.begin_capture()
+        work()
+        graph = side.end_capture()
+        ones *= 2
+        graph.launch(side)
+        assert cupy.allclose(factor, ones)
+
+
+def test_an_unknown_kind_of_array_is_refused():
+    with pytest.raises(TypeError, match="NumPy, PyTorch, CuPy and JAX, not memoryview"):
+        tilefit.cholesky(memoryview(MINIMA))
