@@ -14,6 +14,7 @@ add_library(tilefit SHARED api/blas_style_calls.cpp api/boundary.cpp api/c_api.c
             offload/call_log.cpp offload/entry.cpp offload/host_offloader.cpp)
 add_library(tilefit::tilefit ALIAS tilefit)
 tilefit_strict(tilefit)
+tilefit_precompile(tilefit)
 target_compile_definitions(tilefit PRIVATE TILEFIT_VERSION="${PROJECT_VERSION}")
 target_include_directories(tilefit PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
                            "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")

@@ -35,6 +35,7 @@ if(TILEFIT_HAS_CUDA)
 endif()
 tilefit_embed(tilefit-tests support/fake_gemm.cl support/matrix_layouts.cl support/matrix_stand_ins.cl)
 tilefit_strict(tilefit-tests)
+tilefit_precompile(tilefit-tests)
 target_compile_options(tilefit-tests PRIVATE -O1)  # Builds sooner.
 target_compile_definitions(tilefit-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS DOCTEST_CONFIG_USE_STD_HEADERS
                            TILEFIT_OCLGRIND_DRIVER="${TILEFIT_OCLGRIND_DRIVER}"

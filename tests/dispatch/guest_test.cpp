@@ -86,9 +86,11 @@ TEST_CASE("floating-point traps and rounding neither disturb a call nor change")
   // The driver's threads have the traps too.
   CHECK(outcomes(user, {"trap", "start-driver", "own-queue"}, {no_cache}) == Words{"status"});
   // The host's BLAS rounds as the program wants, and a device would not.
-  const Words variables{preloaded_drop_in(), "TILEFIT_OFFLOAD=always", "TILEFIT_RECORD=" + user.path("calls").string()};
-  CHECK(outcomes(user, {"round-up", "blas"}, variables) == Words{"right"});
-  CHECK_FALSE(std::filesystem::exists(user.path("calls")));
+  const Words variables{preloaded_drop_in(), "TILEFIT_OFFLOAD=always", "TILEFIT_LOG=1"};
+  const Finished finished = Running({built("tilefit-test-host"), "round-up", "blas"}, user.variables(variables)).wait();
+  CHECK(finished.out == "right\n");
+  CHECK_MESSAGE((contains(finished.err, "does not round to the nearest") && !contains(finished.err, "origin=")),
+                finished.err);
 }
 
 TEST_CASE("nothing hangs in a forked child") {

@@ -149,6 +149,7 @@ TEST_CASE("XMX keeps BLAS's promises at 16 lanes") { check_table("pvc"); }
 TEST_CASE("XMX keeps BLAS's promises at 8 lanes") { check_table("dg2"); }
 
 TEST_CASE("a planted swap of two lanes in one layout fails those tests for that layout alone") {
+  ONLY_IN_THE_FULL_RUN();
   const Words gpu = emulated_gpu("gfx942", "#define PLANTED_SWAP MFMA_F64");
   const auto run = [&](const std::string& type) {
     return Running({own_program(), "--test-case=GEMM in native f32 hides*", "--subcase-exclude=" + type},
