@@ -6,6 +6,6 @@
 namespace tilefit {
 
 // Never throws: what goes wrong is in the report, beside what was finished before.
-TuneReport tune_device(const DeviceInfo& device, const TuneSettings& settings, const Budget& budget, int lanes);
+TuneReport tune_device(const DeviceInfo& found, const TuneSettings& settings, const Budget& budget, int lanes);
 
 }  // namespace tilefit

@@ -50,6 +50,7 @@ std::vector<VariantCheck> checks_of(const Variant& variant, const Registry& regi
     if (!variant.op()->types.has(type) || (needs_f64(type) && !device.has_f64)) continue;
     for (const bool is_usual : {true, false}) {
       std::vector<Problem> problems;
+      problems.reserve(std::size(all_sizes));
       for (const Sizes& sizes : all_sizes) problems.push_back(problem_of(variant.op(), type, sizes, is_usual));
       std::erase_if(problems, [&](const Problem& p) { return variant.suggestions({p, device}).empty(); });
       std::stable_partition(problems.begin(), problems.end(), [&](const Problem& p) {
