@@ -54,9 +54,7 @@ TEST_CASE("wrong usage names the cause and makes no database") {
 
 TEST_CASE("a broken platform is listed with its reason and hides no other") {
   const User user;
-  for (const auto& entry : std::filesystem::directory_iterator("/etc/OpenCL/vendors")) {
-    user.write("vendors/" + entry.path().filename().string(), read_file(entry).value());
-  }
+  user.write("vendors/pocl.icd", "libpocl.so.2\n");
   user.write("vendors/0-broken.icd", built("../lib/libempty_platform.so") + "\n");
   const Json listing = user.json({"devices"}, {"OCL_ICD_VENDORS=" + user.path("vendors").string()});
   CHECK(listing["devices"][0]["id"] == "opencl:0");
