@@ -9,8 +9,14 @@ from tilefit._info import info_for, raise_failure
 from tilefit._layout import Layout
 from tilefit._operands import AS_COLUMN, AS_ELEMENT, BLAS_TYPES, Array, Operand, common_batch, described, take
 from tilefit._plans import cached, plan_over, run
+from tilefit._repeats import remember, repeat
 
 NOT_DEFINITE = "is not positive definite"
+# The name of the argument, the operation, what it makes of the other triangle, and what `info` says of a matrix.
+_TRANSFORMS = {
+    "cholesky": ("a", "potrf", "zero", NOT_DEFINITE),
+    "cho_inverse": ("l", "potri", "adjoint", "is singular"),
+}
 
 
 def uplo(lower: bool) -> str:
@@ -37,12 +43,20 @@ def _in_place_plan(framework: Framework, op: str, rest: str, lower: bool, a: Lay
     return plan_over(framework, op, settings, {"a": (a, a.prefers_rows(False)), "info": (info, False)}, ("a",))
 
 
-def _run_in_place(op: str, rest: str, lower: bool, a: Operand, fault: str | None) -> object:
-    info = info_for(a, fault is not None)
-    run(_in_place_plan(a.framework, op, rest, lower, a.layout, info.layout), a, a, info)
-    if fault is not None:
+def _transform(call: str, given: Array, lower: bool, overwrite: bool, check: bool) -> Array:
+    if overwrite and not check and repeat((call, lower), (given,), 0):
+        return given
+    name, op, rest, fault = _TRANSFORMS[call]
+    a = _take_square(call, name, given)
+    a = replaceable(a, given, overwrite, a.layout.batch)
+    info = info_for(a, check)
+    plan = _in_place_plan(a.framework, op, rest, lower, a.layout, info.layout)
+    run(plan, a, a, info)
+    if check:
         raise_failure(info, fault)
-    return a.result()
+    else:
+        remember((call, lower), (given,), plan, a, info)
+    return cast(Array, a.result())
 
 
 def cholesky(a: Array, lower: bool = True, overwrite: bool = False, check: bool = True) -> Array:
@@ -52,9 +66,7 @@ def cholesky(a: Array, lower: bool = True, overwrite: bool = False, check: bool 
     positive definite raises LinAlgError. With `check=False` the call does not wait for that, and such a matrix's
     result is meaningless.
     """
-    square = _take_square("cholesky", "a", a)
-    square = replaceable(square, a, overwrite, square.layout.batch)
-    return cast(Array, _run_in_place("potrf", "zero", lower, square, NOT_DEFINITE if check else None))
+    return _transform("cholesky", a, lower, overwrite, check)
 
 
 def cho_inverse(l: Array, lower: bool = True, *, overwrite: bool = False, check: bool = True) -> Array:
@@ -62,9 +74,7 @@ def cho_inverse(l: Array, lower: bool = True, *, overwrite: bool = False, check:
 
     A zero on the factor's diagonal raises LinAlgError. `overwrite` and `check` are as for `cholesky`.
     """
-    factor = _take_square("cho_inverse", "l", l)
-    factor = replaceable(factor, l, overwrite, factor.layout.batch)
-    return cast(Array, _run_in_place("potri", "adjoint", lower, factor, "is singular" if check else None))
+    return _transform("cho_inverse", l, lower, overwrite, check)
 
 
 @cached
@@ -106,6 +116,8 @@ def cho_update(
     """
     if sign not in (1, -1):
         raise ValueError(f"cho_update: sign is {sign!r}; give 1 or -1")
+    if overwrite and not check and repeat(("cho_update", sign, lower), (l, v), 0):
+        return l
     arrays = {"l": l, "v": v}
     factor, vectors = take("cho_update", arrays, {"v": AS_COLUMN}, BLAS_TYPES)
     a = factor.layout
@@ -120,4 +132,6 @@ def cho_update(
     run(plan, factor, factor, vectors, info)
     if check:
         raise_failure(info, NOT_DEFINITE)
+    else:
+        remember(("cho_update", sign, lower), (l, v), plan, factor, vectors, info)
     return cast(Array, factor.result())

@@ -9,7 +9,6 @@ PROGRAM = Path(__file__).parent / "bin" / "tilefit"
 
 
 def main() -> None:
-    # Python ignores these, and the programs of `tilefit run` must not inherit that.
-    for number in (signal.SIGPIPE, signal.SIGXFSZ):
-        signal.signal(number, signal.SIG_DFL)
+    # Python ignores it, and the programs of `tilefit run` must not inherit that.
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     os.execv(PROGRAM, [str(PROGRAM), *sys.argv[1:]])

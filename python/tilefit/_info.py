@@ -5,7 +5,6 @@ import numpy as np
 from tilefit._frameworks import Framework, Shape
 from tilefit._layout import CACHED
 from tilefit._operands import AS_ELEMENT, Operand
-from tilefit._plans import stream_of
 
 
 class LinAlgError(np.linalg.LinAlgError):
@@ -26,7 +25,7 @@ _unread: dict[tuple[Framework, int, int, Shape], Operand] = {}
 
 def info_for(matrices: Operand, is_read: bool) -> Operand:
     framework, layout = matrices.framework, matrices.layout
-    key = (framework, layout.device, stream_of(matrices), layout.batch)
+    key = (framework, layout.device, matrices.stream(), layout.batch)
     info = None if is_read else _unread.get(key)
     if info is None:
         info = Operand(framework, framework.empty(matrices.array, layout.batch, "int32"), AS_ELEMENT)

@@ -8,6 +8,7 @@ from tilefit._frameworks import Framework
 from tilefit._layout import Layout
 from tilefit._operands import AS_COLUMN, AS_ROW, BLAS_TYPES, Array, Operand, common_batch, described, take
 from tilefit._plans import cached, layout_name, make_plan, merged_axes, run
+from tilefit._repeats import remember, repeat
 
 _TYPES = (*BLAS_TYPES, "f16", "bf16")
 _VECTORS = {"a": AS_ROW, "b": AS_COLUMN, "bias": AS_ROW}
@@ -55,6 +56,9 @@ def matmul(
     result, and may share memory with the operands. `math` lets f32 use tensor cores: "split" is as accurate as
     "native", and "tf32" rounds the inputs to 11 bits.
     """
+    given = (a, b, out) if bias is None else (a, b, out, bias)
+    if out is not None and repeat(("gemm", math), given, 2):
+        return out
     arrays: dict[str, Any] = {"a": a, "b": b} if bias is None else {"a": a, "b": b, "bias": bias}
     left, right, *biases = take("matmul", arrays, _VECTORS, _TYPES)
     rows, columns = left.layout.rows, right.layout.columns
@@ -75,7 +79,9 @@ def matmul(
         result = Operand(framework, framework.empty(left.array, shape), added_axes)
     plan = _plan(framework, math, left.layout, right.layout, result.layout, biases[0].layout if biases else None)
     run(plan, result, left, right, result, *biases)
-    if out is None or result.array is out:
+    if out is None:
         return cast(Array, result.array)
-    framework.assign(out, result.array)
+    remember(("gemm", math), given, plan, left, right, result, *biases)
+    if result.array is not out:
+        framework.assign(out, result.array)
     return out

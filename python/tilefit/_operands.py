@@ -33,6 +33,10 @@ class Operand:
     def result(self) -> Any:
         return self.array.swapaxes(-1, -2) if self.is_swapped else self.array
 
+    def stream(self) -> int:
+        device = self.layout.device
+        return self.framework.stream(device) if device >= 0 else 0
+
     def copy(self, batch: Shape | None = None, by_rows: bool = True) -> "Operand":
         """Tightly packed, and broadcast to the batch."""
         swaps = not by_rows and not self.added_axes

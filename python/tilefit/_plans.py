@@ -10,6 +10,7 @@ from tilefit._frameworks import Framework, Shape
 from tilefit._handles import handle_for
 from tilefit._layout import BYTES, CACHED, Layout
 from tilefit._operands import Operand
+from tilefit._repeats import forget_calls
 
 Settings = Mapping[str, int | str]
 # The size of an axis of the batch, and each operand's stride along it.
@@ -25,6 +26,7 @@ def cached(planner: Planner) -> Planner:
 
 
 def forget_plans() -> None:
+    forget_calls()
     for cache in _caches:
         cache.cache_clear()
 
@@ -95,16 +97,11 @@ def layout_name(by_rows: bool) -> str:
     return "row_major" if by_rows else "column_major"
 
 
-def stream_of(operand: Operand) -> int:
-    device = operand.layout.device
-    return operand.framework.stream(device) if device >= 0 else 0
-
-
 def run(plan: Plan, result: Operand, *operands: Operand) -> None:
     """`operands` are all of the plan's, in its order."""
     if 0 in result.layout.batch:
         return
-    plan.run(stream_of(result), *[operand.view for operand in operands])
+    plan.run(result.stream(), *[operand.view for operand in operands])
     result.framework.note_written(result.array)
     if result.framework.waits:
         handle_for(result.layout.device).synchronize()

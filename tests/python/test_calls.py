@@ -153,3 +153,32 @@ def test_the_example_finds_the_noise():
     output = subprocess.check_output([sys.executable, example, "--points", "200"], text=True)
     assert "noise 0.10" in output or "noise 0.09" in output
     assert float(output.split("new points ")[1].split(",")[0]) < 0.06
+
+
+def test_a_repeated_call_takes_its_own_arrays_and_checks_them_again():
+    ones = np.tri(5)
+    a, b, out = ones.copy(), ones.T.copy(), np.empty((5, 5))
+    for left, right in ((a, a), (a, b), (b, a)):
+        assert tilefit.matmul(left, right, out=out) is out and (out == left @ right).all()
+    assert (tilefit.matmul(a, b, out=a) == ones @ ones.T).all()
+    with pytest.raises(TypeError, match="masked"):
+        tilefit.matmul(np.ma.array(a), np.ma.array(b), out=np.ma.array(out))
+    out.flags.writeable = False
+    with pytest.raises(TypeError, match="writable"):
+        tilefit.matmul(a, b, out=out)
+
+    for scale, lower in ((1, True), (2, True), (3, False), (4, False)):
+        a = scale**2 * ones @ ones.T
+        assert tilefit.cholesky(a, lower, overwrite=True, check=False) is a
+        assert (a == scale * (ones if lower else ones.T)).all()
+    a = ones @ ones.T
+    tilefit.cholesky(a, check=False)
+    a.flags.writeable = False
+    assert (tilefit.cholesky(a, overwrite=True, check=False) == ones).all() and (a == ones @ ones.T).all()
+    with pytest.raises(tilefit.LinAlgError):
+        tilefit.cholesky(-a, overwrite=True)
+
+    l = 2 * ones
+    for sign, total in ((1, 1), (1, 2), (-1, 1), (-1, 0)):
+        tilefit.cho_update(l, np.ones(5), sign, overwrite=True, check=False)
+        np.testing.assert_allclose(l @ l.T, 4 * a + total)
