@@ -1,5 +1,7 @@
 #include "tests/support/cross_compiler.hpp"
 
+#include <fmt/ranges.h>
+
 #include <map>
 
 #include "device/architecture.hpp"
@@ -11,24 +13,26 @@ namespace {
 
 using Driver = CrossCompiler::Driver;
 
+bool is_amd(const std::string& target) { return target.starts_with("gfx"); }
+
 DeviceInfo device_of(const std::string& target, Driver driver) {
   const std::map<std::string, int> compute_units{{"gfx90a", 104}, {"gfx942", 304}, {"gfx950", 256}, {"gfx1030", 40},
                                                  {"gfx1100", 48}, {"gfx1201", 32}, {"dg2", 512},    {"pvc", 448}};
-  const bool is_amd = target.starts_with("gfx");
   const Size local_bytes = Size{target == "gfx950" ? 160 : target == "pvc" ? 128 : 64} << 10;
-  DeviceInfo device{.name = target,
-                    .hardware = {is_amd ? "amd" : "intel", target, is_amd ? target : "", compute_units.at(target)},
-                    .software = {"opencl", "1", "1"},
-                    .max_group_size = is_amd ? 256 : 1024,
-                    .local_bytes = local_bytes,
-                    .pool_bytes = local_bytes,
-                    .memory_bytes = Size{16} << 30,
-                    .max_allocation = Size{8} << 30,
-                    .has_f64 = target != "dg2"};
+  DeviceInfo device{
+      .name = target,
+      .hardware = {is_amd(target) ? "amd" : "intel", target, is_amd(target) ? target : "", compute_units.at(target)},
+      .software = {"opencl", "1", "1"},
+      .max_group_size = is_amd(target) ? 256 : 1024,
+      .local_bytes = local_bytes,
+      .pool_bytes = local_bytes,
+      .memory_bytes = Size{16} << 30,
+      .max_allocation = Size{8} << 30,
+      .has_f64 = target != "dg2"};
   if (driver == Driver::plain) return device;
-  device.language_option = is_amd ? "-cl-std=CL2.0" : "-cl-std=CL3.0";
+  device.language_option = is_amd(target) ? "-cl-std=CL2.0" : "-cl-std=CL3.0";
   device.has_device_atomics = device.has_matrix_functions = true;
-  device.sub_group_size = target.starts_with("gfx9") ? 64 : is_amd ? 32 : target == "pvc" ? 16 : 8;
+  device.sub_group_size = target.starts_with("gfx9") ? 64 : is_amd(target) ? 32 : target == "pvc" ? 16 : 8;
   return with_capabilities(device);
 }
 
@@ -70,54 +74,75 @@ std::string run(const Words& command, const Words& variables = {}) {
   return finished.out;
 }
 
-// A plain driver has no extension, but f64 for the types that need it.
-std::string compile_for_amd(const std::string& target, Driver driver, const Path& file, const std::string& options,
-                            Assembly& assembly) {
+// All but the file and its options.
+Words command_for(const std::string& target, Driver driver) {
+  if (!is_amd(target)) return {"ocloc", "compile", "-q", "-device", target};
   const bool is_plain = driver == Driver::plain;
-  Words command{is_plain ? "clang-15" : "clang-22",
-                "-cl-std=CL1.2",
-                "-w",
-                "-target",
-                "amdgcn-amd-amdhsa",
-                "-mcpu=" + target,
-                "--rocm-device-lib-path=" +
-                    (is_plain ? TILEFIT_ROCM_LIBRARIES : environment("TILEFIT_TEST_ROCM") + "/lib/amdgcn/bitcode"),
-                "-O3",
-                "-S",
-                "-o",
-                "-",
-                file};
+  return {is_plain ? "clang-15" : "clang-22",
+          "-cl-std=CL1.2",
+          "-w",
+          "-target",
+          "amdgcn-amd-amdhsa",
+          "-mcpu=" + target,
+          "--rocm-device-lib-path=" +
+              (is_plain ? TILEFIT_ROCM_LIBRARIES : environment("TILEFIT_TEST_ROCM") + "/lib/amdgcn/bitcode"),
+          "-O3",
+          "-S",
+          "-o",
+          "-"};
+}
+
+// ocloc answers into a file of the current folder.
+std::string version_of(const std::string& compiler) {
+  if (compiler != "ocloc") return run({compiler, "--version"});
+  const User user;
+  run({"env", "-C", user.path(""), compiler, "query", "OCL_DRIVER_VERSION"});
+  return read_file(user.path("OCL_DRIVER_VERSION")).value();
+}
+
+// A plain driver has no extension, but f64 for the types that need it.
+std::string compile_for_amd(Words command, Driver driver, const std::string& source, const std::string& options) {
+  const User user;
+  command.push_back(user.write("kernel.cl", source));
   for (const std::string_view option : split(options, ' ')) command.emplace_back(option);
-  const bool has_f64 = contains(read_file(file).value(), "#define TYPE_F64");
-  if (is_plain) command.insert(command.end(), {"-Xclang", has_f64 ? "-cl-ext=-all,+cl_khr_fp64" : "-cl-ext=-all"});
-  std::string text = run(command);
-  REQUIRE_MESSAGE(!contains(text, "s_swappc"), "a function was not found or not inlined");
-  assembly.registers = largest_after(text, ".vgpr_count:");
-  assembly.spilled_bytes =
-      std::max(4 * largest_after(text, ".vgpr_spill_count:"), largest_after(text, ".private_segment_fixed_size:"));
-  assembly.local_bytes = largest_after(text, ".group_segment_fixed_size:");
-  assembly.occupancy = largest_after(text, "; Occupancy:");
-  count_loop(text, ";", assembly);
-  return text;
+  const bool has_f64 = contains(source, "#define TYPE_F64");
+  if (driver == Driver::plain)
+    command.insert(command.end(), {"-Xclang", has_f64 ? "-cl-ext=-all,+cl_khr_fp64" : "-cl-ext=-all"});
+  return run(command);
 }
 
 // Unlike the driver, the offline compiler has to be told of the extension.
-std::string compile_for_intel(const std::string& target, const Path& file, const std::string& options,
-                              Assembly& assembly) {
-  const Path dump = file.parent_path() / "dump";
-  run({"ocloc", "compile", "-q", "-file", file, "-device", target, "-out_dir", dump, "-options",
-       "-w -Dcl_intel_subgroup_matrix_multiply_accumulate " + options},
-      {"IGC_ShaderDumpEnable=1", "IGC_DumpToCustomDir=" + dump.string()});
+std::string compile_for_intel(Words command, const std::string& source, const std::string& options) {
+  const User user;
+  const Path dump = user.path("dump");
+  command.insert(command.end(), {"-file", user.write("kernel.cl", source), "-out_dir", dump, "-options",
+                                 "-w -Dcl_intel_subgroup_matrix_multiply_accumulate " + options});
+  run(command, {"IGC_ShaderDumpEnable=1", "IGC_DumpToCustomDir=" + dump.string()});
   std::string text;
   for (const auto& entry : std::filesystem::directory_iterator(dump)) {
     if (entry.path().extension() == ".asm") text += read_file(entry).value();
   }
-  assembly.registers = largest_after(text, "numGRF=");
-  assembly.spilled_bytes =
-      std::max(largest_after(text, "//.spill size", 0), largest_after(text, "//.private memory size", 0));
+  return text;
+}
+
+Assembly read_amd(std::string_view text) {
+  REQUIRE_MESSAGE(!contains(text, "s_swappc"), "a function was not found or not inlined");
+  Assembly assembly{.registers = largest_after(text, ".vgpr_count:"),
+                    .spilled_bytes = std::max(4 * largest_after(text, ".vgpr_spill_count:"),
+                                              largest_after(text, ".private_segment_fixed_size:")),
+                    .local_bytes = largest_after(text, ".group_segment_fixed_size:"),
+                    .occupancy = largest_after(text, "; Occupancy:")};
+  count_loop(text, ";", assembly);
+  return assembly;
+}
+
+Assembly read_intel(std::string_view text) {
+  Assembly assembly{.registers = largest_after(text, "numGRF="),
+                    .spilled_bytes = std::max(largest_after(text, "//.spill size", 0),
+                                              largest_after(text, "//.private memory size", 0))};
   assembly.occupancy = 1024 / assembly.registers;
   count_loop(text, "//", assembly);
-  return text;
+  return assembly;
 }
 
 }  // namespace
@@ -126,16 +151,22 @@ CrossCompiler::CrossCompiler(const std::string& target, Driver driver)
     : AbsentDevice(device_of(target, driver)),
       target_(target),
       driver_(driver),
-      prelude_(opencl::prelude_for(info())) {}
+      prelude_(opencl::prelude_for(info())),
+      command_(command_for(target, driver)),
+      version_(version_of(command_.front())),
+      kept_(Path(built("../assemblies")) / (command_.front() + '-' + target)) {}
 
 std::unique_ptr<Program> CrossCompiler::compile(const std::string& source, const std::string& options) {
-  const User user;
-  const Path file = user.write("kernel.cl", source);
+  const std::string key = hash_of(fmt::format("{}{} {}\n{}", version_, fmt::join(command_, " "), options, source));
+  std::optional<std::string> text = kept_.load(key);
+  if (!text) {
+    text = is_amd(target_) ? compile_for_amd(command_, driver_, source, options)
+                           : compile_for_intel(command_, source, options);
+    kept_.store(key, *text);
+  }
   if (std::exchange(last_source_, source) == source && !assemblies_.empty()) assemblies_.pop_back();
-  Assembly& assembly = assemblies_.emplace_back();
-  const std::string text = target_.starts_with("gfx") ? compile_for_amd(target_, driver_, file, options, assembly)
-                                                      : compile_for_intel(target_, file, options, assembly);
-  return std::make_unique<CompiledProgram>(text, info().max_group_size, largest_after(text, "//.spill size", 0));
+  assemblies_.push_back(is_amd(target_) ? read_amd(*text) : read_intel(*text));
+  return std::make_unique<CompiledProgram>(*text, info().max_group_size, largest_after(*text, "//.spill size", 0));
 }
 
 }  // namespace tilefit::test

@@ -1,6 +1,7 @@
 // Compiles for AMD's and Intel's GPUs without one, and reads what came of it from the assembly.
 #pragma once
 
+#include "device/binary_cache.hpp"
 #include "tests/support/absent_device.hpp"
 
 namespace tilefit::test {
@@ -33,6 +34,9 @@ class CrossCompiler final : public AbsentDevice {
   std::string target_;
   Driver driver_;
   std::string prelude_;
+  std::vector<std::string> command_;
+  std::string version_;
+  BinaryCache kept_;  // The compiler's output, in the build folder. Each run reads it anew.
   std::string last_source_;
   std::vector<Assembly> assemblies_;
 };
