@@ -14,6 +14,7 @@ using namespace preload;
 // Past this many problems of a card the decisions are dropped. Their programs stay.
 constexpr size_t most_decisions = 16384;
 
+constexpr std::string_view came_in_capture = "it first came while its stream was being captured";
 constexpr std::string_view not_ready = "its kernel is not compiled; the next `tilefit run` does that";
 
 // Without its factors. Throws Fault::invalid_argument.
@@ -82,15 +83,20 @@ std::string_view CudaOffloader::try_call(const Offer& offer, Call& call) {
     cuda::CudaQueue queue(cuda::Context(cuda::Context(), context), device.stream);
 
     auto card = cards_.find(number);
-    const auto decisions_of = [&]() -> auto& { return card->second.decisions[device.has_pointer_arrays ? 1 : 0]; };
-    if (card == cards_.end() || !decisions_of().contains(call.problem)) {
-      if (queue.is_capturing()) return "it first came while its stream was being captured";
+    if (card == cards_.end()) {
+      if (queue.is_capturing()) return came_in_capture;
       const cuda::Current current(queue.context());
-      if (card == cards_.end()) card = cards_.emplace(number, open_card(offer.mode)).first;
-      if (decisions_of().size() >= most_decisions) decisions_of().clear();
-      decisions_of()[call.problem] = decide(card->second, call, offer.mode);
+      card = cards_.emplace(number, open_card(offer.mode)).first;
     }
-    const Decision& decision = decisions_of().at(call.problem);
+    auto& decisions = card->second.decisions[device.has_pointer_arrays ? 1 : 0];
+    auto known = decisions.find(call.problem);
+    if (known == decisions.end()) {
+      if (queue.is_capturing()) return came_in_capture;
+      const cuda::Current current(queue.context());
+      if (decisions.size() >= most_decisions) decisions.clear();
+      known = decisions.emplace(call.problem, decide(card->second, call, offer.mode)).first;
+    }
+    const Decision& decision = known->second;
     if (!decision.planned) return decision.obstacle;
 
     read_factors(call, request.alpha, request.beta);

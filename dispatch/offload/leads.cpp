@@ -15,6 +15,7 @@ constexpr double least_lead = 1.03;
 // Gathering and scattering move each matrix twice more, which a batch that is bound by memory pays for in full.
 constexpr double least_lead_by_pointers = 2.4;
 
+constexpr Size least_factor = 256;
 constexpr Size least_solve = 512;
 constexpr Size largest_order = 16384;
 
@@ -31,7 +32,7 @@ double lead_on_hopper(const Problem& p) {
     return p.math == Math::tf32 && p.align < max_align && least >= 2048 ? 1.2 : 0;
   }
   if (p.op == ops::potrf && p.batch > 1) return is_real && p.batch >= 64 && p.n <= 512 ? 2.5 : 0;
-  if (p.op == ops::potrf) return p.n >= 256 && p.n <= (is_real ? largest_order : 2048) ? 1.1 : 0;
+  if (p.op == ops::potrf) return p.n >= least_factor && p.n <= (is_real ? largest_order : 2048) ? 1.1 : 0;
   if (!is_real || p.side == Side::right) return 0;
   if (p.batch > 1) return p.op == ops::potrs && p.batch >= 1000 && p.n <= 128 ? 2.5 : 0;
   const Size order = p.op == ops::trsm ? p.m : p.n;
@@ -51,6 +52,16 @@ std::vector<Problem> ladder_of_solves(Type type, Uplo uplo) {
     }
   }
   ladder.push_back({.op = ops::potrf, .type = type, .n = 32, .batch = 1000, .uplo = uplo});
+  return ladder;
+}
+
+// Portfolios leave large and complex matrices to the defaults. An odd order leaves the columns unaligned.
+std::vector<Problem> ladder_of_factors(Type type, Uplo uplo) {
+  std::vector<Problem> ladder;
+  for (Size n = least_factor; n <= largest_order; n *= 2) {
+    ladder.push_back({.op = ops::potrf, .type = type, .n = n, .uplo = uplo});
+    ladder.push_back({.op = ops::potrf, .type = type, .n = n - 1, .uplo = uplo, .align = bytes_of(type)});
+  }
   return ladder;
 }
 
@@ -115,9 +126,11 @@ std::vector<Problem> Leads::typical_problems() const {
   std::vector<Problem> problems;
   for (const auto& [problem, tuned] : tuned_) problems.push_back(problem);
   for (const auto& [problem, lead] : benchmarked_) problems.push_back(problem);
-  for (const Type type : {Type::f32, Type::f64}) {
-    for (const Uplo uplo : {Uplo::lower, Uplo::upper})
+  for (const Type type : {Type::f32, Type::f64, Type::c32, Type::c64}) {
+    for (const Uplo uplo : {Uplo::lower, Uplo::upper}) {
+      std::ranges::copy(ladder_of_factors(type, uplo), std::back_inserter(problems));
       std::ranges::copy(ladder_of_solves(type, uplo), std::back_inserter(problems));
+    }
   }
   std::erase_if(problems, [&](const Problem& problem) { return !is_ahead(problem, Batching::strided); });
   return problems;
