@@ -117,8 +117,10 @@ TEST_ON_EACH_DEVICE("Cholesky keeps the first of several bad pivots far into a m
 }
 
 TEST_ON_EACH_DEVICE("Cholesky shows no race on a large batch") {
-  const Size batch = is_full_run() || rig.device().info().kind != DeviceKind::cpu ? 10240 : 1024;
   for_each_kernel(rig, [&](Form form, Handle& handle) {
+    // A CPU runs few work-groups at once, and its full run takes the whole batch in one form.
+    const bool is_due = is_full_run() && form.type == Type::f32 && form.uplo == Uplo::lower;
+    const Size batch = is_due || rig.device().info().kind != DeviceKind::cpu ? 10240 : 1024;
     const HostMatrix input = triangle(form, 64, 64, batch, min_matrix(4));
     const HostMatrix expected = triangle(form, 64, 64, batch, all(2));
     for (int repeat = 0; repeat < 2; ++repeat) {

@@ -221,7 +221,8 @@ TEST_ON_EACH_DEVICE("GEMM stays within a workspace cap with many deep calls queu
   const auto [type, math] = rig.device().info().kind == DeviceKind::cpu ? Precision{Type::f32} : each_precision(rig);
   const GemmCase deep{.type = type, .m = 40, .n = 40, .k = 100000, .c = all(NAN)};
   GemmCall call(deep, &rig);
-  const int calls = is_full_run() || rig.device().info().kind != DeviceKind::cpu ? 100 : 8;
+  const bool runs_on_cpu = rig.device().info().kind == DeviceKind::cpu || !environment("FAKE_GPU").empty();
+  const int calls = is_full_run() || !runs_on_cpu ? 100 : 8;
   rig.for_each_kernel(
       {.type = type, .math = math, .m = deep.m, .n = deep.n, .k = deep.k},
       [&](Handle& handle) {

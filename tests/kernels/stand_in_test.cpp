@@ -126,17 +126,17 @@ TEST_CASE("the cooperative GEMM has the known answers through each stand-in") {
   }
 }
 
-// The tests of BLAS's promises, for that variant alone.
-Words with_table(const Words& gpu, const User& user) {
+// The tests of BLAS's promises, for that variant alone. The cache's keys do not see the stand-ins, so its folder does.
+Words with_table(const Words& gpu) {
   const Words runtime = on_intel_runtime().empty() ? on_pocl() : on_intel_runtime();
-  return joined(joined(gpu, runtime),
-                {"TILEFIT_TEST_VARIANT=gemm_cooperative", "TILEFIT_TEST_CACHE=" + user.path("cache").string()});
+  return joined(joined(gpu, runtime), {"TILEFIT_TEST_VARIANT=gemm_cooperative",
+                                       "TILEFIT_TEST_CACHE=" + built("../emulated-programs/" + hash_of(gpu.back()))});
 }
 
 void check_table(const std::string& target) {
   ONLY_IN_THE_FULL_RUN();
   // bf16 has the layout of f16, and gfx950 the wider types of gfx942.
-  check_passes("GEMM *", with_table(emulated_gpu(target), User()),
+  check_passes("GEMM *", with_table(emulated_gpu(target)),
                {"--source-file=*/gemm_test.cpp",
                 target == "gfx942" ? "--subcase-exclude=bf16" : "--subcase-exclude=bf16,f32,f64"});
 }
@@ -153,7 +153,7 @@ TEST_CASE("a planted swap of two lanes in one layout fails those tests for that 
   const Words gpu = emulated_gpu("gfx942", "#define PLANTED_SWAP MFMA_F64");
   const auto run = [&](const std::string& type) {
     return Running({own_program(), "--test-case=GEMM in native f32 hides*", "--subcase-exclude=" + type},
-                   with_table(gpu, User()))
+                   with_table(gpu))
         .wait();
   };
   const Finished swapped = run("f32");

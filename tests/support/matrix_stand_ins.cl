@@ -43,15 +43,18 @@ FUNCTION void stand_in(Shape s, int format, const void* a, const void* b, void* 
   LOCAL double* right = left + copies_in(s) * s.m * s.k;
   const int copy = copies_in(s) * lane / s.lanes;
   meet_lanes();
+  NO_UNROLL
   for (int e = 0; e < a_elements(s); ++e) {
     const int2 place = place_in_a(s, lane, e);
     left[(copy * s.m + place.x) * s.k + place.y] = element_of(format, a, e);
   }
+  NO_UNROLL
   for (int e = 0; e < b_elements(s); ++e) {
     const int2 place = place_in_b(s, lane, e);
     right[(copy * s.n + place.y) * s.k + place.x] = element_of(format, b, e);
   }
   meet_lanes();
+  NO_UNROLL
   for (int e = 0; e < d_elements(s); ++e) {
     const int2 place = place_in_d(s, lane, e);
     double sums[2] = {0, 0};
