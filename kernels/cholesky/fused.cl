@@ -132,11 +132,10 @@ FUNCTION void meet_tile(Number* sums, Task task, bool stores, int first_stored) 
 }
 
 // Works out the pivots of the work-items' j-th columns, and gives the number of the first bad one, or 0. Each column is
-// shown to all before it is scaled.
-FUNCTION int factor_columns(Number* sums, int j, int pivots, LOCAL Number* buffers) {
+// shown to all, and is scaled later.
+FUNCTION int factor_columns(Number* sums, int j, int pivots, LOCAL Number* buffers, LOCAL Scalar* found) {
   const int run = SMALLER(RUN, SUMS_M);
   Number* own = sums + j * SUMS_M;
-  Scalar own_pivot = 1;
   int bad = 0;
   NO_UNROLL
   for (int turn = 0; turn < SMALLER(GROUP_N, pivots - j * GROUP_N); ++turn) {
@@ -149,7 +148,7 @@ FUNCTION int factor_columns(Number* sums, int j, int pivots, LOCAL Number* buffe
     const Scalar pivot = real_part(shown[place_of(j * GROUP_N + turn, GROUP_M, SUMS_M)]);
     Number column[SUMS_M];
     read_own(column, shown, thread_m(), GROUP_M, SUMS_M);
-    if (thread_n() == turn) own_pivot = pivot;
+    if (thread_index() == 0) found[j * GROUP_N + turn] = pivot;
     if (bad == 0 && !(pivot > 0)) bad = j * GROUP_N + turn + 1;
     const Scalar inverse = rsqrt(pivot);
     UNROLL
@@ -164,14 +163,27 @@ FUNCTION int factor_columns(Number* sums, int j, int pivots, LOCAL Number* buffe
       }
     }
   }
-  if (pivots > 0) {
-    const Scalar root = sqrt(own_pivot);
-    const Scalar inverse = 1 / root;
-    UNROLL
-    for (int i = 0; i < SUMS_M; ++i)
-      own[i] = i * GROUP_M + thread_m() == j * GROUP_N + thread_n() ? number(root) : times_real(own[i], inverse);
-  }
   return bad;
+}
+
+// Roots and divisions are slow, so all of a block's are taken at once. `roots` comes with the pivots.
+FUNCTION void scale_columns(Number* sums, int pivots, LOCAL Scalar* roots, LOCAL Scalar* inverses) {
+  group_barrier();
+  for (int c = thread_index(); c < pivots; c += THREADS) {
+    roots[c] = sqrt(roots[c]);
+    inverses[c] = 1 / roots[c];
+  }
+  group_barrier();
+  UNROLL
+  for (int j = 0; j < SUMS_N; ++j) {
+    const int c = j * GROUP_N + thread_n();
+    if (c >= pivots) continue;
+    UNROLL
+    for (int i = 0; i < SUMS_M; ++i) {
+      Number* sum = sums + j * SUMS_M + i;
+      *sum = i * GROUP_M + thread_m() == c ? number(roots[c]) : times_real(*sum, inverses[c]);
+    }
+  }
 }
 
 // The panel starts at `a`, which is column `first` of its matrix. Each matrix has `tasks`: those of the panel, the
@@ -181,6 +193,7 @@ cholesky_fused(Size first_group, Size first, int height, int step, int period, u
                unsigned update_tasks, MATRIX(a), GLOBAL int* info, Size info_offset) {
   LOCAL_ARRAY Number staged[2 * TILE_K * PITCH];
   LOCAL_ARRAY Number shown[2 * TILE_M];
+  LOCAL_ARRAY Scalar pivots[2 * BLOCK];
   const Size matrix = (first_group + group_index()) / tasks;
   const unsigned index = (unsigned)(first_group + group_index() - matrix * tasks);
   const bool is_diagonal = index == panel_tasks;
@@ -199,15 +212,26 @@ cholesky_fused(Size first_group, Size first, int height, int step, int period, u
   Number sums[SUMS_N * SUMS_M];
   UNROLL
   for (int s = 0; s < SUMS_N * SUMS_M; ++s) sums[s] = number(0);
+#if READS_EARLY  // The tile then arrives during the product.
+  Number given[SUMS_N * SUMS_M];
+  UNROLL
+  for (int s = 0; s < SUMS_N * SUMS_M; ++s) given[s] = number(0);
+  meet_tile(given, task, false, 0);
+  multiply(sums, task, staged);
+  UNROLL
+  for (int s = 0; s < SUMS_N * SUMS_M; ++s) sums[s] = minus(given[s], sums[s]);
+#else
   multiply(sums, task, staged);
   meet_tile(sums, task, false, 0);
+#endif
 
   int bad = 0;
   UNROLL_ON_GPU
   for (int j = 0; j < SUMS_N; ++j) {
-    const int found = factor_columns(sums, j, task.pivots, shown);
+    const int found = factor_columns(sums, j, task.pivots, shown, pivots);
     if (bad == 0) bad = found;
   }
+  scale_columns(sums, task.pivots, pivots, pivots + BLOCK);
 
   meet_tile(sums, task, true, is_update || is_diagonal ? 0 : BLOCK / GROUP_M);
   GLOBAL int* result = info + info_offset + matrix;

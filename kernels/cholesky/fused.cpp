@@ -11,7 +11,7 @@ namespace tilefit {
 namespace {
 
 // Beyond this order, a GEMM's larger tiles are worth their launches.
-constexpr Size largest_whole = 4096;
+constexpr Size largest_whole = 3072;
 
 double real(Size count) { return static_cast<double>(count); }
 
@@ -22,6 +22,7 @@ struct Fused {
   int group_m = 16;  // The work-group's shape.
   int group_n = 16;
   int period = 2;  // Launches from one update of a block of columns to the next.
+  int reads_early = 0;
   int panel = 512;
   int outer_block = 512;
   int tail = 2048;
@@ -30,11 +31,12 @@ struct Fused {
   int sums_m() const { return tile_m / group_m; }
   int sums_n() const { return block / group_n; }
   int data_registers(Type type) const {
-    return (sums_m() * sums_n() + 2 * (sums_m() + sums_n()) + (tile_m + block) * tile_k / threads()) * bytes_of(type) /
-           4;
+    return ((1 + reads_early) * sums_m() * sums_n() + 2 * (sums_m() + sums_n()) +
+            (tile_m + block) * tile_k / threads()) *
+           bytes_of(type) / 4;
   }
   Size local_bytes(Type type) const {
-    return 2 * (tile_k * (tile_m + block) + tile_m) * bytes_of(type) + 2 * tile_k * max_align;
+    return 2 * (tile_k * (tile_m + block) + tile_m + block) * bytes_of(type) + 2 * tile_k * max_align;
   }
 };
 
@@ -79,8 +81,9 @@ class FusedVariant : public VariantOf<Fused> {
  protected:
   static bool has_use_for(Setting setting) { return !setting.on_cpu() && !has_ptx_ordering(setting.device); }
 
-  // The widest block that leaves registers to spare comes first. The last fits any GPU.
-  static std::vector<Fused> shapes(Setting setting) {
+  // The widest block that leaves registers to spare comes first; but where the chain of pivots takes longer than the
+  // updates, small tiles do, whose pivots are quick. The last fits any GPU.
+  static std::vector<Fused> shapes(Setting setting, Size width) {
     const Problem& p = setting.problem;
     std::vector<Fused> all{{64, 128, bytes_of(p.type) == 4 ? 16 : 8},
                            {64, 128, 8, 16, 8},
@@ -90,6 +93,9 @@ class FusedVariant : public VariantOf<Fused> {
                            {16, 32, 4, 8, 8, 4},
                            {16, 32, 4, 8, 4, 4}};
     if (setting.on_cpu()) return {all.back()};
+    const double updates = real(p.n) * real(width) * real(p.batch) / setting.device.hardware.compute_units;
+    const Fused quick{32, 64, 16, 16, bytes_of(p.type) == 4 ? 16 : 8, 3, 1};
+    all.insert(updates < 4e4 && !is_complex(p.type) ? all.begin() : all.begin() + 3, quick);
     const auto fits = [&](const Fused& t) {
       return t.data_registers(p.type) <= setting.device.item_registers - (is_complex(p.type) ? 32 : 0) &&
              t.block < std::max<Size>(32, p.n);
@@ -132,11 +138,11 @@ class FusedVariant : public VariantOf<Fused> {
 
  private:
   static std::vector<Parameter<Fused>> with_tile_axes(std::vector<Parameter<Fused>> more) {
-    more.insert(
-        more.begin(),
-        {axis("block", &Fused::block, {16, 32, 64}), axis("tile_m", &Fused::tile_m, {32, 64, 128, 256}),
-         axis("tile_k", &Fused::tile_k, {4, 8, 16}), axis("group_m", &Fused::group_m, {8, 16, 32}),
-         axis("group_n", &Fused::group_n, {4, 8, 16, 32}), launch_axis("period", &Fused::period, {1, 2, 3, 4, 6, 8})});
+    more.insert(more.begin(),
+                {axis("block", &Fused::block, {16, 32, 64}), axis("tile_m", &Fused::tile_m, {32, 64, 128, 256}),
+                 axis("tile_k", &Fused::tile_k, {4, 8, 16}), axis("group_m", &Fused::group_m, {8, 16, 32}),
+                 axis("group_n", &Fused::group_n, {4, 8, 16, 32}), axis("reads_early", &Fused::reads_early, {0, 1}),
+                 launch_axis("period", &Fused::period, {1, 2, 3, 4, 6, 8})});
     return more;
   }
 
@@ -165,8 +171,7 @@ class WholeVariant final : public FusedVariant {
  private:
   Verdict prune(const Fused& t, Setting setting) const override {
     if (setting.problem.n <= 2 * Size{t.block}) return reject("so few blocks need no look-ahead");
-    return setting.problem.n <= 2 * largest_whole ? prune_shape(t, setting)
-                                                  : reject("so large a matrix needs the reuse of a GEMM");
+    return setting.problem.n <= 8192 ? prune_shape(t, setting) : reject("so large a matrix needs the reuse of a GEMM");
   }
 
   double estimate(const Fused& t, Setting setting) const override {
@@ -184,7 +189,7 @@ class WholeVariant final : public FusedVariant {
             panels, updates, products,  updates * uncached_share(p.op->traffic(p) / 2)};
   }
 
-  std::vector<Fused> suggest(Setting setting) const override { return shapes(setting); }
+  std::vector<Fused> suggest(Setting setting) const override { return shapes(setting, setting.problem.n); }
 
   std::unique_ptr<Plan> plan(const Parts& parts) const override {
     return plan_of([factor = panel_factoring(parts), n = parts.setting.problem.n](Queue& queue, const Operands& x) {
@@ -221,7 +226,7 @@ class PanelsVariant final : public FusedVariant {
   }
 
   std::vector<Fused> suggest(Setting setting) const override {
-    std::vector<Fused> all = shapes(setting);
+    std::vector<Fused> all = shapes(setting, Fused().panel);
     for (Fused& t : all) {
       if (setting.problem.n >= 8192) t.outer_block = 1024;
       if (setting.problem.n <= t.tail) t.panel = t.outer_block = t.tail = 128;

@@ -1,6 +1,6 @@
 // Moves elements, and computes nothing: between an array of pointers and a strided batch, or between two triangles.
 
-#define SPAN (4 * GROUP_SIZE)
+#define SPAN (ITEM_ELEMENTS * GROUP_SIZE)
 
 typedef struct {
   Size matrix;

@@ -8,6 +8,7 @@
 namespace tilefit {
 namespace {
 
+constexpr Size item_elements = 4;  // Of each work-item.
 using Bytes = std::vector<std::byte>;
 
 // Ragged, and more than one work-group's.
@@ -15,12 +16,13 @@ constexpr Layout checked{23, 23, 25, 25 * 23 + 1, 3};
 
 Launcher launcher_of(Compiler& compiler, Type type, bool for_pointers) {
   Source source = source_for("copy", type, std::array{number_source(), embedded::kernels_copy_copy});
+  source.define("item_elements", item_elements);
   source.define("pointers", for_pointers ? 1 : 0);
   return launcher_within_limits(source, for_pointers ? "copy_batch" : "fill_triangle", 256, compiler);
 }
 
 Size groups_for(const Layout& sizes, const Launcher& launcher) {
-  return ceil_div(sizes.rows * sizes.columns * sizes.batch, Size{4} * launcher.group_size());
+  return ceil_div(sizes.rows * sizes.columns * sizes.batch, item_elements * launcher.group_size());
 }
 
 // None is a NaN in any type.

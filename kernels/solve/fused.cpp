@@ -9,29 +9,32 @@ namespace tilefit {
 namespace {
 
 struct Fused {
-  int block = 256;  // Unknowns of a launch, and equations of a work-group.
+  int block = 128;  // Unknowns of a launch, and equations of a work-group.
   int sides = 1;
   int step = 8;   // Unknowns that are found between two barriers.
-  int ahead = 4;  // Steps of the matrix that wait in registers.
+  int parts = 4;  // Work-items of an equation.
+  int held = 32;  // Columns in a work-item's registers.
 
+  int threads() const { return block * parts; }
   Size chains(const Problem& p) const { return ceil_div(count_of_sides(p), sides) * p.batch; }
-  int data_registers(Type type) const { return ((ahead + 3) * step + sides) * bytes_of(type) / 4; }
+  int data_registers(Type type) const { return (held + 2 * step + 2 * sides) * bytes_of(type) / 4; }
   Size local_bytes(const Problem& p) const {
-    const int turned = equations_are_rows(p) ? 1 : block * (step + 1);
-    return Size{sides * block + turned + 2 * step * (step + sides)} * bytes_of(p.type) + 64;
+    const int turned = equations_are_rows(p) ? 1 : threads() * (step + 1);
+    return Size{sides * (block + threads()) + turned + 2 * step * (step + sides)} * bytes_of(p.type) + 64;
   }
 };
 
 class FusedVariant final : public VariantOf<Fused> {
  public:
   FusedVariant()
-      : VariantOf({.name = "trsm_fused",
-                   .scope = trsm_scope(),
-                   .revision = 1,
-                   .files = {number_source(), embedded::kernels_solve_divisor, embedded::kernels_solve_fused},
-                   .parameters = {axis("block", &Fused::block, {32, 64, 128, 256, 512}),
-                                  axis("sides", &Fused::sides, {1, 2, 4}), axis("step", &Fused::step, {4, 8, 16}),
-                                  axis("ahead", &Fused::ahead, {1, 2, 4, 8})}}) {}
+      : VariantOf(
+            {.name = "trsm_fused",
+             .scope = trsm_scope(),
+             .revision = 1,
+             .files = {number_source(), embedded::kernels_solve_divisor, embedded::kernels_solve_fused},
+             .parameters = {axis("block", &Fused::block, {32, 64, 128, 256}), axis("sides", &Fused::sides, {1, 2, 4}),
+                            axis("step", &Fused::step, {4, 8, 16}), axis("parts", &Fused::parts, {1, 2, 4, 8}),
+                            axis("held", &Fused::held, {8, 16, 32, 64})}}) {}
 
   // Each chain reads the whole matrix.
   bool suits(Setting setting) const override {
@@ -43,9 +46,10 @@ class FusedVariant final : public VariantOf<Fused> {
  private:
   Verdict rules(const Fused& t, Setting setting) const override {
     const Problem& p = setting.problem;
-    if (t.step * t.ahead > t.block) return reject("it would fetch beyond the next block");
-    if (t.block > setting.device.max_group_size) return reject("the work-group is too large");
-    if (t.data_registers(p.type) > 256) return reject("the steps exceed any device's registers");
+    if (t.parts * t.held > t.block) return reject("the parts hold more than a block");
+    if (t.step > t.held) return reject("a step exceeds the columns that are held");
+    if (t.threads() > setting.device.max_group_size) return reject("the work-group is too large");
+    if (t.data_registers(p.type) > 256) return reject("the columns exceed any device's registers");
     if (t.local_bytes(p) > setting.device.local_bytes) return reject("a step exceeds local memory");
     return order_of(p) < 1 << 30 ? accept() : reject("its indices would exceed 32 bits");
   }
@@ -63,19 +67,20 @@ class FusedVariant final : public VariantOf<Fused> {
   double estimate(const Fused& t, Setting setting) const override {
     const Problem& p = setting.problem;
     const double groups = static_cast<double>(t.chains(p) * ceil_div(order_of(p), t.block)) / 2;
-    const double load = std::max(1.0, groups * t.block / 512 / setting.device.hardware.compute_units);
-    return 1 / (256.0 / t.block + load * (0.5 + t.sides / 2.0 + 4.0 / t.step + 32.0 / (t.step * t.ahead)));
+    const double load = std::max(1.0, groups * t.threads() / 1024 / setting.device.hardware.compute_units);
+    return 1 / (256.0 / t.block + load * (0.5 + t.sides / 2.0 + 4.0 / t.step + 256.0 / (t.parts * t.held)));
   }
 
   std::vector<Fused> suggest(Setting setting) const override {
     const Problem& p = setting.problem;
     const int sides = count_of_sides(p) <= 8 ? 1 : 2;
-    if (setting.on_cpu()) return {{32, 2, 4, 2}};
-    Fused t{order_of(p) > 256 ? 256 : 128, sides};
+    if (setting.on_cpu()) return {{32, 2, 4, 2, 8}};
+    Fused t{128, sides, equations_are_rows(p) ? 8 : 4, setting.device.max_group_size >= 512 ? 4 : 2};
     const auto is_tight = [&] { return 4 * t.data_registers(p.type) > 3 * setting.device.item_registers; };
-    if (is_tight()) t.ahead = 2;
+    if (is_tight()) t.held = 16;
     if (is_tight()) t.step = 4;
-    return {t, {128, sides, t.step, t.ahead}, {64, 1, 4, 2}, {32, 1, 4, 1}};
+    if (is_tight()) t.held = 8;
+    return {t, {128, sides, t.step, 2, t.held}, {64, 1, 4, 2, 8}, {32, 1, 4, 1, 8}};
   }
 
   void define_derived(Source& source, const Fused& /*fused*/, Setting setting) const override {
@@ -87,8 +92,8 @@ class FusedVariant final : public VariantOf<Fused> {
     const Fused& t = parts.params;
     const Problem& p = parts.setting.problem;
     const Size blocks = ceil_div(order_of(p), t.block);
-    const Launcher first = parts.launcher("trsm_first_block", t.block);
-    const Launcher next = blocks > 1 ? parts.launcher("trsm_next_block", t.block) : first;
+    const Launcher first = parts.launcher("trsm_first_block", t.threads());
+    const Launcher next = blocks > 1 ? parts.launcher("trsm_next_block", t.threads()) : first;
     return plan_of([=](Queue& queue, const Operands& operands) {
       const ForwardBlock x(p, {operands.a, operands.c, order_of(p), operands.alpha});
       for (Size step = 0; step < blocks; ++step) {
