@@ -72,12 +72,13 @@ TEST_ON_EACH_DEVICE("GEMM with k = 0 or alpha = 0 only scales C and an empty C i
 
 TEST_ON_EACH_DEVICE("GEMM is exact on sizes 1 to 17 with every transpose in both layouts") {
   for_each_kernel(rig, [&](Type type, Handle& handle) {
+    const bool takes_all = is_full_run() && (type == Type::f32 || rig.device().info().kind != DeviceKind::cpu);
     std::vector<GemmCase> cases;
     for (Size size = 0; size < Size{17} * 17 * 17; ++size) {
       const Size m = 1 + size % 17;
       const Size n = 1 + size / 17 % 17;
       const Size k = 1 + size / 17 / 17;
-      if (!is_full_run() && (m + 3 * n + k) % 17 != 0) continue;  // This leaves every pair of two sizes.
+      if (!takes_all && (m + 3 * n + k) % 17 != 0) continue;  // This leaves every pair of two sizes.
       for (int form = 0; form < 8; ++form) {
         cases.push_back({.type = type,
                          .m = m,

@@ -33,17 +33,23 @@ class NvidiaTarget final : public AbsentDevice {
   std::string_view prelude() const override { return cuda::compiler_prelude(); }
   std::string build_options(int cap) const override { return cuda::compiler_options(info().cuda_capability, cap); }
   std::unique_ptr<Program> compile(const std::string& source, const std::string& options) override {
-    std::string log;
-    const std::string binary = nvrtc_.compile(source, options + " --ptxas-options=-v", &log);
+    const std::string key = hash_of(nvrtc_.name() + options + source);
+    std::string output = kept_.load(key).value_or("");
+    if (output.empty()) {
+      const std::string binary = nvrtc_.compile(source, options + " --ptxas-options=-v", &output);
+      kept_.store(key, output += '\0' + binary);
+    }
+    const std::string log = output.substr(0, output.find('\0'));
     CHECK_MESSAGE(!contains(log, "are serialized"), log);
     CHECK_MESSAGE(opencl::spill_bytes_in(log) <= most_spill_bytes, log);
-    return load(binary, options);
+    return load(output.substr(log.size() + 1), options);
   }
 
   Size most_spill_bytes = INT64_MAX;
 
  private:
   const cuda::Nvrtc& nvrtc_;
+  BinaryCache kept_{built("../assemblies/nvrtc")};  // The log and the machine code. Each run reads them anew.
 };
 
 // The plain run takes the portable variants through three of the problems.

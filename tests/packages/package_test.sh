@@ -78,12 +78,12 @@ case $way in
     make_origin
     CMAKE_BUILD_PARALLEL_LEVEL=$(nproc)
     export CMAKE_BUILD_PARALLEL_LEVEL SKBUILD_BUILD_DIR=build
-    git clone -q origin checkout
-    python3 -m venv builder
-    builder/bin/pip wheel -q --no-deps -w wheels ./checkout
-    rm -rf checkout
-    serves_python wheels/tilefit-*.whl
-    serves_python "git+file://$work/origin"
+    # pip keeps the wheel that it builds from a named commit, so one build serves both ways.
+    export PIP_CACHE_DIR="$work/pip"
+    unset PIP_NO_CACHE_DIR
+    serves_python "git+file://$work/origin@$(git -C origin rev-parse HEAD)"
+    rm -rf origin
+    serves_python "$(find pip -name 'tilefit-*.whl')"
     ;;
   prefix)
     cmake --install "$build" --prefix first >/dev/null
