@@ -33,11 +33,11 @@ double lead_on_hopper(const Problem& p) {
   }
   if (p.op == ops::potrf && p.batch > 1) return is_real && p.batch >= 64 && p.n <= 512 ? 2.5 : 0;
   if (p.op == ops::potrf) return p.n >= least_factor && p.n <= (is_real ? largest_order : 2048) ? 1.1 : 0;
-  if (!is_real || p.side == Side::right) return 0;
+  if (!is_real) return 0;
   if (p.batch > 1) return p.op == ops::potrs && p.batch >= 1000 && p.n <= 128 ? 2.5 : 0;
-  const Size order = p.op == ops::trsm ? p.m : p.n;
+  const Size order = p.op == ops::trsm && p.side == Side::left ? p.m : p.n;
   const bool is_solve = p.op == ops::trsm || p.op == ops::potrs || p.op == ops::potri;
-  return is_solve && order >= least_solve && order <= largest_order ? 1.2 : 0;
+  return is_solve && order >= least_solve && order <= largest_order ? 1.1 : 0;
 }
 
 // Portfolios serve GEMM and real Cholesky. These have none, and their kernels change with their sizes.
@@ -47,8 +47,13 @@ std::vector<Problem> ladder_of_solves(Type type, Uplo uplo) {
     ladder.push_back({.op = ops::potri, .type = type, .n = n, .uplo = uplo});
     for (const Size columns : {Size{1}, Size{16}, n}) {
       ladder.push_back({.op = ops::potrs, .type = type, .n = n, .k = columns, .uplo = uplo});
-      for (const Trans trans : {Trans::none, Trans::transpose})
-        ladder.push_back({.op = ops::trsm, .type = type, .m = n, .n = columns, .transa = trans, .uplo = uplo});
+      for (const Trans trans : {Trans::none, Trans::transpose}) {
+        Problem solve{.op = ops::trsm, .type = type, .m = n, .n = columns, .transa = trans, .uplo = uplo};
+        ladder.push_back(solve);
+        std::swap(solve.m, solve.n);
+        solve.side = Side::right;
+        ladder.push_back(solve);
+      }
     }
   }
   ladder.push_back({.op = ops::potrf, .type = type, .n = 32, .batch = 1000, .uplo = uplo});

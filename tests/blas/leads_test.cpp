@@ -25,7 +25,11 @@ TEST_CASE("a lead is assumed only on an architecture that was measured") {
   CHECK_FALSE(hopper.is_ahead(factorisation, Batching::pointers));
   CHECK_FALSE(hopper.is_ahead(product, Batching::strided));
   const std::vector<Problem> typical = hopper.typical_problems();
-  CHECK(!typical.empty());
+  // No portfolio has the kernels of these, so a first run would pass them on.
+  for (const Problem& problem : {Problem{.op = ops::potrf, .type = Type::f64, .n = 4096, .uplo = Uplo::lower},
+                                 Problem{.op = ops::potrf, .n = 8191, .uplo = Uplo::upper, .align = 4},
+                                 Problem{.op = ops::potrf, .type = Type::c64, .n = 1024, .uplo = Uplo::lower}})
+    CHECK_MESSAGE(std::ranges::count(typical, problem) == 1, describe(problem));
   for (const Problem& problem : typical) CHECK_NOTHROW(require_sensible_sizes(problem));
 
   for (const Leads& unknown : {Leads(card("sm_80"), {}, true), Leads(card("sm_90"), {}, false)}) {
