@@ -1,6 +1,6 @@
 // Numbers that one work-group hands to others of the same launch. Their memory starts with all bits set, which no value
-// that is handed over has, so each is its own signal and nothing needs a fence. OpenCL 1.2 promises nothing between
-// work-groups, so without PTX or DEVICE_ATOMICS this serves only a CPU, whose atomic operations order all memory.
+// that is handed over has, so each is its own signal and nothing needs a fence. Without PTX or DEVICE_ATOMICS they go
+// word by word through the atomic functions of OpenCL 1.2, which order nothing.
 
 #define SCALAR_WORDS ((int)sizeof(Scalar) / 4)
 
@@ -58,20 +58,30 @@ FUNCTION Scalar shown_scalar(GLOBAL Scalar* from) {
 
 #else
 
+#define POLLS_BY_WRITING 1
+
+#if defined(__CUDACC__)
+#define atomic_xchg atomicExch
+#define atomic_or atomicOr
+#endif
+
 typedef union {
   Scalar value;
   unsigned words[SCALAR_WORDS];
 } Words;
 
-// The top word is written last, and read first.
+// Each word is its own signal, so a double whose low word has all bits set loses its last one.
 FUNCTION void show_scalar(GLOBAL Scalar* to, Scalar value) {
   const Words parts = {value};
-  for (int i = 0; i < SCALAR_WORDS; ++i) atomic_xchg((GLOBAL unsigned*)to + i, parts.words[i]);
+  UNROLL
+  for (int i = 0; i < SCALAR_WORDS; ++i) atomic_xchg((GLOBAL unsigned*)to + i, SMALLER(parts.words[i], ~1U));
 }
 
 FUNCTION Scalar shown_scalar(GLOBAL Scalar* from) {
   Words parts;
-  for (int i = SCALAR_WORDS - 1; i >= 0; --i) parts.words[i] = atomic_or((GLOBAL unsigned*)from + i, 0U);
+  UNROLL
+  for (int i = 0; i < SCALAR_WORDS; ++i) parts.words[i] = atomic_or((GLOBAL unsigned*)from + i, 0U);
+  if (parts.words[0] == ~0U) parts.words[SCALAR_WORDS - 1] = ~0U;
   return parts.value;
 }
 

@@ -12,7 +12,7 @@ struct Fused {
   int block = 128;  // Unknowns of a launch, and equations of a work-group.
   int sides = 1;
   int step = 8;   // Unknowns that are found between two barriers.
-  int parts = 4;  // Work-items of an equation.
+  int parts = 2;  // Work-items of an equation.
   int held = 32;  // Columns in a work-item's registers.
 
   int threads() const { return block * parts; }
@@ -33,7 +33,7 @@ class FusedVariant final : public VariantOf<Fused> {
              .revision = 1,
              .files = {number_source(), embedded::kernels_solve_divisor, embedded::kernels_solve_fused},
              .parameters = {axis("block", &Fused::block, {32, 64, 128, 256}), axis("sides", &Fused::sides, {1, 2, 4}),
-                            axis("step", &Fused::step, {4, 8, 16}), axis("parts", &Fused::parts, {1, 2, 4, 8}),
+                            axis("step", &Fused::step, {4, 8, 16}), axis("parts", &Fused::parts, {1, 2, 4}),
                             axis("held", &Fused::held, {8, 16, 32, 64})}}) {}
 
   // Each chain reads the whole matrix.
@@ -48,7 +48,7 @@ class FusedVariant final : public VariantOf<Fused> {
     const Problem& p = setting.problem;
     if (t.parts * t.held > t.block) return reject("the parts hold more than a block");
     if (t.step > t.held) return reject("a step exceeds the columns that are held");
-    if (t.threads() > setting.device.max_group_size) return reject("the work-group is too large");
+    if (t.threads() > std::min(256, setting.device.max_group_size)) return reject("the work-group is too large");
     if (t.data_registers(p.type) > 256) return reject("the columns exceed any device's registers");
     if (t.local_bytes(p) > setting.device.local_bytes) return reject("a step exceeds local memory");
     return order_of(p) < 1 << 30 ? accept() : reject("its indices would exceed 32 bits");
@@ -75,12 +75,12 @@ class FusedVariant final : public VariantOf<Fused> {
     const Problem& p = setting.problem;
     const int sides = count_of_sides(p) <= 8 ? 1 : 2;
     if (setting.on_cpu()) return {{32, 2, 4, 2, 8}};
-    Fused t{128, sides, equations_are_rows(p) ? 8 : 4, setting.device.max_group_size >= 512 ? 4 : 2};
+    Fused t{128, sides, 8};
     const auto is_tight = [&] { return 4 * t.data_registers(p.type) > 3 * setting.device.item_registers; };
     if (is_tight()) t.held = 16;
     if (is_tight()) t.step = 4;
     if (is_tight()) t.held = 8;
-    return {t, {128, sides, t.step, 2, t.held}, {64, 1, 4, 2, 8}, {32, 1, 4, 1, 8}};
+    return {t, {64, sides, t.step, 2, t.held}, {64, 1, 4, 2, 8}, {32, 1, 4, 1, 8}};
   }
 
   void define_derived(Source& source, const Fused& /*fused*/, Setting setting) const override {

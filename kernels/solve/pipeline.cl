@@ -59,7 +59,13 @@ FUNCTION void stage_diagonal(LOCAL Number* block, const Share* share, int top, i
   }
 }
 
-FUNCTION void receive(LOCAL Number* known, GLOBAL Number* handed) {
+// Atomic writes to one place take turns, so only the work-group that `is_next` polls with all its work-items.
+FUNCTION void receive(LOCAL Number* known, GLOBAL Number* handed, bool is_next) {
+#if POLLS_BY_WRITING
+  Number first;
+  if (!is_next && thread_index() == 0) await_numbers(&first, handed, 1, 1);
+  group_barrier();
+#endif
   if (thread_index() < HANDED) {
     Number values[CEIL_DIV(HANDED, THREADS)];
     await_numbers(values, handed + thread_index(), CEIL_DIV(HANDED, THREADS), THREADS);
@@ -84,7 +90,7 @@ FUNCTION void sum_earlier_blocks(LOCAL Number* parts, const Share* share, int bl
     for (int e = 0; e < 16; ++e) tile[e] = next[e];
     if (step + 1 < blocks) fetch_tile(next, share, (step + 1) * BLOCK);
     LOCAL Number* known = buffers + step % 2 * HANDED;
-    receive(known, handed + (Size)step * HANDED);
+    receive(known, handed + (Size)step * HANDED, step + 1 == blocks);
     UNROLL
     for (int q = 0; q < 4; ++q) {
       UNROLL
@@ -107,13 +113,23 @@ FUNCTION Number sum_of_parts(const LOCAL Number* first) {
 }
 
 // Each work-item finds the next STEP unknowns for itself, so that they change hands together. They are the work-items'
-// unknowns number `r`, from the lane `first` on.
+// unknowns number `r`, from the lane `first` on. Without warps they go through `scratch`, which has a place for each.
 FUNCTION void take_step(Number* x, int r, int first, const LOCAL Number* block, LOCAL Number* scratch) {
   const int lane = thread_index() % WARP;
   const LOCAL Number* columns = block + (WARP * r + first) * PITCH;
   Number known[STEP];
+#if HAS_WARPS
   UNROLL
   for (int j = 0; j < STEP; ++j) known[j] = from_lane(x[r], first + j, scratch);
+#else
+  const bool substitutes = thread_index() < WARP * SIDES;
+  LOCAL Number* shown = scratch + thread_index() / WARP % SIDES * BLOCK + WARP * r;
+  if (substitutes && lane >= first && lane < first + STEP) shown[lane] = x[r];
+  group_barrier();
+  if (!substitutes) return;
+  UNROLL
+  for (int j = 0; j < STEP; ++j) known[j] = shown[first + j];
+#endif
   UNROLL
   for (int j = 0; j < STEP; ++j) {
     UNROLL
@@ -184,7 +200,7 @@ trsm_pipeline(Size first_group, int order, Size sides, unsigned chains, Number a
   UNROLL
   for (int r = 0; r < OWN_ROWS; ++r)
     x[r] = divided(minus(x[r], sum_of_parts(parts + place + WARP * r)), scales[r], reciprocals[r]);
-  substitute(x, block, parts);
+  substitute(x, block, buffers);
   UNROLL
   for (int r = 0; r < OWN_ROWS; ++r) {
     if (substitutes) hand_over(handed + (Size)top * SIDES + place + WARP * r, x[r]);
