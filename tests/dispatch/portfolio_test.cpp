@@ -17,6 +17,7 @@
 #include "tests/support/shell.hpp"
 #include "tests/support/small_problems.hpp"
 #include "tests/support/winners.hpp"
+#include "tuner/run/run_log.hpp"
 
 namespace tilefit::test {
 namespace {
@@ -301,6 +302,25 @@ TEST_CASE("portfolios are exported and imported and shown and explained and veri
   CHECK((user.json(explain)["results"][0]["config"] == chosen["runners_up"][0]["config"]));
   CHECK(user.json({"verify", "--device", "cpu"})["results"].size() == 2);
   CHECK((user.json(explain)["results"][0]["config"] == chosen["config"]));
+}
+
+TEST_CASE("a winner has to beat the choice of this card's portfolio or of a related card's") {
+  const DeviceInfo device = nvidia_device(90, "cuda");
+  const Problem shallow{.m = 300, .n = 200, .k = 8};
+  for (const int fewer_units : {0, 18}) {
+    const User user;
+    DeviceInfo owner = device;
+    owner.hardware.compute_units -= fewer_units;
+    const db::PortfolioRow row = two_members(owner, shallow);
+    store(user.database(), row);
+    TuneSettings settings{.builtin = false};
+    settings.result_store = open_result_store(user.database());
+    Task task({shallow}, device, settings);
+    RunLog(device, settings).recall(task);
+    REQUIRE(task.baselines().size() == 1);
+    CHECK(task.baselines()[0] == proposed(row, shallow, owner).candidates.at(0).choice);
+    CHECK_FALSE(task.has_baselines());
+  }
 }
 
 TEST_CASE("bench draws the same random shapes for one seed and sums them up") {

@@ -99,10 +99,14 @@ void RunLog::recall(Task& task) {
     if (const std::optional<Choice> choice = usable(row, task.problem)) task.search.offer(*choice);
   }
 
-  const Proposals modelled =
-      StoredPortfolios(catalog_, *settings_.registry, StoredPortfolios::Which::own).propose({task.problem, device_});
-  for (size_t i = 0; i < std::min(modelled.candidates.size(), seeds_of_each_kind); ++i)
-    task.search.offer(modelled.candidates[i].choice);
+  for (const auto which : {StoredPortfolios::Which::own, StoredPortfolios::Which::related}) {
+    const Proposals modelled = StoredPortfolios(catalog_, *settings_.registry, which).propose({task.problem, device_});
+    if (modelled.candidates.empty()) continue;
+    task.modelled = modelled.candidates.front().choice;
+    for (size_t i = 1; i < std::min(modelled.candidates.size(), seeds_of_each_kind); ++i)
+      task.search.offer(modelled.candidates[i].choice);
+    break;
+  }
   const Proposals proposals = rank_winners(catalog_, *settings_.registry, {task.problem, device_});
   for (size_t i = 0; i < std::min(proposals.candidates.size(), seeds_of_each_kind); ++i)
     task.search.offer(proposals.candidates[i].choice);

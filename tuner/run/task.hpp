@@ -28,6 +28,7 @@ struct Task {
   std::vector<Choice> defaults;     // As an application without a database would get them.
   std::optional<Choice> incumbent;  // The stored winner.
   db::LibraryRow stored_library;    // What beat it.
+  std::optional<Choice> modelled;   // What an application gets from a portfolio.
   std::vector<Choice> untried_libraries;
   std::vector<Timed> libraries;     // Those that this run has verified. The search knows nothing of them.
   std::deque<CompileJob> compiled;  // Waiting to be timed.
@@ -53,7 +54,9 @@ struct Task {
   std::vector<Choice> baselines() const {
     std::vector<Choice> choices;
     if (incumbent) choices.push_back(*incumbent);
-    if (const Choice* choice = working_default(); choice != nullptr && *choice != incumbent) choices.push_back(*choice);
+    for (const Choice* choice : {modelled ? &*modelled : nullptr, working_default()}) {
+      if (choice != nullptr && std::ranges::count(choices, *choice) == 0) choices.push_back(*choice);
+    }
     return choices;
   }
 
