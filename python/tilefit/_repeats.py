@@ -26,15 +26,15 @@ def remember(options: Hashable, arrays: tuple[Any, ...], plan: Plan, *operands: 
         _calls[key] = plan, [x.view for x in operands[len(arrays) :]]
 
 
-def repeat(options: Hashable, arrays: tuple[Any, ...], written: int) -> bool:
+def repeat(options: Hashable, arrays: tuple[Any, ...], *written: int) -> bool:
     """Whether the call was known, and has run. What a signature does not tell is checked each time."""
-    result = arrays[written]
-    framework = framework_of(result)
-    if not framework.is_writable(result):
+    kind = type(arrays[0])
+    framework = framework_of(arrays[0])
+    if framework.waits:
         return False
     views, signatures = [], []
     for array in arrays:
-        if type(array) is not type(result) or framework.plain(array) is not array:
+        if type(array) is not kind or framework.plain(array) is not array:
             return False
         try:
             view = framework.view(array)
@@ -47,10 +47,13 @@ def repeat(options: Hashable, arrays: tuple[Any, ...], written: int) -> bool:
     known = _calls.get((options, framework, stream, *signatures))
     if known is None:
         return False
-    target = views[written]
-    for view in views:
-        if view is not target and target.overlaps(view):
+    for i in written:
+        if not framework.is_writable(arrays[i]):
             return False
+        for view in views:
+            if view is not views[i] and view.overlaps(views[i]):
+                return False
     known[0].run(stream, *views, *known[1])
-    framework.note_written(result)
+    for i in written:
+        framework.note_written(arrays[i])
     return True

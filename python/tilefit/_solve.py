@@ -9,6 +9,7 @@ from tilefit._info import info_for, raise_failure
 from tilefit._layout import Layout
 from tilefit._operands import AS_COLUMN, BLAS_TYPES, Array, Operand, common_batch, take
 from tilefit._plans import cached, plan_over, run
+from tilefit._repeats import remember, repeat
 
 _VECTORS = {"b": AS_COLUMN}
 _TRANSPOSES: dict[object, str] = {0: "N", 1: "T", 2: "C", "N": "N", "T": "T", "C": "C"}
@@ -48,11 +49,15 @@ def cho_solve(l: Array, b: Array, lower: bool = True, *, overwrite: bool = False
 
     With `overwrite`, the result may take the memory of `b`.
     """
+    if overwrite and repeat(("cho_solve", lower), (l, b), 1):
+        return b
     factor, sides, batch = _take_system("cho_solve", {"l": l, "b": b})
     factor = factor.readable()
     must_match = factor.layout.is_complex
     x = _sides(factor, sides, b, overwrite, batch, must_match)
-    run(_plan(x.framework, "potrs", lower, "N", must_match, factor.layout, x.layout, None), x, factor, x)
+    plan = _plan(x.framework, "potrs", lower, "N", must_match, factor.layout, x.layout, None)
+    run(plan, x, factor, x)
+    remember(("cho_solve", lower), (l, b), plan, factor, x)
     return cast(Array, x.result())
 
 
@@ -67,11 +72,15 @@ def solve_triangular(
     letter = _TRANSPOSES.get(trans)
     if letter is None:
         raise ValueError(f"solve_triangular: trans is {trans!r}; give False, True, 'N', 'T' or 'C'")
+    if overwrite and repeat(("solve_triangular", lower, letter), (l, b), 1):
+        return b
     triangle, sides, batch = _take_system("solve_triangular", {"l": l, "b": b})
     triangle = triangle.readable()
     must_match = triangle.layout.is_complex and letter == "C"
     x = _sides(triangle, sides, b, overwrite, batch, must_match)
-    run(_plan(x.framework, "trsm", lower, letter, must_match, triangle.layout, x.layout, None), x, triangle, x)
+    plan = _plan(x.framework, "trsm", lower, letter, must_match, triangle.layout, x.layout, None)
+    run(plan, x, triangle, x)
+    remember(("solve_triangular", lower, letter), (l, b), plan, triangle, x)
     return cast(Array, x.result())
 
 
@@ -80,6 +89,8 @@ def solve(a: Array, b: Array, lower: bool = True, *, overwrite: bool = False, ch
 
     With `overwrite`, the memory of both `a` and `b` may be used. `check` is as for `cholesky`.
     """
+    if overwrite and not check and repeat(("solve", lower), (a, b), 0, 1):
+        return b
     square, sides, batch = _take_system("solve", {"a": a, "b": b})
     if square.layout.batch != batch:  # Each matrix is factored once.
         overwrite = overwrite and not square.view.overlaps(sides.view)
@@ -89,8 +100,11 @@ def solve(a: Array, b: Array, lower: bool = True, *, overwrite: bool = False, ch
     must_match = square.layout.is_complex
     x = _sides(square, sides, b, overwrite, batch, must_match)
     info = info_for(x, check)
-    run(_plan(x.framework, "posv", lower, "N", must_match, square.layout, x.layout, info.layout), x, square, x, info)
+    plan = _plan(x.framework, "posv", lower, "N", must_match, square.layout, x.layout, info.layout)
+    run(plan, x, square, x, info)
     square.framework.note_written(square.array)
     if check:
         raise_failure(info, NOT_DEFINITE)
+    else:
+        remember(("solve", lower), (a, b), plan, square, x, info)
     return cast(Array, x.result())

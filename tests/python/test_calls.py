@@ -182,3 +182,11 @@ def test_a_repeated_call_takes_its_own_arrays_and_checks_them_again():
     for sign, total in ((1, 1), (1, 2), (-1, 1), (-1, 0)):
         tilefit.cho_update(l, np.ones(5), sign, overwrite=True, check=False)
         np.testing.assert_allclose(l @ l.T, 4 * a + total)
+
+    for scale in (1, 2):
+        a, b = ones @ ones.T, scale * np.ones(5)
+        assert (tilefit.solve(a, b, overwrite=True, check=False) == scale * np.eye(5)[0]).all()
+        assert (tilefit.cho_solve(ones, scale * np.ones(5), overwrite=True) == scale * np.eye(5)[0]).all()
+        for trans, first in ((False, 0), (True, 4)):
+            x = tilefit.solve_triangular(ones, scale * np.ones(5), trans=trans, overwrite=True)
+            assert (x == scale * np.eye(5)[first]).all()
