@@ -203,9 +203,9 @@ class PanelsVariant final : public FusedVariant {
   // A panel is deep enough for split arithmetic.
   PanelsVariant()
       : FusedVariant("cholesky_fused_panels",
-                     {launch_axis("panel", &Fused::panel, {128, 256, 512, 1024}),
-                      launch_axis("outer_block", &Fused::outer_block, {128, 256, 512, 1024, 2048, 4096}),
-                      launch_axis("tail", &Fused::tail, {128, 1024, 2048, 3072, 4096})}) {}
+                     {launch_axis("panel", &Fused::panel, {128, 256, 384, 512, 640, 768, 1024}),
+                      launch_axis("outer_block", &Fused::outer_block, {128, 256, 384, 512, 640, 768, 1024, 2048, 4096}),
+                      launch_axis("tail", &Fused::tail, {128, 1024, 1536, 2048, 2560, 3072, 4096})}) {}
 
   bool suits(Setting setting) const override { return has_use_for(setting) && setting.problem.n > largest_whole; }
 
@@ -230,6 +230,13 @@ class PanelsVariant final : public FusedVariant {
     for (Fused& t : all) {
       if (setting.problem.n >= 8192) t.outer_block = 1024;
       if (setting.problem.n <= t.tail) t.panel = t.outer_block = t.tail = 128;
+    }
+    // The width decides how full the products' last waves are, and another costs no compiling.
+    if (setting.problem.n > largest_whole && !setting.on_cpu()) {
+      for (const int width : {640, 768}) {
+        Fused& wider = *all.insert(all.begin() + 1, Fused(all.front()));
+        wider.panel = wider.outer_block = width;
+      }
     }
     return all;
   }

@@ -252,6 +252,10 @@ class TiledVariant final : public VariantOf<Tiled> {
     for (size_t i = 0; i < shapes.size(); ++i) {
       configs[i] = shaped(p.type, shapes[i]);
       if (setting.device.needs_more_registers && configs[i].register_cap == 128) configs[i].register_cap = 168;
+      // A compiler that is told no number of registers spills the many fetches of a small work-group.
+      if (p.type == Type::f64 && !setting.device.caps_registers && !setting.on_cpu() && configs[i].threads() == 64 &&
+          configs[i].tile_m == configs[i].tile_n)
+        configs[i].tile_k = 8;
       const bool is_large = repacking_cost(p) < 0.1 && p.k >= 256 && !setting.on_cpu() && !is_complex(p.type);
       const bool gains = p.align < max_align || (can_copy_async(setting) && repacking_cost(p) < 0.06);
       if (is_large && gains) configs[i].repack = 2;
