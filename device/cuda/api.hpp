@@ -47,6 +47,7 @@ struct Api {
   TILEFIT_SYMBOL(cuStreamCreate);
   TILEFIT_SYMBOL(cuStreamDestroy);
   TILEFIT_SYMBOL(cuStreamGetCtx);
+  TILEFIT_SYMBOL(cuStreamGetId);
   TILEFIT_SYMBOL(cuStreamIsCapturing);
   TILEFIT_SYMBOL(cuStreamSynchronize);
   TILEFIT_SYMBOL(cuEventCreate);

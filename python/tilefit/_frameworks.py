@@ -63,6 +63,11 @@ class Framework:
 class Torch(Framework):
     name = "PyTorch"
 
+    def __init__(self, module: str) -> None:
+        super().__init__(module)
+        self._to_dlpack = self.xp.utils.dlpack.to_dlpack
+        self._increment_version = self.xp.autograd.graph.increment_version
+
     def plain(self, array: Any) -> Any:
         if array.requires_grad:
             raise TypeError(
@@ -72,7 +77,7 @@ class Torch(Framework):
         return array.resolve_conj().resolve_neg() if array.is_conj() or array.is_neg() else array
 
     def view(self, array: Any) -> View:
-        return View(self.xp.utils.dlpack.to_dlpack(array))
+        return View(self._to_dlpack(array))
 
     def is_writable(self, array: Any) -> bool:
         return True
@@ -82,7 +87,7 @@ class Torch(Framework):
 
     def note_written(self, array: Any) -> None:
         # Autograd must learn that a tensor which it has saved has changed.
-        self.xp.autograd.graph.increment_version(array)
+        self._increment_version(array)
 
     def to_numpy(self, array: Any) -> Any:
         return array.cpu().numpy()

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <bit>
 #include <cstdio>
 #include <cstdlib>
@@ -27,6 +28,8 @@ struct CUstream_st {
   std::vector<std::function<void()>> queued;
   std::vector<std::function<void()>> graph;
   bool is_capturing = false;
+  static inline std::atomic<unsigned long long> made = 0;
+  unsigned long long id = ++made;
 };
 struct CUfunc_st {
   cl_kernel kernel;
@@ -151,6 +154,7 @@ CUresult cuCtxPopCurrent(CUcontext*) { return contexts().pop_back(), CUDA_SUCCES
 CUresult cuStreamCreate(CUstream* stream, unsigned) {
   return card()->streams.insert(*stream = new CUstream_st), CUDA_SUCCESS;
 }
+CUresult cuStreamGetId(CUstream stream, unsigned long long* id) { return *id = named(stream)->id, CUDA_SUCCESS; }
 CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
   return *status = named(stream)->is_capturing ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE,
          CUDA_SUCCESS;

@@ -80,10 +80,14 @@ def products():
     handle.replay()
     assert (out == 15 * squares).all()
 
+    # A stream keeps a small workspace. Another stream may not use that.
     driver.emulation_exhaust_pool(True)
+    assert handle.call(*call) == 0
+    handle.wait()
+    handle = Handle()
     assert handle.call(*call) == PASSED_ON and handle.got_the_arguments()
     handle.wait()
-    assert (out == 15 * squares).all()
+    assert (out == 31 * squares).all()
 
 
 def refusals():

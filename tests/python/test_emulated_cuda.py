@@ -35,7 +35,7 @@ def test_the_cholesky_family_runs_on_the_handles_stream():
 
 def test_products_run_strided_by_pointers_and_in_a_graph():
     summary = device_only("products")
-    assert re.search(" 5 +cuBLAS +gemm f64 +taken", summary)
+    assert re.search(" 6 +cuBLAS +gemm f64 +taken", summary)
     assert "while its stream was being captured" in summary and "no memory left for a workspace" in summary
 
 

@@ -95,6 +95,19 @@ def test_torch_on_a_side_stream_and_in_a_graph():
     assert torch.allclose(factor, ones)
 
 
+def test_torch_factors_on_several_streams_at_once():
+    torch = module_with_gpu("torch", lambda torch: torch.cuda.is_available())
+    ones = torch.ones(700, 700, device="cuda", dtype=torch.float64).tril()
+    matrices = [ones @ ones.T * i**2 for i in range(1, 41)]
+    streams = [torch.cuda.Stream() for _ in range(4)]
+    torch.cuda.synchronize()
+    for i, matrix in enumerate(matrices):
+        with torch.cuda.stream(streams[i % 4]):
+            tilefit.cholesky(matrix, overwrite=True, check=False)
+    torch.cuda.synchronize()
+    assert all(torch.allclose(matrix, ones * i) for i, matrix in enumerate(matrices, 1))
+
+
 def test_cupy_on_a_side_stream_and_in_a_graph():
     cupy = module_with_gpu("cupy", lambda cupy: cupy.cuda.is_available())
     with cupy.cuda.Stream(non_blocking=True) as side:
