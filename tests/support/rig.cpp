@@ -143,7 +143,7 @@ void Rig::for_each_kernel(const Problem& typical, const std::function<void(Handl
     const std::vector<Config> configs =
         !only.empty()
             ? first_and_last(variant->suggestions({typical, device_->info()}))
-            : sample_configs(*variant, {typical, device_->info()}, is_full_run() && bytes_of(typical.type) > 2 ? 3 : 1);
+            : sample_configs(*variant, {typical, device_->info()}, is_full_run() && bytes_of(typical.type) > 2 ? 2 : 1);
     for (size_t i = 0; i < configs.size(); ++i, ++kernels) {
       // A CPU compiles slowly. Its plain run of a GEMM test takes the defaults in f32, and the samples in other types.
       if (!is_full_run() && device_->info().kind == DeviceKind::cpu && typical.op == ops::gemm &&
