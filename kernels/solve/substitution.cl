@@ -110,7 +110,7 @@ FUNCTION void find_unknowns(Number x[UNKNOWNS][SIDES], int r, Number diagonal, c
       for (int q = 0; q < UNKNOWNS; ++q) {
         if (q >= r) column[q] = columns[j * PITCH + q * TEAM];
       }
-      if (member() == owner) {
+      if (member() == owner && first + j < system->rows) {  // Rows past the matrix have read what nobody wrote.
         UNROLL
         for (int s = 0; s < SIDES; ++s) x[r][s] = divided(x[r][s], scale, reciprocal);
         UNROLL
