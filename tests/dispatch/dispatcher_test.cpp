@@ -144,7 +144,8 @@ TEST_CASE("a factorisation finds a plan where only its typical product fits the 
   const Rig rig("cpu");
   CrampedDevice gpu(rig.device(), 256);
   Registry registry = built_in_variants();
-  std::erase(registry, &cholesky_fused());  // It has no products.
+  std::erase(registry, &cholesky_fused());         // It has no products.
+  std::erase(registry, &cholesky_fused_panels());  // All of its own fit.
   Dispatcher dispatcher(gpu, {.workspace_limit = 6 << 20, .registry = &registry});
   const Selection& selection = dispatcher.select({.op = ops::potrf, .n = 4001, .uplo = Uplo::lower, .align = 4});
   CHECK(contains(selection.reason, "its copies of the operands need"));
