@@ -153,6 +153,10 @@ void Rig::for_each_kernel(const Problem& typical, const std::function<void(Handl
       if (!is_full_run() && device_->info().kind == DeviceKind::cpu && typical.op != ops::gemm && i > 0 &&
           !is_contender(*variant, built_in_variants(), {typical, device_->info()}))
         continue;
+      // On a large batch of tiny matrices, a sample with wide tiles would take it half an hour.
+      if (device_->info().kind == DeviceKind::cpu && i > 0 && typical.batch > 100000 &&
+          !variant->worth_trying(configs[i], {typical, device_->info()}))
+        continue;
       INFO(device_->info().id, " ", describe(typical), " ", variant->name(), " ",
            i == 0 ? "default" : describe_config({variant, configs[i]}));
       // The default of each call's own shape takes more programs than that of the typical one.
