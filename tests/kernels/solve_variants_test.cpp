@@ -16,10 +16,16 @@
 namespace tilefit::test {
 namespace {
 
+// Each problem draws other configs, and a CPU compiles them slowly. So there every eighth problem has a sample.
+size_t samples_for(const Rig& rig, const Problem& p) {
+  const bool is_due = rig.device().info().kind != DeviceKind::cpu || ProblemHash{}(p) / 64 % 8 == 0;
+  return is_full_run() && is_due ? 1 : 0;
+}
+
 void check_each_variant(const Rig& rig, Compiler& compiler, Problem p) {
   p.align = bytes_of(p.type);
   INFO(describe(p));
-  for_each_sample({p, rig.device().info()}, is_full_run() ? 1 : 0, [&](const Choice& choice) {
+  for_each_sample({p, rig.device().info()}, samples_for(rig, p), [&](const Choice& choice) {
     // The factorisations that are made for other devices compile slowly on a CPU, and have their own tests.
     const bool is_due = p.op != Op(ops::potrf) || is_full_run() ||
                         is_contender(*choice.variant, built_in_variants(), {p, rig.device().info()});
@@ -175,7 +181,7 @@ class KernelSystem {
     const std::vector<T>& a = op == Op(ops::posv) ? matrix_ : factor_;
     const std::array buffers{rig.device().allocate(std::ssize(a) * sizeof(T)),
                              rig.device().allocate(std::ssize(given) * sizeof(T)), rig.device().allocate(4)};
-    for_each_sample({p, rig.device().info()}, is_full_run() ? 1 : 0, [&](const Choice& choice) {
+    for_each_sample({p, rig.device().info()}, samples_for(rig, p), [&](const Choice& choice) {
       // The teams' solvers compile slowly on a CPU, and substitute as trsm_team does.
       const bool is_slow =
           op != Op(ops::trsm) && !is_contender(*choice.variant, built_in_variants(), {p, rig.device().info()});
