@@ -3,7 +3,7 @@
 namespace tilefit::cuda {
 namespace {
 
-// Borrowing takes the host half as long as a launch. So a stream keeps a block for small workspaces, such as counters.
+// Borrowing takes two calls of the driver. So a stream keeps a block for small workspaces, such as counters.
 constexpr Size block_bytes = Size{64} << 10;
 constexpr size_t most_blocks = 64;
 
