@@ -56,7 +56,7 @@ class PipelineVariant final : public VariantOf<Pipeline> {
  private:
   Verdict rules(const Pipeline& t, Setting setting) const override {
     const Problem& p = setting.problem;
-    // The atomic functions of OpenCL 1.2 will do. There it is no default, so only `tune` runs it, under a time limit.
+    // The atomic functions of OpenCL 1.2 will do. There it is no default: it serves only once a check has passed it.
     if (setting.device.cuts_loops_short && !check_hand_over(setting)) return reject("the device cuts long waits short");
     if (setting.on_cpu() && (t.block > 32 || t.step * t.unroll_steps > 2))
       return reject("a CPU compiles many barriers slowly");
