@@ -9,6 +9,7 @@
 #include <nanobind/stl/vector.h>
 
 #include <array>
+#include <bit>
 #include <numeric>
 #include <tilefit/tilefit.hpp>
 
@@ -38,16 +39,21 @@ class View {
  public:
   explicit View(nb::ndarray<nb::ro> array) : array_(std::move(array)) {}
 
-  const std::byte* data() const { return static_cast<const std::byte*>(array_.data()); }
+  std::uintptr_t address() const { return reinterpret_cast<std::uintptr_t>(array_.data()); }
+
+  // From the first element to the end of the last, for strides that are not negative.
+  Size bytes() const {
+    if (array_.size() == 0) return 0;
+    Size last = 0;
+    for (size_t i = 0; i < array_.ndim(); ++i) last += (array_.shape_ptr()[i] - 1) * array_.stride(i);
+    return (last + 1) * static_cast<Size>(array_.itemsize());
+  }
 
   // All that a plan depends on.
   nb::tuple signature() const {
     return nb::make_tuple(name_of(array_.dtype()), device(), counts(array_.shape_ptr()), counts(array_.stride_ptr()),
-                          std::gcd(reinterpret_cast<std::uintptr_t>(data()), 16U));
+                          std::gcd(address(), 16U));
   }
-
-  // By the spans from the first to the last element, for strides that are not negative.
-  bool overlaps(const View& other) const { return data() < other.end() && other.data() < end(); }
 
  private:
   // The number of a CUDA device, or -1 for the host.
@@ -66,13 +72,6 @@ class View {
     return all;
   }
 
-  const std::byte* end() const {
-    if (array_.size() == 0) return data();
-    Size last = 0;
-    for (size_t i = 0; i < array_.ndim(); ++i) last += (array_.shape_ptr()[i] - 1) * array_.stride(i);
-    return data() + (last + 1) * static_cast<Size>(array_.itemsize());
-  }
-
   nb::ndarray<nb::ro> array_;
 };
 
@@ -87,12 +86,13 @@ class Plan {
        std::vector<Size> loops)
       : operands_(std::move(operands)), loops_(std::move(loops)), plan_(handle, describe(op, settings)) {}
 
-  // The views are in the order of the operands.
-  void run(std::uintptr_t stream, const nb::args& views) const {
+  // The addresses are in the order of the operands.
+  void run(std::uintptr_t stream, const nb::args& addresses) const {
     std::array<const std::byte*, most_operands> firsts{};
-    for (size_t i = 0; i < operands_.size(); ++i) firsts.at(i) = nb::cast<const View&>(views[i]).data();
+    for (size_t i = 0; i < operands_.size(); ++i)
+      firsts.at(i) = std::bit_cast<const std::byte*>(nb::cast<std::uintptr_t>(addresses[i]));
     const nb::gil_scoped_release released;
-    run_from(0, firsts, tilefit::on_stream(reinterpret_cast<CUstream_st*>(stream)));  // NOLINT(*-no-int-to-ptr)
+    run_from(0, firsts, tilefit::on_stream(std::bit_cast<CUstream_st*>(stream)));
   }
 
   std::string text(const char* name) const {
@@ -164,7 +164,8 @@ NB_MODULE(_core, module) {  // NOLINT
   nb::class_<View>(module, "View")
       .def(nb::init<nb::ndarray<nb::ro>>(), nb::arg().noconvert())
       .def_prop_ro("signature", &View::signature)
-      .def("overlaps", &View::overlaps);
+      .def_prop_ro("address", &View::address)
+      .def_prop_ro("bytes", &View::bytes);
 
   nb::class_<Handle>(module, "Handle")
       .def_static(

@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,10 @@ class Framework:
 
     def view(self, array: Any) -> View:
         return View(array)
+
+    def locate(self, array: Any) -> tuple[int, Hashable]:
+        """Its address, and all else that decides whether a plan can use it where it lies. This must be quick."""
+        return View(array).address, (array.shape, array.strides, array.dtype, array.flags.writeable)
 
     def is_writable(self, array: Any) -> bool:
         return bool(array.flags.writeable)
@@ -79,6 +84,10 @@ class Torch(Framework):
     def view(self, array: Any) -> View:
         return View(self._to_dlpack(array))
 
+    def locate(self, array: Any) -> tuple[int, Hashable]:
+        flags = array.requires_grad, array.is_conj(), array.is_neg()
+        return array.data_ptr(), (array.shape, array.stride(), array.dtype, array.device, flags)
+
     def is_writable(self, array: Any) -> bool:
         return True
 
@@ -109,6 +118,10 @@ class CuPy(Framework):
 
     def view(self, array: Any) -> View:
         return View(array.__dlpack__(stream=-1))  # The work goes on the current stream, so nothing has to wait.
+
+    def locate(self, array: Any) -> tuple[int, Hashable]:
+        data = array.data
+        return data.ptr, (array.shape, array.strides, array.dtype, data.device_id)
 
     def is_writable(self, array: Any) -> bool:
         return True

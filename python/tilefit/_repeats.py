@@ -1,59 +1,75 @@
 """A call that used its arrays where they lay runs again on arrays like those, without being checked and planned."""
 
 from collections.abc import Hashable
+from dataclasses import dataclass
 from typing import Any
 
-from tilefit._core import Plan, View
-from tilefit._frameworks import framework_of
+from tilefit._core import Plan
+from tilefit._frameworks import Framework, framework_of
 from tilefit._layout import CACHED
 from tilefit._operands import Operand
 
-# Each plan comes with its operands that the caller does not give.
-_calls: dict[Hashable, tuple[Plan, list[View]]] = {}
+
+@dataclass(frozen=True)
+class _Call:
+    plan: Plan
+    device: int
+    spans: list[int]  # The bytes of each array.
+    others: dict[int, tuple[Operand, ...]]  # The plan's operands that the caller does not give, by stream.
+
+
+_calls: dict[Hashable, _Call] = {}
 
 
 def forget_calls() -> None:
     _calls.clear()
 
 
+def _locate(options: Hashable, framework: Framework, arrays: tuple[Any, ...]) -> tuple[Hashable, list[int]]:
+    """The key of the call, and the arrays' addresses."""
+    key: list[object] = [options]
+    addresses = []
+    for array in arrays:
+        address, traits = framework.locate(array)
+        key += type(array), traits, address % 16
+        addresses.append(address)
+    return tuple(key), addresses
+
+
 def remember(options: Hashable, arrays: tuple[Any, ...], plan: Plan, *operands: Operand) -> None:
     """`operands` are the plan's. It counts only if they begin with those very arrays."""
-    if all(x.array is array and 0 not in x.layout.batch for x, array in zip(operands, arrays)):
+    given, first = operands[: len(arrays)], operands[0]
+    if all(x.array is array and 0 not in x.layout.batch for x, array in zip(given, arrays)):
         if len(_calls) >= CACHED:
             forget_calls()
-        signatures = [x.view.signature for x in operands[: len(arrays)]]
-        key = (options, operands[0].framework, operands[0].stream(), *signatures)
-        _calls[key] = plan, [x.view for x in operands[len(arrays) :]]
+        key, _ = _locate(options, first.framework, arrays)
+        call = _calls.setdefault(key, _Call(plan, first.layout.device, [x.view.bytes for x in given], {}))
+        call.others[first.stream()] = operands[len(arrays) :]
 
 
 def repeat(options: Hashable, arrays: tuple[Any, ...], *written: int) -> bool:
-    """Whether the call was known, and has run. What a signature does not tell is checked each time."""
-    kind = type(arrays[0])
+    """Whether the call was known, and has run. Only overlaps are not in its key."""
     framework = framework_of(arrays[0])
     if framework.waits:
         return False
-    views, signatures = [], []
-    for array in arrays:
-        if type(array) is not kind or framework.plain(array) is not array:
-            return False
-        try:
-            view = framework.view(array)
-            signatures.append(view.signature)
-        except (TypeError, BufferError, RuntimeError):
-            return False
-        views.append(view)
-    device = signatures[0][1]
-    stream = framework.stream(device) if device >= 0 else 0
-    known = _calls.get((options, framework, stream, *signatures))
-    if known is None:
+    try:
+        key, addresses = _locate(options, framework, arrays)
+    except (AttributeError, TypeError, BufferError, RuntimeError):  # The full call says what is wrong with them.
+        return False
+    call = _calls.get(key)
+    if call is None:
+        return False
+    stream = framework.stream(call.device) if call.device >= 0 else 0
+    others = call.others.get(stream)
+    if others is None:
         return False
     for i in written:
-        if not framework.is_writable(arrays[i]):
-            return False
-        for view in views:
-            if view is not views[i] and view.overlaps(views[i]):
+        for j, span in enumerate(call.spans):
+            if j != i and -call.spans[i] < addresses[i] - addresses[j] < span:
                 return False
-    known[0].run(stream, *views, *known[1])
+    for operand in others:
+        addresses.append(operand.view.address)
+    call.plan.run(stream, *addresses)
     for i in written:
         framework.note_written(arrays[i])
     return True

@@ -71,6 +71,20 @@ def test_torch_has_bf16_and_lazy_conjugates():
     assert torch.equal(tilefit.matmul(z.conj(), z, out=out), z.conj() @ z)
 
 
+def test_a_repeated_call_on_tensors_sees_all_that_sets_them_apart():
+    torch = pytest.importorskip("torch")
+    z, out = torch.tensor(ONES * (1 + 2j)), torch.empty(6, 6, dtype=torch.complex64)
+    shifted = torch.cat([z[0, :1], z.flatten()])[1:].view(6, 6)
+    for a in (z, z, z.conj(), z.T, z._neg_view(), shifted, 2 * z):
+        assert torch.equal(tilefit.matmul(a, z, out=out), a @ z)
+    wanted = out @ z
+    assert torch.equal(tilefit.matmul(out, z, out=out), wanted)
+    with pytest.raises(TypeError, match="`tilefit run"):
+        tilefit.matmul(z.clone().requires_grad_(), z, out=out)
+    with pytest.raises(TypeError, match="of one kind"):
+        tilefit.matmul(z, z.numpy(), out=out)
+
+
 def test_jax_arrays_never_change():
     jax = pytest.importorskip("jax")
     a = jax.numpy.asarray(MINIMA)
