@@ -19,7 +19,7 @@ Descriptor descriptor_of(const Problem& p) {
   for (size_t i = 0; i < slot_count; ++i) {
     if (layouts[i].extent() > 0)
       descriptor.operand(std::string(p.op->operands[i].name), layouts[i].ld, layouts[i].stride,
-                         i <= slot::c ? p.align : 0);
+                         i <= slot::c ? std::max(p.align, element_bytes(p, i)) : 0);
   }
   return descriptor;
 }
@@ -30,8 +30,8 @@ void execute(const ExecutionPlan& plan, const Problem& p, const Operands& x, con
   for (size_t i = 0; i < slot_count; ++i) {
     if (!p.op->operands[i].name.empty()) bindings[count++] = {p.op->operands[i].name.data(), x[i].memory, x[i].offset};
   }
-  const Argument alpha = scalar_argument(p.type, x.alpha);
-  const Argument beta = scalar_argument(p.type, x.beta);
+  const Argument alpha = factor_argument(p, x.alpha);
+  const Argument beta = factor_argument(p, x.beta);
   if (p.op->factors != Operation::Factors::none) bindings[count++] = {"alpha", alpha.data()};
   if (p.op->factors >= Operation::Factors::alpha_and_beta) bindings[count++] = {"beta", beta.data()};
   detail::check(tilefit_execute(plan.get(), bindings.data(), count, launch));

@@ -38,11 +38,14 @@ void add_nvidia_capabilities(DeviceInfo& device) {
   const bool is_fast = generation.has_fast_wide_cores;
   device.matrix_instructions = {{Family::mma, "f16", 16, 8, 16, true},
                                 {Family::mma, "bf16", 16, 8, 16, true},
+                                {Family::mma, "i8", 16, 8, 32, true},
                                 {Family::mma, "tf32", 16, 8, 8, is_fast},
                                 device.ptx_level >= 90 ? MatrixInstruction{Family::mma, "f64", 16, 8, 8, is_fast}
                                                        : MatrixInstruction{Family::mma, "f64", 8, 8, 4, is_fast}};
+  if (device.ptx_level >= 89)
+    device.matrix_instructions.insert(device.matrix_instructions.begin() + 2, {Family::mma, "e4m3", 16, 8, 32, true});
   if (!device.has_warp_groups) return;
-  for (const auto& [inputs, depth] : {std::pair("f16", 16), {"bf16", 16}, {"tf32", 8}})
+  for (const auto& [inputs, depth] : {std::pair("f16", 16), {"bf16", 16}, {"e4m3", 32}, {"i8", 32}, {"tf32", 8}})
     device.matrix_instructions.push_back({Family::wgmma, inputs, 64, 256, depth, true});
 }
 

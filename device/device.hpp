@@ -107,7 +107,7 @@ using Buffer = std::shared_ptr<void>;
 
 // What TMA needs to know of a batch of column-major matrices, and of the boxes that it moves.
 struct TensorLayout {
-  enum class Values { bits16, bits32, rounded_to_tf32 };
+  enum class Values { bits8, bits16, bits32, rounded_to_tf32 };
 
   Values values;
   Memory memory;

@@ -7,9 +7,10 @@ tilefit_layer(kernels
   copy/copy.cpp
   core/attribute.cpp core/choice.cpp core/choice_text.cpp core/composite.cpp core/element.cpp core/fingerprint.cpp core/layout.cpp
   core/operation.cpp core/plan.cpp core/portfolio.cpp core/problem.cpp
-  gemm/by_reals.cpp gemm/cases.cpp gemm/cooperative.cpp gemm/direct.cpp gemm/epilogue.cpp gemm/families.cpp
-  gemm/gemm.cpp gemm/grid.cpp gemm/grid_costs.cpp gemm/lanes.cpp gemm/matrix_units.cpp gemm/mma.cpp gemm/packed.cpp
+  gemm/attributes.cpp gemm/by_reals.cpp gemm/cases.cpp gemm/cooperative.cpp gemm/direct.cpp gemm/epilogue.cpp gemm/families.cpp
+  gemm/gemm.cpp gemm/grid.cpp gemm/grid_costs.cpp gemm/known_product.cpp gemm/lanes.cpp gemm/matrix_units.cpp gemm/mma.cpp gemm/packed.cpp
   gemm/plain.cpp gemm/repack.cpp gemm/split_f32.cpp gemm/streamed.cpp gemm/syrk.cpp gemm/tiled.cpp gemm/wgmma.cpp
+  gemm/widened.cpp
   inverse/by_trsm.cpp inverse/inverse.cpp
   libraries/clblast.cpp libraries/libraries.cpp libraries/library_variant.cpp libraries/openblas.cpp
   solve/cases.cpp solve/fused.cpp solve/halving.cpp solve/logdet.cpp solve/pipeline.cpp solve/solve.cpp solve/solvers.cpp
@@ -22,9 +23,9 @@ tilefit_embed(tilefit_kernels
   common/matrix_peak.cl common/number.cl common/shuffle.cl common/sub_group.cl common/team.cl common/warp.cl
   copy/copy.cl
   gemm/by_reals.cl gemm/cooperative.cl gemm/cooperative_instruction.cl gemm/cooperative_operand.cl
-  gemm/direct.cl gemm/epilogue.cl gemm/grid.cl gemm/lanes.cl gemm/mma.cl gemm/mma_ptx.cl gemm/output.cl gemm/packed.cl
+  gemm/direct.cl gemm/element_c.cl gemm/epilogue.cl gemm/grid.cl gemm/lanes.cl gemm/mma.cl gemm/mma_ptx.cl gemm/output.cl gemm/packed.cl
   gemm/plain.cl gemm/repack.cl gemm/split_f32.cl gemm/split_k.cl gemm/staged_output.cl gemm/streamed.cl
-  gemm/streamed_copy.cl gemm/tiled.cl gemm/tiled_operand.cl gemm/wgmma.cu gemm/wgmma_ptx.cu
+  gemm/streamed_copy.cl gemm/tiled.cl gemm/tiled_operand.cl gemm/wgmma.cu gemm/wgmma_ptx.cu gemm/widened.cl
   inverse/by_trsm.cl
   solve/divisor.cl solve/fused.cl solve/logdet.cl solve/pipeline.cl solve/strips.cl solve/substitution.cl solve/team.cl solve/trsm.cl
   solve/vectors.cl

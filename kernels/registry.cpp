@@ -18,19 +18,19 @@ std::span<const Op> operations() {
 }
 
 const Registry& built_in_variants() {
-  static const Registry variants{// GEMM.
-                                 &gemm_by_reals(), &gemm_lanes(), &gemm_streamed(), &gemm_packed(), &gemm_direct(),
-                                 &gemm_wgmma(), &gemm_mma(), &gemm_cooperative(), &gemm_tiled(), &gemm_plain(),
-                                 // Cholesky.
-                                 &cholesky_lanes(), &cholesky_strips(), &cholesky_team(), &cholesky_tiles(),
-                                 &cholesky_panels(), &cholesky_fused(), &cholesky_fused_panels(), &cholesky_blocked(),
-                                 // What is built on those.
-                                 &syrk_by_gemm(), &herk_by_gemm(), &trsm_vectors(), &trsm_strips(), &trsm_pipeline(),
-                                 &trsm_fused(), &trsm_team(), &trsm_blocked(), &potrs_lanes(), &potrs_team(),
-                                 &potrs_by_trsm(), &posv_lanes(), &posv_team(), &posv_by_potrs(), &logdet_plain(),
-                                 &trtri_by_trsm(), &potri_by_trsm(), &update_pipeline(), &update_rotations(),
-                                 // Vendors' libraries.
-                                 &cublas_variant(), &cublaslt_variant(), &cusolver_variant(), &clblast_variant()};
+  static const Registry variants{
+      // GEMM.
+      &gemm_by_reals(), &gemm_lanes(), &gemm_streamed(), &gemm_packed(), &gemm_direct(), &gemm_wgmma(), &gemm_mma(),
+      &gemm_widened(), &gemm_cooperative(), &gemm_tiled(), &gemm_plain(),
+      // Cholesky.
+      &cholesky_lanes(), &cholesky_strips(), &cholesky_team(), &cholesky_tiles(), &cholesky_panels(), &cholesky_fused(),
+      &cholesky_fused_panels(), &cholesky_blocked(),
+      // What is built on those.
+      &syrk_by_gemm(), &herk_by_gemm(), &trsm_vectors(), &trsm_strips(), &trsm_pipeline(), &trsm_fused(), &trsm_team(),
+      &trsm_blocked(), &potrs_lanes(), &potrs_team(), &potrs_by_trsm(), &posv_lanes(), &posv_team(), &posv_by_potrs(),
+      &logdet_plain(), &trtri_by_trsm(), &potri_by_trsm(), &update_pipeline(), &update_rotations(),
+      // Vendors' libraries.
+      &cublas_variant(), &cublaslt_variant(), &cusolver_variant(), &clblast_variant()};
   return variants;
 }
 

@@ -21,12 +21,14 @@ using Size = std::int64_t;
 // Empty for a type that no operand has.
 const char* name_of(nb::dlpack::dtype type) {
   using Code = nb::dlpack::dtype_code;
-  static constexpr std::array<std::tuple<Code, int, const char*>, 7> known{{{Code::Float, 32, "f32"},
+  static constexpr std::array<std::tuple<Code, int, const char*>, 9> known{{{Code::Float, 32, "f32"},
                                                                             {Code::Float, 64, "f64"},
                                                                             {Code::Float, 16, "f16"},
                                                                             {Code::Bfloat, 16, "bf16"},
                                                                             {Code::Complex, 64, "c32"},
                                                                             {Code::Complex, 128, "c64"},
+                                                                            {Code::Float8_E4M3FN, 8, "e4m3"},
+                                                                            {Code::Int, 8, "i8"},
                                                                             {Code::Int, 32, "i32"}}};
   for (const auto& [code, bits, name] : known) {
     if (type == nb::dlpack::dtype{static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(bits), 1}) return name;
@@ -102,7 +104,7 @@ class Plan {
   }
 
  private:
-  static constexpr size_t most_operands = 4;
+  static constexpr size_t most_operands = 6;
 
   tilefit::Descriptor describe(const std::string& op, const Settings& settings) const {
     tilefit::Descriptor descriptor(op);

@@ -25,7 +25,7 @@ add_executable(tilefit-tests
   kernels/cases_test.cpp kernels/stand_in_test.cpp
   kernels/cholesky_test.cpp kernels/description_test.cpp kernels/gemm_test.cpp kernels/simulator_test.cpp
   kernels/element_test.cpp kernels/gemm_math_test.cpp kernels/gemm_plan_test.cpp kernels/gemm_staging_test.cpp
-  kernels/solve_test.cpp
+  kernels/gemm_epilogue_test.cpp kernels/solve_test.cpp
   kernels/gemm_bias_test.cpp kernels/cholesky_plan_test.cpp kernels/complex_test.cpp kernels/cross_compile_test.cpp kernels/mesa_test.cpp
   kernels/fingerprint_test.cpp kernels/plan_check_test.cpp kernels/inverse_test.cpp
   kernels/repeat_test.cpp kernels/solve_variants_test.cpp kernels/update_test.cpp

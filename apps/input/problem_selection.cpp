@@ -78,7 +78,7 @@ void set_transposes(Problem& p, const std::string& letters) {
 std::vector<OptionSpec> problem_options(std::vector<OptionSpec> own) {
   std::vector<OptionSpec> options{
       {"op", "NAME", "The operations: " + operations_that([](Op /*op*/) { return true; }, "or"), true},
-      {"type", "f32,f64", "The element types, of f32, f64, c32 and c64; for GEMM also f16 and bf16", true},
+      {"type", "f32,f64", "The element types, of f32, f64, c32 and c64; for GEMM also f16, bf16, e4m3 and i8", true},
       {"shape", "MxNxK", "Those of the three that the operation has, or one number for all; repeatable", true},
       {"batch", "COUNT", "Matrices in each call"},
       {"trans", "NN,NT", "The transposes of A and B; one letter where only A has one", true}};

@@ -65,8 +65,8 @@ std::unique_ptr<Program> CudaDevice::load(const std::string& binary, const std::
 }
 
 TensorMap CudaDevice::map_tensor(const TensorLayout& layout) const {
-  constexpr std::array types{CU_TENSOR_MAP_DATA_TYPE_UINT16, CU_TENSOR_MAP_DATA_TYPE_UINT32,
-                             CU_TENSOR_MAP_DATA_TYPE_TFLOAT32};
+  constexpr std::array types{CU_TENSOR_MAP_DATA_TYPE_UINT8, CU_TENSOR_MAP_DATA_TYPE_UINT16,
+                             CU_TENSOR_MAP_DATA_TYPE_UINT32, CU_TENSOR_MAP_DATA_TYPE_TFLOAT32};
   const auto wide = [](Size count) { return static_cast<cuuint64_t>(count); };
   const std::array sizes{wide(layout.sizes[0]), wide(layout.sizes[1]), wide(layout.sizes[2])};
   const std::array steps{wide(layout.steps[0]), wide(layout.steps[1])};

@@ -9,7 +9,8 @@ namespace tilefit {
 namespace {
 
 // In the order of tilefit_type, from 1.
-constexpr std::array public_types{Type::f32, Type::f64, Type::f16, Type::bf16, Type::c32, Type::c64};
+constexpr std::array public_types{Type::f32, Type::f64,  Type::f16, Type::bf16, Type::c32,
+                                  Type::c64, Type::e4m3, Type::i8,  Type::i32};
 
 void set_use(CallOperand& operand, const OperandSpec& spec, const OperandShape& shape) {
   operand.is_read = spec.access != Access::write;
@@ -109,7 +110,7 @@ Call call_of(const Problem& given, bool is_row_major, const BySlot<tilefit_matri
     operand.name = spec.label;
     operand.given = matrix;
     operand.layout = {rows, size_of(shapes[i].columns, p), ld, stride, p.batch};
-    operand.element_bytes = spec.element_bytes(p.type);
+    operand.element_bytes = element_bytes(p, i);
     operand.place.byte = reinterpret_cast<std::intptr_t>(matrix.memory);
     set_use(operand, spec, shapes[i]);
     require_sound(operand);

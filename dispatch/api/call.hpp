@@ -74,7 +74,7 @@ void read_factors(Call& call, const void* alpha, const void* beta);
 
 // Of alpha and beta, as the caller gives them.
 inline Type factor_type_of(const Problem& p) {
-  return p.op->factors == Operation::Factors::real_alpha_and_beta ? real_of(p.type) : p.type;
+  return p.op->factors == Operation::Factors::real_alpha_and_beta ? real_of(p.type) : operand_type(p, slot::c);
 }
 
 // `call` is for the message.

@@ -30,7 +30,6 @@ size_t slot_of_triangle(const Call& call) {
 }
 
 void run_gathered_on_host(const Call& call, const std::function<void(Call&)>& run) {
-  const Type type = call.problem.type;
   const Size batch = call.problem.batch;
   Call strided = gathered(call, batch);
   BySlot<std::vector<std::byte>> copies;
@@ -45,13 +44,15 @@ void run_gathered_on_host(const Call& call, const std::function<void(Call&)>& ru
     strided.operands[i].given.memory = copies[i].data();
     strided.operands[i].place.byte = std::bit_cast<Size>(copies[i].data());
     if (x.is_read)
-      gather_on_host(pointers.data(), x.layout.ld, copies[i].data(), layout_of_copies(x, batch), x.part, type);
+      gather_on_host(pointers.data(), x.layout.ld, copies[i].data(), layout_of_copies(x, batch), x.part,
+                     operand_type(call.problem, i));
   }
   run(strided);
   for (size_t i = 0; i < slot_count; ++i) {
     const CallOperand& x = call.operands[i];
     if (is_gathered(x) && x.is_written)
-      scatter_on_host(pointers_of(x), x.layout.ld, copies[i].data(), layout_of_copies(x, batch), x.part, type);
+      scatter_on_host(pointers_of(x), x.layout.ld, copies[i].data(), layout_of_copies(x, batch), x.part,
+                      operand_type(call.problem, i));
   }
 }
 
@@ -78,11 +79,12 @@ Size gathered_bytes(const Call& call, Size batch) {
 
 // The copies come first in the workspace. Only CUDA has pointers, so its memory can be counted in.
 std::shared_ptr<const Plan> with_gathering(const Call& call, Size chunk, std::shared_ptr<const Plan> whole,
-                                           std::shared_ptr<const Plan> rest, const BatchCopier& copier) {
+                                           std::shared_ptr<const Plan> rest, const BatchCopier& of_inputs,
+                                           const BatchCopier& of_result) {
   const Size bytes =
       gathered_bytes(call, chunk) + std::max(whole->workspace_bytes(), rest ? rest->workspace_bytes() : 0);
-  const auto enqueue = [call, chunk, whole = std::move(whole), rest = std::move(rest), copier](Queue& queue,
-                                                                                               const Operands& given) {
+  const auto enqueue = [call, chunk, whole = std::move(whole), rest = std::move(rest), of_inputs, of_result](
+                           Queue& queue, const Operands& given) {
     const Problem& p = call.problem;
     for (Size first = 0; first < p.batch; first += chunk) {
       const Size count = std::min(chunk, p.batch - first);
@@ -95,13 +97,13 @@ std::shared_ptr<const Plan> with_gathering(const Call& call, Size chunk, std::sh
         const Layout layout = layout_of_copies(operand, count);
         x[i] = {std::exchange(free, free + bytes_of_copies(operand, chunk)), 0, layout.ld, layout.stride};
         if (p.op->operands[i].access == Access::accumulate ? given.beta != 0.0 : operand.is_read)
-          copier.gather(queue, pointers_of(i), x[i], layout, operand.part);
+          (i == slot::c ? of_result : of_inputs).gather(queue, pointers_of(i), x[i], layout, operand.part);
       }
       (count == chunk ? whole : rest)->enqueue(queue, x.with(free));
       for (size_t i = 0; i < slot_count; ++i) {
         const CallOperand& operand = call.operands[i];
         if (is_gathered(operand) && operand.is_written)
-          copier.scatter(queue, pointers_of(i), x[i], layout_of_copies(operand, count), operand.part);
+          of_result.scatter(queue, pointers_of(i), x[i], layout_of_copies(operand, count), operand.part);
       }
     }
   };

@@ -13,7 +13,8 @@ Size gathered_bytes(const Call& call, Size batch);
 // For device memory. `whole` runs `chunk` matrices, and `rest` those that are left over, if any are. The call must have
 // factors that leave it the operands that the plans use.
 std::shared_ptr<const Plan> with_gathering(const Call& call, Size chunk, std::shared_ptr<const Plan> whole,
-                                           std::shared_ptr<const Plan> rest, const BatchCopier& copier);
+                                           std::shared_ptr<const Plan> rest, const BatchCopier& of_inputs,
+                                           const BatchCopier& of_result);
 std::shared_ptr<const Plan> with_other_triangle(const Call& call, std::shared_ptr<const Plan> plan,
                                                 const TriangleFiller& filler);
 

@@ -81,12 +81,7 @@ void tilefit_desc_s::set_operand(std::string_view name, tilefit_type type, Size 
 
 Problem tilefit_desc_s::problem(Math usual_math) const {
   std::optional<Type> type = type_;
-  for (size_t i = 0; i < slot_count; ++i) {
-    if (!operands_[i].type) continue;
-    if (!type) type = operands_[i].type;
-    require(operands_[i].type == type, "{} is {}, and the problem is {}", op_->operands[i].label,
-            name_of(*operands_[i].type), name_of(*type));
-  }
+  for (const Operand& operand : operands_) type = type ? type : operand.type;
   Problem p = usual_problem(op_, type.value_or(Type::f32));
   require_kernels_for(op_, p.type);
   p.math = math_.value_or(p.type == Type::f32 ? usual_math : Math::native);
@@ -102,6 +97,12 @@ Problem tilefit_desc_s::problem(Math usual_math) const {
   p.k = op_->has_k ? count("k") : 0;
   p.batch = count("batch");
   for (const auto& [attribute, value] : attributes_) attribute->set(p, value);
+  for (size_t i = 0; i < slot_count; ++i) {
+    const Type wanted = operand_type(p, i);
+    const Type given = operands_[i].type.value_or(wanted);
+    require(given == wanted, "{} is {}, and the problem {} {}", op_->operands[i].label, name_of(given),
+            wanted == p.type ? "is" : "has it in", name_of(wanted));
+  }
   return p;
 }
 
@@ -131,8 +132,10 @@ Call tilefit_desc_s::call(tilefit_location location, Math usual_math) const {
   for (size_t i = 0; i < slot_count; ++i) {
     if (call.operands[i].is_pointer_array) continue;
     const Size own = operands_[request.sources[i]].align;
-    const Size align = own != 0 ? own : counts_.at("align");
     CallOperand& operand = call.operands[i];
+    // The descriptor's own speaks of the inputs, beside which a wider operand is still aligned for its type.
+    const Size least = operand.element_bytes > bytes_of(given.type) ? operand.element_bytes : 1;
+    const Size align = own != 0 ? own : std::max(least, counts_.at("align"));
     require(align >= operand.element_bytes, "{} is aligned to {} bytes, and its elements have {}", operand.name, align,
             operand.element_bytes);
     operand.misalignment = align % max_align;

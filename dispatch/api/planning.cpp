@@ -88,7 +88,8 @@ PlannedCall tilefit_handle_s::plan_gathered(const Call& call) {
     PlannedCall planned = plan_strided(gathered(call, chunk));
     const auto gather_for = [&](double alpha, auto member) {
       return with_gathering(with_alpha(call, alpha), chunk, member(planned), member(rest),
-                            copier<BatchCopier>(call.problem.type));
+                            copier<BatchCopier>(call.problem.type),
+                            copier<BatchCopier>(operand_type(call.problem, slot::c)));
     };
     const auto gathering_own = gather_for(1, [](const PlannedCall& x) { return x.own_kernel; });
     if (planned.scaling) planned.scaling = gather_for(0, [](const PlannedCall& x) { return x.scaling; });

@@ -47,9 +47,12 @@ typedef TILEFIT_ENUM{TILEFIT_NON_UNIT = 131, TILEFIT_UNIT = 132} tilefit_diagona
 typedef TILEFIT_ENUM{TILEFIT_LEFT = 141, TILEFIT_RIGHT = 142} tilefit_side;
 
 /* The 16-bit types are for GEMM. Their sums, alpha and beta are f32. A complex element is its real part and
- * then its imaginary part, both f32 or both f64. */
-typedef TILEFIT_ENUM{TILEFIT_F32 = 1,  TILEFIT_F64 = 2, TILEFIT_F16 = 3,
-                     TILEFIT_BF16 = 4, TILEFIT_C32 = 5, TILEFIT_C64 = 6} tilefit_type;
+ * then its imaginary part, both f32 or both f64.
+ *
+ * The 8-bit types are for GEMM's inputs. E4M3 is the Open Compute Project's, without infinities; its sums, alpha and
+ * beta are f32, and C is bf16. For I8, those and C are I32. A plan may name another "out_type". */
+typedef TILEFIT_ENUM{TILEFIT_F32 = 1, TILEFIT_F64 = 2,  TILEFIT_F16 = 3, TILEFIT_BF16 = 4, TILEFIT_C32 = 5,
+                     TILEFIT_C64 = 6, TILEFIT_E4M3 = 7, TILEFIT_I8 = 8,  TILEFIT_I32 = 9} tilefit_type;
 
 /* What f32 calls may trade for speed. Where no kernel makes use of a mode, it means native arithmetic. */
 typedef TILEFIT_ENUM{TILEFIT_MATH_NATIVE = 0, TILEFIT_MATH_SPLIT = 1, TILEFIT_MATH_TF32 = 2} tilefit_math;

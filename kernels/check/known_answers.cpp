@@ -12,16 +12,15 @@ constexpr Size guard = 16;
 
 class CheckedOperand {
  public:
-  CheckedOperand(const Problem& p, const OperandSpec& spec, const OperandCase& known, const Layout& layout)
-      : spec_(spec),
+  CheckedOperand(const Problem& p, size_t slot, const OperandCase& known, const Layout& layout)
+      : spec_(p.op->operands[slot]),
         known_(known),
-        // Inputs are no better aligned than the problem says, even where their columns' lengths would allow it. Any
-        // type of four bytes holds info.
-        actual_(spec.kind == OperandSpec::Kind::info ? Type::f32 : p.type, layout,
-                guard + (spec.is_written() ? 0 : p.align % max_align / bytes_of(p.type))),
+        // Inputs are no better aligned than the problem says, even where their columns' lengths would allow it.
+        actual_(operand_type(p, slot), layout,
+                guard + (spec_.is_written() ? 0 : p.align % max_align / element_bytes(p, slot))),
         expected_(actual_) {
     if (const Fill& before = known.starts_as_after ? known.after : known.before) actual_.fill(before);
-    if (!spec.is_written()) expected_ = actual_;
+    if (!spec_.is_written()) expected_ = actual_;
     if (known.after) expected_.fill(known.after);
   }
 
@@ -57,8 +56,7 @@ Mistake check_known_answers(const Plan& plan, const Problem& problem, Device& de
     Operands operands{.alpha = known.alpha, .beta = known.beta};
     for (size_t i = 0; i < slot_count; ++i) {
       if (layouts[i].extent() > 0)
-        operands[i] =
-            checked[i].emplace(problem, problem.op->operands[i], known.operands[i], layouts[i]).upload(device, queue);
+        operands[i] = checked[i].emplace(problem, i, known.operands[i], layouts[i]).upload(device, queue);
     }
     run_once(plan, operands, device, queue);
     for (std::optional<CheckedOperand>& operand : checked) {

@@ -34,6 +34,8 @@ T with_sign(T value, float sign) {
   if constexpr (requires { value.bits; }) {
     value.bits ^= sign < 0 ? T::sign : 0;
     return value;
+  } else if constexpr (std::is_integral_v<T>) {
+    return static_cast<T>(sign < 0 ? -value : value);
   } else {
     return value * static_cast<decltype(std::real(value))>(sign);
   }

@@ -2,6 +2,8 @@
 
 #if defined(TYPE_F64)
 #define SCALAR_NAME double
+#elif defined(TYPE_I8) || defined(TYPE_I32)
+#define SCALAR_NAME int
 #else
 #define SCALAR_NAME float
 #endif
@@ -10,6 +12,10 @@
 #define NARROW_ELEMENTS 1
 #define ELEMENT_NAME ushort
 typedef unsigned short Element;
+#elif defined(TYPE_E4M3) || defined(TYPE_I8)
+#define NARROW_ELEMENTS 1
+#define ELEMENT_NAME uchar
+typedef unsigned char Element;
 #else
 #define NARROW_ELEMENTS 0
 #define ELEMENT_NAME SCALAR_NAME
@@ -45,18 +51,33 @@ FUNCTION unsigned short round_to_half(float value) {
 }
 #endif
 
+#if defined(TYPE_BF16) || defined(OUT_BF16)
+FUNCTION float widen_bf16(unsigned short bits) { return single_of((unsigned)bits << 16); }
+
+// To the nearest, and a tie to even.
+FUNCTION unsigned short round_to_bf16(float value) {
+  const unsigned bits = bits_of(value);
+  return value != value ? 0x7fc0 : (unsigned short)((bits + 0x7fff + (bits >> 16 & 1)) >> 16);
+}
+#endif
+
+// The 8-bit types are only read.
 #define AS_IT_IS(value) (value)
 #if defined(TYPE_F16)
 #define widen widen_half
 #define narrow round_to_half
 #elif defined(TYPE_BF16)
-FUNCTION Scalar widen(Element bits) { return single_of((unsigned)bits << 16); }
-
-// To the nearest, and a tie to even.
-FUNCTION Element narrow(Scalar value) {
-  const unsigned bits = bits_of(value);
-  return value != value ? 0x7fc0 : (Element)((bits + 0x7fff + (bits >> 16 & 1)) >> 16);
+#define widen widen_bf16
+#define narrow round_to_bf16
+#elif defined(TYPE_E4M3)
+// It has no infinity, and its largest pattern is NaN. No step has a subnormal f32, which a device may take for 0.
+FUNCTION Scalar widen(Element bits) {
+  const unsigned size = bits & 0x7f;
+  const unsigned usual = size == 0x7f ? 0x7fc00000 : (size << 20) + (120 << 23);
+  return single_of((size < 8 ? bits_of((float)size * 0x1p-9F) : usual) | (unsigned)(bits & 0x80) << 24);
 }
+#elif defined(TYPE_I8)
+FUNCTION Scalar widen(Element bits) { return (signed char)bits; }
 #else
 #define widen AS_IT_IS
 #define narrow AS_IT_IS
@@ -80,7 +101,8 @@ FUNCTION unsigned dealt_to(unsigned thread, int threads, int run, int i) {
 }
 
 // A batch of column-major matrices, as four parameters. All counts are in elements.
-#define MATRIX(name) GLOBAL Element *name, Size name##_offset, Size name##_ld, Size name##_stride
+#define MATRIX_WITH(Stored, name) GLOBAL Stored *name, Size name##_offset, Size name##_ld, Size name##_stride
+#define MATRIX(name) MATRIX_WITH(Element, name)
 #define MATRIX_OF(name, index) (name + name##_offset + (index)*name##_stride)
 
 // The values of Uplo on the host.
@@ -97,19 +119,20 @@ FUNCTION bool is_written(int uplo, Size row, Size column) { return touches(uplo,
 
 // read_X and write_X move 1, 2 or 4 values in one access: elements in `global` memory, scalars in `local` memory, and
 // scalars in global `scratch` memory. The address must be a multiple of the access's size, and the width a constant.
-#define DEFINE_ACCESS(name, SPACE, Stored, VECTOR, in, out)                           \
-  FUNCTION void read_##name(Scalar* to, const SPACE Stored* from, int width) {        \
-    if (width == 4) {                                                                 \
-      const JOIN(VECTOR, 4) v = *(const SPACE JOIN(VECTOR, 4)*)from;                  \
-      to[0] = in(v.x), to[1] = in(v.y), to[2] = in(v.z), to[3] = in(v.w);             \
-    } else if (width == 2) {                                                          \
-      const JOIN(VECTOR, 2) v = *(const SPACE JOIN(VECTOR, 2)*)from;                  \
-      to[0] = in(v.x), to[1] = in(v.y);                                               \
-    } else {                                                                          \
-      to[0] = in(from[0]);                                                            \
-    }                                                                                 \
-  }                                                                                   \
-  FUNCTION void write_##name(SPACE Stored* to, const Scalar* from, int width) {       \
+#define DEFINE_READ(name, SPACE, Held, Stored, VECTOR, in)                   \
+  FUNCTION void read_##name(Held* to, const SPACE Stored* from, int width) { \
+    if (width == 4) {                                                        \
+      const JOIN(VECTOR, 4) v = *(const SPACE JOIN(VECTOR, 4)*)from;         \
+      to[0] = in(v.x), to[1] = in(v.y), to[2] = in(v.z), to[3] = in(v.w);    \
+    } else if (width == 2) {                                                 \
+      const JOIN(VECTOR, 2) v = *(const SPACE JOIN(VECTOR, 2)*)from;         \
+      to[0] = in(v.x), to[1] = in(v.y);                                      \
+    } else {                                                                 \
+      to[0] = in(from[0]);                                                   \
+    }                                                                        \
+  }
+#define DEFINE_WRITE(name, SPACE, Held, Stored, VECTOR, out)                          \
+  FUNCTION void write_##name(SPACE Stored* to, const Held* from, int width) {         \
     if (width == 4) {                                                                 \
       JOIN(VECTOR, 4) v;                                                              \
       v.x = out(from[0]), v.y = out(from[1]), v.z = out(from[2]), v.w = out(from[3]); \
@@ -122,8 +145,14 @@ FUNCTION bool is_written(int uplo, Size row, Size column) { return touches(uplo,
       to[0] = out(from[0]);                                                           \
     }                                                                                 \
   }
+#define DEFINE_ACCESS(name, SPACE, Stored, VECTOR, in, out) \
+  DEFINE_READ(name, SPACE, Scalar, Stored, VECTOR, in) DEFINE_WRITE(name, SPACE, Scalar, Stored, VECTOR, out)
 
+#if defined(narrow)
 DEFINE_ACCESS(global, GLOBAL, Element, ELEMENT_NAME, widen, narrow)
+#else
+DEFINE_READ(global, GLOBAL, Scalar, Element, ELEMENT_NAME, widen)
+#endif
 DEFINE_ACCESS(local, LOCAL, Scalar, SCALAR_NAME, AS_IT_IS, AS_IT_IS)
 DEFINE_ACCESS(scratch, GLOBAL, Scalar, SCALAR_NAME, AS_IT_IS, AS_IT_IS)
 

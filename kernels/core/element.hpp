@@ -12,7 +12,7 @@ namespace tilefit {
 // Holds alpha and beta of any type exactly.
 using Scalar = std::complex<double>;
 
-// Repeated, it is a NaN in every element type. It marks memory that a kernel must not use or change.
+// Repeated, it is a NaN in every type but the integers. It marks memory that a kernel must not use or change.
 constexpr std::uint8_t poison_byte = 0xff;
 
 // Calls `function` with a value of the host's type for these elements.
@@ -21,6 +21,9 @@ decltype(auto) with_element(Type type, Function&& function) {
   if (type == Type::f32) return function(float{});
   if (type == Type::f16) return function(NarrowFloat<digits_of(Type::f16)>{});
   if (type == Type::bf16) return function(NarrowFloat<digits_of(Type::bf16)>{});
+  if (type == Type::e4m3) return function(Float8{});
+  if (type == Type::i8) return function(std::int8_t{});
+  if (type == Type::i32) return function(std::int32_t{});
   if (type == Type::c32) return function(std::complex<float>{});
   if (type == Type::c64) return function(std::complex<double>{});
   return function(double{});

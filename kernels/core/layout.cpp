@@ -13,18 +13,18 @@ int packed_align(const Problem& problem) {
   const BySlot<OperandShape> shapes = problem.op->shapes(problem);
   Size align = max_align;
   for (const size_t i : {slot::a, slot::b, slot::c})
-    align = std::gcd(align, size_of(shapes[i].rows, problem) % max_align * bytes_of(problem.type));
+    align = std::gcd(align, size_of(shapes[i].rows, problem) % max_align * element_bytes(problem, i));
   return static_cast<int>(align);
 }
 
 BySlot<Layout> layouts_for(const Problem& problem) {
-  const Size unit = std::max(1, problem.align / bytes_of(problem.type));
   const bool too_aligned = packed_align(problem) > problem.align;
   const BySlot<OperandShape> shapes = problem.op->shapes(problem);
   BySlot<Layout> layouts;
   for (size_t i = 0; i < slot_count; ++i) {
     const Size rows = size_of(shapes[i].rows, problem);
     const Size columns = size_of(shapes[i].columns, problem);
+    const Size unit = std::max(1, problem.align / element_bytes(problem, i));
     const bool has_ld = problem.op->operands[i].kind == OperandSpec::Kind::matrix && shapes[i].rows != Dimension::none;
     const Size ld = has_ld ? round_up(rows, unit) + (too_aligned ? unit : 0) : rows;
     layouts[i] = {rows, columns, ld, ld * columns, problem.batch};
@@ -48,8 +48,7 @@ double operand_bytes(const Problem& problem) {
   double bytes = 0;
   for (size_t i = 0; i < slot_count; ++i) {
     bytes += static_cast<double>(size_of(shapes[i].rows, problem)) *
-             static_cast<double>(size_of(shapes[i].columns, problem)) *
-             problem.op->operands[i].element_bytes(problem.type);
+             static_cast<double>(size_of(shapes[i].columns, problem)) * element_bytes(problem, i);
   }
   return bytes * static_cast<double>(problem.batch);
 }

@@ -1,4 +1,4 @@
-// The host's form of the 16-bit element types.
+// The host's form of the floats of 8 and 16 bits.
 #pragma once
 
 #include <algorithm>
@@ -38,6 +38,28 @@ struct NarrowFloat {
   static constexpr int bias = infinity / one_exponent / 2;
 
   std::uint16_t bits;
+};
+
+// The Open Compute Project's E4M3. It has no infinity: its largest pattern is NaN, and the others are numbers.
+struct Float8 {
+  Float8() = default;
+
+  // Rounds to the nearest, and a tie to even. What is too large becomes NaN.
+  explicit Float8(double value) : bits(std::signbit(value) ? sign : 0) {
+    const double size = std::abs(value) < 480 ? std::abs(value) : 480;
+    const int exponent = size == 0 ? -6 : std::max(std::ilogb(size), -6);
+    bits |= static_cast<std::uint8_t>((exponent + 6) * 8 + std::nearbyint(std::scalbn(size, 3 - exponent)));
+  }
+
+  explicit operator double() const {
+    const int exponent = bits % sign / 8;
+    const double size = std::scalbn(bits % 8 + (exponent > 0 ? 8 : 0), std::max(exponent, 1) - 10);
+    return bits % sign == sign - 1 ? NAN : (bits & sign) != 0 ? -size : size;
+  }
+
+  static constexpr std::uint8_t sign = 0x80;
+
+  std::uint8_t bits;
 };
 
 }  // namespace tilefit

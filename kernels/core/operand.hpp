@@ -14,7 +14,7 @@ constexpr size_t info = 3;
 constexpr size_t own = 4;  // From here on, those that an operation alone has.
 }  // namespace slot
 
-constexpr size_t slot_count = 5;
+constexpr size_t slot_count = 7;
 
 template <class T>
 using BySlot = std::array<T, slot_count>;
@@ -41,7 +41,6 @@ struct OperandSpec {
 
   bool is_written() const { return access != Access::read; }
   bool is_one_per_matrix() const { return kind == Kind::results || kind == Kind::info; }
-  int element_bytes(Type type) const { return kind == Kind::info ? 4 : bytes_of(type); }
 };
 
 enum class Dimension { none, one, m, n, k };

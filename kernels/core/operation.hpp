@@ -60,6 +60,8 @@ struct Operation {
   BySlot<OperandSpec> operands;
   Factors factors = Factors::none;
   BySlot<OperandShape> (*shapes)(const Problem&);
+  // Null if all operands but info have the problem's type.
+  Type (*type_in)(const Problem&, size_t slot) = nullptr;
 
   // These three may be null. The first throws for attributes that do not go together.
   void (*require_valid)(const Problem&) = nullptr;
@@ -98,6 +100,17 @@ std::span<const Op> operations();
 
 // Those that a user may set, of all operations, each once. The basic ones come first.
 std::vector<const Attribute*> all_attributes();
+
+inline Type operand_type(const Problem& problem, size_t slot) {
+  if (problem.op->operands[slot].kind == OperandSpec::Kind::info) return Type::i32;
+  return problem.op->type_in != nullptr ? problem.op->type_in(problem, slot) : problem.type;
+}
+inline int element_bytes(const Problem& problem, size_t slot) { return bytes_of(operand_type(problem, slot)); }
+
+// Alpha or beta as kernels take it, which is in the arithmetic of the result.
+inline Argument factor_argument(const Problem& problem, Scalar value) {
+  return scalar_argument(operand_type(problem, slot::c), value);
+}
 
 // With no sizes yet, and the attributes that a user gets by naming none.
 Problem usual_problem(Op op, Type type);

@@ -7,13 +7,13 @@
 
 namespace tilefit {
 
-enum class Type { f32, f64, c32, c64, f16, bf16 };
+enum class Type { f32, f64, c32, c64, f16, bf16, e4m3, i8, i32 };
 
 struct TypeFacts {
   std::string_view name;
   int bytes;        // In memory.
   int digits;       // Significant bits there.
-  Type arithmetic;  // Of sums, alpha and beta.
+  Type arithmetic;  // Of sums; and of alpha and beta, for a result in this type.
   Type real;        // Of an element's parts.
 };
 
@@ -25,6 +25,9 @@ constexpr auto type_facts = std::to_array<TypeFacts>({
     {"c64", 16, 53, Type::c64, Type::f64},
     {"f16", 2, 11, Type::f32, Type::f16},
     {"bf16", 2, 8, Type::f32, Type::bf16},
+    {"e4m3", 1, 4, Type::f32, Type::e4m3},
+    {"i8", 1, 7, Type::i32, Type::i8},
+    {"i32", 4, 31, Type::i32, Type::i32},
 });
 
 constexpr const TypeFacts& facts_of(Type type) { return type_facts[static_cast<size_t>(type)]; }
@@ -34,6 +37,7 @@ constexpr int digits_of(Type type) { return facts_of(type).digits; }
 constexpr Type arithmetic_of(Type type) { return facts_of(type).arithmetic; }
 constexpr Type real_of(Type type) { return facts_of(type).real; }
 constexpr bool is_complex(Type type) { return real_of(type) != type; }
+constexpr bool is_integer(Type type) { return arithmetic_of(type) == Type::i32; }
 constexpr bool needs_f64(Type type) { return real_of(type) == Type::f64; }
 constexpr double epsilon_of(Type type) { return 2 / static_cast<double>(1ULL << digits_of(type)); }
 constexpr int parts_of(Type type) { return is_complex(type) ? 2 : 1; }
@@ -59,6 +63,7 @@ class TypeSet {
 constexpr TypeSet real_types{Type::f32, Type::f64};
 constexpr TypeSet complex_types{Type::c32, Type::c64};
 constexpr TypeSet narrow_types{Type::f16, Type::bf16};
+constexpr TypeSet byte_types{Type::e4m3, Type::i8};
 constexpr TypeSet blas_types = real_types | complex_types;
 
 }  // namespace tilefit

@@ -86,7 +86,7 @@ class CooperativeVariant final : public VariantOf<Cooperative> {
  public:
   CooperativeVariant()
       : VariantOf({.name = "gemm_cooperative",
-                   .scope = gemm_scope(),
+                   .scope = gemm_scope(real_types | narrow_types),
                    .revision = 1,
                    .files = with_grid_files(
                        {embedded::kernels_common_sub_group, embedded::kernels_gemm_cooperative_instruction,

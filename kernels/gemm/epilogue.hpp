@@ -8,7 +8,10 @@ namespace tilefit {
 // epilogue.cl and what it needs, and then a kernel's own files.
 std::vector<std::string_view> with_epilogue_files(std::vector<std::string_view> own);
 
-// Each attribute of the epilogue that the problem has, by its name; and HAS_EPILOGUE if there is any.
+// Whether more than alpha and beta is applied to the sums.
+bool has_epilogue(const Problem& problem);
+
+// HAS_EPILOGUE, each of its attributes that the problem has by its name, and the type of C.
 void define_epilogue(Source& source, const Problem& problem);
 
 // For EPILOGUE_PARAMETERS: the operands beyond A, B and C that the problem has.

@@ -7,35 +7,38 @@
 namespace tilefit {
 namespace {
 
-constexpr auto bias_names = std::to_array<std::string_view>({"none", "row", "column"});
-constexpr Attribute bias{.name = "bias",
-                         .meaning = "bias",
-                         .help = "Adds a value for each row or column of C",
-                         .kind = Attribute::Kind::epilogue,
-                         .values = bias_names,
-                         .distance = 0.25,
-                         .get = get_own<0>,
-                         .set = set_own<0>};
-
-constexpr std::array gemm_attributes{&attributes::transa, &attributes::transb, &attributes::written_triangle, &bias};
+constexpr std::array gemm_attributes{&attributes::transa,  &attributes::transb,     &attributes::written_triangle,
+                                     &attributes::bias,    &attributes::activation, &attributes::scales,
+                                     &attributes::out_type};
 
 BySlot<OperandShape> shapes(const Problem& p) {
   using enum Dimension;
   constexpr std::array bias_shapes{OperandShape{}, OperandShape{m, one}, OperandShape{one, n}};
+  constexpr std::array a_scales{OperandShape{}, one_per_matrix, OperandShape{m, one}};
+  constexpr std::array b_scales{OperandShape{}, one_per_matrix, OperandShape{one, n}};
   return {a_is_along_k(p) ? OperandShape{k, m} : OperandShape{m, k},
           b_is_along_k(p) ? OperandShape{k, n} : OperandShape{n, k},
           OperandShape{m, n, p.uplo},
           {},
-          bias_shapes[bias.get(p)]};
+          bias_shapes[static_cast<size_t>(bias_of(p))],
+          a_scales[static_cast<size_t>(scales_of(p))],
+          b_scales[static_cast<size_t>(scales_of(p))]};
+}
+
+Type type_in(const Problem& p, size_t i) {
+  if (i == slot::a || i == slot::b) return p.type;
+  return i == slot::c || i == bias_slot ? output_type(p) : arithmetic_of(output_type(p));
 }
 
 // The transpose of a product is the product of the transposes, the other way round.
 void transpose(Request& request) {
   Problem& p = request.problem;
   std::swap(request.sources[slot::a], request.sources[slot::b]);
+  std::swap(request.sources[scale_a_slot], request.sources[scale_b_slot]);
   std::swap(p.m, p.n);
   std::swap(p.transa, p.transb);
-  if (bias_of(p) != Bias::none) bias.set(p, static_cast<int>(bias_of(p) == Bias::row ? Bias::column : Bias::row));
+  if (bias_of(p) != Bias::none)
+    attributes::bias.set(p, static_cast<int>(bias_of(p) == Bias::row ? Bias::column : Bias::row));
 }
 
 double written_elements(const Problem& p) {
@@ -52,7 +55,7 @@ double flops(const Problem& p) {
 
 double traffic(const Problem& p) {
   const double read = static_cast<double>(p.m + p.n) * static_cast<double>(p.k);
-  return (read + written_elements(p)) * static_cast<double>(p.batch) * bytes_of(p.type);
+  return (read * bytes_of(p.type) + written_elements(p) * bytes_of(output_type(p))) * static_cast<double>(p.batch);
 }
 
 Problem ragged(const Problem& problem) {
@@ -133,12 +136,13 @@ void only_scale_c(Request& request) {
   if (request.alpha != 0.0 && request.problem.k != 0) return;
   request.alpha = 0;
   request.problem.k = 0;
+  attributes::scales.set(request.problem, 0);
   request.has_work = request.beta != 1.0 || request.problem != without_epilogue(request.problem);
 }
 
 constexpr Operation ops::gemm{
     .name = "gemm",
-    .types = blas_types | narrow_types,
+    .types = blas_types | narrow_types | byte_types,
     .has_m = true,
     .has_k = true,
     .attributes = gemm_attributes,
@@ -146,9 +150,13 @@ constexpr Operation ops::gemm{
                   {"b", "gemm: B"},
                   {"c", "gemm: C", Access::accumulate},
                   {},
-                  {"bias", "gemm: the bias", Access::read, OperandSpec::Kind::vector}}},
+                  {"bias", "gemm: the bias", Access::read, OperandSpec::Kind::vector},
+                  {"scale_a", "gemm: the scale of A", Access::read, OperandSpec::Kind::vector},
+                  {"scale_b", "gemm: the scale of B", Access::read, OperandSpec::Kind::vector}}},
     .factors = Operation::Factors::alpha_and_beta,
     .shapes = shapes,
+    .type_in = type_in,
+    .require_valid = require_valid_gemm,
     .transpose = transpose,
     .simplify = only_scale_c,
     .flops = flops,
@@ -157,10 +165,10 @@ constexpr Operation ops::gemm{
     .ragged = ragged,
     .further_ragged = few_tiles,
     .fraction = fraction,
-    // A 16-bit C would round its sums between blocks of k.
+    // Only a C in the type of the sums can hold them between blocks of k.
     .cuts =
         [](const Problem& p) {
-          return Cuts{true, arithmetic_of(p.type) == p.type};
+          return Cuts{true, arithmetic_of(p.type) == output_type(p)};
         },
     .workload = workload,
     .families = &gemm_families,

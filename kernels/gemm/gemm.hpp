@@ -1,7 +1,9 @@
-// C = alpha op(A) op(B) + beta C + bias, on all of C or on one triangle of it. A triangle's diagonal becomes real.
+// C = alpha op(A) op(B) + beta C with an epilogue, on all of C or on one triangle of it. A triangle's diagonal becomes
+// real.
 #pragma once
 
 #include "kernels/core/scope.hpp"
+#include "kernels/gemm/attributes.hpp"
 
 namespace tilefit {
 
@@ -10,14 +12,9 @@ extern const Operation syrk;
 extern const Operation herk;
 }  // namespace ops
 
-// A value for each row of C, or for each column. epilogue.cl has these numbers too.
-enum class Bias { none, row, column };
-inline Bias bias_of(const Problem& gemm) { return static_cast<Bias>(get_own<0>(gemm)); }
-constexpr size_t bias_slot = slot::own;
-
 // What all our GEMM variants take.
-inline Scope gemm_scope(TypeSet types = real_types | narrow_types) {
-  return {ops::gemm, types, {"transa", "transb", "uplo", "bias"}};
+inline Scope gemm_scope(TypeSet types = real_types | narrow_types | byte_types) {
+  return {ops::gemm, types, {"transa", "transb", "uplo", "bias", "activation", "scales", "out_type"}};
 }
 
 // Whether A and B are two matrices, or B is A again.
@@ -39,6 +36,7 @@ const Variant& gemm_streamed();
 const Variant& gemm_packed();
 const Variant& gemm_mma();
 const Variant& gemm_wgmma();
+const Variant& gemm_widened();
 const Variant& syrk_by_gemm();
 const Variant& herk_by_gemm();
 

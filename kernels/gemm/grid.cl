@@ -2,9 +2,9 @@
 
 // What launch_on passes. With several slices, `scratch` takes their sums, unless a cluster adds them up; in split
 // arithmetic it holds the lines.
-#define GRID_PARAMETERS                                                                                         \
-  Size first_group, Size m, Size n, Size k, Size batch, Size slice_depth, Size slices, Size band, Number alpha, \
-      MATRIX(a), MATRIX(b), Number beta, MATRIX(c), GLOBAL Number *scratch, int is_clustered EPILOGUE_PARAMETERS
+#define GRID_PARAMETERS                                                                                        \
+  Size first_group, Size m, Size n, Size k, Size batch, Size slice_depth, Size slices, Size band, Value alpha, \
+      MATRIX(a), MATRIX(b), Value beta, MATRIX_C(c), GLOBAL Number *scratch, int is_clustered EPILOGUE_PARAMETERS
 
 #ifdef NARROW_INDEX
 typedef unsigned Index;

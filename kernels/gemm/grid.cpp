@@ -40,9 +40,8 @@ class GridPlan final : public Plan {
     multiply_(queue, x);
     if (!add_slices_) return;
     const Problem& p = grid_.problem;
-    (*add_slices_)(queue, groups_, p.m, p.n, p.batch, grid_.slices, ways_, scalar_argument(p.type, x.alpha),
-                   x.workspace, scalar_argument(p.type, x.beta), x.c, static_cast<int>(p.uplo),
-                   epilogue_arguments(p, x));
+    (*add_slices_)(queue, groups_, p.m, p.n, p.batch, grid_.slices, ways_, factor_argument(p, x.alpha), x.workspace,
+                   factor_argument(p, x.beta), x.c, static_cast<int>(p.uplo), epilogue_arguments(p, x));
   }
 
   Size workspace_bytes() const override { return add_slices_ ? part_bytes(grid_.problem) * grid_.slices : 0; }
@@ -104,16 +103,18 @@ bool can_stage(const Problem& p, int tile_m, Size bytes) {
 }
 
 void define_output(Source& source, const Problem& p, const Sums& sums, const Staging& staging) {
+  // Rows of C that lie together at an aligned address, and within the matrix.
+  const Size together = std::gcd(Size{std::max(1, p.align / bytes_of(output_type(p)))}, p.m);
   source.define("sums_m", sums.rows);
   source.define("sums_n", sums.columns);
   source.define("row_run", sums.row_run);
-  source.define("c_width", std::gcd(std::gcd(Size{p.align / bytes_of(p.type)}, p.m), sums.row_run));
+  source.define("c_width", std::gcd(together, sums.row_run));
   source.define("stages_c", staging.stages_c ? 1 : 0);
   source.define("sums_in_cluster", staging.sums_in_cluster ? 1 : 0);
   if (staging.stages_c || staging.sums_in_cluster) {
     const Size widest = p.uplo == Uplo::full ? max_align / bytes_of(arithmetic_of(p.type)) : 1;
     source.define("staging_threads", staging.threads);
-    source.define("store_run", std::gcd(std::gcd(Size{p.align / bytes_of(p.type)}, p.m), widest));
+    source.define("store_run", std::gcd(together, widest));
   }
   source.define("share", static_cast<int>(sums.share));
   source.define("uplo", static_cast<int>(p.uplo));

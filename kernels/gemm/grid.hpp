@@ -46,8 +46,8 @@ void launch_on(const Grid& grid, const Launcher& launcher, Queue& queue, Size gr
                const More&... more) {
   const Problem& p = grid.problem;
   launcher(queue, groups, p.m, p.n, p.k, p.batch, grid.slice_depth, grid.slices, Size{grid.tiling.band},
-           scalar_argument(p.type, grid.has_parts() ? 1 : x.alpha), x.a, x.b, scalar_argument(p.type, x.beta), x.c,
-           x.workspace, int{grid.is_clustered()}, epilogue_arguments(p, x), more...);
+           factor_argument(p, grid.has_parts() ? 1 : x.alpha), x.a, x.b, factor_argument(p, x.beta), x.c, x.workspace,
+           int{grid.is_clustered()}, epilogue_arguments(p, x), more...);
 }
 
 // For a launch of so many work-groups, in the grid's clusters.

@@ -115,7 +115,8 @@ Costs grid_costs(const Grid& grid, Size groups, const DeviceInfo& device, std::o
   const double steps = real(grid.slice_depth);
   const double ragged = one_if(a.is_ragged || b.is_ragged);
   const double line_bytes = real(grid.tiles) * share * real(p.k) * bytes_of(p.type);  // One row of each tile.
-  const double output_bytes = elements * share * bytes_of(p.type);
+  const double output_bytes = elements * share * bytes_of(output_type(p));
+  const Size c_column_bytes = p.m * bytes_of(output_type(p));
   const double uncached = uncached_share(output_bytes);
   const double area = a.extent * b.extent;
   const double in_parts = one_if(grid.has_parts());
@@ -138,8 +139,8 @@ Costs grid_costs(const Grid& grid, Size groups, const DeviceInfo& device, std::o
           one_if(a.is_copied) * a.bytes + one_if(b.is_copied) * b.bytes,
           // Stores. Where two tiles meet within a sector, the cache may write it out half filled, and fetch it again.
           output_bytes, output_bytes, uncached * output_bytes,
-          uncached * one_if(p.m * bytes_of(p.type) % sector_bytes != 0) * real(p.n * p.batch) * (a.tiles - 1), rounds,
-          area * rounds, area * load, one_if(p.m * bytes_of(p.type) % max_align != 0) * area * rounds,
+          uncached * one_if(c_column_bytes % sector_bytes != 0) * real(p.n * p.batch) * (a.tiles - 1), rounds,
+          area * rounds, area * load, one_if(c_column_bytes % max_align != 0) * area * rounds,
           // Slices of k.
           one_if(grid.slices > 1) * rounds, in_parts, in_parts * real(grid.slices),
           in_parts * real(grid.slices) * elements, clustered, clustered * elements};

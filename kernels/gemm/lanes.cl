@@ -33,11 +33,10 @@ FUNCTION void multiply_tile(Lanes* tile, const GLOBAL Lanes* a, const GLOBAL Lan
 // A work-group takes `share` products, and has `room` vectors of the workspace.
 SERIAL_KERNEL gemm_lanes(Size first_group, int m, int n, int k, Size batch, Size share, Scalar alpha, MATRIX(a),
                          int a_along_k, MATRIX(b), int b_along_k, Scalar beta, MATRIX(c), GLOBAL Lanes* workspace,
-                         Size room) {
+                         Size room, int ends_sum EPILOGUE_PARAMETERS) {
   const Size group = first_group + group_index();
   GLOBAL Lanes* a_panels = workspace + group * room;
   GLOBAL Lanes* b_panels = a_panels + CEIL_DIV(m, TILE) * TILE * k;
-  const Epilogue epilogue = EPILOGUE_AT(0, 0, 0);
   for (Size first = group * share; first < SMALLER(batch, (group + 1) * share); first += LANES) {
     copy_panels(a_panels, MATRIX_OF(a, first), first, batch, a_stride, m, k, a_along_k ? a_ld : 1,
                 a_along_k ? 1 : a_ld);
@@ -55,7 +54,15 @@ SERIAL_KERNEL gemm_lanes(Size first_group, int m, int n, int k, Size batch, Size
           NO_UNROLL
           for (int i = 0; i < SMALLER(TILE, m - row); ++i) {
             GLOBAL Element* to = MATRIX_OF(c, first) + row + i + (column + j) * c_ld;
-            scatter(to, places, WITH_FACTORS(epilogue, tile[j * TILE + i], beta != 0, gather(to, places)));
+#if defined(HAS_EPILOGUE)
+            for (int lane = 0; lane < SMALLER(LANES, batch - first); ++lane) {
+              Epilogue epilogue = EPILOGUE_AT(first + lane, row, column);
+              epilogue.ends_sum = ends_sum;
+              store_c(to + lane * c_stride, epilogue, ((const Scalar*)&tile[j * TILE + i])[lane], i, j, false);
+            }
+#else
+            scatter(to, places, WITH_FACTORS(EPILOGUE_AT(0, 0, 0), tile[j * TILE + i], beta != 0, gather(to, places)));
+#endif
           }
         }
       }

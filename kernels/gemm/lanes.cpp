@@ -38,7 +38,7 @@ class LanesVariant final : public VariantOf<Lanes> {
  public:
   LanesVariant()
       : VariantOf({.name = "gemm_lanes",
-                   .scope = {ops::gemm, real_types, {"transa", "transb"}},
+                   .scope = {ops::gemm, real_types, {"transa", "transb", "bias", "activation", "scales"}},
                    .revision = 1,
                    .files = with_epilogue_files({embedded::kernels_common_across_lanes, embedded::kernels_gemm_lanes}),
                    .parameters =
@@ -97,6 +97,10 @@ class LanesVariant final : public VariantOf<Lanes> {
     return {{native_lanes(setting), setting.device.vector_bytes >= 64 ? 4 : 3}};
   }
 
+  void define_derived(Source& source, const Lanes& /*lanes*/, Setting setting) const override {
+    define_epilogue(source, setting.problem);
+  }
+
   std::unique_ptr<Plan> plan(const Parts& parts) const override {
     const Lanes& l = parts.params;
     const Problem& p = parts.setting.problem;
@@ -108,7 +112,8 @@ class LanesVariant final : public VariantOf<Lanes> {
             multiply(queue, shares.groups, static_cast<int>(p.m), static_cast<int>(p.n),
                      static_cast<int>(std::min(most_depth, p.k - first)), p.batch, shares.matrices,
                      scalar_argument(p.type, x.alpha), part.a, int{a_is_along_k(p)}, part.b, int{b_is_along_k(p)},
-                     scalar_argument(p.type, first == 0 ? x.beta : 1), x.c, x.workspace, shares.room);
+                     scalar_argument(p.type, first == 0 ? x.beta : 1), x.c, x.workspace, shares.room,
+                     int{first + most_depth >= p.k}, epilogue_arguments(p, x));
           }
         },
         shares.workspace_bytes);

@@ -36,20 +36,25 @@ bool needs_matrix_units(Setting setting) {
 }
 
 void define_inputs(Source& source, const Problem& p) {
-  const std::string_view format = p.type != Type::f32 ? name_of(p.type) : is_split(p) ? "f16" : "tf32";
+  const std::string_view format = p.type == Type::i8    ? "s8"
+                                  : p.type != Type::f32 ? name_of(p.type)
+                                  : is_split(p)         ? "f16"
+                                                        : "tf32";
   source.define("input_bytes", input_bytes(p));
+  source.define("promotes", promotes(p) ? 1 : 0);
   source.defines += fmt::format("#define INPUT_FORMAT \"{}\"\n", format);
 }
 
-void define_warp_group_operands(Source& source, int tile_n) {
+void define_warp_group_operands(Source& source, Type type, int tile_n) {
   std::string names;
   std::string operands;
   const int count = tile_n / 2;
   for (int index = 0; index < count; ++index) {
     const char* comma = index > 0 ? "," : "";
     names += fmt::format("{}%{}", comma, index);
-    operands += fmt::format("{}\"+f\"(sums[{}][i + {}])", comma, index / 4 * 2 + index % 2, index / 2 % 2);
+    operands += fmt::format("{}SUM(sums[{}][i + {}])", comma, index / 4 * 2 + index % 2, index / 2 % 2);
   }
+  source.defines += fmt::format("#define SUM \"+{}\"\n", is_integer(type) ? 'r' : 'f');
   source.defines += fmt::format("#define SUM_NAMES \"{}\"\n#define SUM_OPERANDS(sums, i) {}\n", names, operands);
   for (int next = 0; next < 6; ++next) source.defines += fmt::format("#define NEXT_{} \"%{}\"\n", next, count + next);
 }

@@ -15,12 +15,14 @@ bool needs_matrix_units(Setting setting);
 inline bool is_split(const Problem& problem) { return problem.type == Type::f32 && problem.math == Math::split; }
 // Of the values that the units read.
 inline int input_bytes(const Problem& problem) { return is_split(problem) ? 2 : bytes_of(problem.type); }
+// The units keep only about 14 bits of an e4m3 sum, so each step's is added to an f32 one apart.
+inline bool promotes(const Problem& problem) { return problem.type == Type::e4m3; }
 inline Share share_of(const Problem& problem) { return is_split(problem) ? Share::split_lines : Share::all_lines; }
 
-// INPUT_BYTES, and INPUT_FORMAT as PTX names it.
+// INPUT_BYTES, PROMOTES, and INPUT_FORMAT as PTX names it.
 void define_inputs(Source& source, const Problem& problem);
 // Inline PTX names each register of a product, and the preprocessor cannot count.
-void define_warp_group_operands(Source& source, int tile_n);
+void define_warp_group_operands(Source& source, Type type, int tile_n);
 
 std::vector<std::string_view> matrix_unit_helper_files();
 

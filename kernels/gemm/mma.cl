@@ -9,6 +9,7 @@
 #define BLOCKS_N (TILE_N / WARPS_N / 8)
 #define FRAGMENTS (TILE_K / BLOCK_K / DEPTH_BLOCKS)
 #define STAGE_BYTES (A_BYTES + B_BYTES)
+#define SUMS_BY_STEP (SHARE == SPLIT_LINES || PROMOTES)
 
 // A staged tile keeps the orientation that it has in global memory. Every field is a constant of the program.
 typedef struct {
@@ -213,10 +214,9 @@ FUNCTION void multiply_step(Number totals[SUMS_N][SUMS_M], Progress* at, const L
       UNROLL
       for (int turn = 0; turn < BLOCKS_N; turn += 2) {
         const int j = i % 2 == 0 ? turn : BLOCKS_N - 2 - turn;  // Back and forth, so that neighbours share an operand.
-        multiply_blocks(SHARE == SPLIT_LINES ? &sums[j][2 * i] : &totals[j][2 * i],
-                        SHARE == SPLIT_LINES ? &sums[j + 1][2 * i] : &totals[j + 1][2 * i],
-                        &at->b[index % 2][j * DEPTH_BLOCKS], &at->b[index % 2][(j + 1) * DEPTH_BLOCKS],
-                        &at->a[i * DEPTH_BLOCKS]);
+        multiply_blocks(SUMS_BY_STEP ? &sums[j][2 * i] : &totals[j][2 * i],
+                        SUMS_BY_STEP ? &sums[j + 1][2 * i] : &totals[j + 1][2 * i], &at->b[index % 2][j * DEPTH_BLOCKS],
+                        &at->b[index % 2][(j + 1) * DEPTH_BLOCKS], &at->a[i * DEPTH_BLOCKS]);
       }
       if (i % 2 == 1 || i == BLOCKS_M - 1)
         read_pair(side_a(), &at->a_stream, at->a, i / 2 * 2, ring + at->current, next);
@@ -225,6 +225,9 @@ FUNCTION void multiply_step(Number totals[SUMS_N][SUMS_M], Progress* at, const L
       copy_both(&at->a_stream, &at->b_stream, ring + at->spent, left - (STAGES - 1) * TILE_K, copies_whole);
   }
   if (SHARE == SPLIT_LINES) add_split_step(totals, sums, depth - left, depth);
+  UNROLL
+  for (int s = 0; PROMOTES && s < SUMS_N * SUMS_M; ++s)
+    totals[s / SUMS_M][s % SUMS_M] = plus(totals[s / SUMS_M][s % SUMS_M], sums[s / SUMS_M][s % SUMS_M]);
 }
 
 FUNCTION void multiply(Number sums[SUMS_N][SUMS_M], Stream a, Stream b, Size depth, const LOCAL char* ring) {
@@ -279,14 +282,14 @@ FUNCTION void replace(Number sums[SUMS_N][SUMS_M], Output to, Epilogue epilogue)
   for (int j = 0; j < SUMS_N; ++j) {
     UNROLL
     for (int i = 0; i < SUMS_M; i += C_WIDTH) {
-      GLOBAL Element* target = to.c + column_offset(j) * to.ld + row_offset(i);
-      const Number run[2] = {finish_value(epilogue, sums[j][i], false, number(0), row_offset(i), column_offset(j)),
-                             finish_value(epilogue, sums[j][i + C_WIDTH - 1], false, number(0),
-                                          row_offset(i + C_WIDTH - 1), column_offset(j))};
+      GLOBAL ElementC* target = to.c + column_offset(j) * to.ld + row_offset(i);
+      const Value run[2] = {finish_value(epilogue, sums[j][i], false, number(0), row_offset(i), column_offset(j)),
+                            finish_value(epilogue, sums[j][i + C_WIDTH - 1], false, number(0),
+                                         row_offset(i + C_WIDTH - 1), column_offset(j))};
 #if STREAMS_C && C_WIDTH == 2 && !NARROW_ELEMENTS
       write_past_cache(target, run);
 #else
-      write_global(target, run, C_WIDTH);
+      write_c(target, run, C_WIDTH);
 #endif
     }
   }

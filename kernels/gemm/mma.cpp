@@ -26,6 +26,11 @@ bool can_stream(const Problem& p) {
   return has_pairs && p.uplo == Uplo::full && !is_split(p) && p.m * p.n * p.batch * bytes_of(p.type) >= Size{32} << 20;
 }
 
+// The instruction that reads fragments cannot turn bytes.
+Orientation wanted_orientation(const Problem& p) {
+  return input_bytes(p) == 1 ? Orientation{true, true} : orientation_of(p);
+}
+
 struct Mma {
   int tile_m = 64;
   int tile_n = 64;
@@ -60,22 +65,24 @@ struct Mma {
             staging(setting).sums_in_cluster};
   }
   bool shifts(const Problem& p) const { return shifted_lines != 0 && bytes_of(p.type) == 2 && p.align < max_align; }
-  bool repacks(const Problem& p) const { return !shifts(p) && p.align < (repack != 0 ? max_align : 4); }
+  bool repacks(const Problem& p) const {
+    return wanted_orientation(p) != orientation_of(p) || (!shifts(p) && p.align < (repack != 0 ? max_align : 4));
+  }
 
   Staged staged(const Problem& p, int tile, bool along_k) const {
     const int bytes = input_bytes(p);
-    const int span = bytes == 2 || (bytes == 4 && along_k) ? 16 : bytes == 16 && along_k ? 64 : 32;
+    const int span = bytes <= 2 || (bytes == 4 && along_k) ? 16 : bytes == 16 && along_k ? 64 : 32;
     const int length = (along_k ? tile_k : tile) * bytes;
     const bool is_padded = shifts(p) || (swizzle == 0 && length / span % 2 == 0);
     return {along_k ? tile : tile_k, length + (is_padded ? span : 0), span};
   }
-  Staged a(const Problem& p) const { return staged(p, tile_m, a_is_along_k(p)); }
-  Staged b(const Problem& p) const { return staged(p, tile_n, b_is_along_k(p)); }
+  Staged a(const Problem& p) const { return staged(p, tile_m, wanted_orientation(p).a_along_k); }
+  Staged b(const Problem& p) const { return staged(p, tile_n, wanted_orientation(p).b_along_k); }
   Size pool_bytes(const Problem& p) const { return Size{stages} * (a(p).bytes() + b(p).bytes()); }
 
   // The words that hold sums and fragments. Addresses and counters take about 30 more.
   int data_registers(const Problem& p) const {
-    const int sums = warp_m() * warp_n() / 32 * (is_split(p) ? 2 : 1);
+    const int sums = warp_m() * warp_n() / 32 * (is_split(p) || promotes(p) ? 2 : 1);
     return (sums + depth_blocks * (warp_m() + 2 * warp_n()) / 8) * bytes_of(arithmetic_of(p.type)) / 4;
   }
 
@@ -92,7 +99,7 @@ class MmaVariant final : public VariantOf<Mma> {
  public:
   MmaVariant()
       : VariantOf({.name = "gemm_mma",
-                   .scope = gemm_scope(real_types | narrow_types | TypeSet{Type::c64}),
+                   .scope = gemm_scope(real_types | narrow_types | byte_types | TypeSet{Type::c64}),
                    .revision = 1,
                    .files = with_grid_files({embedded::kernels_common_async_copy, embedded::kernels_gemm_mma_ptx,
                                              embedded::kernels_gemm_mma}),
@@ -135,7 +142,7 @@ class MmaVariant final : public VariantOf<Mma> {
     // ptxas 13.0 leaves out the wait between the last product of one step and the first of the next.
     if (needs_f64(p.type) && t.warp_m() * t.warp_n() == 128)
       return reject("a single chain of f64 products is miscompiled");
-    if (t.tile_k < 2 * t.depth_blocks * (input_bytes(p) == 2 ? 8 : 4)) {
+    if (t.tile_k < 2 * t.depth_blocks * std::max(4, 16 / input_bytes(p))) {
       return reject("a step has fewer than two fragments");
     }
     if (t.threads() > std::min(256, setting.device.max_group_size)) return reject("the work-group is too large");
@@ -193,7 +200,7 @@ class MmaVariant final : public VariantOf<Mma> {
     const Problem& p = setting.problem;
     const Grid grid(t.tiling(setting), setting);
     return grid_costs(grid, grid.items(), setting.device,
-                      t.repacks(p) ? std::optional(orientation_of(p)) : std::nullopt);
+                      t.repacks(p) ? std::optional(wanted_orientation(p)) : std::nullopt);
   }
 
   std::vector<Mma> ranked(Setting setting, size_t most) const {
@@ -218,7 +225,7 @@ class MmaVariant final : public VariantOf<Mma> {
          is_complex(p.type) ? Shapes(complex_shapes) : Shapes(shapes)) {
       Mma t{tile_m, tile_n, 128 / input_bytes(p), warps_m, warps_n, 4};
       t.shifted_lines = std::min({p.m, p.n, p.k}) < 256 && t.warp_m() * t.warp_n() <= 2048 ? 1 : 0;
-      t.staged_c = p.align < max_align || bytes_of(p.type) == 2 ? 1 : 0;
+      t.staged_c = p.align < max_align || bytes_of(output_type(p)) == 2 ? 1 : 0;
       t.cluster_sums = 1;
       if (bytes_of(p.type) == 2 && p.k <= 32) t.tile_k = 32;
       const Size room = std::min<Size>(setting.device.pool_bytes, t.threads() > 128 ? 200 << 10 : 112 << 10);
@@ -260,8 +267,8 @@ class MmaVariant final : public VariantOf<Mma> {
       source.define(side + "_span", staged.span);
       source.define(side + "_bytes", staged.bytes());
     };
-    define_side("a", a_is_along_k(p), t.a(p));
-    define_side("b", b_is_along_k(p), t.b(p));
+    define_side("a", wanted_orientation(p).a_along_k, t.a(p));
+    define_side("b", wanted_orientation(p).b_along_k, t.b(p));
     define_inputs(source, p);
     define_output(source, p, {t.warp_m() / 4, t.warp_n() / 8, 2, share_of(p)}, t.staging(setting));
     source.define("copy_bytes", is_split(p) || t.repacks(p) || t.shifts(p) ? max_align : p.align);
@@ -279,7 +286,7 @@ class MmaVariant final : public VariantOf<Mma> {
                      multiply);
     };
     if (is_split(p)) return with_splitting(p, parts.context, make);
-    if (t.repacks(p)) return with_repacking(p, orientation_of(p), parts.context, make);
+    if (t.repacks(p)) return with_repacking(p, wanted_orientation(p), parts.context, make);
     return make(p, parts.context.workspace_limit);
   }
 };

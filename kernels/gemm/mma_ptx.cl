@@ -63,7 +63,15 @@ FUNCTION void multiply_pairs(Word* sums, Word b, Word a) {
 // Adds the product of 16 columns and 8 rows, DEPTH_BLOCKS deep. A lane's sums are two neighbouring rows in `left`, and
 // the same rows eight columns further in `right`.
 FUNCTION void multiply_blocks(Number* left, Number* right, const Word* left_b, const Word* right_b, const Word* a) {
-#if INPUT_BYTES == 2
+#if defined(TYPE_I8)
+  asm("mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+      : "+r"(left[0]), "+r"(left[1]), "+r"(right[0]), "+r"(right[1])
+      : "r"(left_b[0]), "r"(right_b[0]), "r"(left_b[1]), "r"(right_b[1]), "r"(a[0]), "r"(a[1]));
+#elif INPUT_BYTES == 1
+  asm("mma.sync.aligned.m16n8k32.row.col.f32.e4m3.e4m3.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+      : "+f"(left[0]), "+f"(left[1]), "+f"(right[0]), "+f"(right[1])
+      : "r"(left_b[0]), "r"(right_b[0]), "r"(left_b[1]), "r"(right_b[1]), "r"(a[0]), "r"(a[1]));
+#elif INPUT_BYTES == 2
   asm("mma.sync.aligned.m16n8k16.row.col.f32." INPUT_FORMAT "." INPUT_FORMAT
       ".f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
       : "+f"(left[0]), "+f"(left[1]), "+f"(right[0]), "+f"(right[1])
@@ -88,6 +96,7 @@ FUNCTION Word rounded(Word word) {
   return word;
 }
 
+#if !NARROW_ELEMENTS
 // Writes two neighbours, which will be the first to leave the cache.
 FUNCTION void write_past_cache(GLOBAL Element* to, const Scalar* pair) {
 #if INPUT_BYTES >= 8
@@ -96,6 +105,7 @@ FUNCTION void write_past_cache(GLOBAL Element* to, const Scalar* pair) {
   asm volatile("st.global.cs.v2.f32 [%0], {%1,%2};" ::"l"(to), "f"(pair[0]), "f"(pair[1]) : "memory");
 #endif
 }
+#endif
 
 // Reads two or four blocks. Each lane gives the address of 16 bytes: eight lanes for each block.
 #define READ_BLOCKS(form, words, address, count)                                         \

@@ -17,7 +17,7 @@ FUNCTION int column_offset(int j);
 // The output as seen from a place in a tile. The tile has `rows` and `columns` of the matrix left from there, and the
 // diagonal crosses that column `diagonal` rows further down. The first of them may be its neighbours'.
 typedef struct {
-  GLOBAL Element* c;
+  GLOBAL ElementC* c;
   Size ld;
   GLOBAL Number* part;  // Where the slice's sums go instead, if there are several.
   Size part_ld;
@@ -32,7 +32,7 @@ typedef struct {
 
 #define OUTPUT_AT(tile, down, across) output_at(tile, down, across, m, n, slices, c, c_offset, c_ld, c_stride, scratch)
 
-FUNCTION Output output_at(Tile tile, int down, int across, Size m, Size n, Size slices, MATRIX(c),
+FUNCTION Output output_at(Tile tile, int down, int across, Size m, Size n, Size slices, MATRIX_C(c),
                           GLOBAL Number* scratch) {
   const Size row = (Size)tile.row + down;
   const Size column = (Size)tile.column + across;
@@ -97,7 +97,7 @@ FUNCTION void write_part(Number sums[SUMS_N][SUMS_M], Output to) {
 }
 
 // All reads come before the first write, so that they can be in flight together.
-FUNCTION void write_result(Number sums[SUMS_N][SUMS_M], Output to, Epilogue epilogue) {
+FUNCTION void write_result(Value sums[SUMS_N][SUMS_M], Output to, Epilogue epilogue) {
   Scalar row_factors[SUMS_M];
   Scalar column_factors[SUMS_N];
   UNROLL
@@ -113,13 +113,13 @@ FUNCTION void write_result(Number sums[SUMS_N][SUMS_M], Output to, Epilogue epil
   }
   epilogue.alpha = number(1);  // The sums have it by now.
   if (!is_zero(epilogue.beta)) {
-    const GLOBAL Element* line = to.c;
+    const GLOBAL ElementC* line = to.c;
     UNROLL
     for (int j = 0; j < SUMS_N; line += (column_offset(j + 1) - column_offset(j)) * to.ld, ++j) {
       UNROLL
       for (int i = 0; i < SUMS_M; i += C_WIDTH) {
-        Number old[C_WIDTH] = {0};
-        if (row_offset(i) < to.rows && column_offset(j) < to.columns) read_global(old, line + row_offset(i), C_WIDTH);
+        Value old[C_WIDTH] = {0};
+        if (row_offset(i) < to.rows && column_offset(j) < to.columns) read_c(old, line + row_offset(i), C_WIDTH);
         UNROLL
         for (int e = 0; e < C_WIDTH; ++e)
           sums[j][i + e] = finish_value(epilogue, sums[j][i + e], true, old[e], row_offset(i + e), column_offset(j));
@@ -133,7 +133,7 @@ FUNCTION void write_result(Number sums[SUMS_N][SUMS_M], Output to, Epilogue epil
         sums[j][i] = finish_value(epilogue, sums[j][i], false, number(0), row_offset(i), column_offset(j));
     }
   }
-  GLOBAL Element* line = to.c;
+  GLOBAL ElementC* line = to.c;
   UNROLL
   for (int j = 0; j < SUMS_N; line += (column_offset(j + 1) - column_offset(j)) * to.ld, ++j) {
     const int column = column_offset(j);
@@ -151,12 +151,12 @@ FUNCTION void write_result(Number sums[SUMS_N][SUMS_M], Output to, Epilogue epil
       UNROLL
       for (int e = 0; e < C_WIDTH; ++e) whole &= is_ours(to, row + e, column, row_factors[i + e], column_factors[j]);
       if (whole) {
-        write_global(line + row, &sums[j][i], C_WIDTH);
+        write_c(line + row, &sums[j][i], C_WIDTH);
       } else if (C_WIDTH > 1 && row < to.rows) {
         UNROLL
         for (int e = 0; e < C_WIDTH; ++e) {
           if (is_ours(to, row + e, column, row_factors[i + e], column_factors[j]))
-            line[row + e] = narrow(sums[j][i + e]);
+            line[row + e] = narrow_c(sums[j][i + e]);
         }
       }
     }
@@ -167,6 +167,19 @@ FUNCTION void write_result(Number sums[SUMS_N][SUMS_M], Output to, Epilogue epil
 #define OWN_EPILOGUE(tile) EPILOGUE_AT(tile.matrix, (Size)tile.row + first_row(), (Size)tile.column + first_column())
 #define FINISH(sums, tile) finish(sums, OUTPUT_AT(tile, first_row(), first_column()), slices, OWN_EPILOGUE(tile))
 
+#if CONVERTS_SUMS
+FUNCTION void finish(Number sums[SUMS_N][SUMS_M], Output to, Size slices, Epilogue epilogue) {
+  Value values[SUMS_N][SUMS_M];
+  UNROLL
+  for (int s = 0; s < SUMS_N * SUMS_M; ++s)
+    values[s / SUMS_M][s % SUMS_M] = epilogue.alpha * sums[s / SUMS_M][s % SUMS_M];
+  if (slices > 1) {
+    write_part(sums, to);
+  } else {
+    write_result(values, to, epilogue);
+  }
+}
+#else
 FUNCTION void finish(Number sums[SUMS_N][SUMS_M], Output to, Size slices, Epilogue epilogue) {
   // Parts are multiplied too, by 1. Sums that went straight into a vector store would be tied to its registers, and
   // meet their operands in the same register banks all through the main loop.
@@ -179,3 +192,4 @@ FUNCTION void finish(Number sums[SUMS_N][SUMS_M], Output to, Size slices, Epilog
     write_result(sums, to, epilogue);
   }
 }
+#endif

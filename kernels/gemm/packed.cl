@@ -90,10 +90,10 @@ FUNCTION void accumulate(Lanes sums[COLUMNS][VECTORS], const GLOBAL Lanes* a, co
 }
 
 // One ROWS x COLUMNS tile over one block of k. The matrix has `rows` and `columns` left from the tile's corner `c`, and
-// its diagonal crosses the tile's first column at row `diagonal`. 16-bit elements cannot hold the sums between blocks,
+// its diagonal crosses the tile's first column at row `diagonal`. Narrow elements cannot hold the sums between blocks,
 // so those wait in `kept` until the last block.
 FUNCTION void multiply_tile(const GLOBAL Lanes* a, const GLOBAL Scalar* b, Size depth, Epilogue epilogue,
-                            GLOBAL Element* c, Size ld, Size rows, Size columns, int uplo, Size diagonal,
+                            GLOBAL ElementC* c, Size ld, Size rows, Size columns, int uplo, Size diagonal,
                             GLOBAL Lanes* kept, bool is_first, bool is_last) {
   const bool whole = rows >= ROWS && columns >= COLUMNS && is_written(uplo, 0, diagonal + COLUMNS - 1) &&
                      is_written(uplo, ROWS - 1, diagonal);
@@ -160,9 +160,9 @@ FUNCTION void multiply_tile(const GLOBAL Lanes* a, const GLOBAL Scalar* b, Size 
 // A task is a block of C, `block_m` by `block_n` panels. Work-groups claim tasks from a counter, because drivers hand
 // out groups in large runs, and a triangle's tasks differ in size. Which one runs a task does not change its result.
 SERIAL_KERNEL
-gemm_packed(Size first_group, Size m, Size n, Size k, Size batch, Size block_m, Size block_n, Size block_k,
-            Scalar alpha, GLOBAL Scalar* workspace, Size a_packed, Size b_packed, Size kept, Scalar beta, MATRIX(c),
-            int uplo, Size diagonal, int is_first_slab, int is_last_slab EPILOGUE_PARAMETERS) {
+gemm_packed(Size first_group, Size m, Size n, Size k, Size batch, Size block_m, Size block_n, Size block_k, Real alpha,
+            GLOBAL Scalar* workspace, Size a_packed, Size b_packed, Size kept, Real beta, MATRIX_C(c), int uplo,
+            Size diagonal, int is_first_slab, int is_last_slab EPILOGUE_PARAMETERS) {
   const Slab a = {m, CEIL_DIV(m, ROWS), k, block_k};
   const Slab b = {n, CEIL_DIV(n, COLUMNS), k, block_k};
   const Size blocks_m = CEIL_DIV(a.panels, block_m);

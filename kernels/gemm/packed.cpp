@@ -133,8 +133,8 @@ class PackedPlan final : public Plan {
       larger = ceil_div(larger, 2);
     }
     multiply_(queue, std::min(tasks(), 4 * units_), slab.m, slab.n, slab.k, slab.batch, block_m, block_n, block_k,
-              scalar_argument(p.type, x.alpha), x.workspace, line_elements, b_packed, slab_.packed_end(packed_),
-              scalar_argument(p.type, x.beta), x.c, static_cast<int>(p.uplo), diagonal, int{first_k == 0},
+              factor_argument(p, x.alpha), x.workspace, line_elements, b_packed, slab_.packed_end(packed_),
+              factor_argument(p, x.beta), x.c, static_cast<int>(p.uplo), diagonal, int{first_k == 0},
               int{first_k + slab.k == p.k}, epilogue_arguments(p, x));
   }
 

@@ -1,8 +1,8 @@
 // GEMM with one work-item for each element of C. It needs nothing of a device, and with k = 0 it only scales C.
 
 KERNEL(GROUP_SIZE)
-gemm_plain(Size first_group, Size m, Size n, Size k, Size batch, Number alpha, MATRIX(a), int a_along_k,
-           int conjugates_a, MATRIX(b), int b_along_k, int conjugates_b, Number beta, MATRIX(c),
+gemm_plain(Size first_group, Size m, Size n, Size k, Size batch, Value alpha, MATRIX(a), int a_along_k,
+           int conjugates_a, MATRIX(b), int b_along_k, int conjugates_b, Value beta, MATRIX_C(c),
            int uplo EPILOGUE_PARAMETERS) {
   const Size index = (first_group + group_index()) * GROUP_SIZE + thread_index();
   const Size row = index % m;

@@ -43,8 +43,8 @@ class PlainVariant final : public VariantOf<Plain> {
     const Launcher multiply = parts.launcher("gemm_plain", parts.params.group_size);
     return plan_of([multiply, p = parts.setting.problem](Queue& queue, const Operands& x) {
       multiply(queue, ceil_div(p.m * p.n * p.batch, multiply.group_size()), p.m, p.n, p.k, p.batch,
-               scalar_argument(p.type, x.alpha), x.a, int{a_is_along_k(p)}, int{p.transa == Trans::conjugate}, x.b,
-               int{b_is_along_k(p)}, int{p.transb == Trans::conjugate}, scalar_argument(p.type, x.beta), x.c,
+               factor_argument(p, x.alpha), x.a, int{a_is_along_k(p)}, int{p.transa == Trans::conjugate}, x.b,
+               int{b_is_along_k(p)}, int{p.transb == Trans::conjugate}, factor_argument(p, x.beta), x.c,
                static_cast<int>(p.uplo), epilogue_arguments(p, x));
     });
   }

@@ -16,6 +16,7 @@ using MakePlan = std::function<std::unique_ptr<Plan>(const Problem&, Size)>;
 struct Orientation {
   bool a_along_k;
   bool b_along_k;
+  bool operator==(const Orientation&) const = default;
 };
 
 inline Orientation orientation_of(const Problem& problem) { return {a_is_along_k(problem), b_is_along_k(problem)}; }

@@ -2,8 +2,8 @@
 
 // A work-item takes RUN neighbouring rows. Where C is small, `ways` work-items share the slices of a run.
 KERNEL(GROUP_SIZE)
-gemm_add_slices(Size first_group, Size m, Size n, Size batch, Size slices, unsigned ways, Number alpha,
-                const GLOBAL Number* parts, Number beta, MATRIX(c), int uplo EPILOGUE_PARAMETERS) {
+gemm_add_slices(Size first_group, Size m, Size n, Size batch, Size slices, unsigned ways, Value alpha,
+                const GLOBAL Number* parts, Value beta, MATRIX_C(c), int uplo EPILOGUE_PARAMETERS) {
   LOCAL_ARRAY Number shared[GROUP_SIZE * RUN];
   const unsigned runs = GROUP_SIZE / ways;
   const unsigned way = thread_index() / runs;

@@ -16,6 +16,12 @@ FUNCTION void staging_barrier();
 #if SUMS_IN_CLUSTER
 #define cluster_barrier() asm volatile("barrier.cluster.arrive;\nbarrier.cluster.wait;" ::: "memory")
 
+#if defined(TYPE_I8)
+#define WORD "r"
+#else
+#define WORD "f"
+#endif
+
 // To the same place in the local memory of the cluster's work-group `rank`.
 FUNCTION void write_remote(Scalar* to, unsigned rank, const Scalar* from) {
   unsigned at;
@@ -25,13 +31,13 @@ FUNCTION void write_remote(Scalar* to, unsigned rank, const Scalar* from) {
 #elif defined(TYPE_F64)
   asm volatile("st.shared::cluster.f64 [%0], %1;" ::"r"(at), "d"(from[0]) : "memory");
 #elif ROW_RUN == 4
-  asm volatile("st.shared::cluster.v4.f32 [%0], {%1,%2,%3,%4};" ::"r"(at), "f"(from[0]), "f"(from[1]), "f"(from[2]),
-               "f"(from[3])
+  asm volatile("st.shared::cluster.v4.b32 [%0], {%1,%2,%3,%4};" ::"r"(at), WORD(from[0]), WORD(from[1]), WORD(from[2]),
+               WORD(from[3])
                : "memory");
 #elif ROW_RUN == 2
-  asm volatile("st.shared::cluster.v2.f32 [%0], {%1,%2};" ::"r"(at), "f"(from[0]), "f"(from[1]) : "memory");
+  asm volatile("st.shared::cluster.v2.b32 [%0], {%1,%2};" ::"r"(at), WORD(from[0]), WORD(from[1]) : "memory");
 #else
-  asm volatile("st.shared::cluster.f32 [%0], %1;" ::"r"(at), "f"(from[0]) : "memory");
+  asm volatile("st.shared::cluster.b32 [%0], %1;" ::"r"(at), WORD(from[0]) : "memory");
 #endif
 }
 #else
@@ -76,7 +82,7 @@ FUNCTION void write_share(Pass pass, Output to, Epilogue epilogue) {
   const bool adds_old = pass.ranks > 1 && epilogue.beta != 0;
   int column = LARGER(first, to.shared_columns) + thread_index() / COLUMN_LANES;
   const LOCAL Scalar* from = pass.buffer + (column - first) * STAGED_PITCH + top;
-  GLOBAL Element* line = to.c + column * to.ld + top;
+  GLOBAL ElementC* line = to.c + column * to.ld + top;
   _Pragma("unroll 4") for (; column < end; column += COLUMNS_AT_ONCE, from += COLUMNS_AT_ONCE * STAGED_PITCH,
                                            line += COLUMNS_AT_ONCE * to.ld) {
     UNROLL
@@ -85,15 +91,15 @@ FUNCTION void write_share(Pass pass, Output to, Epilogue epilogue) {
       const bool is_needed = row >= to.shared_rows && row < to.rows && is_written(UPLO, row, column + to.diagonal);
       Scalar sums[STORE_RUN];
       Scalar other[STORE_RUN];
-      Scalar old[STORE_RUN] = {0};
+      Value values[STORE_RUN] = {0};
       read_local(sums, from + down, STORE_RUN);
       if (pass.ranks > 1) read_local(other, from + pass.share * STAGED_PITCH + down, STORE_RUN);
-      if (adds_old && is_needed) read_global(old, line + down, STORE_RUN);
+      if (adds_old && is_needed) read_c(values, line + down, STORE_RUN);
       UNROLL
       for (int e = 0; e < STORE_RUN; ++e)
-        sums[e] =
-            finish_value(epilogue, pass.ranks > 1 ? sums[e] + other[e] : sums[e], adds_old, old[e], row + e, column);
-      if (is_needed) write_global(line + down, sums, STORE_RUN);
+        values[e] =
+            finish_value(epilogue, pass.ranks > 1 ? sums[e] + other[e] : sums[e], adds_old, values[e], row + e, column);
+      if (is_needed) write_c(line + down, values, STORE_RUN);
     }
   }
 }
@@ -104,9 +110,9 @@ FUNCTION void finish_staged(Scalar sums[SUMS_N][SUMS_M], Output to, Epilogue epi
                             int ranks, int rank, int is_clustered) {
   // As in `finish`, the multiplication keeps the sums apart from the stores' registers. Slices are multiplied by 1.
   UNROLL
-  for (int s = 0; s < SUMS_N * SUMS_M; ++s)
-    sums[s / SUMS_M][s % SUMS_M] *= ranks > 1 ? (Scalar)is_clustered : epilogue.alpha;
-  if (ranks == 1) epilogue.alpha = 1;
+  for (int s = 0; !CONVERTS_SUMS && s < SUMS_N * SUMS_M; ++s)
+    sums[s / SUMS_M][s % SUMS_M] *= ranks > 1 ? (Scalar)is_clustered : (Scalar)epilogue.alpha;
+  if (!CONVERTS_SUMS && ranks == 1) epilogue.alpha = 1;
   const int passes = CEIL_DIV(TILE_N / ranks, room / ranks);
   Pass pass = {buffer, ranks, rank, CEIL_DIV(TILE_N / ranks, passes), 0};
   NO_UNROLL

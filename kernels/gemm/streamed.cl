@@ -17,9 +17,11 @@ FUNCTION Output output_from(Output c, Size row, Size column) {
 }
 
 FUNCTION Epilogue epilogue_from(Epilogue epilogue, Size row, Size column) {
-#if defined(BIAS)
-  epilogue.place += BIAS == BY_ROW ? row : column;
-  epilogue.last = LONG_MAX;  // No store lies outside C, and without a bound their loops are vectorised.
+#if defined(HAS_VECTORS)
+  epilogue.row += row;
+  epilogue.column += column;
+  // No store lies outside C, and without a bound their loops are vectorised.
+  epilogue.last_row = epilogue.last_column = LONG_MAX;
 #endif
   return epilogue;
 }
@@ -90,6 +92,9 @@ FUNCTION void multiply_vectors(int vectors, View a, View b, Size depth, int colu
 FUNCTION void multiply_tile(View a, View b, Size depth, int rows, int columns, Output c, Epilogue epilogue) {
   bool by_vectors =
       c.row_step == 1 && is_written(c.uplo, 0, c.diagonal + columns - 1) && is_written(c.uplo, rows - 1, c.diagonal);
+#if defined(SCALES)
+  by_vectors = by_vectors && !epilogue.is_scaled;
+#endif
 #if defined(HAS_EPILOGUE)
   by_vectors = by_vectors && !epilogue.ends_sum;
 #endif
@@ -243,6 +248,9 @@ gemm_streamed(Size first_group, Size m, Size n, Size k, Size batch, Size parts_m
             if (slices > 1) {
               epilogue.alpha = 1;
               epilogue.beta = 0;
+#if defined(SCALES)
+              epilogue.is_scaled = false;
+#endif
             }
             if (p > steps.first) epilogue.beta = 1;
             epilogue.ends_sum = slices == 1 && p + depth == k;

@@ -95,7 +95,7 @@ Extent parts_for(const Streamed& t, const Problem& p, Size cores, Size room_for_
 // A few rows leave most lanes empty, so the transposed product is computed, and stored element by element.
 bool turns_c(const Streamed& t, const Problem& p) {
   return 4 * p.m <= t.lanes && p.n >= 4 * Size{t.lanes} && p.k >= 32 && p.uplo == Uplo::full && !is_deep(p) &&
-         p == without_epilogue(p);
+         !has_epilogue(p);
 }
 
 Problem transposed(Problem p) {

@@ -15,8 +15,12 @@ constexpr int line_bytes = 128;
 // Each resident work-group takes this much local memory besides its own.
 constexpr Size reserved_bytes = 1024;
 
-// Only A can reach the units through registers, so tf32 needs its B along k.
-Orientation wanted_orientation(const Problem& p) { return {a_is_along_k(p), b_is_along_k(p) || input_bytes(p) == 4}; }
+// The units turn only 16-bit inputs. In tf32, A can reach them through registers.
+Orientation wanted_orientation(const Problem& p) {
+  return {a_is_along_k(p) || input_bytes(p) == 1, b_is_along_k(p) || input_bytes(p) != 2};
+}
+
+bool can_map_c(const Problem& p) { return bytes_of(output_type(p)) == 2 && p.uplo == Uplo::full; }
 
 int depth_of_step(const Problem& p) { return line_bytes / input_bytes(p); }
 
@@ -45,7 +49,8 @@ struct Wgmma {
   // With the words for addresses and counters.
   int registers(const Problem& p) const {
     const int held_a = input_bytes(p) == 4 && !a_is_along_k(p) ? 16 : 0;
-    return blocks() * (tile_n / 2 * (is_split(p) ? 2 : 1) + held_a + defers_stores * tile_n / 4) + 36;
+    const int step_sums = promotes(p) ? tile_n / 2 : 0;
+    return blocks() * (tile_n / 2 * (is_split(p) ? 2 : 1) + held_a + defers_stores * tile_n / 4) + step_sums + 36;
   }
 
   // A producer that is a whole warp group can hand its registers to two consumers.
@@ -80,8 +85,6 @@ struct Wgmma {
   }
 };
 
-bool can_map_c(const Problem& p) { return bytes_of(p.type) == 2 && p.uplo == Uplo::full; }
-
 TensorMap map_of(const ProgrammableDevice& device, const Matrix& matrix, Size rows, Size columns, Size batch,
                  int element_bytes, int box_rows, int box_columns) {
   using Values = TensorLayout::Values;
@@ -90,7 +93,9 @@ TensorMap map_of(const ProgrammableDevice& device, const Matrix& matrix, Size ro
     return count > 1 ? elements * element_bytes : round_up(rows * element_bytes, max_align);
   };
   const Size matrices = matrix.stride == 0 ? 1 : batch;
-  return device.map_tensor({.values = element_bytes == 2 ? Values::bits16 : Values::rounded_to_tf32,
+  return device.map_tensor({.values = element_bytes == 1   ? Values::bits8
+                                      : element_bytes == 2 ? Values::bits16
+                                                           : Values::rounded_to_tf32,
                             .memory = matrix.memory,
                             .offset = matrix.offset * element_bytes,
                             .sizes = {rows, columns, matrices},
@@ -185,7 +190,7 @@ class WgmmaVariant final : public VariantOf<Wgmma> {
     if (t.tile_m % (64 * t.consumers) != 0) return reject("the warp groups do not cover the tile evenly");
     if (t.cluster() > 2) return reject("a larger cluster leaves compute units idle");
     if (t.tile_n % 16 != 0 && (t.cluster_m > 1 || t.store_buffers > 0)) return reject("the tile is too narrow to cut");
-    if (t.store_buffers > 0 && bytes_of(p.type) != 2) return reject("only a 16-bit C is staged");
+    if (t.store_buffers > 0 && bytes_of(p.type) > 2) return reject("only the C of narrow inputs is staged");
     if (t.defers_stores != 0 && t.store_buffers == 0) return reject("only TMA's stores can wait");
     if (t.registers(p) > t.register_limit(p)) return reject("the sums exceed the registers");
     if (!t.fits(setting)) return reject("the stages exceed local memory");
@@ -296,10 +301,13 @@ class WgmmaVariant final : public VariantOf<Wgmma> {
     source.define("moves_registers", t.moves_registers(p) ? 1 : 0);
     source.define("store_columns", t.store_columns());
     source.define("narrow_index", 1);
+    const bool maps_c = t.store_buffers > 0 && can_map_c(p);
+    source.define("maps_c", maps_c ? 1 : 0);
+    if (maps_c) source.defines += fmt::format("#define MAPPED_FORMAT \"{}\"\n", name_of(output_type(p)));
     define_inputs(source, p);
     const int row_run = input_bytes(p) == 4 && !lies.a_along_k ? 2 : 1;
     define_output(source, p, {2 * t.blocks(), t.tile_n / 4, row_run, share_of(p)}, t.staging(p));
-    define_warp_group_operands(source, t.tile_n);
+    define_warp_group_operands(source, p.type, t.tile_n);
   }
 
   std::unique_ptr<Plan> plan(const Parts& parts) const override {

@@ -109,7 +109,7 @@ FUNCTION void release(unsigned emptied) {
 }
 
 // Starts the four products of the ring's current step. `own` is the consumer's index, as a value of the whole warp.
-FUNCTION void start_step(float sums[SUMS_N][SUMS_M], const Ring& ring, unsigned own, bool adds) {
+FUNCTION void start_step(Scalar sums[SUMS_N][SUMS_M], const Ring& ring, unsigned own, bool adds) {
   await_phase(ring.filled(), ring.parity);
 #if A_IN_REGISTERS
   unsigned a[BLOCKS][4][4];
@@ -159,8 +159,8 @@ struct Stores {
   unsigned pairs[BOXES][STORE_COLUMNS / 4];
 };
 
-#if STORE_BUFFERS > 0
-FUNCTION void finish_box(Stores& stores, int box, float sums[SUMS_N][SUMS_M], Epilogue epilogue) {
+#if MAPS_C
+FUNCTION void finish_box(Stores& stores, int box, Scalar sums[SUMS_N][SUMS_M], Epilogue epilogue) {
   UNROLL
   for (int pair = 0; pair < STORE_COLUMNS / 4; ++pair) {
     const int j = box % (BOXES / BLOCKS) * STORE_COLUMNS / 4 + pair / 2 * 2;
@@ -194,7 +194,7 @@ FUNCTION void start_store(Stores& stores, int box) {
 }
 
 // With DEFERS_STORES, the tile waits in registers, and each step of the next one stores a box beside its products.
-FUNCTION void store_tile(Stores& stores, float sums[SUMS_N][SUMS_M], Epilogue epilogue, Tile tile) {
+FUNCTION void store_tile(Stores& stores, Scalar sums[SUMS_N][SUMS_M], Epilogue epilogue, Tile tile) {
   stores.row = tile.row + stores.own * BLOCKS * 64;
   stores.column = tile.column;
   stores.matrix = tile.matrix;
@@ -209,16 +209,47 @@ FUNCTION void store_tile(Stores& stores, float sums[SUMS_N][SUMS_M], Epilogue ep
 
 // Stores the boxes that wait, but for the last `kept`.
 FUNCTION void store_deferred(Stores& stores, int kept) {
-#if DEFERS_STORES
+#if MAPS_C && DEFERS_STORES
   NO_UNROLL
   while (stores.left > kept) start_store(stores, BOXES - stores.left--);
 #endif
 }
 
+#if PROMOTES
+// Each block of 64 rows takes its turn in one set of sums, while the other consumer keeps the units busy.
+FUNCTION void consume(Scalar totals[SUMS_N][SUMS_M], Ring& ring, unsigned own, unsigned depth, Stores& stores) {
+  Scalar sums[SUMS_N][SUMS_M];
+  clear(totals);
+#if __CUDACC_VER_MAJOR__ < 13
+  clear(sums);
+#endif
+  NO_UNROLL
+  for (unsigned p = 0; p < depth; p += TILE_K, ring.advance()) {
+    await_phase(ring.filled(), ring.parity);
+    const unsigned long long a = describe(ring.a() + own * BLOCKS * 8192, true);
+    const unsigned long long b = describe(ring.b(), true);
+    UNROLL
+    for (int block = 0; block < BLOCKS; ++block) {
+      pin(sums, 2);
+      open_products();
+      UNROLL
+      for (int part = 0; part < 4; ++part)
+        start_product(sums, 0, a + (block * 8192 + part * 32) / 16, b + part * 32 / 16, part > 0);
+      close_products();
+      await_products(0);
+      pin(sums, 2);
+      if (block == BLOCKS - 1) release(ring.emptied());
+      UNROLL
+      for (int s = 0; s < 2 * SUMS_N; ++s) totals[s / 2][2 * block + s % 2] += sums[s / 2][s % 2];
+    }
+    store_deferred(stores, p + TILE_K >= depth ? 0 : LARGER(0, stores.left - 1));
+  }
+}
+#else
 // Where a step needs the registers of the one before, it waits for that, and the other consumer keeps the units busy.
-FUNCTION void consume(float totals[SUMS_N][SUMS_M], Ring& ring, unsigned own, unsigned depth, Stores& stores) {
+FUNCTION void consume(Scalar totals[SUMS_N][SUMS_M], Ring& ring, unsigned own, unsigned depth, Stores& stores) {
   constexpr bool overlaps = !A_IN_REGISTERS && SHARE == ALL_LINES;
-  float sums[SUMS_N][SUMS_M];
+  Scalar sums[SUMS_N][SUMS_M];
   if (SHARE == SPLIT_LINES) clear(totals);
     // The first product overwrites its sums. Yet unless they have values, NVRTC 12 has each product wait for the last.
 #if __CUDACC_VER_MAJOR__ < 13
@@ -242,6 +273,19 @@ FUNCTION void consume(float totals[SUMS_N][SUMS_M], Ring& ring, unsigned own, un
     release(previous);
   }
   pin(totals);
+}
+#endif
+
+// The epilogue's vectors would be a long wait, with the tensor cores idle. `corner` is that of the tile.
+FUNCTION void prefetch_vectors(Epilogue corner) {
+  const int line = thread_index() % 32 * 8;
+#if defined(BIAS)
+  prefetch_to_l1(BIAS_AT(corner, SMALLER(line, TILE_M - 1), SMALLER(line, TILE_N - 1)));
+#endif
+#if defined(SCALES)
+  prefetch_to_l1(SCALE_A_AT(corner, SMALLER(line, TILE_M - 1)));
+  prefetch_to_l1(SCALE_B_AT(corner, SMALLER(line, TILE_N - 1)));
+#endif
 }
 
 // A work-group's own tile within its cluster's. It may lie outside the matrix.
@@ -307,14 +351,15 @@ CLUSTERED gemm_wgmma(GRID_PARAMETERS, MAP(a_map), MAP(a_edge_map), int a_edge, M
     for (Index item = blockIdx.x / CLUSTER; item < items; item += clusters) {
       const Tile tile = OWN_TILE(item);
       if (!tile.needed) continue;
-      float sums[SUMS_N][SUMS_M];
+      Scalar sums[SUMS_N][SUMS_M];
+      prefetch_vectors(EPILOGUE_AT(tile.matrix, tile.row, tile.column));
       consume(sums, ring, own, tile.depth, stores);
       if (item + clusters >= items) let_later_work_start();
 #if SUMS_IN_CLUSTER
       // Such a work-group has one item, so its ring is free.
       if (is_clustered) return FINISH_STAGED(sums, tile, pool, STAGES * STAGE_BYTES, 2);
 #endif
-#if STORE_BUFFERS > 0
+#if MAPS_C
       if (c_is_mapped) {
         store_tile(stores, sums, OWN_EPILOGUE(tile), tile);
         continue;

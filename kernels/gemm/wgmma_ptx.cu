@@ -8,6 +8,8 @@ TensorMap;
 
 FUNCTION void prefetch_map(const TensorMap* map) { asm volatile("prefetch.tensormap [%0];" ::"l"(map) : "memory"); }
 
+#define prefetch_to_l1(address) asm volatile("prefetch.global.L1 [%0];" ::"l"(address))
+
 FUNCTION void init_barrier(unsigned barrier, unsigned arrivals) {
   asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(barrier), "r"(arrivals) : "memory");
 }
@@ -85,10 +87,10 @@ FUNCTION void store_box(const TensorMap* map, unsigned from, unsigned row, unsig
 #define give_up_registers(count) asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(count))
 #define take_registers(count) asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(count))
 
-#if INPUT_BYTES == 2
+#if defined(MAPPED_FORMAT)
 FUNCTION unsigned narrow_pair(float first, float second) {
   unsigned pair;
-  asm("cvt.rn." INPUT_FORMAT "x2.f32 %0, %2, %1;" : "=r"(pair) : "f"(first), "f"(second));
+  asm("cvt.rn." MAPPED_FORMAT "x2.f32 %0, %2, %1;" : "=r"(pair) : "f"(first), "f"(second));
   return pair;
 }
 
@@ -104,12 +106,12 @@ FUNCTION void write_blocks(unsigned address, const unsigned* pairs) {
 #define close_products() asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory")
 #define await_products(but_latest) asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(but_latest) : "memory")
 
-// Keeps the compiler from moving a use of the sums across the wait for their products.
-FUNCTION void pin(float sums[SUMS_N][SUMS_M]) {
+// Keeps the compiler from moving a use of the sums' first rows across the wait for their products.
+FUNCTION void pin(Scalar sums[SUMS_N][SUMS_M], int rows = SUMS_M) {
   UNROLL
   for (int j = 0; j < SUMS_N; ++j) {
     UNROLL
-    for (int i = 0; i < SUMS_M; ++i) asm volatile("" : "+f"(sums[j][i])::"memory");
+    for (int i = 0; i < rows; ++i) asm volatile("" : SUM(sums[j][i])::"memory");
   }
 }
 
@@ -121,27 +123,31 @@ FUNCTION unsigned long long describe(unsigned address, bool along_k) {
 }
 
 // The host lists the operands, as their number follows the tile: SUM_OPERANDS, their names in SUM_NAMES, and the names
-// of those that come after them in NEXT_0 to NEXT_5.
+// of those that come after them in NEXT_0 to NEXT_5. SUM is the constraint of one.
 #define TEXT_EXPANDED(value) #value
 #define TEXT(value) TEXT_EXPANDED(value)
-#define PRODUCT(depth, a, rest)                                                                                 \
-  "{\n.reg .pred adds;\nsetp.ne.b32 adds, " NEXT_0 ", 0;\nwgmma.mma_async.sync.aligned.m64n" TEXT(TILE_N) depth \
-      ".f32." INPUT_FORMAT "." INPUT_FORMAT " {" SUM_NAMES "}, " a ", " NEXT_1 ", adds, 1, 1" rest ";\n}"
+#define PRODUCT(form, a, rest)                                                                                 \
+  "{\n.reg .pred adds;\nsetp.ne.b32 adds, " NEXT_0 ", 0;\nwgmma.mma_async.sync.aligned.m64n" TEXT(TILE_N) form \
+      "." INPUT_FORMAT "." INPUT_FORMAT " {" SUM_NAMES "}, " a ", " NEXT_1 ", adds" rest ";\n}"
 
 // Starts the product of 64 rows, 32 bytes of k and all the tile's columns, into rows i and i + 1 of the sums.
-FUNCTION void start_product(float sums[SUMS_N][SUMS_M], int i, unsigned long long a, unsigned long long b, int adds) {
-#if INPUT_BYTES == 2
-  asm volatile(PRODUCT("k16", NEXT_2, ", " NEXT_3 ", " NEXT_4)
+FUNCTION void start_product(Scalar sums[SUMS_N][SUMS_M], int i, unsigned long long a, unsigned long long b, int adds) {
+#if defined(TYPE_I8)
+  asm volatile(PRODUCT("k32.s32", NEXT_2, "") : SUM_OPERANDS(sums, i) : "r"(adds), "l"(b), "l"(a));
+#elif INPUT_BYTES == 1
+  asm volatile(PRODUCT("k32.f32", NEXT_2, ", 1, 1") : SUM_OPERANDS(sums, i) : "r"(adds), "l"(b), "l"(a));
+#elif INPUT_BYTES == 2
+  asm volatile(PRODUCT("k16.f32", NEXT_2, ", 1, 1, " NEXT_3 ", " NEXT_4)
                : SUM_OPERANDS(sums, i)
                : "r"(adds), "l"(b), "l"(a), "n"(1 - A_ALONG_K), "n"(1 - B_ALONG_K));
 #else
-  asm volatile(PRODUCT("k8", NEXT_2, "") : SUM_OPERANDS(sums, i) : "r"(adds), "l"(b), "l"(a));
+  asm volatile(PRODUCT("k8.f32", NEXT_2, ", 1, 1") : SUM_OPERANDS(sums, i) : "r"(adds), "l"(b), "l"(a));
 #endif
 }
 
 #if INPUT_BYTES == 4
 FUNCTION void start_product(float sums[SUMS_N][SUMS_M], int i, const unsigned* a, unsigned long long b, int adds) {
-  asm volatile(PRODUCT("k8", "{" NEXT_2 "," NEXT_3 "," NEXT_4 "," NEXT_5 "}", "")
+  asm volatile(PRODUCT("k8.f32", "{" NEXT_2 "," NEXT_3 "," NEXT_4 "," NEXT_5 "}", ", 1, 1")
                : SUM_OPERANDS(sums, i)
                : "r"(adds), "l"(b), "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]));
 }

@@ -71,7 +71,7 @@ class TypedRoutine {
 };
 
 // The calls that the libraries have.
-inline Scope library_gemm() { return {ops::gemm, ops::gemm.types, {"transa", "transb"}}; }
+inline Scope library_gemm() { return {ops::gemm, blas_types | narrow_types, {"transa", "transb"}}; }
 inline Scope library_potrf() { return {ops::potrf, blas_types, {"uplo"}}; }
 inline bool is_library_rank_update(const Problem& p) {
   return (p.op == ops::syrk || p.op == ops::herk) && Scope(p.op, p.op->types, {"transa", "uplo"}).admits(p);

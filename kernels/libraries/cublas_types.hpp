@@ -20,12 +20,14 @@ inline cublasDiagType_t cublas_diagonal(Diagonal diagonal) {
 }
 
 inline cudaDataType cublas_type(Type type) {
-  return std::array{CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F, CUDA_R_16F, CUDA_R_16BF}.at(
-      static_cast<size_t>(type));
+  return std::array{CUDA_R_32F,  CUDA_R_64F,     CUDA_C_32F, CUDA_C_64F, CUDA_R_16F,
+                    CUDA_R_16BF, CUDA_R_8F_E4M3, CUDA_R_8I,  CUDA_R_32I}
+      .at(static_cast<size_t>(type));
 }
 
 inline cublasComputeType_t cublas_arithmetic(const Problem& p) {
   if (needs_f64(p.type)) return CUBLAS_COMPUTE_64F;
+  if (is_integer(p.type)) return CUBLAS_COMPUTE_32I;
   return p.math == Math::tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
 }
 

@@ -76,22 +76,49 @@ Placements typical_placements(const Problem& p, std::uint32_t align) {
 
 using Suggestion = cublasLtMatmulHeuristicResult_t;
 
+// As a peer it takes more than as a candidate, which must also treat NaN and rounding as our own kernels do.
+bool has_call(const Problem& p) {
+  const Scope scope(ops::gemm, ops::gemm.types, {"transa", "transb", "bias", "activation", "scales", "out_type"});
+  const bool has_scales = scales_of(p) == Scales::none || (p.type == Type::e4m3 && p.batch == 1);
+  // Scales for rows and columns came with release 12.9.
+  return scope.admits(p) && fits_int(p) && p.op->flops(p) > 0 && bias_of(p) != Bias::column &&
+         activation_of(p) != Activation::silu && has_scales &&
+         (CUBLAS_VERSION >= 120900 || scales_of(p) != Scales::vector);
+}
+
+cublasLtEpilogue_t epilogue_of(const Problem& p) {
+  constexpr std::array alone{CUBLASLT_EPILOGUE_DEFAULT, CUBLASLT_EPILOGUE_RELU, CUBLASLT_EPILOGUE_GELU};
+  constexpr std::array biased{CUBLASLT_EPILOGUE_BIAS, CUBLASLT_EPILOGUE_RELU_BIAS, CUBLASLT_EPILOGUE_GELU_BIAS};
+  return (bias_of(p) == Bias::none ? alone : biased).at(static_cast<size_t>(activation_of(p)));
+}
+
 // A problem in cuBLASLt's descriptors. They are made once, and only changed afterwards.
 class Matmul {
  public:
   Matmul(cublasLtHandle_t handle, const Problem& p, const Placements& placements, bool keeps_numerics)
       : handle_(handle),
+        problem_(p),
         operation_(make(api().cublasLtMatmulDescCreate, api().cublasLtMatmulDescDestroy, cublas_arithmetic(p),
-                        cublas_type(arithmetic_of(p.type)))),
+                        cublas_type(arithmetic_of(output_type(p))))),
         preference_(make(api().cublasLtMatmulPreferenceCreate, api().cublasLtMatmulPreferenceDestroy)) {
-    set<std::int32_t>(api().cublasLtMatmulDescSetAttribute, operation_, CUBLASLT_MATMUL_DESC_TRANSA,
-                      cublas_operation(p.transa));
-    set<std::int32_t>(api().cublasLtMatmulDescSetAttribute, operation_, CUBLASLT_MATMUL_DESC_TRANSB,
-                      cublas_operation(p.transb));
+    ask<std::int32_t>(CUBLASLT_MATMUL_DESC_TRANSA, cublas_operation(p.transa));
+    ask<std::int32_t>(CUBLASLT_MATMUL_DESC_TRANSB, cublas_operation(p.transb));
+    ask<std::uint32_t>(CUBLASLT_MATMUL_DESC_EPILOGUE, epilogue_of(p));
+    if (bias_of(p) != Bias::none) ask<std::int32_t>(CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE, cublas_type(output_type(p)));
+#if CUBLAS_VERSION >= 120900
+    if (scales_of(p) == Scales::vector) {
+      ask<std::int32_t>(CUBLASLT_MATMUL_DESC_A_SCALE_MODE, CUBLASLT_MATMUL_MATRIX_SCALE_OUTER_VEC_32F);
+      ask<std::int32_t>(CUBLASLT_MATMUL_DESC_B_SCALE_MODE, CUBLASLT_MATMUL_MATRIX_SCALE_OUTER_VEC_32F);
+    }
+#endif
+    // The heuristic looks at the vectors' addresses, and reads nothing there.
+    Operands aligned;
+    for (Matrix& vector : aligned.own) vector.memory = std::bit_cast<Memory>(std::uintptr_t{allocation_align});
+    point_at_vectors(aligned);
     const BySlot<Layout> shapes = layouts_for(p);
     for (size_t i = 0; i < placements.size(); ++i) {
-      layouts_.push_back(make(api().cublasLtMatrixLayoutCreate, api().cublasLtMatrixLayoutDestroy, cublas_type(p.type),
-                              shapes[i].rows, shapes[i].columns, placements[i].ld));
+      layouts_.push_back(make(api().cublasLtMatrixLayoutCreate, api().cublasLtMatrixLayoutDestroy,
+                              cublas_type(operand_type(p, i)), shapes[i].rows, shapes[i].columns, placements[i].ld));
       describe<std::int32_t>(i, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, static_cast<std::int32_t>(p.batch));
     }
     // It would otherwise add up slices of k in 16 bits.
@@ -138,10 +165,12 @@ class Matmul {
            needs.workspaceSize <= suggestion.workspaceSize;
   }
 
-  void run(const Suggestion& suggestion, Type type, const Operands& x, cudaStream_t stream) const {
-    const Argument alpha = scalar_argument(type, x.alpha);
-    const Argument beta = scalar_argument(type, x.beta);
-    void* const c = first_element(x.c, type);
+  void run(const Suggestion& suggestion, const Operands& x, cudaStream_t stream) {
+    const Type type = problem_.type;
+    const Argument alpha = factor_argument(problem_, x.alpha);
+    const Argument beta = factor_argument(problem_, x.beta);
+    void* const c = first_element(x.c, output_type(problem_));
+    point_at_vectors(x);
     check(api().cublasLtMatmul(handle_, operation_.get(), alpha.data(), first_element(x.a, type), layout(slot::a),
                                first_element(x.b, type), layout(slot::b), beta.data(), c, layout(slot::c), c,
                                layout(slot::c), &suggestion.algo, suggestion.workspaceSize > 0 ? x.workspace : nullptr,
@@ -150,6 +179,24 @@ class Matmul {
 
  private:
   cublasLtMatrixLayout_t layout(size_t i) const { return layouts_[i].get(); }
+
+  void point_at_vectors(const Operands& x) {
+    const auto point = [&](cublasLtMatmulDescAttributes_t attribute, size_t i) {
+      ask<const void*>(attribute, first_element(x[i], operand_type(problem_, i)));
+    };
+    if (bias_of(problem_) != Bias::none) {
+      point(CUBLASLT_MATMUL_DESC_BIAS_POINTER, bias_slot);
+      ask<std::int64_t>(CUBLASLT_MATMUL_DESC_BIAS_BATCH_STRIDE, problem_.batch > 1 ? x[bias_slot].stride : 0);
+    }
+    if (scales_of(problem_) == Scales::none) return;
+    point(CUBLASLT_MATMUL_DESC_A_SCALE_POINTER, scale_a_slot);
+    point(CUBLASLT_MATMUL_DESC_B_SCALE_POINTER, scale_b_slot);
+  }
+
+  template <class Value>
+  void ask(cublasLtMatmulDescAttributes_t attribute, std::type_identity_t<Value> value) {
+    set<Value>(api().cublasLtMatmulDescSetAttribute, operation_, attribute, value);
+  }
 
   template <class Value>
   void describe(size_t i, cublasLtMatrixLayoutAttribute_t attribute, std::type_identity_t<Value> value) {
@@ -162,6 +209,7 @@ class Matmul {
   }
 
   cublasLtHandle_t handle_;
+  Problem problem_;
   Owned<cublasLtMatmulDescOpaque_t> operation_;
   Owned<cublasLtMatmulPreferenceOpaque_t> preference_;
   std::vector<Owned<cublasLtMatrixLayoutOpaque_t>> layouts_;
@@ -184,7 +232,7 @@ class SuggestedCall {
       matmul_.place(placements);
       current_ = suggestion_for_placements();
     }
-    matmul_.run(*current_, problem_.type, x, static_cast<cudaStream_t>(queue.native()));
+    matmul_.run(*current_, x, static_cast<cudaStream_t>(queue.native()));
   }
 
  private:
@@ -192,7 +240,8 @@ class SuggestedCall {
   Placements placements_of(const Operands& x) const {
     Placements placements;
     for (size_t i = 0; i < placements.size(); ++i) {
-      const auto bits = reinterpret_cast<std::uintptr_t>(first_element(x[i], problem_.type)) | typical_[i].align;
+      const auto bits =
+          reinterpret_cast<std::uintptr_t>(first_element(x[i], operand_type(problem_, i))) | typical_[i].align;
       placements[i] = {x[i].ld, problem_.batch > 1 ? x[i].stride : 0, static_cast<std::uint32_t>(bits & -bits)};
     }
     return placements;
@@ -230,7 +279,7 @@ class CublasLt final : public Library {
   }
 
   std::vector<std::unique_ptr<Plan>> plans(const Problem& p) override {
-    if (!library_gemm().admits(p) || !fits_int(p) || p.op->flops(p) == 0) return {};
+    if (!has_call(p)) return {};
     const cuda::Current current(context_);
     // A candidate serves any operands that have the problem's alignment. A peer gets whole allocations.
     const Placements placements = typical_placements(p, keeps_numerics_ ? p.align : allocation_align);

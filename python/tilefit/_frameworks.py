@@ -43,6 +43,10 @@ class Framework:
     def empty(self, like: Any, shape: Shape, dtype: str | None = None) -> Any:
         return self.xp.empty(shape, dtype or like.dtype)
 
+    def name_of(self, dtype: Any) -> str:
+        """Such as "float32", which `empty` takes."""
+        return str(np.dtype(dtype).name)
+
     def assign(self, to: Any, array: Any) -> None:
         to[...] = array
 
@@ -93,6 +97,9 @@ class Torch(Framework):
 
     def empty(self, like: Any, shape: Shape, dtype: str | None = None) -> Any:
         return like.new_empty(shape, dtype=dtype and getattr(self.xp, dtype))
+
+    def name_of(self, dtype: Any) -> str:
+        return str(dtype).removeprefix("torch.")
 
     def note_written(self, array: Any) -> None:
         # Autograd must learn that a tensor which it has saved has changed.

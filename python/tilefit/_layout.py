@@ -9,7 +9,7 @@ from tilefit._frameworks import Shape
 if TYPE_CHECKING:
     from tilefit._core import Signature
 
-BYTES = {"f16": 2, "bf16": 2, "f32": 4, "f64": 8, "c32": 8, "c64": 16, "i32": 4}
+BYTES = {"e4m3": 1, "i8": 1, "f16": 2, "bf16": 2, "f32": 4, "f64": 8, "c32": 8, "c64": 16, "i32": 4}
 CACHED = 4096  # Layouts and plans of each kind. One that has dropped out is made again.
 
 

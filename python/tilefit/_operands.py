@@ -48,12 +48,18 @@ class Operand:
     def readable(self) -> "Operand":
         return self if self.layout.is_readable else self.copy()
 
-    def as_output(self, call: str, out: Any, shape: Shape, added_axes: Shape, arrays: dict[str, Any]) -> "Operand":
-        """`out`, if it can take a result of that shape and of this operand's type."""
+    def as_output(
+        self, call: str, out: Any, shape: Shape, dtype: str, added_axes: Shape, arrays: dict[str, Any]
+    ) -> "Operand":
+        """`out`, if it can take a result of that shape and type beside this operand."""
         framework = self.framework
-        if framework_of(out) is not framework or out.dtype != self.array.dtype or not framework.is_writable(out):
+        if (
+            framework_of(out) is not framework
+            or framework.name_of(out.dtype) != dtype
+            or not framework.is_writable(out)
+        ):
             raise TypeError(
-                f"{call}: out must be writable, and of the operands' kind and type: {described(arrays | {'out': out})}"
+                f"{call}: out must be writable, and of the operands' kind and in {dtype}: {described(arrays | {'out': out})}"
             )
         if out.shape != shape:
             raise ValueError(f"{call}: the result has shape {shape}: {described(arrays | {'out': out})}")
@@ -76,14 +82,21 @@ def described(arrays: dict[str, Any]) -> str:
     return " and ".join(f"{name} has shape {tuple(x.shape)} and type {x.dtype}" for name, x in arrays.items())
 
 
-def take(call: str, arrays: dict[str, Any], vectors: dict[str, Shape], types: tuple[str, ...]) -> list[Operand]:
-    """All are of one kind, type and device. `vectors` names those that may have one axis, and says which they lack."""
+def take(
+    call: str, arrays: dict[str, Any], vectors: dict[str, Shape], types: tuple[str, ...], free: tuple[str, ...] = ()
+) -> list[Operand]:
+    """All are of one kind and device, and of one type but for the `free` ones, which may also have no axis.
+
+    `vectors` names those that may have one axis, and says which they lack.
+    """
     operands: list[Operand] = []
     frameworks = [framework_of(array) for array in arrays.values()]
     for framework, (name, array) in zip(frameworks, arrays.items()):
         if framework is not frameworks[0]:
             raise TypeError(f"{call} takes arrays of one kind, not of {frameworks[0].name} and {framework.name}")
-        added_axes = vectors.get(name, ()) if array.ndim == 1 else ()
+        added_axes = (
+            vectors.get(name, ()) if array.ndim == 1 else AS_ELEMENT if array.ndim == 0 and name in free else ()
+        )
         if array.ndim + len(added_axes) < 2:
             raise ValueError(f"{call}: {name} has too few axes: {described(arrays)}")
         array = framework.plain(array)
@@ -92,7 +105,7 @@ def take(call: str, arrays: dict[str, Any], vectors: dict[str, Shape], types: tu
         except (TypeError, BufferError, RuntimeError) as error:
             raise TypeError(f"{call} cannot take the type or the device of {name}: {described(arrays)}") from error
         layout, first = operands[-1].layout, operands[0].layout
-        if layout.type != first.type or layout.type not in types:
+        if name not in free and (layout.type != first.type or layout.type not in types):
             raise TypeError(f"{call} takes operands of one type among {', '.join(types)}: {described(arrays)}")
         if layout.device != first.device:
             raise ValueError(f"{call} takes operands on one device: {described(arrays)}")

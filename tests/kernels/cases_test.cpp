@@ -19,7 +19,7 @@ std::unique_ptr<Plan> spoiled(const Plan& plan, const Problem& p, size_t slot, S
     if (spoil < Spoil::first_element) return;
     const Size extent = layouts_for(p)[slot].extent();
     const Size index = spoil == Spoil::first_element ? 0 : spoil == Spoil::last_element ? extent - 1 : extent;
-    const Size byte = (x[slot].offset + index) * p.op->operands[slot].element_bytes(p.type) + 3;
+    const Size byte = (x[slot].offset + index) * element_bytes(p, slot) + 3;
     std::uint8_t value = 0;
     queue.read(&value, x[slot].memory, byte, 1);
     value ^= 0x40U;

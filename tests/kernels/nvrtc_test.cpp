@@ -64,6 +64,9 @@ void compile_all(int capability) {
       {.type = Type::bf16, .m = 1001, .n = 1000, .k = 999, .transa = t, .align = 2},
       {.math = Math::tf32, .m = 2048, .n = 2048, .k = 2048, .transb = t},
       {.math = Math::split, .m = 2048, .n = 2048, .k = 2048},
+      {.type = Type::e4m3, .m = 2048, .n = 2048, .k = 2048, .transa = t, .own = {1, 2, 2}},  // Bias, GELU and scales.
+      {.type = Type::i8, .m = 1001, .n = 1000, .k = 999, .align = 1},
+      {.type = Type::i8, .m = 128, .n = 128, .k = 4096, .transa = t, .own = {2, 0, 1, 5}},  // Into f16.
       {.op = ops::potrf, .n = 16, .uplo = Uplo::upper},
       {.op = ops::trsm, .m = 16, .n = 16, .uplo = Uplo::lower},
       {.op = ops::logdet, .n = 16, .align = 4},
@@ -122,6 +125,7 @@ void compile_all(int capability) {
                                       "cholesky_fused",
                                       "cholesky_fused_panels",
                                       "trsm_fused"};
+  if (is_full_run()) expected.insert("gemm_widened");
   if (capability == 90) expected.insert("gemm_wgmma");
   CHECK((compiled == expected));
 }
@@ -163,8 +167,12 @@ TEST_CASE("with NVRTC 12 on sm_70" * doctest::skip()) { compile_defaults(NvidiaT
 TEST_CASE("with NVRTC 12 on sm_90a" * doctest::skip()) {
   NvidiaTarget device(90, 12);
   Compiler compiler(device, BinaryCache());
-  for (const auto [type, math] :
-       {Precision{Type::f16}, {Type::bf16}, {Type::f32, Math::tf32}, {Type::f32, Math::split}}) {
+  for (const auto [type, math] : {Precision{Type::f16},
+                                  {Type::bf16},
+                                  {Type::e4m3},
+                                  {Type::i8},
+                                  {Type::f32, Math::tf32},
+                                  {Type::f32, Math::split}}) {
     for (const Trans trans : {Trans::none, Trans::transpose}) {
       const Problem problem{.type = type, .math = math, .m = 2048, .n = 2048, .k = 2048, .transa = trans};
       for (const Config& config : sample_configs(gemm_wgmma(), {problem, device.info()}, 1)) {

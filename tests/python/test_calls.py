@@ -155,6 +155,40 @@ def test_the_example_finds_the_noise():
     assert float(output.split("new points ")[1].split(",")[0]) < 0.06
 
 
+def test_an_epilogue_is_applied_in_its_order():
+    random = np.random.default_rng(1)
+    a, b, bias = (random.standard_normal(shape, np.float32) for shape in ((3, 7, 20), (20, 5), 5))
+    rows, columns, one = np.linspace(1, 2, 7, dtype=np.float32), bias[::-1], np.array(3, np.float32)
+    for scale_a, scale_b in ((rows, columns), (one, columns), (rows[:, None], one)):
+        x = scale_a.reshape(-1, 1) * scale_b * (a.astype(float) @ b) + bias
+        wanted = x / 2 * (1 + np.tanh(np.sqrt(2 / np.pi) * (x + 0.044715 * x**3)))
+        for out in (None, np.empty((3, 7, 5), np.float32), np.empty((3, 5, 7), np.float32).mT):
+            found = tilefit.matmul(a, b, bias, "gelu", out, scale_a=scale_a, scale_b=scale_b)
+            np.testing.assert_allclose(found, wanted, rtol=1e-5, atol=1e-5)
+
+
+def test_narrow_operands_give_wider_results():
+    a = np.full((4, 3001), -127, np.int8)
+    found = tilefit.matmul(a, a.T)
+    assert found.dtype == np.int32 and (found == 127 * 127 * 3001).all()
+    half = np.array(0.5, np.float32)
+    found = tilefit.matmul(a[:, :3], a.T[:3], out_dtype=np.float32, scale_a=half, scale_b=half)
+    assert found.dtype == np.float32 and (found == 127 * 127 * 3 / 4).all()
+    ones, out = np.ones((2, 2049), np.float16), np.empty((2, 2), np.float32)
+    assert (tilefit.matmul(ones, ones.T, out=out, out_dtype="float32") == 2049).all()
+    for error, cause, options in (
+        (TypeError, "in float16", {"out": out}),
+        (TypeError, "of one type, float32", {"bias": ones[0, :2], "out_dtype": np.float32}),
+        (TypeError, "go together", {"scale_b": half}),
+        (TypeError, "out_dtype is", {"out_dtype": np.uint8}),
+        (ValueError, "one for each row", {"scale_a": np.ones(3, np.float32), "scale_b": half}),
+        (ValueError, "give f32, f16 or bf16", {"out_dtype": np.float64}),
+        (ValueError, "relu, gelu or silu", {"activation": "tanh"}),
+    ):
+        with pytest.raises(error, match=cause):
+            tilefit.matmul(ones, ones.T, **options)
+
+
 def test_a_repeated_call_takes_its_own_arrays_and_checks_them_again():
     ones = np.tri(5)
     a, b, out = ones.copy(), ones.T.copy(), np.empty((5, 5))

@@ -71,6 +71,18 @@ def test_torch_has_bf16_and_lazy_conjugates():
     assert torch.equal(tilefit.matmul(z.conj(), z, out=out), z.conj() @ z)
 
 
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_torch_multiplies_fp8_with_scales(device):
+    torch = module_with_gpu("torch", lambda torch: device == "cpu" or torch.cuda.is_available())
+    torch.manual_seed(0)
+    x, w = (torch.randn(rows, 256, device=device).to(torch.float8_e4m3fn) for rows in (48, 80))
+    tokens, features = torch.rand(48, 1, device=device), torch.rand(80, device=device)
+    bias = torch.randn(80, device=device, dtype=torch.bfloat16)
+    wanted = torch.nn.functional.silu(tokens * features * (x.float() @ w.float().T) + bias)
+    found = tilefit.matmul(x, w.T, bias, "silu", scale_a=tokens, scale_b=features)
+    torch.testing.assert_close(found, wanted.bfloat16(), rtol=0.01, atol=0.01)
+
+
 def test_a_repeated_call_on_tensors_sees_all_that_sets_them_apart():
     torch = pytest.importorskip("torch")
     z, out = torch.tensor(ONES * (1 + 2j)), torch.empty(6, 6, dtype=torch.complex64)

@@ -17,7 +17,7 @@ constexpr int steps = 16;
 
 std::string rate_name(Type type) { return needs_f64(type) ? "f64_gflops" : "f32_gflops"; }
 
-// Split arithmetic uses the units for halves, and bf16 runs at their speed.
+// Split arithmetic uses the units for halves, bf16 runs at their speed, and 8 bits at twice that at most.
 std::string matrix_rate_name(Type type, Math math) {
   if (needs_f64(type)) return "f64_matrix_gflops";
   if (real_of(type) != Type::f32 || math == Math::split) return "f16_matrix_gflops";
@@ -163,7 +163,9 @@ std::optional<Roofline> roofline_of(const Problem& problem, const Ceilings& ceil
   const std::optional<double> launch = ceiling(ceilings, "launch_seconds");
   if (!arithmetic || !memory || !launch) return std::nullopt;
   const double on_matrix_units = 1e9 * ceiling(ceilings, matrix_rate_name(problem.type, problem.math)).value_or(0) /
-                                 (problem.math == Math::split ? 3 : 1);
+                                 (problem.math == Math::split   ? 3
+                                  : bytes_of(problem.type) == 1 ? 0.5
+                                                                : 1);
   return std::max({Roofline{problem.op->flops(problem) / std::max(*arithmetic, on_matrix_units), "arithmetic"},
                    Roofline{problem.op->traffic(problem) / (*memory * 1e9), "memory"}, Roofline{*launch, "launch"}},
                   [](const Roofline& a, const Roofline& b) { return a.seconds < b.seconds; });

@@ -27,7 +27,9 @@ OperandPool::OperandPool(Compiler& compiler, Queue& queue, Type type)
   with_element(type, [&]<class T>(T /*element*/) {
     Random random(1);
     std::vector<T> chunk(chunk_bytes / sizeof(T));
-    for (T& element : chunk) element = element_from<T>({random.real(), random.real()});
+    // The power that a device draws, and so its clock, depends on how many bits change.
+    const double size = is_integer(type) ? 127 : 1;
+    for (T& element : chunk) element = element_from<T>({size * random.real(), random.real()});
     for (Ring& ring : rings_) {
       ring.buffer = compiler.device().allocate(bytes_);
       for (Size offset = 0; offset < bytes_; offset += chunk_bytes)
@@ -43,7 +45,7 @@ bool OperandPool::holds(const Problem& problem, const DeviceInfo& device, int ca
   std::array<Size, 2> bytes{};
   for (size_t i = 0; i < slot_count; ++i) {
     const OperandSpec& spec = problem.op->operands[i];
-    bytes[spec.is_written() ? 1 : 0] += room_for(layouts[i], spec.element_bytes(problem.type));
+    bytes[spec.is_written() ? 1 : 0] += room_for(layouts[i], element_bytes(problem, i));
   }
   return std::ranges::max(bytes) * (calls > 1 ? calls + 1 : 1) <= ring_bytes(device);
 }
@@ -56,11 +58,11 @@ Operands OperandPool::next(const Problem& problem, const BySlot<Layout>& layouts
   Operands operands;
   for (size_t i = 0; i < slot_count; ++i) {
     const OperandSpec& spec = problem.op->operands[i];
-    const Size bytes = room_for(layouts[i], spec.element_bytes(type_));
+    const Size bytes = room_for(layouts[i], element_bytes(problem, i));
     if (bytes == 0) continue;
     Ring& ring = rings_[spec.is_written() ? 1 : 0];
     if (ring.next + bytes > bytes_) ring.next = 0;
-    operands[i] = {ring.buffer.get(), ring.next / spec.element_bytes(type_), layouts[i].ld, layouts[i].stride};
+    operands[i] = {ring.buffer.get(), ring.next / element_bytes(problem, i), layouts[i].ld, layouts[i].stride};
     ring.next += bytes;
   }
   return operands;

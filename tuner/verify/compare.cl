@@ -17,8 +17,12 @@ compare(Size first_group, Size count, const GLOBAL Element* actual, const GLOBAL
   const Size end = SMALLER(first + GROUP_ELEMENTS, count);
   unsigned worst = 0;
   for (Size i = first + thread_index(); i < end; i += GROUP_SIZE) {
+#if defined(TYPE_I32)
+    const float relative = actual[i] != expected[i] ? 1 : 0;
+#else
     const Scalar wanted = factor * widen(expected[i]);
     const float relative = (float)fabs(widen(actual[i]) - wanted) / (float)LARGER(fabs(wanted), least_scale);
+#endif
     // As integers, the bits of floats without a sign are in order, and every NaN lies above infinity.
     const unsigned bits =
         is_poison(expected + i) ? (is_poison(actual + i) ? 0 : stray_bits) : bits_of(relative) & 0x7fffffffU;

@@ -28,8 +28,9 @@ void require_room_for(const Problem& problem, const DeviceInfo& device) {
          device.memory_bytes >> 20);
   }
   Size largest = 0;
-  for (const Layout& layout : layouts_for(problem))
-    largest = std::max(largest, layout.stride * problem.batch * bytes_of(problem.type));
+  const BySlot<Layout> layouts = layouts_for(problem);
+  for (size_t i = 0; i < slot_count; ++i)
+    largest = std::max(largest, layouts[i].stride * problem.batch * element_bytes(problem, i));
   if (largest > device.max_allocation) {
     fail(Fault::out_of_memory, "an operand has {} MiB, and {} holds at most {} MiB in one buffer", largest >> 20,
          device.name, device.max_allocation >> 20);
@@ -37,7 +38,10 @@ void require_room_for(const Problem& problem, const DeviceInfo& device) {
 }
 
 Fixture::Fixture(const Problem& problem, Check check, Compiler& compiler, Queue& queue)
-    : problem_(problem), layouts_(layouts_for(problem)), queue_(queue), compare_(make_compare(problem.type, compiler)) {
+    : problem_(problem),
+      layouts_(layouts_for(problem)),
+      queue_(queue),
+      compare_(make_compare(operand_type(problem, slot::c), compiler)) {
   Device& device = compiler.device();
   require_room_for(problem, device.info());
   for (Case& known : problem.op->cases(problem, check)) {
@@ -74,7 +78,7 @@ Buffer Fixture::generate(size_t slot, const Fill& fill, Device& device) {
 }
 
 Size Fixture::bytes_in(size_t slot) const {
-  return layouts_[slot].stride * problem_.batch * problem_.op->operands[slot].element_bytes(problem_.type);
+  return layouts_[slot].stride * problem_.batch * element_bytes(problem_, slot);
 }
 
 bool Fixture::is_in_place() const {
@@ -109,7 +113,7 @@ double Fixture::error_in(size_t slot, const StagedCase& staged, float stray) {
     queue_.read(info.data(), outputs_[slot].get(), 0, bytes_in(slot));
     return mistake_in_info(known, info) ? infinite : 0;
   }
-  const Type type = real_of(problem_.type);
+  const Type type = real_of(operand_type(problem_, slot));
   const Size count = bytes_in(slot) / bytes_of(type);
   float worst = 0;
   queue_.fill(worst_.get(), 0, sizeof(worst));

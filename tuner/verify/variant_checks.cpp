@@ -46,7 +46,7 @@ Problem problem_of(Op op, Type type, const Sizes& sizes, bool is_usual) {
 
 std::vector<VariantCheck> checks_of(const Variant& variant, const Registry& registry, const DeviceInfo& device) {
   std::vector<VariantCheck> checks;
-  for (const Type type : {Type::f32, Type::f64, Type::f16, Type::bf16, Type::c32, Type::c64}) {
+  for (const Type type : {Type::f32, Type::f64, Type::f16, Type::bf16, Type::c32, Type::c64, Type::e4m3, Type::i8}) {
     if (!variant.op()->types.has(type) || (needs_f64(type) && !device.has_f64)) continue;
     for (const bool is_usual : {true, false}) {
       std::vector<Problem> problems;
