@@ -1,4 +1,4 @@
-"""Prints the host's microseconds for a warm call of the Python package on a GPU, as the median of 201 bursts."""
+"""Prints the host's microseconds for a warm call of the Python package on a GPU, in the median and the best burst."""
 
 import importlib
 import statistics
@@ -9,17 +9,15 @@ from typing import Any
 import tilefit
 
 BURST = 20  # So few calls never fill the driver's queue.
+ROUNDS = 501
 
 
 def microseconds(call: Callable[[], object], wait: Callable[[], object]) -> float:
-    times = []
-    for _ in range(201):
-        wait()
-        start = time.perf_counter()
-        for _ in range(BURST):
-            call()
-        times.append((time.perf_counter() - start) / BURST * 1e6)
-    return statistics.median(times)
+    wait()
+    start = time.perf_counter()
+    for _ in range(BURST):
+        call()
+    return (time.perf_counter() - start) / BURST * 1e6
 
 
 def measure(name: str, eye: Callable[[], Any], wait: Callable[[], object]) -> None:
@@ -34,8 +32,10 @@ def measure(name: str, eye: Callable[[], Any], wait: Callable[[], object]) -> No
         "cho_inverse": lambda: tilefit.cho_inverse(a, overwrite=True, check=False),
         "cho_update": lambda: tilefit.cho_update(a, v, overwrite=True, check=False),
     }
-    for label, call in calls.items():
-        print(f"{name:8}{label:18}{microseconds(call, wait):6.1f}")
+    # The calls take turns, as the host's speed changes from second to second.
+    rounds = [[microseconds(call, wait) for call in calls.values()] for _ in range(ROUNDS)]
+    for label, times in zip(calls, zip(*rounds)):
+        print(f"{name:8}{label:18}{statistics.median(times):6.1f}{min(times):6.1f}")
 
 
 def main() -> None:

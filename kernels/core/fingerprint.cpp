@@ -19,31 +19,31 @@ struct Equivalence {
 // that users' winners stay fresh and their quarantines still match. Any other edit falls off this table.
 constexpr auto equivalences = std::to_array<Equivalence>({
     // gemm_by_reals
-    {"fc784f5a55d47f7e3435560529e7d56d", {"bc9ad1ceac84f9cf4c0783ae0fb29f7c", "e0e60f59b23e4c6e8ccc38d44c71991c"}},
+    {"fc784f5a55d47f7e3435560529e7d56d", {"a26d825336e9adee1169116701253a21", "e32a3984c440e3a2974760dccecff6cd"}},
     // gemm_packed
-    {"4863a16cb04e65975e8cd21bc794367f", {"272dbdbc5fae0176f8085a073acc1214", "012c86b447ef4b994120d98e50b0a403"}},
+    {"4863a16cb04e65975e8cd21bc794367f", {"730cf27a90362624bcb917c9a4baa96d", "94136eb8e488e9e69b9594683e4a9777"}},
     // gemm_direct
-    {"b801637e18e700fd89b545c4d80be1f4", {"ac9d5f771f1e0684e8833aaffe03549b", "ced824715fbcb649169f6891e76daa3c"}},
+    {"b801637e18e700fd89b545c4d80be1f4", {"9a19fd9fd7648bd495e3d94733781727", "f5525d1a312f80599f5b273942ecbfe9"}},
     // gemm_wgmma
-    {"d3cae75fb1fa40216a2f232b82eaf720", {"420d1b6ad681c57aeb7477820b398a49", "c9b600fd82dff92efb47039a2447b6fe"}},
+    {"d3cae75fb1fa40216a2f232b82eaf720", {"a45aab6b9907f7d7f85c174acd10316b", "bf35ecfe5471e249b9207457a305cb81"}},
     // gemm_mma
-    {"b90c566cc6d3704de67d3cc520208cc2", {"98591ad12a7e1b634c95228f119bbb66", "a9d7ab2c225eb38987a7c21a3324c8ac"}},
+    {"b90c566cc6d3704de67d3cc520208cc2", {"21c754524e64c02290bf005dd37c23b9", "3c3730e47ab741ece1181750afc3b7e2"}},
     // gemm_tiled
-    {"d9f66a722028809fc37adb58bb945054", {"45723c0fbedfdb144ec2fe1c94e5a0d4", "16f2254c00c9e24a3a8d03aaad29b7ab"}},
+    {"d9f66a722028809fc37adb58bb945054", {"6f6652093417faa90c07609aee1403a1", "591d252b41e8a3d4747df8aedb2b2232"}},
     // gemm_plain
-    {"79854b3c9d95de5fa67917384e395f16", {"658283e7a0bb3fe2cd5585eed02b8bc6", "37c8f2b09505f11fcb52ab39399b5a57"}},
+    {"79854b3c9d95de5fa67917384e395f16", {"202bcdefd02f639331156eab5c11534b", "8c18567ea946b082f04bd9f29f76f6e8"}},
     // cholesky_strips
-    {"4573b0e824883319c2d3a4cb4e2289c1", {"658b84e4311946414f04552ae3edc6dd", "15b2b440435fd9125275e0fdfc72cd87"}},
+    {"4573b0e824883319c2d3a4cb4e2289c1", {"d062cb5f57898c817d6a983c8de6684f", "75442483772ba4abc101520f64e2e758"}},
     // cholesky_team
-    {"08c6015061b229711fbedae8819f0e2e", {"566b395df0180dc3c8cf8b75ee26579a", "a209f5a946d9fd70e128f94719e420b8"}},
+    {"08c6015061b229711fbedae8819f0e2e", {"aa6e56c295a7fd7c644f0018bc0c366c", "7cbcd1231e173346f9e5a1610faf42ab"}},
     // cholesky_tiles and cholesky_panels
-    {"f42a5b3259fe00fdcbf0c1f8cece08ff", {"c1053c4d2b68dc98e5f61f2c64f2cbf2", "ab0e3cefecac83ee10f88ea5e6ec502f"}},
+    {"f42a5b3259fe00fdcbf0c1f8cece08ff", {"f23b1b9e8e5d3d274f3aadccb7444323", "764767ffc2594c6922de44c9f2d3ead1"}},
     // cholesky_blocked
-    {"9d2951cea61215d02bb3fc4303e9e2fd", {"433ed37092ab3c09fa8b7130319d3ad6", "1d39cc883cccac70ab3231ea3f457a53"}},
+    {"9d2951cea61215d02bb3fc4303e9e2fd", {"b785ce7384a84bcc3bf8525ef7b4841c", "51c25b440902e6949dc1450f95645285"}},
     // trsm_blocked
-    {"152e04bc9f7358b363428643632441e1", {"7fd64f8dc6f84f3088989c4040957f30", "b08941023d70d373770f8b48f51adde8"}},
+    {"152e04bc9f7358b363428643632441e1", {"e644f1026b9c034d92a5fe27e49db4d2", "ec557921749aef4cdc1d6f87db65f9da"}},
     // logdet_plain
-    {"df188446dede17c97e14a8332ca72581", {"2b15c6f37bc675d1cecfe5b68b42bc5a", "a0d33e650d4a237a59150c1ef895e709"}},
+    {"df188446dede17c97e14a8332ca72581", {"71acd584f25bee655f7567316131a000", "14a3926cad3801f46eb12d946779d7af"}},
 });
 
 bool is_in_word(char c) { return c == '_' || (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z'); }

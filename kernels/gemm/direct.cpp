@@ -5,6 +5,7 @@
 #include "embedded/kernels/gemm/direct.cl.hpp"
 #include "kernels/core/variant_of.hpp"
 #include "kernels/gemm/grid_costs.hpp"
+#include "kernels/gemm/matrix_units.hpp"
 
 namespace tilefit {
 namespace {
@@ -64,6 +65,8 @@ class DirectVariant final : public VariantOf<Direct> {
 
   bool suits(Setting setting) const override {
     const Problem& p = setting.problem;
+    // Widening bytes one by one takes longer than reading them, and tensor cores take them as they are.
+    if (bytes_of(p.type) == 1 && check_matrix_units(setting) && std::max(p.m, p.n) > 16) return false;
     return !setting.on_cpu() && (std::min(p.m, p.n) <= 8 || std::max(p.m, p.n) <= (is_complex(p.type) ? 12 : 16));
   }
 
