@@ -38,7 +38,6 @@ struct Wgmma {
   int defers_stores = 0;  // Whether a 16-bit tile is stored during the next one's products.
   int staged_c = 0;       // Whether a C that TMA cannot write goes through local memory.
   int cluster_sums = 0;   // Whether a cluster adds up two slices of k.
-  int takes_turns = 0;    // Whether consumers that add each step's sums apart start their products in turn.
 
   int cluster() const { return cluster_m * cluster_n; }
   int blocks() const { return tile_m / consumers / 64; }
@@ -163,7 +162,6 @@ class WgmmaVariant final : public VariantOf<Wgmma> {
                            optional_axis("defers_stores", &Wgmma::defers_stores, {0, 1}),
                            optional_axis("staged_c", &Wgmma::staged_c, {0, 1}),
                            optional_axis("cluster_sums", &Wgmma::cluster_sums, {0, 1}),
-                           optional_axis("takes_turns", &Wgmma::takes_turns, {0, 1}),
                            launch_axis("tile_order", &Wgmma::tile_order, {1, 2, 4, 8, 16}),
                            per_call_axis("split_k", &Wgmma::split_k, {0, 1, 2}),
                        },
@@ -205,7 +203,6 @@ class WgmmaVariant final : public VariantOf<Wgmma> {
     const Staging staging = t.staging(p);
     if (!staging.stages_c) t.staged_c = 0;
     if (!staging.sums_in_cluster) t.cluster_sums = 0;
-    if (!promotes(p) || t.consumers == 1) t.takes_turns = 0;
     Wgmma usual = t;
     usual.split_k = Wgmma{}.split_k;
     const Size slices = Grid(t.tiling(p), setting).slices;
@@ -235,7 +232,9 @@ class WgmmaVariant final : public VariantOf<Wgmma> {
     const auto real = [](Size count) { return static_cast<double>(count); };
     const double rounds = real(ceil_div(grid.items() * t.cluster(), units));
     const double together = std::min<double>(t.resident, rounds);
-    const double multiplying = t.tile_m / 64.0 * std::max(2.0 * t.tile_n, 64.0 + t.tile_n);
+    // A consumer that adds a step's sums for several blocks in turn leaves the units idle for a sixth of the time.
+    const double idle = promotes(p) && t.blocks() > 1 ? 1.2 : 1;
+    const double multiplying = idle * t.tile_m / 64.0 * std::max(2.0 * t.tile_n, 64.0 + t.tile_n);
     const double fetching = 3.2 * (1.0 * t.tile_m / t.cluster_n + 1.0 * t.tile_n / t.cluster_m);
     const double waiting = 1000 / ((t.stages - 1) * together);
     const double step = std::max({multiplying, fetching, waiting}) + 0.1 * fetching;
@@ -255,7 +254,6 @@ class WgmmaVariant final : public VariantOf<Wgmma> {
     const Problem& p = setting.problem;
     t.store_buffers = can_map_c(p) && t.tile_n % 16 == 0 ? 2 : 0;
     t.staged_c = p.align < max_align ? 1 : 0;
-    t.takes_turns = 1;
     t.cluster_sums = t.tile_m * t.tile_n <= 128 * 128 ? 1 : 0;
     // Only a work-group that has the compute unit to itself would leave the tensor cores idle.
     t.defers_stores = t.store_buffers > 0 && t.staged_c == 0 && t.cluster() > 1 && t.resident == 1 ? 1 : 0;

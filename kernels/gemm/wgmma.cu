@@ -216,16 +216,7 @@ FUNCTION void store_deferred(Stores& stores, int kept) {
 }
 
 #if PROMOTES
-// The consumers start their products in turn. Side by side they would also end them together, and the units would be
-// idle while all of them add.
-FUNCTION void await_turn(unsigned own) {
-  if (CONSUMERS > 1 && TAKES_TURNS) asm volatile("bar.sync %0, 256;" ::"r"(5 + own) : "memory");
-}
-FUNCTION void pass_turn(unsigned own) {
-  if (CONSUMERS > 1 && TAKES_TURNS) asm volatile("bar.arrive %0, 256;" ::"r"(5 + (own + 1) % CONSUMERS) : "memory");
-}
-
-// The blocks of 64 rows share one set of a step's sums.
+// Each block of 64 rows takes its turn in one set of sums, while the other consumer keeps the units busy.
 FUNCTION void consume(Scalar totals[SUMS_N][SUMS_M], Ring& ring, unsigned own, unsigned depth, Stores& stores) {
   Scalar sums[SUMS_N][SUMS_M];
   clear(totals);
@@ -240,13 +231,11 @@ FUNCTION void consume(Scalar totals[SUMS_N][SUMS_M], Ring& ring, unsigned own, u
     UNROLL
     for (int block = 0; block < BLOCKS; ++block) {
       pin(sums, 2);
-      await_turn(own);
       open_products();
       UNROLL
       for (int part = 0; part < 4; ++part)
         start_product(sums, 0, a + (block * 8192 + part * 32) / 16, b + part * 32 / 16, part > 0);
       close_products();
-      pass_turn(own);
       await_products(0);
       pin(sums, 2);
       if (block == BLOCKS - 1) release(ring.emptied());
@@ -358,9 +347,6 @@ CLUSTERED gemm_wgmma(GRID_PARAMETERS, MAP(a_map), MAP(a_edge_map), int a_edge, M
     }
   } else {
     if (MOVES_REGISTERS) take_registers(232);
-#if PROMOTES
-    if (own == CONSUMERS - 1) pass_turn(own);
-#endif
     Stores stores{&c_map, ring.stores() + own * STORE_BUFFERS * STORE_BYTES, own};
     for (Index item = blockIdx.x / CLUSTER; item < items; item += clusters) {
       const Tile tile = OWN_TILE(item);

@@ -2,7 +2,9 @@
 
 import functools
 import importlib
-from collections.abc import Hashable
+import math
+import operator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -20,6 +22,9 @@ class Framework:
 
     def __init__(self, module: str = "numpy") -> None:
         self.xp: Any = importlib.import_module(module)
+        self.to_dlpack: Callable[[Any], Any] = lambda array: array
+        # What DLPack does not tell of an array, and yet decides whether it is used as it is.
+        self.flags: tuple[Callable[[Any], bool], ...] = (self.is_writable, lambda array: self.plain(array) is array)
 
     def plain(self, array: Any) -> Any:
         """The array itself, or a copy that DLPack can describe."""
@@ -31,11 +36,7 @@ class Framework:
         return np.array(array, array.dtype.newbyteorder("="))
 
     def view(self, array: Any) -> View:
-        return View(array)
-
-    def locate(self, array: Any) -> tuple[int, Hashable]:
-        """Its address, and all else that decides whether a plan can use it where it lies. This must be quick."""
-        return View(array).address, (array.shape, array.strides, array.dtype, array.flags.writeable)
+        return View(self.to_dlpack(array))
 
     def is_writable(self, array: Any) -> bool:
         return bool(array.flags.writeable)
@@ -74,7 +75,8 @@ class Torch(Framework):
 
     def __init__(self, module: str) -> None:
         super().__init__(module)
-        self._to_dlpack = self.xp.utils.dlpack.to_dlpack
+        self.to_dlpack = self.xp.utils.dlpack.to_dlpack
+        self.flags = operator.attrgetter("requires_grad"), self.xp.Tensor.is_conj, self.xp.Tensor.is_neg
         self._increment_version = self.xp.autograd.graph.increment_version
 
     def plain(self, array: Any) -> Any:
@@ -84,13 +86,6 @@ class Torch(Framework):
                 "`tilefit run -- python ...`, or pass tensor.detach()"
             )
         return array.resolve_conj().resolve_neg() if array.is_conj() or array.is_neg() else array
-
-    def view(self, array: Any) -> View:
-        return View(self._to_dlpack(array))
-
-    def locate(self, array: Any) -> tuple[int, Hashable]:
-        flags = array.requires_grad, array.is_conj(), array.is_neg()
-        return array.data_ptr(), (array.shape, array.stride(), array.dtype, array.device, flags)
 
     def is_writable(self, array: Any) -> bool:
         return True
@@ -119,16 +114,14 @@ class Torch(Framework):
 class CuPy(Framework):
     name = "CuPy"
 
+    def __init__(self, module: str) -> None:
+        super().__init__(module)
+        self.to_dlpack = operator.methodcaller("__dlpack__", stream=-1)  # The work goes on the current stream.
+        self.flags = (lambda array: math.gcd(array.itemsize, *array.strides) == array.itemsize,)
+
     def plain(self, array: Any) -> Any:
         size = array.itemsize
         return array.copy() if any(stride < 0 or stride % size for stride in array.strides) else array
-
-    def view(self, array: Any) -> View:
-        return View(array.__dlpack__(stream=-1))  # The work goes on the current stream, so nothing has to wait.
-
-    def locate(self, array: Any) -> tuple[int, Hashable]:
-        data = array.data
-        return data.ptr, (array.shape, array.strides, array.dtype, data.device_id)
 
     def is_writable(self, array: Any) -> bool:
         return True

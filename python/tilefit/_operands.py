@@ -72,10 +72,7 @@ class Operand:
         """Whether a result may be written straight into the array that the caller gave."""
         if self.array is not given or not self.layout.is_writable or self.layout.batch != batch:
             return False
-        return self.framework.is_writable(given) and not any(map(self.overlaps, inputs))
-
-    def overlaps(self, other: "Operand") -> bool:
-        return -self.view.bytes < self.view.address - other.view.address < other.view.bytes
+        return self.framework.is_writable(given) and not any(self.view.overlaps(other.view) for other in inputs)
 
 
 def described(arrays: dict[str, Any]) -> str:

@@ -101,7 +101,7 @@ def run(plan: Plan, result: Operand, *operands: Operand) -> None:
     """`operands` are all of the plan's, in its order."""
     if 0 in result.layout.batch:
         return
-    plan.run(result.stream(), *[operand.view.address for operand in operands])
+    plan.run(result.stream(), *[operand.view for operand in operands])
     result.framework.note_written(result.array)
     if result.framework.waits:
         handle_for(result.layout.device).synchronize()

@@ -93,7 +93,7 @@ def solve(a: Array, b: Array, lower: bool = True, *, overwrite: bool = False, ch
         return b
     square, sides, batch = _take_system("solve", {"a": a, "b": b})
     if square.layout.batch != batch:  # Each matrix is factored once.
-        overwrite = overwrite and not square.overlaps(sides)
+        overwrite = overwrite and not square.view.overlaps(sides.view)
         return cho_solve(cholesky(a, lower, overwrite, check), b, lower, overwrite=overwrite)
     sides = sides.readable()
     square = replaceable(square, a, overwrite, batch, sides)

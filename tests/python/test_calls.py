@@ -183,7 +183,7 @@ def test_narrow_operands_give_wider_results():
         (TypeError, "out_dtype is", {"out_dtype": np.uint8}),
         (ValueError, "one for each row", {"scale_a": np.ones(3, np.float32), "scale_b": half}),
         (ValueError, "give f32, f16 or bf16", {"out_dtype": np.float64}),
-        (ValueError, "relu, gelu or silu", {"activation": "tanh"}),
+        (ValueError, "relu, gelu, silu", {"activation": "tanh"}),
     ):
         with pytest.raises(error, match=cause):
             tilefit.matmul(ones, ones.T, **options)
