@@ -55,7 +55,8 @@ class Repeats {
     for (size_t i = 0; i < arrays.size(); ++i) {
       const nb::handle array = arrays[i];
       if (!array.type().is(arrays[0].type())) return std::nullopt;
-      for (const nb::handle flag : nb::borrow<nb::tuple>(hooks[flags])) key.push_back(flag(array).is(Py_True) ? 1 : 0);
+      for (const nb::handle flag : nb::borrow<nb::tuple>(hooks[flags]))
+        key.push_back(static_cast<Size>(nb::hash(flag(array))));
       views.at(i) = View(nb::cast<nb::ndarray<nb::ro>>(hooks[to_dlpack](array), false));
       views[i].append_signature(key);
       for (size_t j = 0; j < i; ++j) key.push_back(views[i].overlaps(views[j]) ? 1 : 0);

@@ -55,7 +55,8 @@ bool prepare_families(const Arguments& arguments, const DeviceInfo& info, const 
 }
 
 ExitStatus prepare_each(const Arguments& arguments, void (*print)(const Problem&, const Json&), bool needs_cache) {
-  const ProblemSelection problems(arguments);
+  const ProblemSelection problems(arguments, needs_cache ? ProblemSelection::Attributes::also_of_families
+                                                         : ProblemSelection::Attributes::of_shapes);
   const Kernels kernels = selected_kernels(arguments);
   ExitStatus status = exit_done;
   Json rows = Json::array();
@@ -114,6 +115,7 @@ Command prepare_command() {
   return {"prepare",
           "Compiles and checks kernels into the cache, ahead of use\n"
           "Without --shape or --workload, it takes the portfolios, and the problems that `bench` runs by default.\n"
+          "With --bias, --activation, --scales or --out_type, it then takes the portfolios with those alone.\n"
           "An application that has this cache, even read-only, compiles nothing for those problems.",
           "tilefit prepare --workload calls.csv", problem_options(), prepare};
 }

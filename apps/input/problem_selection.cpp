@@ -97,7 +97,7 @@ std::vector<OptionSpec> problem_options(std::vector<OptionSpec> own) {
   return shared_options(std::move(options));
 }
 
-ProblemSelection::ProblemSelection(const Arguments& arguments)
+ProblemSelection::ProblemSelection(const Arguments& arguments, Attributes attributes)
     : ops_(names_in<Op>(arguments, "op")),
       types_(names_in<Type>(arguments, "type")),
       math_(parse_name<Math>(arguments.text("math").value_or("native"))) {
@@ -106,7 +106,11 @@ ProblemSelection::ProblemSelection(const Arguments& arguments)
   for (const Attribute* attribute : all_attributes()) {
     const std::string flag = flag_of(*attribute);
     if (!arguments.has(flag)) continue;
-    require(arguments.has("shape"), "--{} describes a --shape, and none is given", flag);
+    const bool is_of_families = attributes == Attributes::also_of_families &&
+                                attribute->kind != Attribute::Kind::basic && !arguments.has("shape") &&
+                                !arguments.has("workload");
+    if (is_of_families) of_families_.emplace_back(attribute, arguments.list(flag));
+    require(is_of_families || arguments.has("shape"), "--{} describes a --shape, and none is given", flag);
     const auto has_flag = [&](Op op) { return op->attribute(flag == "trans" ? "transa" : flag) != nullptr; };
     require(std::ranges::any_of(shaped, has_flag), "--{} is for --op {}", flag, operations_that(has_flag, "and"));
   }
@@ -167,6 +171,12 @@ bool ProblemSelection::includes(const Problem& problem) const {
 Workload ProblemSelection::workload_for(const DeviceInfo& device, const Ceilings& ceilings) const {
   if (!named_.empty()) return named_;
   Workload workload;
+  if (!of_families_.empty()) {
+    for (const Problem& family : families_for(device)) workload.push_back({family});
+    require(!workload.empty(), "{} has no portfolios for that; name the problems with --shape or --workload",
+            device.id);
+    return workload;
+  }
   for (const Type type : or_else(types_, default_types(device))) {
     std::vector<Problem> problems = default_workload(device, ceilings, type);
     for (const Op op : ops_)
@@ -190,6 +200,13 @@ std::vector<Problem> ProblemSelection::families_for(const DeviceInfo& device) co
       }
     }
   }
+  for (const auto& given : of_families_) {
+    const Attribute* named = given.first;
+    std::erase_if(families, [&](const Problem& family) { return family.op->attribute(named->name) != named; });
+    families =
+        with_each(families, given.second, [&](Problem& p, const std::string& value) { named->parse_into(p, value); });
+  }
+  for (const Problem& family : families) require_sensible_sizes(family);
   return families;
 }
 

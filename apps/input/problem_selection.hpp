@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "apps/input/shared_options.hpp"
+#include "kernels/core/attribute.hpp"
 #include "tuner/run/weighted_problem.hpp"
 
 namespace tilefit {
@@ -13,10 +14,13 @@ std::vector<OptionSpec> problem_options(std::vector<OptionSpec> own = {});
 
 class ProblemSelection {
  public:
-  // Reads and checks all that the options say, so that a mistake shows before any work.
-  explicit ProblemSelection(const Arguments& arguments);
+  // Whether an attribute such as a bias may be given without a shape, for all shapes.
+  enum class Attributes { of_shapes, also_of_families };
 
-  // The problems that were named; else the device's default workload.
+  // Reads and checks all that the options say, so that a mistake shows before any work.
+  explicit ProblemSelection(const Arguments& arguments, Attributes attributes = Attributes::of_shapes);
+
+  // The problems that were named; else the families, if they were given attributes; else the device's default workload.
   Workload workload_for(const DeviceInfo& device, const Ceilings& ceilings) const;
 
   // None if problems were named. Else those of the operations and types that can have portfolios on the device.
@@ -39,6 +43,8 @@ class ProblemSelection {
   std::vector<Op> ops_;
   std::vector<Type> types_;
   Math math_ = Math::native;
+  // The attributes that were given without a shape, with their values.
+  std::vector<std::pair<const Attribute*, std::vector<std::string>>> of_families_;
   Workload named_;
   std::unordered_set<Problem, ProblemHash> named_set_;
 };

@@ -1,5 +1,7 @@
 #include "device/cuda/memory_pool.hpp"
 
+#include "device/cuda/cuda_queue.hpp"
+
 namespace tilefit::cuda {
 namespace {
 
@@ -31,9 +33,7 @@ Memory MemoryPool::allocate(CUstream stream, Size bytes) const {
 }
 
 Memory MemoryPool::block_of(CUstream stream) {
-  CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
-  check(api().cuStreamIsCapturing(stream, &capture), "cuStreamIsCapturing");
-  if (capture != CU_STREAM_CAPTURE_STATUS_NONE) return nullptr;
+  if (CudaQueue(context_, stream).is_capturing()) return nullptr;
   unsigned long long id = 0;
   check(api().cuStreamGetId(stream, &id), "cuStreamGetId");
   if (const auto known = blocks_.find(id); known != blocks_.end()) return known->second.get();

@@ -35,7 +35,7 @@ double lead_on_hopper(const Problem& p) {
   if (p.op == ops::potrf) return p.n >= least_factor && p.n <= (is_real ? largest_order : 2048) ? 1.1 : 0;
   if (!is_real) return 0;
   if (p.batch > 1) return p.op == ops::potrs && p.batch >= 1000 && p.n <= 128 ? 2.5 : 0;
-  const Size order = p.op == ops::trsm && p.side == Side::left ? p.m : p.n;
+  const Size order = order_of(p);
   const bool is_solve = p.op == ops::trsm || p.op == ops::potrs || p.op == ops::potri;
   return is_solve && order >= least_solve && order <= largest_order ? 1.1 : 0;
 }

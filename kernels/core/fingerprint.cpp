@@ -25,7 +25,7 @@ constexpr auto equivalences = std::to_array<Equivalence>({
     // gemm_direct
     {"b801637e18e700fd89b545c4d80be1f4", {"9a19fd9fd7648bd495e3d94733781727", "f5525d1a312f80599f5b273942ecbfe9"}},
     // gemm_wgmma
-    {"d3cae75fb1fa40216a2f232b82eaf720", {"a45aab6b9907f7d7f85c174acd10316b", "bf35ecfe5471e249b9207457a305cb81"}},
+    {"d3cae75fb1fa40216a2f232b82eaf720", {"414507aefb729e6c190ce8ec0b9c1cd5", "06ae3b24b68ab24f8a91dfaf878652b5"}},
     // gemm_mma
     {"b90c566cc6d3704de67d3cc520208cc2", {"21c754524e64c02290bf005dd37c23b9", "3c3730e47ab741ece1181750afc3b7e2"}},
     // gemm_tiled

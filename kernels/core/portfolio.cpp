@@ -124,9 +124,14 @@ std::vector<Problem> families_of(const Registry& registry, const DeviceInfo& dev
 }
 
 std::string describe_family(const Problem& family) {
-  return fmt::format("{} {}{} {}", name_of(family.op), name_of(family.type),
-                     family.math != Math::native ? fmt::format(" {}", name_of(family.math)) : "",
-                     family.op->families->name(family));
+  std::string text = fmt::format("{} {}{} {}", name_of(family.op), name_of(family.type),
+                                 family.math != Math::native ? fmt::format(" {}", name_of(family.math)) : "",
+                                 family.op->families->name(family));
+  for (const Attribute* attribute : family.op->attributes) {
+    if (attribute->kind != Attribute::Kind::basic && attribute->is_named_in(family))
+      text += fmt::format(" {} {}", attribute->name, attribute->text_in(family));
+  }
+  return text;
 }
 
 }  // namespace tilefit

@@ -2,9 +2,8 @@
 
 import functools
 import importlib
-import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
@@ -24,7 +23,7 @@ class Framework:
         self.xp: Any = importlib.import_module(module)
         self.to_dlpack: Callable[[Any], Any] = lambda array: array
         # What DLPack does not tell of an array, and yet decides whether it is used as it is.
-        self.flags: tuple[Callable[[Any], bool], ...] = (self.is_writable, lambda array: self.plain(array) is array)
+        self.flags: tuple[Callable[[Any], Hashable], ...] = (self.is_writable, lambda array: self.plain(array) is array)
 
     def plain(self, array: Any) -> Any:
         """The array itself, or a copy that DLPack can describe."""
@@ -117,7 +116,7 @@ class CuPy(Framework):
     def __init__(self, module: str) -> None:
         super().__init__(module)
         self.to_dlpack = operator.methodcaller("__dlpack__", stream=-1)  # The work goes on the current stream.
-        self.flags = (lambda array: math.gcd(array.itemsize, *array.strides) == array.itemsize,)
+        self.flags = (operator.attrgetter("strides"),)  # DLPack rounds them to whole elements.
 
     def plain(self, array: Any) -> Any:
         size = array.itemsize

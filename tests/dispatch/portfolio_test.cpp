@@ -263,6 +263,19 @@ TEST_CASE("after prepare any shape runs without a compiler and before it the sta
                                  {.m = 901, .n = 7, .k = 33, .batch = 3, .transa = Trans::transpose, .align = 4}})
     CHECK_MESSAGE(plan(problem) == TILEFIT_SUCCESS, tilefit_last_error());
   CHECK(plan({.type = Type::f64, .m = 64, .n = 64, .k = 64}) == TILEFIT_NOT_PREPARED);
+
+  Problem layer{.m = 901, .n = 7, .k = 33, .transa = Trans::transpose};
+  set_attributes(layer, "bias=row activation=gelu align=4");
+  CHECK(plan(layer) == TILEFIT_NOT_PREPARED);
+  const Finished with_epilogue =
+      user.tilefit({"prepare", "--device", "cpu", "--type", "f32", "--bias", "row", "--activation", "gelu"},
+                   {"TILEFIT_CACHE=" + user.path("kernels").string()});
+  CHECK_MESSAGE(contains(with_epilogue.out, "gemm f32 any bias row activation gelu: a portfolio of 2"),
+                with_epilogue.err);
+  for (const Size n : {7, 3000}) {
+    layer.n = n;
+    CHECK_MESSAGE(plan(layer) == TILEFIT_SUCCESS, tilefit_last_error());
+  }
 }
 
 TEST_CASE("portfolios are exported and imported and shown and explained and verified") {

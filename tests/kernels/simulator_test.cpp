@@ -157,16 +157,23 @@ TEST_CASE("Oclgrind finds no fault with 16 KB of local memory and work-groups of
 
 // These go through the application's own queue, whose fills Oclgrind would take for uninitialised. The other tests of
 // the public calls are too large for it. The cache spares each kernel's check before first use, the slowest part.
-TEST_CASE("Oclgrind passes the small tests of the public calls") {
+void simulate_public_calls(std::initializer_list<const char*> tests) {
   ONLY_IN_THE_FULL_RUN();
   const std::string cache = built("../simulated-programs");
-  for (const char* test :
-       {"GEMM with beta = 0*", "GEMM with k = 0*", "GEMM in native f32*", "GEMM keeps a NaN*", "GEMM takes a buffer*",
-        "Cholesky gives each matrix*", "posv names a bad pivot*", "syrk updates*", "a 16-bit result*"}) {
+  for (const char* test : tests) {
     INFO(std::string(test));
     CHECK(simulator_log(test, {"OCLGRIND_UNINITIALIZED=0", "TILEFIT_TEST_FULL=0", "TILEFIT_TEST_CACHE=" + cache}) ==
           "");
   }
+}
+
+TEST_CASE("Oclgrind passes the small tests of the public GEMM") {
+  simulate_public_calls({"GEMM with beta = 0*", "GEMM with k = 0*", "GEMM in native f32*", "GEMM keeps a NaN*",
+                         "GEMM takes a buffer*", "a 16-bit result*"});
+}
+
+TEST_CASE("Oclgrind passes the small tests of the other public calls") {
+  simulate_public_calls({"Cholesky gives each matrix*", "posv names a bad pivot*", "syrk updates*"});
 }
 
 }  // namespace

@@ -29,16 +29,19 @@ inline Problem plain_problem_of(Op op, Size m = 44, Size n = 40, Size k = 12) {
 // These two are small and ragged, and reach every portable variant in every type.
 inline std::vector<Problem> small_products() {
   constexpr Trans t = Trans::transpose;
-  return {{.m = 36, .n = 20, .k = 70},
-          {.m = 21, .n = 35, .k = 37, .batch = 2, .transa = t, .transb = t, .align = 4, .own = {1}},  // With a bias.
-          {.type = Type::bf16, .m = 20, .n = 7, .k = 72, .align = 8},
-          {.type = Type::f16, .m = 9, .n = 18, .k = 21, .transb = t, .align = 2},
-          {.type = Type::f64, .m = 34, .n = 18, .k = 35, .transb = t, .uplo = Uplo::lower},
-          {.type = Type::f64, .m = 17, .n = 33, .k = 66, .transa = t, .uplo = Uplo::upper, .align = 8},
-          {.type = Type::c32, .m = 9, .n = 7, .k = 11, .transa = Trans::conjugate, .align = 8},
-          {.m = 5, .n = 4, .k = 3, .batch = 9, .transb = t, .align = 4},
-          {.op = ops::herk, .type = Type::c64, .n = 9, .k = 5, .uplo = Uplo::lower},
-          {.op = ops::syrk, .n = 9, .k = 5, .uplo = Uplo::upper, .align = 4}};
+  return {
+      {.m = 36, .n = 20, .k = 70},
+      {.m = 21, .n = 35, .k = 37, .batch = 2, .transa = t, .transb = t, .align = 4, .own = {1}},  // With a bias.
+      {.type = Type::bf16, .m = 20, .n = 7, .k = 72, .align = 8},
+      {.type = Type::f16, .m = 9, .n = 18, .k = 21, .transb = t, .align = 2},
+      {.type = Type::f64, .m = 34, .n = 18, .k = 35, .transb = t, .uplo = Uplo::lower},
+      {.type = Type::f64, .m = 17, .n = 33, .k = 66, .transa = t, .uplo = Uplo::upper, .align = 8},
+      {.type = Type::c32, .m = 9, .n = 7, .k = 11, .transa = Trans::conjugate, .align = 8},
+      {.m = 5, .n = 4, .k = 3, .batch = 9, .transb = t, .align = 4},
+      {.type = Type::e4m3, .m = 9, .n = 7, .k = 21, .transa = t, .align = 1, .own = {2, 2, 2}},  // GELU and scales too.
+      {.type = Type::i8, .m = 12, .n = 5, .k = 20, .align = 4},
+      {.op = ops::herk, .type = Type::c64, .n = 9, .k = 5, .uplo = Uplo::lower},
+      {.op = ops::syrk, .n = 9, .k = 5, .uplo = Uplo::upper, .align = 4}};
 }
 
 inline std::vector<Problem> small_factors() {

@@ -9,11 +9,12 @@ void prepare_portfolios(const DeviceInfo& device, const Catalog& catalog, const 
                         const TuneSettings& settings, const std::function<void(const PreparedFamily&)>& report) {
   const StoredPortfolios own(catalog, *settings.registry, StoredPortfolios::Which::own, Compiling::forbidden);
   const StoredPortfolios related(catalog, *settings.registry, StoredPortfolios::Which::related, Compiling::forbidden);
-  std::vector<const StoredPortfolios::Found*> serving;
+  std::vector<std::pair<Problem, const StoredPortfolios::Found*>> serving;
   for (const Problem& family : families) {
-    const StoredPortfolios::Found* found = own.find(family, device);
-    if (found == nullptr) found = related.find(family, device);
-    if (found != nullptr) serving.push_back(found);
+    const Problem plain = family_of({family, device}).value();
+    const StoredPortfolios::Found* found = own.find(plain, device);
+    if (found == nullptr) found = related.find(plain, device);
+    if (found != nullptr) serving.emplace_back(family, found);
   }
   if (serving.empty()) return;
 
@@ -21,13 +22,13 @@ void prepare_portfolios(const DeviceInfo& device, const Catalog& catalog, const 
   worker.start();  // Before the compilers, in case that only one process may open the device.
   CompilePool pool(compile_lanes(device, 0, settings), settings.worker, device, settings.cache, settings.warn);
   std::unordered_map<Problem, size_t, ProblemHash> compiling;
-  for (const StoredPortfolios::Found* found : serving) {
-    const auto& [family, members] = found->portfolio;
+  for (const auto& [family, found] : serving) {
+    const std::vector<Member>& members = found->portfolio.members;
     for (const Member& member : members) pool.submit({family, member.choice});
     compiling[family] = members.size();
   }
-  for (const StoredPortfolios::Found* found : serving) {
-    const auto& [family, members] = found->portfolio;
+  for (const auto& [family, found] : serving) {
+    const std::vector<Member>& members = found->portfolio.members;
     while (compiling[family] > 0) {
       for (const CompileJob& job : pool.take(1)) --compiling[job.problem];
     }

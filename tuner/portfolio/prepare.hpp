@@ -14,7 +14,7 @@ struct PreparedFamily {
 };
 
 // Takes the worker, the jobs, the cache, the registry and `warn` from the settings. It passes over a family that has no
-// portfolio.
+// portfolio. A family may have optional attributes, such as a bias, and its programs then have those.
 void prepare_portfolios(const DeviceInfo& device, const Catalog& catalog, const std::vector<Problem>& families,
                         const TuneSettings& settings, const std::function<void(const PreparedFamily&)>& report);
 
