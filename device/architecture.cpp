@@ -52,6 +52,9 @@ void add_nvidia_capabilities(DeviceInfo& device) {
 // Sums run down a column in fours, but in f64 one by one.
 std::vector<MatrixInstruction> cdna_instructions(const std::string& target) {
   std::vector<MatrixInstruction> all{
+      target == "gfx90a"
+          ? MatrixInstruction{Family::mfma, "i8", 16, 16, 16, true, "__builtin_amdgcn_mfma_i32_16x16x16i8", "int", 4}
+          : MatrixInstruction{Family::mfma, "i8", 16, 16, 32, true, "__builtin_amdgcn_mfma_i32_16x16x32_i8", "long", 4},
       {Family::mfma, "f64", 16, 16, 4, target != "gfx950", "__builtin_amdgcn_mfma_f64_16x16x4f64", "double", 1},
       {Family::mfma, "f32", 16, 16, 4, false, "__builtin_amdgcn_mfma_f32_16x16x4f32", "float", 4},
       {Family::mfma, "f32", 32, 32, 2, false, "__builtin_amdgcn_mfma_f32_32x32x2f32", "float", 4}};
@@ -74,11 +77,13 @@ std::vector<MatrixInstruction> cdna_instructions(const std::string& target) {
 // For waves of 32.
 std::vector<MatrixInstruction> rdna_instructions(const std::string& target) {
   if (target.starts_with("gfx11")) {
-    return {{Family::wmma, "f16", 16, 16, 16, true, "__builtin_amdgcn_wmma_f32_16x16x16_f16_w32", "_Float16", 1, 2},
+    return {{Family::wmma, "i8", 16, 16, 16, true, "__builtin_amdgcn_wmma_i32_16x16x16_iu8_w32", "int", 1, 2},
+            {Family::wmma, "f16", 16, 16, 16, true, "__builtin_amdgcn_wmma_f32_16x16x16_f16_w32", "_Float16", 1, 2},
             {Family::wmma, "bf16", 16, 16, 16, true, "__builtin_amdgcn_wmma_f32_16x16x16_bf16_w32", "short", 1, 2}};
   }
   if (!target.starts_with("gfx120")) return {};
-  return {{Family::wmma, "f16", 16, 16, 16, true, "__builtin_amdgcn_wmma_f32_16x16x16_f16_w32_gfx12", "_Float16", 8},
+  return {{Family::wmma, "i8", 16, 16, 16, true, "__builtin_amdgcn_wmma_i32_16x16x16_iu8_w32_gfx12", "int", 8},
+          {Family::wmma, "f16", 16, 16, 16, true, "__builtin_amdgcn_wmma_f32_16x16x16_f16_w32_gfx12", "_Float16", 8},
           {Family::wmma, "bf16", 16, 16, 16, true, "__builtin_amdgcn_wmma_f32_16x16x16_bf16_w32_gfx12", "short", 8}};
 }
 
@@ -104,6 +109,7 @@ void add_intel_capabilities(DeviceInfo& device) {
   device.item_registers = 128;
   const std::string_view element = lanes == 8 ? "int" : "short";
   device.matrix_instructions = {
+      {Family::dpas, "i8", 8, lanes, 32, true, "intel_sub_group_i8_i8_matrix_mad_k32", element, 8},
       {Family::dpas, "f16", 8, lanes, 16, true, "intel_sub_group_f16_f16_matrix_mad_k16", element, 8},
       {Family::dpas, "bf16", 8, lanes, 16, true, "intel_sub_group_bf16_bf16_matrix_mad_k16", element, 8}};
 }

@@ -34,7 +34,7 @@ struct MatrixInstruction {
   enum class Family { mma, wgmma, mfma, wmma, dpas };
 
   Family family;
-  std::string_view inputs;  // "f16", "bf16", "tf32" or "f64".
+  std::string_view inputs;  // The name of a type, or "tf32".
   int m;
   int n;
   int k;
@@ -42,7 +42,7 @@ struct MatrixInstruction {
 
   // The rest is for those that a sub-group calls from OpenCL C. A lane holds sums of one column.
   std::string_view function;
-  std::string_view element;  // The type of its operands' elements there.
+  std::string_view element;  // The type of its operands' elements there. One holds several of i8.
   int row_run = 0;           // Neighbouring rows that one lane holds. The lanes of a column take such runs in turn.
   int copies = 1;            // Lanes that hold each element of an operand.
 };

@@ -304,10 +304,11 @@ TILEFIT_API tilefit_status tilefit_plan_get_int(tilefit_plan plan, const char* n
 TILEFIT_API tilefit_status tilefit_plan_get_text(tilefit_plan plan, const char* name, const char** value);
 
 typedef struct {
-  const char* name; /* Of an operand, as the calls above have it: "a", "b", "c", "info", "result"; or GEMM's "bias",
-                       "scale_a" and "scale_b". Or "alpha", "beta". */
-  const void*
-      data;       /* A pointer or a cl_mem, of the handle's kind. alpha and beta are host values, by default 1 and 0. */
+  /* Of an operand, as the calls above have it: "a", "b", "c", "info", "result"; or GEMM's "bias", "scale_a" and
+   * "scale_b". Or "alpha", "beta". */
+  const char* name;
+  /* A pointer or a cl_mem, of the handle's kind. alpha and beta are host values, by default 1 and 0. */
+  const void* data;
   int64_t offset; /* Of the first element. */
 } tilefit_binding;
 

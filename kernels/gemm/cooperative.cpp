@@ -86,7 +86,7 @@ class CooperativeVariant final : public VariantOf<Cooperative> {
  public:
   CooperativeVariant()
       : VariantOf({.name = "gemm_cooperative",
-                   .scope = gemm_scope(real_types | narrow_types),
+                   .scope = gemm_scope(real_types | narrow_types | TypeSet{Type::i8}),
                    .revision = 1,
                    .files = with_grid_files(
                        {embedded::kernels_common_sub_group, embedded::kernels_gemm_cooperative_instruction,
@@ -228,7 +228,7 @@ class CooperativeVariant final : public VariantOf<Cooperative> {
     const int lines = std::clamp(static_cast<int>(std::bit_floor(static_cast<unsigned>(each / width))), 1, wanted);
     source.define(side + "_along_k", along_k ? 1 : 0);
     source.define(side + "_width", width);
-    source.define(side + "_lines", width * i.element_bytes < 4 ? std::max(2, lines) : lines);
+    source.define(side + "_lines", std::max(4 / (width * i.element_bytes), lines));
     source.define(side + "_access", std::min(width, aligned));
   }
 

@@ -11,15 +11,22 @@
 #define B_WORDS WORDS_OF(LANE_DEPTH)
 #define A_WORDS (A_BY_ROWS ? WORDS_OF(INSTRUCTION_M * INSTRUCTION_K / SUB_GROUP) : B_WORDS)
 
+// Bytes are packed into integers: one for MFMA, and a vector of words for WMMA.
+#if defined(TYPE_I8)
+#define OPERAND_LENGTH (TAKES_MODIFIERS ? 1 : LANE_DEPTH / 4)
+#else
+#define OPERAND_LENGTH LANE_DEPTH
+#endif
+
 typedef Scalar Sums __attribute__((ext_vector_type(INSTRUCTION_SUMS)));
 #if A_BY_ROWS
 typedef JOIN(OPERAND_NAME, 8) AOperand;
 typedef int8 BOperand;
-#elif LANE_DEPTH == 1
+#elif OPERAND_LENGTH == 1
 typedef OPERAND_NAME AOperand;
 typedef AOperand BOperand;
 #else
-typedef OPERAND_NAME AOperand __attribute__((ext_vector_type(LANE_DEPTH)));
+typedef OPERAND_NAME AOperand __attribute__((ext_vector_type(OPERAND_LENGTH)));
 typedef AOperand BOperand;
 #endif
 
@@ -51,6 +58,8 @@ FUNCTION Sums multiply_add(const unsigned* a_words, const unsigned* b_words, Sum
   for (int w = 0; w < B_WORDS; ++w) b.words[w] = b_words[w];
 #if TAKES_MODIFIERS
   return INSTRUCTION_NAME(a.operand, b.operand, sums, 0, 0, 0);
+#elif defined(TYPE_I8) && !A_BY_ROWS
+  return INSTRUCTION_NAME(true, a.operand, true, b.operand, sums, false);  // Both are signed, and nothing is clamped.
 #else
   return INSTRUCTION_NAME(a.operand, b.operand, sums);
 #endif

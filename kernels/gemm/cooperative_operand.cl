@@ -36,9 +36,12 @@ FUNCTION void read_unit(unsigned* words, const LOCAL char* from) {
   words[0] = unit.x, words[1] = unit.y, words[2] = unit.z, words[3] = unit.w;
 }
 
-// The element `index` of `to` becomes the element `from_index` of `from`. Halves must come in order.
+// The element `index` of `to` becomes the element `from_index` of `from`. Those of a word must come in order.
 FUNCTION void move_element(unsigned* to, int index, const unsigned* from, int from_index) {
-#if NARROW_ELEMENTS
+#if defined(TYPE_I8)
+  const unsigned bits = from[from_index / 4] >> from_index % 4 * 8 & 0xff;
+  to[index / 4] = index % 4 == 0 ? bits : to[index / 4] | bits << index % 4 * 8;
+#elif NARROW_ELEMENTS
   const unsigned bits = from_index % 2 == 0 ? from[from_index / 2] & 0xffff : from[from_index / 2] >> 16;
   to[index / 2] = index % 2 == 0 ? bits : to[index / 2] | bits << 16;
 #else
@@ -54,6 +57,10 @@ FUNCTION void read_words(unsigned* words, const GLOBAL Element* from, int bytes)
   } else if (bytes == 8) {
     const uint2 both = *(const GLOBAL uint2*)from;
     words[0] = both.x, words[1] = both.y;
+#if defined(TYPE_I8)
+  } else if (bytes == 1) {
+    words[0] = *from;
+#endif
   } else {
     words[0] = bytes == 4 ? *(const GLOBAL unsigned*)from : *(const GLOBAL ushort*)from;
   }
@@ -64,6 +71,9 @@ FUNCTION void write_words(LOCAL char* to, const unsigned* words, int bytes) {
   if (bytes == 8) *(LOCAL uint2*)to = (uint2)(words[0], words[1]);
   if (bytes == 4) *(LOCAL unsigned*)to = words[0];
   if (bytes == 2) *(LOCAL ushort*)to = (ushort)words[0];
+#if defined(TYPE_I8)
+  if (bytes == 1) *(LOCAL uchar*)to = (uchar)words[0];
+#endif
 }
 
 // Where a work-item's f-th block starts. A work-item that has none left repeats another's, and does not stage it.

@@ -61,7 +61,7 @@ void compile_all(const std::string& name, Driver driver) {
 
   // Products come first, so that each is compiled as itself, and not as a child.
   std::vector<Problem> problems;
-  for (const Type type : {Type::f32, Type::f64, Type::f16, Type::bf16, Type::c32, Type::c64})
+  for (const Type type : {Type::f32, Type::f64, Type::f16, Type::bf16, Type::i8, Type::c32, Type::c64})
     std::ranges::copy(default_workload(device, {}, type), std::back_inserter(problems));
   problems.insert(problems.end(), small.begin(), small.end());
   std::erase_if(problems, is_beyond);

@@ -42,10 +42,15 @@ std::vector<Place> places_in(const Rig& rig, const std::string& shape) {
 TEST_CASE("the stand-ins hold each element where AMD's tables do") {
   const Rig rig("opencl");
   const std::vector<std::pair<std::string, std::uint64_t>> tables{
-      {"MFMA_F64, 16, 16, 4, 64", 0xfc8aaec594b997e0U},    {"MFMA, 16, 16, 4, 64", 0x6ea55931173a77e0U},
-      {"MFMA, 32, 32, 2, 64", 0xb4487b83e5494e60U},        {"MFMA, 16, 16, 16, 64", 0xcee2d84d0d4c6280U},
-      {"MFMA, 32, 32, 8, 64", 0xa188f67c5699db80U},        {"MFMA, 16, 16, 32, 64", 0x3a97735bdf5a1a00U},
-      {"WMMA_GFX11, 16, 16, 16, 32", 0xd17581e674925200U}, {"WMMA_GFX12, 16, 16, 16, 32", 0x1549ba73d17e5280U}};
+      {"MFMA_F64, 16, 16, 4, 64", 0xfc8aaec594b997e0U},
+      {"MFMA, 16, 16, 4, 64", 0x6ea55931173a77e0U},
+      {"MFMA, 32, 32, 2, 64", 0xb4487b83e5494e60U},
+      {"MFMA, 16, 16, 16, 64", 0xcee2d84d0d4c6280U},
+      {"MFMA, 32, 32, 8, 64", 0xa188f67c5699db80U},
+      {"MFMA, 16, 16, 32, 64", 0x3a97735bdf5a1a00U},
+      {"WMMA_GFX11, 16, 16, 16, 32", 0xd17581e674925200U},
+      {"WMMA_GFX12, 16, 16, 16, 32", 0x1549ba73d17e5280U},
+      {"WMMA_GFX12_BYTES, 16, 16, 16, 32", 0xccb7196f57937280U}};
   for (const auto& table : tables) {
     std::uint64_t digest = 0;
     for (const auto& [row, column] : places_in(rig, table.first))
@@ -80,7 +85,7 @@ TEST_CASE("emulated products" * doctest::skip()) {
   Compiler compiler(rig.device(), BinaryCache());
   std::vector<Problem> problems;
   for (Problem problem : small_products()) {
-    for (const Type type : {Type::f32, Type::f64, Type::f16, Type::bf16}) {
+    for (const Type type : {Type::f32, Type::f64, Type::f16, Type::bf16, Type::i8}) {
       const bool is_due = problem.type == type || (is_full_run() && type == Type::f16 && !is_complex(problem.type));
       problem.align = std::max(problem.align, bytes_of(type));
       if (is_due && problem.op == Op(ops::gemm) && problem.m * problem.n > 100)

@@ -1,7 +1,7 @@
 // Which element of A, B and D = A B + C each lane of AMD's and Intel's matrix instructions holds, from the vendors'
 // documents. Nothing here follows from the kernels. `e` counts the elements of a lane's operand, from the low bits.
 
-enum { MFMA, MFMA_F64, WMMA_GFX11, WMMA_GFX12, XMX };
+enum { MFMA, MFMA_F64, WMMA_GFX11, WMMA_GFX12, WMMA_GFX12_BYTES, XMX };
 
 typedef struct {
   int family;
@@ -41,11 +41,11 @@ FUNCTION int2 place_in_d(Shape s, int lane, int e) {
   if (s.family == PLANTED_SWAP && (lane == 5 || lane == 6)) lane = 11 - lane;
 #endif
   const int group = lane / s.n;
-  const int row = s.family == XMX          ? e
-                  : s.family == WMMA_GFX12 ? 8 * group + e
-                  : s.family == WMMA_GFX11 ? 2 * e + group
-                  : s.family == MFMA_F64   ? 4 * e + group
-                  : s.m == 32              ? 8 * (e / 4) + 4 * group + e % 4
-                                           : 4 * group + e;
+  const int row = s.family == XMX                                          ? e
+                  : s.family == WMMA_GFX12 || s.family == WMMA_GFX12_BYTES ? 8 * group + e
+                  : s.family == WMMA_GFX11                                 ? 2 * e + group
+                  : s.family == MFMA_F64                                   ? 4 * e + group
+                  : s.m == 32                                              ? 8 * (e / 4) + 4 * group + e % 4
+                                                                           : 4 * group + e;
   return (int2)(row, lane % s.n);
 }

@@ -17,20 +17,22 @@
 #undef UNROLL
 #define UNROLL NO_UNROLL
 
-#define LANE_NUMBERS 32
+#define LANE_NUMBERS(of_bytes) ((of_bytes) ? 64 : 32)
+#define OWN_BYTES (THREADS * LANE_NUMBERS(sizeof(Element) == 1) * 8)
 #undef LOCAL_POOL
-#define LOCAL_POOL(name, bytes)                                                                 \
-  __local __attribute__((aligned(128))) char before_##name[THREADS * LANE_NUMBERS * 8 + bytes]; \
-  LOCAL char* const name = before_##name + THREADS * LANE_NUMBERS * 8
+#define LOCAL_POOL(name, bytes)                                                \
+  __local __attribute__((aligned(128))) char before_##name[OWN_BYTES + bytes]; \
+  LOCAL char* const name = before_##name + OWN_BYTES
 
 #define _Float16 ushort
 #define __bf16 ushort
 
-enum { DOUBLES, SINGLES, HALVES, BRAIN_FLOATS };
+enum { DOUBLES, SINGLES, HALVES, BRAIN_FLOATS, BYTES };
 
 FUNCTION double element_of(int format, const void* operand, int e) {
   if (format == DOUBLES) return ((const double*)operand)[e];
   if (format == SINGLES) return ((const float*)operand)[e];
+  if (format == BYTES) return ((const char*)operand)[e];
   ushort bits;
   for (int byte = 0; byte < 2; ++byte) ((uchar*)&bits)[byte] = ((const uchar*)operand)[2 * e + byte];
   return format == HALVES ? vload_half(0, (const half*)&bits) : as_float((unsigned)bits << 16);
@@ -39,7 +41,7 @@ FUNCTION double element_of(int format, const void* operand, int e) {
 // Where two lanes hold an element, each result is NaN unless they agree.
 FUNCTION void stand_in(Shape s, int format, const void* a, const void* b, void* d, LOCAL char* pool) {
   const int lane = own_lane(s);
-  LOCAL double* left = (LOCAL double*)pool - (own_sub_group(s) + 1) * s.lanes * LANE_NUMBERS;
+  LOCAL double* left = (LOCAL double*)pool - (own_sub_group(s) + 1) * s.lanes * LANE_NUMBERS(format == BYTES);
   LOCAL double* right = left + copies_in(s) * s.m * s.k;
   const int copy = copies_in(s) * lane / s.lanes;
   meet_lanes();
@@ -64,7 +66,8 @@ FUNCTION void stand_in(Shape s, int format, const void* a, const void* b, void* 
     }
     const double sum = sums[0] == sums[copies_in(s) - 1] ? sums[0] : NAN;
     if (format == DOUBLES) ((double*)d)[e] += sum;
-    if (format != DOUBLES) ((float*)d)[e] += (float)sum;
+    if (format == BYTES) ((int*)d)[e] += (int)sum;
+    if (format != DOUBLES && format != BYTES) ((float*)d)[e] += (float)sum;
   }
 }
 
@@ -81,15 +84,26 @@ FUNCTION void stand_in(Shape s, int format, const void* a, const void* b, void* 
 #define __builtin_amdgcn_mfma_f32_16x16x16bf16_1k(a, b, c, x, y, z) CALL_MFMA(16, 16, BRAIN_FLOATS, a, b, c)
 #define __builtin_amdgcn_mfma_f32_32x32x8bf16_1k(a, b, c, x, y, z) CALL_MFMA(32, 8, BRAIN_FLOATS, a, b, c)
 #endif
+#if defined(gfx90a)
+#define __builtin_amdgcn_mfma_i32_16x16x16i8(a, b, c, x, y, z) CALL_MFMA(16, 16, BYTES, a, b, c)
+#elif defined(gfx942) || defined(gfx950)
+#define __builtin_amdgcn_mfma_i32_16x16x32_i8(a, b, c, x, y, z) CALL_MFMA(16, 32, BYTES, a, b, c)
+#endif
+// Any other modifiers give nothing.
+#define CALL_SIGNED(family, is_a, a, is_b, b, c, clamps) \
+  ((is_a) && (is_b) && !(clamps) ? CALL(family, 16, 16, 16, 32, BYTES, a, b, c) : c)
 #if defined(gfx950)
 #define __builtin_amdgcn_mfma_f32_16x16x32_f16(a, b, c, x, y, z) CALL_MFMA(16, 32, HALVES, a, b, c)
 #define __builtin_amdgcn_mfma_f32_32x32x16_f16(a, b, c, x, y, z) CALL_MFMA(32, 16, HALVES, a, b, c)
 #define __builtin_amdgcn_mfma_f32_16x16x32_bf16(a, b, c, x, y, z) CALL_MFMA(16, 32, BRAIN_FLOATS, a, b, c)
 #define __builtin_amdgcn_mfma_f32_32x32x16_bf16(a, b, c, x, y, z) CALL_MFMA(32, 16, BRAIN_FLOATS, a, b, c)
 #elif defined(gfx1100)
+#define __builtin_amdgcn_wmma_i32_16x16x16_iu8_w32(x, a, y, b, c, z) CALL_SIGNED(WMMA_GFX11, x, a, y, b, c, z)
 #define __builtin_amdgcn_wmma_f32_16x16x16_f16_w32(a, b, c) CALL(WMMA_GFX11, 16, 16, 16, 32, HALVES, a, b, c)
 #define __builtin_amdgcn_wmma_f32_16x16x16_bf16_w32(a, b, c) CALL(WMMA_GFX11, 16, 16, 16, 32, BRAIN_FLOATS, a, b, c)
 #elif defined(gfx1201)
+#define __builtin_amdgcn_wmma_i32_16x16x16_iu8_w32_gfx12(x, a, y, b, c, z) \
+  CALL_SIGNED(WMMA_GFX12_BYTES, x, a, y, b, c, z)
 #define __builtin_amdgcn_wmma_f32_16x16x16_f16_w32_gfx12(a, b, c) CALL(WMMA_GFX12, 16, 16, 16, 32, HALVES, a, b, c)
 #define __builtin_amdgcn_wmma_f32_16x16x16_bf16_w32_gfx12(a, b, c) \
   CALL(WMMA_GFX12, 16, 16, 16, 32, BRAIN_FLOATS, a, b, c)
@@ -99,6 +113,7 @@ FUNCTION void stand_in(Shape s, int format, const void* a, const void* b, void* 
 #else
 #define XMX_LANES 16
 #endif
+#define intel_sub_group_i8_i8_matrix_mad_k32(a, b, c) CALL(XMX, 8, XMX_LANES, 32, XMX_LANES, BYTES, a, b, c)
 #define intel_sub_group_f16_f16_matrix_mad_k16(a, b, c) CALL(XMX, 8, XMX_LANES, 16, XMX_LANES, HALVES, a, b, c)
 #define intel_sub_group_bf16_bf16_matrix_mad_k16(a, b, c) CALL(XMX, 8, XMX_LANES, 16, XMX_LANES, BRAIN_FLOATS, a, b, c)
 #endif

@@ -39,7 +39,8 @@ inline std::vector<Problem> small_products() {
       {.type = Type::c32, .m = 9, .n = 7, .k = 11, .transa = Trans::conjugate, .align = 8},
       {.m = 5, .n = 4, .k = 3, .batch = 9, .transb = t, .align = 4},
       {.type = Type::e4m3, .m = 9, .n = 7, .k = 21, .transa = t, .align = 1, .own = {2, 2, 2}},  // GELU and scales too.
-      {.type = Type::i8, .m = 12, .n = 5, .k = 20, .align = 4},
+      {.type = Type::i8, .m = 12, .n = 9, .k = 20, .align = 4},
+      {.type = Type::i8, .m = 13, .n = 9, .k = 21, .transa = t, .transb = t, .align = 1},
       {.op = ops::herk, .type = Type::c64, .n = 9, .k = 5, .uplo = Uplo::lower},
       {.op = ops::syrk, .n = 9, .k = 5, .uplo = Uplo::upper, .align = 4}};
 }
