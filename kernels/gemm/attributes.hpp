@@ -30,6 +30,6 @@ extern const Attribute out_type;
 }  // namespace attributes
 
 // Throws for attributes that do not go with the types.
-void require_valid_gemm(const Problem& gemm);
+void require_valid_gemm(const Problem& p);
 
 }  // namespace tilefit

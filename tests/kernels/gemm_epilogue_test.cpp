@@ -298,17 +298,12 @@ TEST_CASE("the epilogue's attributes have their names everywhere and are refused
   CHECK_THROWS_WITH(ExecutionPlan(handle, descriptor), "gemm: C is f32, and the problem has it in bf16");
 }
 
-TEST_CASE("a quantised layer is tuned and measured and then has its winner") {
+TEST_CASE("a quantised layer is tuned and measured and then has its winner" * doctest::test_suite("alone")) {
   const User user;
   const Path file =
       user.write("layer.csv", "type,m,n,k,transa,bias,activation,scales\ne4m3,37,21,300,T,row,silu,vector\n");
-  const std::vector<std::string> problem{"--device", "cpu", "--workload", file.string()};
-  const auto run = [&](std::vector<std::string> words) {
-    words.insert(words.end(), problem.begin(), problem.end());
-    return user.json(words)["results"].at(0);
-  };
-  run({"tune", "--budget", "8s"});
-  const Json row = run({"bench", "--peers", "none"});
+  user.tune_all({"--device", "cpu", "--workload", file});
+  const Json row = user.json({"bench", "--device", "cpu", "--workload", file})["results"].at(0);
   CHECK(row["match"] == "exact");
   CHECK(row["activation"] == "silu");
   CHECK(row["error"].get<double>() <= error_limit);
