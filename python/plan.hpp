@@ -13,7 +13,7 @@ namespace tilefit::python {
 // A plan of the library, run once for each index of the batch axes that its own batch does not cover.
 class Plan {
  public:
-  static constexpr size_t most_operands = 6;
+  static constexpr size_t most_operands = 10;
   using Firsts = std::array<const std::byte*, most_operands>;  // The first element of each operand, in their order.
   using Settings = std::map<std::string, std::variant<Size, std::string>>;
   // Its name, ld, stride and alignment, and the bytes from one index to the next on each of those axes.

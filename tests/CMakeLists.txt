@@ -28,7 +28,7 @@ add_executable(tilefit-tests
   kernels/gemm_epilogue_test.cpp kernels/solve_test.cpp
   kernels/gemm_bias_test.cpp kernels/cholesky_plan_test.cpp kernels/complex_test.cpp kernels/cross_compile_test.cpp kernels/mesa_test.cpp
   kernels/fingerprint_test.cpp kernels/plan_check_test.cpp kernels/inverse_test.cpp
-  kernels/repeat_test.cpp kernels/solve_variants_test.cpp kernels/update_test.cpp
+  kernels/repeat_test.cpp kernels/solve_variants_test.cpp kernels/update_test.cpp kernels/variable_test.cpp
   tuner/measure_test.cpp tuner/portfolio_test.cpp tuner/search_test.cpp tuner/tune_test.cpp tuner/worker_test.cpp)
 if(TILEFIT_HAS_CUDA)
   target_sources(tilefit-tests PRIVATE device/nvidia_driver_test.cpp dispatch/cuda_test.cpp kernels/nvrtc_test.cpp)

@@ -32,7 +32,7 @@ if("$ENV{TILEFIT_TEST_FULL}" STREQUAL "1")
                     TILEFIT_TEST_DEVICE=cpu "TILEFIT_TEST_CACHE=${folder}/../intel-programs")
       list(JOIN variables "\;" variables)
       add_test_cases("On Intel's runtime: "
-                     "--source-file=*/kernels/gemm*,*/kernels/cholesky*,*/complex_*,*/solve_*,*/repeat_*,*/element_*,*/host_test*"
+                     "--source-file=*/kernels/gemm*,*/kernels/cholesky*,*/complex_*,*/solve_*,*/repeat_*,*/element_*,*/variable_*,*/host_test*"
                      ENVIRONMENT "${variables}")
       break()
     endif()

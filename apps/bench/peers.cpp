@@ -92,7 +92,7 @@ std::vector<Contender> Peers::contenders(Fixture& fixture) {
   std::vector<Contender> contenders;
   for (Peer& peer : peers_) {
     std::shared_ptr<Mirror> mirror;
-    for (std::unique_ptr<Plan>& owned : peer.library->plans(fixture.problem())) {
+    for (std::unique_ptr<Plan>& owned : peer_plans(*peer.library, fixture.problem())) {
       const std::shared_ptr<Plan> plan = std::move(owned);
       if (!peer.device) {
         contenders.push_back(contender_on(fixture, peer.name, queue_, device_, plan));

@@ -85,7 +85,9 @@ ExitStatus verify_all(const Arguments& arguments) {
   Table table({"device", "kernel", "passed", "failed", "skipped"});
   bool has_failed = false;
   for (const DeviceInfo& device : devices) {
-    Auditor auditor(device, own_workers(), built_in_variants(), warn);
+    WorkerSettings workers = own_workers();
+    workers.compile_seconds = 600;  // A search can do without a slow build, but here it would count as a failure.
+    Auditor auditor(device, workers, built_in_variants(), warn);
     for (const Variant* variant : built_in_variants()) {
       if (variant->is_library()) continue;
       std::map<std::string, int> counts;

@@ -51,11 +51,15 @@ WeightedProblem problem_in(const RowReader& row, const std::vector<const Attribu
     if (op->attribute(attribute->name) != nullptr) {
       attribute->parse_into(p, text);
     } else if (attribute->kind != Attribute::Kind::basic) {  // A file may fill those in for every row.
-      require(lower_case(text) == attribute->values[0], "{} has no {}", name_of(op), attribute->name);
+      Problem other{.type = p.type};
+      attribute->parse_into(other, text);
+      require(!attribute->is_named_in(other), "{} has no {} {}", name_of(op), attribute->name,
+              attribute->text_in(other));
     }
   }
   require_sensible_sizes(p);
   p.align = row.text("align").empty() ? packed_align(p) : parse_align(std::to_string(row.count("align")), p.type);
+  p.align = std::min(p.align, most_align(p));
   return {p, static_cast<double>(row.count("calls", "1"))};
 }
 

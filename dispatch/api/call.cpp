@@ -58,7 +58,7 @@ bool Call::counts_in_32_bits() const {
 int Call::align() const {
   // One plan then serves, wherever the output lies; so preparing a call prepares this too.
   if (only_scales()) return bytes_of(problem.type);
-  int least = max_align;
+  int least = most_align(problem);
   for (const CallOperand& operand : std::span(operands).first(slot::info)) {  // The others are never read in vectors.
     if (!operand.is_pointer_array) least = std::min(least, operand.matrix().align(operand.element_bytes));
   }
@@ -105,11 +105,12 @@ Call call_of(const Problem& given, bool is_row_major, const BySlot<tilefit_matri
     const Size ld = spec.kind == OperandSpec::Kind::matrix ? matrix.ld : std::max<Size>(1, rows);
     CallOperand& operand = call.operands[i];
     operand.is_pointer_array = batching == Batching::pointers && spec.kind == OperandSpec::Kind::matrix;
-    const Size stride = p.batch <= 1 || operand.is_pointer_array ? 0 : spec.is_one_per_matrix() ? 1 : matrix.stride;
+    const Size batch = adjoins(p, shapes[i]) ? std::min<Size>(p.batch, 1) : p.batch;
+    const Size stride = batch <= 1 || operand.is_pointer_array ? 0 : spec.is_one_per_matrix() ? 1 : matrix.stride;
     operand.source = request.sources[i];
     operand.name = spec.label;
     operand.given = matrix;
-    operand.layout = {rows, size_of(shapes[i].columns, p), ld, stride, p.batch};
+    operand.layout = {rows, size_of(shapes[i].columns, p), ld, stride, batch};
     operand.element_bytes = element_bytes(p, i);
     operand.place.byte = reinterpret_cast<std::intptr_t>(matrix.memory);
     set_use(operand, spec, shapes[i]);
@@ -129,8 +130,9 @@ void set_factors(Call& call, Scalar alpha, Scalar beta) {
     call.alpha = request.alpha;
     call.has_work = call.has_work && request.has_work;
   }
+  // A variable batch leaves a part of its bounds as it is, which a copy must bring along.
   if (call.problem.op->operands[slot::c].access == Access::accumulate)
-    call.operands[slot::c].is_read = call.beta != 0.0;
+    call.operands[slot::c].is_read = call.beta != 0.0 || call.problem.is_variable;
 }
 
 void read_factors(Call& call, const void* alpha, const void* beta) {

@@ -8,7 +8,6 @@ using namespace tilefit;
 
 namespace {
 
-constexpr auto batching_names = std::to_array<std::string_view>({"strided", "pointers"});
 constexpr auto other_triangle_names = std::to_array<std::string_view>({"keep", "zero", "adjoint"});
 
 // With factors, a call may turn out to have nothing to do.
@@ -59,7 +58,10 @@ void tilefit_desc_s::set_text(std::string_view name, std::string_view value) {
   } else if (name == "layout") {
     is_row_major_ = index_of_name(std::to_array<std::string_view>({"column_major", "row_major"}), "layout", value) == 1;
   } else if (name == "batching") {
-    batching_ = static_cast<Batching>(index_of_name(batching_names, "batching", value));
+    const bool may_vary = op_->attribute(name) != nullptr;
+    const size_t form = index_of_name(attributes::batching.values.first(may_vary ? 3 : 2), "batching", value);
+    batching_ = attributes::batching.values[form] == "pointers" ? Batching::pointers : Batching::strided;
+    attributes_[&attributes::batching] = static_cast<int>(form);
   } else if (name == "other_triangle" && leaves_a_triangle(op_)) {
     other_triangle_ = static_cast<OtherTriangle>(index_of_name(other_triangle_names, "other_triangle", value));
   } else if (const Attribute* attribute = op_->attribute(name)) {
@@ -67,7 +69,8 @@ void tilefit_desc_s::set_text(std::string_view name, std::string_view value) {
   } else {
     std::vector<std::string_view> known{"type", "math", "layout"};
     for (const Attribute* own : op_->attributes) known.push_back(op_->attribute(own->name) != nullptr ? own->name : "");
-    known.insert(known.end(), {"batching", leaves_a_triangle(op_) ? "other_triangle" : ""});
+    known.insert(known.end(), {op_->attribute("batching") == nullptr ? "batching" : "",
+                               leaves_a_triangle(op_) ? "other_triangle" : ""});
     refuse_name(op_, "attribute", name, known);
   }
 }

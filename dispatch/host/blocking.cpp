@@ -115,7 +115,7 @@ Problem Blocking::problem_at(const Call& call, const BlockIndex& index) const {
 std::pair<Size, Layout> Blocking::part_at(const Call& call, size_t operand, const BlockIndex& index) const {
   Layout layout = call.operands[operand].layout;
   if (!call.operands[operand].is_used()) return {};
-  layout.batch = batch.size_of(index[3]);
+  layout.batch = std::min(layout.batch, batch.size_of(index[3]));
   const OperandShape shape = call.problem.op->shapes(call.problem)[operand];
   const auto [down, row] = along(shape.rows, index);
   const auto [across, column] = along(shape.columns, index);
@@ -127,7 +127,7 @@ std::pair<Size, Layout> Blocking::part_at(const Call& call, size_t operand, cons
 Blocking blocking_for(const Call& call, const BlockLimits& limits) {
   const Problem& p = call.problem;
   Blocking b{{p.m, p.m}, {p.n, p.n}, {p.k, p.k}, {p.batch, p.batch}};
-  const bool may_cut = !overwrites_an_input(call);
+  const bool may_cut = !overwrites_an_input(call) && p.grouped == Dimension::none;
   if (may_cut) cut_for_overlap(call, limits.edge, b);
   const auto fits = [&](Size slots) {
     return bytes_with(call, b, slots) <= static_cast<double>(limits.room) &&

@@ -35,6 +35,9 @@ struct Case {
   Scalar beta = 0;
 };
 
+// Those of a variable batch, from the operation's own for each of its sizes.
+std::vector<Case> variable_cases(const Problem& problem, Check check);
+
 // `last` for the last matrix, and 0 for the others.
 inline OperandCase info_case(const Problem& problem, Size last = 0) {
   return {.after = [last, batch = problem.batch](void* info, Size /*j*/, Size matrix) {

@@ -8,18 +8,20 @@
 namespace tilefit {
 namespace {
 
-constexpr std::array cholesky_attributes{&attributes::uplo};
+constexpr std::array cholesky_attributes{&attributes::uplo, &attributes::batching};
 
 BySlot<OperandShape> shapes(const Problem& p) {
-  return {{{}, {}, {Dimension::n, Dimension::n, p.uplo}, one_per_matrix}};
+  return with_own_sizes(p, {{{}, {}, {Dimension::n, Dimension::n, p.uplo}, one_per_matrix}});
 }
 
 double flops(const Problem& p) {
+  if (p.is_variable) return summed_over_batch(p, flops);
   const auto n = static_cast<double>(p.n);
   return n * (n + 1) * (2 * n + 1) / 6 * operations_in(p.type) * static_cast<double>(p.batch);
 }
 
 double traffic(const Problem& p) {
+  if (p.is_variable) return summed_over_batch(p, traffic);
   const auto n = static_cast<double>(p.n);
   return n * (n + 1) * static_cast<double>(p.batch) * bytes_of(p.type);
 }
@@ -27,7 +29,7 @@ double traffic(const Problem& p) {
 Problem ragged(const Problem& problem) {
   Problem small = problem;
   small.n = with_rest_of(problem.n, 204);
-  small.batch = std::min<Size>(problem.batch, 2);
+  small.batch = ragged_batch(problem);
   return small;
 }
 
@@ -40,6 +42,7 @@ Problem beyond_one_panel(const Problem& problem) {
 }
 
 std::vector<Case> cases(const Problem& p, Check check) {
+  if (p.is_variable) return variable_cases(p, check);
   Random random(5);
   const OperandCase factoring = KnownFactor(p.n, random).factorisation(p);
   std::vector<Case> all{{{{{}, {}, factoring, info_case(p)}}}};
@@ -73,8 +76,9 @@ constexpr Operation ops::potrf{
     .name = "potrf",
     .types = blas_types,
     .attributes = cholesky_attributes,
-    .operands =
-        {{{}, {}, {"a", "potrf: A", Access::update}, {"info", "potrf: info", Access::write, OperandSpec::Kind::info}}},
+    .operands = with_orders(
+        "potrf: sizes_n",
+        {{{}, {}, {"a", "potrf: A", Access::update}, {"info", "potrf: info", Access::write, OperandSpec::Kind::info}}}),
     .shapes = shapes,
     .flops = flops,
     .traffic = traffic,

@@ -10,6 +10,12 @@ namespace ops {
 extern const Operation potrf;
 }
 
+// Adds the operand that holds the orders of a variable batch.
+constexpr BySlot<OperandSpec> with_orders(std::string_view label, BySlot<OperandSpec> operands) {
+  operands[slot_of_sizes(Dimension::n)] = {"sizes_n", label, Access::read, OperandSpec::Kind::sizes};
+  return operands;
+}
+
 extern const Families cholesky_families;
 
 const Variant& cholesky_blocked();

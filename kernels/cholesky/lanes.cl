@@ -75,6 +75,7 @@ FUNCTION void solve(GLOBAL Lanes* x, const GLOBAL Lanes* kept, int n) {
   }
 }
 
+#if !defined(VARIABLE)
 // A work-group takes `share` matrices, and has `room` vectors of the workspace. A side's unknowns lie `along` apart.
 SERIAL_KERNEL cholesky_lanes(Size first_group, int n, Size batch, Size share, MATRIX(a), Size down, Size across,
                              Size sides, MATRIX(c), Size along, Size apart, GLOBAL int* info, Size info_offset,
@@ -107,3 +108,4 @@ SERIAL_KERNEL cholesky_lanes(Size first_group, int n, Size batch, Size share, MA
 #endif
   }
 }
+#endif

@@ -1,8 +1,10 @@
 // The three variants of lanes.cl: it factors, solves with a factor, or does both.
 #include "embedded/kernels/cholesky/lanes.cl.hpp"
+#include "embedded/kernels/cholesky/variable_lanes.cl.hpp"
 #include "embedded/kernels/common/across_lanes.cl.hpp"
 #include "kernels/cholesky/cholesky.hpp"
 #include "kernels/common/across_lanes.hpp"
+#include "kernels/common/variable.hpp"
 #include "kernels/core/variant_of.hpp"
 #include "kernels/solve/solve.hpp"
 
@@ -19,9 +21,10 @@ class LanesVariant final : public VariantOf<Lanes> {
  public:
   LanesVariant(std::string_view name, Op op)
       : VariantOf({.name = name,
-                   .scope = {op, real_types, {"uplo", "side"}},
+                   .scope = {op, real_types, {"uplo", "side", "batching"}},
                    .revision = 1,
-                   .files = {embedded::kernels_common_across_lanes, embedded::kernels_cholesky_lanes},
+                   .files = {embedded::kernels_common_across_lanes, variable_file(), embedded::kernels_cholesky_lanes,
+                             embedded::kernels_cholesky_variable_lanes},
                    .parameters = {
                        axis("lanes", &Lanes::lanes, {2, 4, 8, 16}),
                        axis("rows", &Lanes::rows, {1, 2, 4, 8}),
@@ -30,6 +33,7 @@ class LanesVariant final : public VariantOf<Lanes> {
 
   bool suits(Setting setting) const override {
     const Problem& p = setting.problem;
+    if (p.is_variable) return true;  // The only other kernels for it are made for GPUs.
     return p.n > 0 && p.n <= 48 && p.k <= 2 * Size{native_lanes(setting)} && p.batch >= native_lanes(setting);
   }
 
@@ -48,7 +52,8 @@ class LanesVariant final : public VariantOf<Lanes> {
   }
 
   Verdict prune(const Lanes& l, Setting setting) const override {
-    if (setting.problem.n > 128) return reject("so many large matrices do not fit a core's cache");
+    if (setting.problem.n > 128 && !setting.problem.is_variable)
+      return reject("so many large matrices do not fit a core's cache");
     return l.lanes < 2 * setting.problem.batch ? accept() : reject("most lanes would have no matrix");
   }
 
@@ -65,7 +70,8 @@ class LanesVariant final : public VariantOf<Lanes> {
     return {{lanes, rows}, {std::max(2, lanes / 2), rows}};
   }
 
-  void define_derived(Source& source, const Lanes& /*lanes*/, Setting /*setting*/) const override {
+  void define_derived(Source& source, const Lanes& /*lanes*/, Setting setting) const override {
+    define_batching(source, setting.problem);
     source.define("factors", factors() ? 1 : 0);
     source.define("solves", solves() ? 1 : 0);
   }
@@ -81,9 +87,12 @@ class LanesVariant final : public VariantOf<Lanes> {
           const Matrix& a = solves ? x.a : x.c;
           const bool is_lower = p.uplo == Uplo::lower;
           const bool is_left = p.side == Side::left;
-          launch(queue, shares.groups, static_cast<int>(p.n), p.batch, shares.matrices, a, is_lower ? Size{1} : a.ld,
-                 is_lower ? a.ld : Size{1}, p.k, x.c, is_left ? Size{1} : x.c.ld, is_left ? x.c.ld : Size{1},
-                 x.info.memory, x.info.offset, x.workspace, shares.room);
+          const auto launch_with = [&](auto... sizes) {
+            launch(queue, shares.groups, static_cast<int>(p.n), p.batch, shares.matrices, a, is_lower ? Size{1} : a.ld,
+                   is_lower ? a.ld : Size{1}, p.k, x.c, is_left ? Size{1} : x.c.ld, is_left ? x.c.ld : Size{1},
+                   x.info.memory, x.info.offset, x.workspace, shares.room, sizes...);
+          };
+          p.is_variable ? launch_with(orders_in(x).memory, orders_in(x).offset) : launch_with();
         },
         shares.workspace_bytes);
   }

@@ -151,7 +151,7 @@ FUNCTION int eliminate(Number values[ROWS][BLOCK], bool holds_diagonal, LOCAL Nu
   return good;
 }
 
-// Gives the matrix's info. A team without one has an `order` of 0, and else that is n.
+// Takes the steps for order n, and gives the first bad pivot. The matrix's own `order` may be less, and is 0 for none.
 FUNCTION int factor_matrix(GLOBAL Element* origin, Size ld, int n, int order, LOCAL Number* columns) {
   LOCAL Number* staged = columns + BLOCK * BLOCK;
   LOCAL Number* kept = staged + DEPTH * BLOCK;
@@ -183,7 +183,19 @@ FUNCTION int factor_matrix(GLOBAL Element* origin, Size ld, int n, int order, LO
 }
 
 // A solver has a kernel of its own.
-#if !defined(FACTORS)
+#if !defined(FACTORS) && defined(VARIABLE)
+KERNEL(GROUP_SIZE)
+cholesky_team(Size first_group, int bound, Size batch, MATRIX(a), INTEGERS(info), INTEGERS(sizes)) {
+  LOCAL_POOL(pool, GROUP_SIZE / TEAM * TEAM_NUMBERS * sizeof(Number));
+  const Size first = (first_group + group_index()) * (GROUP_SIZE / TEAM);
+  const Size matrix = first + thread_index() / TEAM;
+  sizes += sizes_offset;
+  const int result = factor_matrix(
+      MATRIX_OF(a, matrix), a_ld, largest_order(sizes, first, first + GROUP_SIZE / TEAM - 1, batch, bound),
+      own_order(sizes, matrix, batch, bound), (LOCAL Number*)pool + thread_index() / TEAM * TEAM_NUMBERS);
+  if (matrix < batch && member() == 0) info[info_offset + matrix] = own_info(sizes[matrix], bound, result);
+}
+#elif !defined(FACTORS)
 KERNEL(GROUP_SIZE)
 cholesky_team(Size first_group, int n, Size batch, MATRIX(a), GLOBAL int* info, Size info_offset) {
   LOCAL_POOL(pool, GROUP_SIZE / TEAM * TEAM_NUMBERS * sizeof(Number));

@@ -7,6 +7,7 @@
 #include "embedded/kernels/common/warp.cl.hpp"
 #include "kernels/cholesky/cholesky.hpp"
 #include "kernels/common/cooperation.hpp"
+#include "kernels/common/variable.hpp"
 
 namespace tilefit {
 namespace {
@@ -43,7 +44,7 @@ class TeamVariant final : public VariantOf<Team> {
  public:
   TeamVariant()
       : VariantOf({.name = "cholesky_team",
-                   .scope = {ops::potrf, blas_types, {"uplo"}},
+                   .scope = {ops::potrf, blas_types, {"uplo", "batching"}},
                    .revision = 1,
                    .files = team_files(),
                    .parameters = team_parameters<Team>(),
@@ -53,7 +54,7 @@ class TeamVariant final : public VariantOf<Team> {
     const Problem& p = setting.problem;
     const bool fills_device = p.batch >= setting.device.hardware.compute_units;
     const Size largest = !has_ptx_ordering(setting.device) ? largest_modelled : p.type == Type::c32 ? 128 : 64;
-    return !setting.on_cpu() && p.n <= (fills_device ? largest : 64);
+    return p.is_variable || (!setting.on_cpu() && p.n <= (fills_device ? largest : 64));
   }
 
  private:
@@ -70,7 +71,8 @@ class TeamVariant final : public VariantOf<Team> {
   Verdict prune(const Team& t, Setting setting) const override {
     const Problem& p = setting.problem;
     if (setting.on_cpu()) return reject("it is made for work-items that run in lockstep");
-    if (p.n > (p.batch < 8 ? 256 : 1024)) return reject("one work-group is too slow for so large a matrix");
+    if (p.n > (p.batch < 8 ? 256 : 1024) && !p.is_variable)
+      return reject("one work-group is too slow for so large a matrix");
     if (t.block >= std::max<Size>(16, 2 * p.n) || t.team * t.rows >= std::max<Size>(16, 2 * p.n)) {
       return reject("most of the team lies outside the matrix");
     }
@@ -144,7 +146,11 @@ class TeamVariant final : public VariantOf<Team> {
     const Launcher factor =
         parts.launcher("cholesky_team", parts.params.group_size, {parts.params.pool_bytes(parts.setting.problem.type)});
     return plan_of([factor, teams = parts.params.teams(), p = parts.setting.problem](Queue& queue, const Operands& x) {
-      factor(queue, ceil_div(p.batch, teams), static_cast<int>(p.n), p.batch, x.c, x.info.memory, x.info.offset);
+      const auto launch = [&](auto... sizes) {
+        factor(queue, ceil_div(p.batch, teams), static_cast<int>(p.n), p.batch, x.c, x.info.memory, x.info.offset,
+               sizes...);
+      };
+      p.is_variable ? launch(orders_in(x).memory, orders_in(x).offset) : launch();
     });
   }
 };
@@ -152,7 +158,7 @@ class TeamVariant final : public VariantOf<Team> {
 }  // namespace
 
 std::vector<std::string_view> team_files() {
-  return {number_source(), embedded::kernels_common_warp, embedded::kernels_common_team,
+  return {number_source(), variable_file(), embedded::kernels_common_warp, embedded::kernels_common_team,
           embedded::kernels_cholesky_team};
 }
 
@@ -192,6 +198,7 @@ void define_team(Source& source, Setting setting) {
   source.define("local_run", max_align / bytes_of(p.type));
   source.define("unrolled", setting.on_cpu() ? 0 : 1);
   source.define("ptx_level", setting.device.ptx_level);
+  define_batching(source, p);
 }
 
 const Variant& cholesky_team() {

@@ -32,7 +32,7 @@ std::optional<MatrixPeak> matrix_peak(Type type, Math math, Compiler& compiler) 
     source.define(macro, value);
   }
   define_inputs(source, problem);
-  if (warp_groups) define_warp_group_operands(source, type, tile_n);
+  if (warp_groups) define_warp_group_operands(source, type, tile_n, tile_n);
   const double sums_each = warp_groups ? tile_n / 2 : 4;
   const double depth = input_bytes(problem) == 2 ? 16 : 8;
   return MatrixPeak{{compiler.program(source), "matrix_peak", threads, compiler}, 4 * 2 * sums_each * depth};

@@ -15,6 +15,9 @@ constexpr Two sides{"L", "R"};
 constexpr Two side_marks{"", " right"};
 constexpr Two diagonals{"N", "U"};
 constexpr Two diagonal_marks{"", " unit"};
+constexpr Three batch_forms{"strided", "pointers", "variable"};
+constexpr Three batch_form_marks{"", "", " variable"};
+constexpr auto grouped_sizes = std::to_array<std::string_view>({"none", "m", "n", "k"});
 
 template <auto Field>
 int get(const Problem& problem) {
@@ -74,5 +77,22 @@ constexpr Attribute diag{.name = "diag",
                          .marks = diagonal_marks,
                          .get = get<&Problem::diagonal>,
                          .set = set<&Problem::diagonal>};
+// Matrices that are given by pointers are gathered, so their kernels see a strided batch.
+constexpr Attribute batching{.name = "batching",
+                             .meaning = "batching",
+                             .help = "With variable, each matrix has its own sizes, up to those of --shape",
+                             .values = batch_forms,
+                             .marks = batch_form_marks,
+                             .distance = 8,
+                             .get = [](const Problem& p) { return p.is_variable ? 2 : 0; },
+                             .set = [](Problem& p, int value) { p.is_variable = value == 2; }};
+constexpr Attribute grouped{
+    .name = "grouped",
+    .meaning = "grouped size",
+    .help = "The one size that varies, and along which the matrices adjoin; --shape has its total",
+    .values = grouped_sizes,
+    .distance = 8,
+    .get = [](const Problem& p) { return std::max(0, static_cast<int>(p.grouped) - 1); },
+    .set = [](Problem& p, int value) { p.grouped = static_cast<Dimension>(value > 0 ? value + 1 : 0); }};
 
 }  // namespace tilefit::attributes

@@ -46,7 +46,7 @@ void set_own(Problem& problem, int value) {
   problem.own[Index] = static_cast<std::uint8_t>(value);
 }
 
-// Those of BLAS.
+// Those of BLAS, and of batches.
 namespace attributes {
 extern const Attribute transa;
 extern const Attribute transb;
@@ -54,6 +54,8 @@ extern const Attribute uplo;
 extern const Attribute written_triangle;  // `uplo` of an operation that by itself writes all of its output.
 extern const Attribute side;
 extern const Attribute diag;
+extern const Attribute batching;
+extern const Attribute grouped;
 }  // namespace attributes
 
 }  // namespace tilefit

@@ -11,7 +11,7 @@ namespace tilefit {
 
 int packed_align(const Problem& problem) {
   const BySlot<OperandShape> shapes = problem.op->shapes(problem);
-  Size align = max_align;
+  Size align = most_align(problem);
   for (const size_t i : {slot::a, slot::b, slot::c})
     align = std::gcd(align, size_of(shapes[i].rows, problem) % max_align * element_bytes(problem, i));
   return static_cast<int>(align);
@@ -27,7 +27,8 @@ BySlot<Layout> layouts_for(const Problem& problem) {
     const Size unit = std::max(1, problem.align / element_bytes(problem, i));
     const bool has_ld = problem.op->operands[i].kind == OperandSpec::Kind::matrix && shapes[i].rows != Dimension::none;
     const Size ld = has_ld ? round_up(rows, unit) + (too_aligned ? unit : 0) : rows;
-    layouts[i] = {rows, columns, ld, ld * columns, problem.batch};
+    layouts[i] = adjoins(problem, shapes[i]) ? Layout{rows, columns, ld}
+                                             : Layout{rows, columns, ld, ld * columns, problem.batch};
   }
   return layouts;
 }
@@ -48,9 +49,10 @@ double operand_bytes(const Problem& problem) {
   double bytes = 0;
   for (size_t i = 0; i < slot_count; ++i) {
     bytes += static_cast<double>(size_of(shapes[i].rows, problem)) *
-             static_cast<double>(size_of(shapes[i].columns, problem)) * element_bytes(problem, i);
+             static_cast<double>(size_of(shapes[i].columns, problem)) * element_bytes(problem, i) *
+             (adjoins(problem, shapes[i]) ? 1 : static_cast<double>(problem.batch));
   }
-  return bytes * static_cast<double>(problem.batch);
+  return bytes;
 }
 
 void require_sensible_sizes(const Problem& p) {

@@ -11,10 +11,11 @@ constexpr size_t a = 0;
 constexpr size_t b = 1;
 constexpr size_t c = 2;  // The result. These three are the matrices that a problem's alignment speaks of.
 constexpr size_t info = 3;
-constexpr size_t own = 4;  // From here on, those that an operation alone has.
+constexpr size_t own = 4;    // Three that an operation alone has.
+constexpr size_t sizes = 7;  // Each matrix's m, n and k, in a variable batch.
 }  // namespace slot
 
-constexpr size_t slot_count = 7;
+constexpr size_t slot_count = 10;
 
 template <class T>
 using BySlot = std::array<T, slot_count>;
@@ -32,6 +33,7 @@ struct OperandSpec {
     vector,   // Consecutive elements. It has a stride, and no ld.
     results,  // One element for each matrix of the batch, side by side.
     info,     // The same, as 32-bit integers.
+    sizes,    // Those too.
   };
 
   std::string_view name;   // In a plan's bindings. Empty for a slot that the operation does not use.
@@ -40,10 +42,10 @@ struct OperandSpec {
   Kind kind = Kind::matrix;
 
   bool is_written() const { return access != Access::read; }
-  bool is_one_per_matrix() const { return kind == Kind::results || kind == Kind::info; }
+  bool has_integers() const { return kind == Kind::info || kind == Kind::sizes; }
+  bool is_one_per_matrix() const { return kind == Kind::results || has_integers(); }
 };
 
-enum class Dimension { none, one, m, n, k };
 enum class DiagonalUse { with, without, alone };
 
 // As an operand is stored, in the problem's sizes; and what is used of it.

@@ -6,6 +6,7 @@
 
 #include "kernels/core/attribute.hpp"
 #include "kernels/core/plan.hpp"
+#include "kernels/core/variable.hpp"
 
 namespace tilefit {
 
@@ -60,7 +61,7 @@ struct Operation {
   BySlot<OperandSpec> operands;
   Factors factors = Factors::none;
   BySlot<OperandShape> (*shapes)(const Problem&);
-  // Null if all operands but info have the problem's type.
+  // Null if all operands but info and sizes have the problem's type.
   Type (*type_in)(const Problem&, size_t slot) = nullptr;
 
   // These three may be null. The first throws for attributes that do not go together.
@@ -102,7 +103,7 @@ std::span<const Op> operations();
 std::vector<const Attribute*> all_attributes();
 
 inline Type operand_type(const Problem& problem, size_t slot) {
-  if (problem.op->operands[slot].kind == OperandSpec::Kind::info) return Type::i32;
+  if (problem.op->operands[slot].has_integers()) return Type::i32;
   return problem.op->type_in != nullptr ? problem.op->type_in(problem, slot) : problem.type;
 }
 inline int element_bytes(const Problem& problem, size_t slot) { return bytes_of(operand_type(problem, slot)); }

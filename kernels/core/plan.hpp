@@ -61,7 +61,7 @@ class Plan {
 std::unique_ptr<Plan> plan_of(std::function<void(Queue&, const Operands&)> enqueue, Size workspace_bytes = 0);
 
 // A kernel has parameters for those that are not null.
-using OptionalMatrices = std::array<const Matrix*, slot_count - slot::own>;
+using OptionalMatrices = std::array<const Matrix*, slot::sizes - slot::own>;
 
 // One kernel with its work-group size. The kernel's first parameter is `Size first_group`, to be added to its group
 // index: a grid that is too large for a device becomes several launches.

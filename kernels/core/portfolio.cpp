@@ -54,6 +54,22 @@ void search_axis(Prediction& prediction, const Member& member, Setting setting) 
   axis.move_to(best.second);
 }
 
+// No model is trained on variable batches. Each stands or falls with the strided batch of its typical sizes.
+std::vector<Prediction> rank_for_variable(const Portfolio& portfolio, Setting setting) {
+  // The members that are left may be made for quite other shapes. A default is then the better guess.
+  constexpr double most_loss = 1.25;
+  const Problem typical = typical_of(setting.problem);
+  std::vector<Prediction> ranking =
+      portfolio.rank({with_sizes(typical, {typical.m, typical.n, typical.k}), setting.device});
+  const double best = ranking.empty() ? 0 : ranking.front().seconds;
+  std::erase_if(ranking, [&](const Prediction& one) {
+    return one.seconds > most_loss * best ||
+           !one.choice.variant->check_within_space(one.choice.config,
+                                                   {portfolio.planned(setting.problem), setting.device});
+  });
+  return ranking;
+}
+
 }  // namespace
 
 std::vector<Launch> launches_of(Choice choice, Setting setting) {
@@ -78,6 +94,7 @@ TermSet terms_in(const Costs& counts) {
 }
 
 std::vector<Prediction> Portfolio::rank(Setting setting) const {
+  if (setting.problem.is_variable) return rank_for_variable(*this, setting);
   const Problem problem = planned(setting.problem);
   const auto suits = [&](const Member& member) {
     return member.choice.variant->may_stand_in({problem, setting.device});

@@ -32,7 +32,7 @@ size_t ProblemHash::operator()(const Problem& p) const {
   };
   const size_t kind = mixed(32, p.op->name.front(), p.op->name.back(), p.type, p.math, p.transa, p.transb, p.uplo,
                             p.align, p.side, p.diagonal);
-  return mixed(1000003, p.m, p.n, p.k, p.batch, std::bit_cast<std::uint64_t>(p.own), kind);
+  return mixed(1000003, p.grouped, p.is_variable, p.m, p.n, p.k, p.batch, std::bit_cast<std::uint64_t>(p.own), kind);
 }
 
 std::string_view name_of(Math math) { return math_names.at(static_cast<size_t>(math)); }

@@ -35,6 +35,7 @@ enum class Trans { none, transpose, conjugate };
 enum class Uplo { full, lower, upper };
 enum class Side { left, right };
 enum class Diagonal { stored, unit };
+enum class Dimension { none, one, m, n, k };
 
 constexpr int max_align = 16;
 
@@ -55,6 +56,8 @@ struct Problem {
   Side side = Side::left;  // Where A stands in a solve.
   Diagonal diagonal = Diagonal::stored;
   std::array<std::uint8_t, 8> own{};  // The attributes that its operation alone has. A child must not inherit them.
+  bool is_variable = false;           // Whether each matrix has its own sizes; see variable.hpp.
+  Dimension grouped = Dimension::none;
 
   bool operator==(const Problem&) const = default;
 };

@@ -18,11 +18,18 @@ class Scope {
     }
   }
 
+  Scope and_also(std::initializer_list<std::string_view> taken) const {
+    Scope wider = *this;
+    std::erase_if(wider.refused_, [&](const Attribute* one) { return std::ranges::count(taken, one->name) > 0; });
+    return wider;
+  }
+
   Op op() const { return op_; }
 
   Verdict admits(const Problem& problem) const {
     if (problem.op != op_) return reject("the kernel is for another operation");
     if (!types_.has(problem.type)) return reject("the kernel is for other types");
+    if (problem.align > most_align(problem)) return reject("its groups cannot be that well aligned");
     const auto is_set = [&](const Attribute* attribute) { return attribute->get(problem) != 0; };
     return std::ranges::any_of(refused_, is_set) ? reject("the kernel does not take one of its attributes") : accept();
   }

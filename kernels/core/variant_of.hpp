@@ -105,11 +105,14 @@ class VariantOf : public Variant {
   }
 
   Verdict worth_trying(const Config& config, Setting setting) const final {
-    return canonical(config, setting) == config ? prune(params_of(config), setting)
-                                                : reject("another config runs the same way");
+    return canonical(config, setting) == config
+               ? prune(params_of(config), {typical_of(setting.problem), setting.device})
+               : reject("another config runs the same way");
   }
 
-  double fit(const Config& config, Setting setting) const final { return estimate(params_of(config), setting); }
+  double fit(const Config& config, Setting setting) const final {
+    return estimate(params_of(config), {typical_of(setting.problem), setting.device});
+  }
 
   CostTerms cost_terms() const final { return description_.cost_terms; }
   Costs costs(const Config& config, Setting setting) const final { return count(params_of(config), setting); }
@@ -117,7 +120,7 @@ class VariantOf : public Variant {
   std::vector<Config> suggestions(Setting setting) const final {
     std::vector<Config> configs;
     if (!description_.scope.admits(setting.problem)) return configs;
-    for (const Params& params : suggest(setting)) {
+    for (const Params& params : suggest({typical_of(setting.problem), setting.device})) {
       if (!check(config_of(params), setting)) continue;
       Config config = config_of(simplify(params, setting));
       if (std::ranges::count(configs, config) == 0) configs.push_back(std::move(config));

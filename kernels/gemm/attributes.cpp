@@ -66,6 +66,10 @@ Type output_type(const Problem& gemm) {
 void set_output_type(Problem& gemm, Type type) { set_out_type(gemm, 1 + static_cast<int>(type)); }
 
 void require_valid_gemm(const Problem& p) {
+  require(p.is_variable || p.grouped == Dimension::none, "gemm: grouped is {}, which needs batching to be variable",
+          attributes::grouped.text_in(p));
+  require(!p.is_variable || std::max({p.m, p.n, p.k, p.batch}) <= INT32_MAX,
+          "gemm: a variable batch counts in 32 bits, and has a size of {}", std::max({p.m, p.n, p.k, p.batch}));
   const Type out = output_type(p);
   if (out != usual_output_type(p.type)) {
     require(bytes_of(p.type) <= 2, "gemm: out_type is {}, and only inputs of 8 or 16 bits give another type than {}",

@@ -120,6 +120,7 @@ FUNCTION void multiply(Sums* totals, Operand a, Operand b, Size k, LOCAL char* p
 WARP_KERNEL(THREADS)
 gemm_cooperative(GRID_PARAMETERS) {
   LOCAL_POOL(pool, LOCAL_BUFFERS * STAGE_BYTES);
+  LEAVE_IF_IDLE(first_group + group_index());
   const Tile tile = TILE_AT(first_group + group_index(), TILE_M, TILE_N);
   const Operand a_part = {MATRIX_OF(a, tile.matrix) + offset_of(A_ALONG_K, a_ld, tile.row, tile.first_k), a_ld,
                           (unsigned)SMALLER(m - tile.row, TILE_M)};

@@ -61,7 +61,7 @@ struct Cooperative {
   int part_n() const { return tile_n / sub_groups_n; }
   int threads(const Instruction& i) const { return i.lanes * sub_groups_m * sub_groups_n; }
   Tiling tiling() const { return {tile_m, tile_n, tile_k, tile_order, 1.0 * split_k}; }
-  bool repacks(const Problem& p) const { return repack != 0 && p.align < max_align; }
+  bool repacks(const Problem& p) const { return repack != 0 && p.align < max_align && can_repack(p); }
 
   Size pool_bytes(const Instruction& i) const {
     const int lines = tile_k / i.a_pack() + tile_k / i.unit();
@@ -86,7 +86,7 @@ class CooperativeVariant final : public VariantOf<Cooperative> {
  public:
   CooperativeVariant()
       : VariantOf({.name = "gemm_cooperative",
-                   .scope = gemm_scope(real_types | narrow_types | TypeSet{Type::i8}),
+                   .scope = variable_gemm_scope(real_types | narrow_types | TypeSet{Type::i8}),
                    .revision = 1,
                    .files = with_grid_files(
                        {embedded::kernels_common_sub_group, embedded::kernels_gemm_cooperative_instruction,
@@ -122,7 +122,7 @@ class CooperativeVariant final : public VariantOf<Cooperative> {
   Verdict rules(const Cooperative& t, Setting setting) const override {
     const Instruction i = instruction_of(t, setting);
     if (i.lanes == 0) return reject("the device has no such matrix instruction");
-    if (setting.problem.k == 0) return reject("there is nothing to multiply");
+    if (has_nothing_to_multiply(setting.problem)) return reject("there is nothing to multiply");
     if (t.tile_m % (i.m * t.sub_groups_m) != 0 || t.tile_n % (i.n * t.sub_groups_n) != 0 ||
         t.tile_k % i.fragment_k() != 0)
       return reject("the instructions do not cover the tile evenly");

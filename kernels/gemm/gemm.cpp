@@ -7,22 +7,22 @@
 namespace tilefit {
 namespace {
 
-constexpr std::array gemm_attributes{&attributes::transa,  &attributes::transb,     &attributes::written_triangle,
-                                     &attributes::bias,    &attributes::activation, &attributes::scales,
-                                     &attributes::out_type};
+constexpr std::array gemm_attributes{&attributes::transa,   &attributes::transb,     &attributes::written_triangle,
+                                     &attributes::bias,     &attributes::activation, &attributes::scales,
+                                     &attributes::out_type, &attributes::batching,   &attributes::grouped};
 
 BySlot<OperandShape> shapes(const Problem& p) {
   using enum Dimension;
   constexpr std::array bias_shapes{OperandShape{}, OperandShape{m, one}, OperandShape{one, n}};
   constexpr std::array a_scales{OperandShape{}, one_per_matrix, OperandShape{m, one}};
   constexpr std::array b_scales{OperandShape{}, one_per_matrix, OperandShape{one, n}};
-  return {a_is_along_k(p) ? OperandShape{k, m} : OperandShape{m, k},
-          b_is_along_k(p) ? OperandShape{k, n} : OperandShape{n, k},
-          OperandShape{m, n, p.uplo},
-          {},
-          bias_shapes[static_cast<size_t>(bias_of(p))],
-          a_scales[static_cast<size_t>(scales_of(p))],
-          b_scales[static_cast<size_t>(scales_of(p))]};
+  return with_own_sizes(p, {a_is_along_k(p) ? OperandShape{k, m} : OperandShape{m, k},
+                            b_is_along_k(p) ? OperandShape{k, n} : OperandShape{n, k},
+                            OperandShape{m, n, p.uplo},
+                            {},
+                            bias_shapes[static_cast<size_t>(bias_of(p))],
+                            a_scales[static_cast<size_t>(scales_of(p))],
+                            b_scales[static_cast<size_t>(scales_of(p))]});
 }
 
 Type type_in(const Problem& p, size_t i) {
@@ -35,7 +35,10 @@ void transpose(Request& request) {
   Problem& p = request.problem;
   std::swap(request.sources[slot::a], request.sources[slot::b]);
   std::swap(request.sources[scale_a_slot], request.sources[scale_b_slot]);
+  std::swap(request.sources[slot_of_sizes(Dimension::m)], request.sources[slot_of_sizes(Dimension::n)]);
   std::swap(p.m, p.n);
+  if (p.grouped == Dimension::m || p.grouped == Dimension::n)
+    p.grouped = p.grouped == Dimension::m ? Dimension::n : Dimension::m;
   std::swap(p.transa, p.transb);
   if (bias_of(p) != Bias::none)
     attributes::bias.set(p, static_cast<int>(bias_of(p) == Bias::row ? Bias::column : Bias::row));
@@ -50,10 +53,12 @@ double written_elements(const Problem& p) {
 }
 
 double flops(const Problem& p) {
+  if (p.is_variable) return summed_over_batch(p, flops);
   return 2 * operations_in(p.type) * written_elements(p) * static_cast<double>(p.k) * static_cast<double>(p.batch);
 }
 
 double traffic(const Problem& p) {
+  if (p.is_variable) return summed_over_batch(p, traffic);
   const double read = static_cast<double>(p.m + p.n) * static_cast<double>(p.k);
   return (read * bytes_of(p.type) + written_elements(p) * bytes_of(output_type(p))) * static_cast<double>(p.batch);
 }
@@ -63,7 +68,9 @@ Problem ragged(const Problem& problem) {
   small.m = with_rest_of(problem.m, 276);
   small.n = with_rest_of(problem.n, problem.uplo == Uplo::upper ? 268 : 140);
   small.k = 139;
-  small.batch = std::min<Size>(problem.batch, 2);
+  small.batch = ragged_batch(problem);
+  // Its groups then end in each quarter of the widest tile, and the first also has a whole one.
+  if (problem.grouped == Dimension::n) small.n += 1060;
   return small;
 }
 
@@ -79,12 +86,13 @@ Problem few_tiles(const Problem& problem) {
 
 Problem fraction(const Problem& problem) {
   Problem part = problem;
-  if (problem.batch >= 16) {
+  const bool is_grouped = problem.grouped != Dimension::none;  // Its first groups may have most of the work.
+  if (problem.batch >= 16 && !is_grouped) {
     part.batch /= 16;
-  } else if (problem.k >= 1024) {
+  } else if (problem.k >= 1024 && problem.grouped != Dimension::k) {
     part.k /= 16;
   } else {
-    Size& longer = problem.m > problem.n ? part.m : part.n;
+    Size& longer = (is_grouped ? problem.grouped != Dimension::m : problem.m > problem.n) ? part.m : part.n;
     longer = std::max<Size>(1, with_rest_of(longer, longer / 64 * 4));
   }
   return part;
@@ -137,7 +145,8 @@ void only_scale_c(Request& request) {
   request.alpha = 0;
   request.problem.k = 0;
   attributes::scales.set(request.problem, 0);
-  request.has_work = request.beta != 1.0 || request.problem != without_epilogue(request.problem);
+  request.has_work =
+      request.beta != 1.0 || request.problem.is_variable || request.problem != without_epilogue(request.problem);
 }
 
 constexpr Operation ops::gemm{
@@ -149,10 +158,13 @@ constexpr Operation ops::gemm{
     .operands = {{{"a", "gemm: A"},
                   {"b", "gemm: B"},
                   {"c", "gemm: C", Access::accumulate},
-                  {},
+                  {"info", "gemm: info", Access::write, OperandSpec::Kind::info},
                   {"bias", "gemm: the bias", Access::read, OperandSpec::Kind::vector},
                   {"scale_a", "gemm: the scale of A", Access::read, OperandSpec::Kind::vector},
-                  {"scale_b", "gemm: the scale of B", Access::read, OperandSpec::Kind::vector}}},
+                  {"scale_b", "gemm: the scale of B", Access::read, OperandSpec::Kind::vector},
+                  {"sizes_m", "gemm: sizes_m", Access::read, OperandSpec::Kind::sizes},
+                  {"sizes_n", "gemm: sizes_n", Access::read, OperandSpec::Kind::sizes},
+                  {"sizes_k", "gemm: sizes_k", Access::read, OperandSpec::Kind::sizes}}},
     .factors = Operation::Factors::alpha_and_beta,
     .shapes = shapes,
     .type_in = type_in,
@@ -161,14 +173,17 @@ constexpr Operation ops::gemm{
     .simplify = only_scale_c,
     .flops = flops,
     .traffic = traffic,
-    .cases = [](const Problem& p, Check check) { return product_cases(p, Inputs::two, check); },
+    .cases =
+        [](const Problem& p, Check check) {
+          return p.is_variable ? variable_cases(p, check) : product_cases(p, Inputs::two, check);
+        },
     .ragged = ragged,
     .further_ragged = few_tiles,
     .fraction = fraction,
     // Only a C in the type of the sums can hold them between blocks of k.
     .cuts =
         [](const Problem& p) {
-          return Cuts{true, arithmetic_of(p.type) == output_type(p)};
+          return Cuts{!p.is_variable, arithmetic_of(p.type) == output_type(p)};
         },
     .workload = workload,
     .families = &gemm_families,

@@ -17,6 +17,11 @@ inline Scope gemm_scope(TypeSet types = real_types | narrow_types | byte_types) 
   return {ops::gemm, types, {"transa", "transb", "uplo", "bias", "activation", "scales", "out_type"}};
 }
 
+// For those that follow a schedule; see schedule.hpp.
+inline Scope variable_gemm_scope(TypeSet types = real_types | narrow_types | byte_types) {
+  return gemm_scope(types).and_also({"batching", "grouped"});
+}
+
 // Whether A and B are two matrices, or B is A again.
 enum class Inputs { two, one };
 std::vector<Case> product_cases(const Problem& gemm, Inputs inputs, Check check);
@@ -39,6 +44,9 @@ const Variant& gemm_wgmma();
 const Variant& gemm_widened();
 const Variant& syrk_by_gemm();
 const Variant& herk_by_gemm();
+
+// Only a variable batch has work without m or n: its info.
+inline bool has_nothing_to_multiply(const Problem& p) { return std::min({p.m, p.n, p.k}) == 0; }
 
 // Kernels treat A and B alike, as an outer index (A's row, B's column) against k. This says whether consecutive
 // elements in memory follow k.

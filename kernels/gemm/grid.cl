@@ -1,7 +1,7 @@
 // How the GEMMs for GPUs find their work: items that are each one tile of one matrix, over one slice of k.
 
 // What launch_on passes. With several slices, `scratch` takes their sums, unless a cluster adds them up; in split
-// arithmetic it holds the lines.
+// arithmetic it holds the lines, and for a variable batch the schedule.
 #define GRID_PARAMETERS                                                                                        \
   Size first_group, Size m, Size n, Size k, Size batch, Size slice_depth, Size slices, Size band, Value alpha, \
       MATRIX(a), MATRIX(b), Value beta, MATRIX_C(c), GLOBAL Number *scratch, int is_clustered EPILOGUE_PARAMETERS
@@ -54,10 +54,40 @@ FUNCTION Tile tile_at(Index item, Index m, Index n, Index k, Index slice_depth, 
   return tile;
 }
 
-// For a kernel that has GRID_PARAMETERS. The work-groups of a cluster are neighbours, and take the two slices of one
-// tile.
+// These are for a kernel that has GRID_PARAMETERS.
+#if defined(VARIABLE)
+// A launch has room for the most items that there may be. TILE_AT also makes m and n the ends of the tile's matrix.
+#define COUNT_ITEMS(height, width) scheduled_items(SCHEDULE_IN(scratch), batch)
+#define TILE_AT(item, height, width) scheduled_tile(item, SCHEDULE_IN(scratch), (int)batch, band, height, width, &m, &n)
+#define LEAVE_IF_IDLE(item) \
+  if ((item) >= scheduled_items(SCHEDULE_IN(scratch), batch)) return
+
+FUNCTION Index scheduled_items(const GLOBAL Product* schedule, Size batch) {
+  await_earlier_work();
+  return (Index)schedule[batch].first_item;
+}
+
+FUNCTION Tile scheduled_tile(Index item, const GLOBAL Product* schedule, int batch, Index band, int height, int width,
+                             Size* m, Size* n) {
+  const int matrix = matrix_of_item(schedule, batch, item);
+  const Product own = schedule[matrix];
+  Tile tile = tile_at(item - (Index)own.first_item, own.m - own.row, own.n - own.column, own.k - own.first_k, 0, 1,
+                      band, height, width);
+  tile.matrix = matrix;
+  tile.row += own.row;
+  tile.column += own.column;
+  tile.first_k = own.first_k;
+  *m = own.m;
+  *n = own.n;
+  return tile;
+}
+#else
+#define COUNT_ITEMS(height, width) count_items(m, n, batch, slices, height, width)
+// The work-groups of a cluster are neighbours, and take the two slices of one tile.
 #define TILE_AT(item, height, width) \
   tile_of_cluster(item, m, n, k, slice_depth, slices, SUMS_IN_CLUSTER&& is_clustered, band, height, width)
+#define LEAVE_IF_IDLE(item)
+#endif
 
 FUNCTION Tile tile_of_cluster(Index item, Index m, Index n, Index k, Index slice_depth, Index slices, bool in_cluster,
                               Index band, int height, int width) {

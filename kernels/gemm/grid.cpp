@@ -8,6 +8,7 @@
 #include "embedded/kernels/gemm/output.cl.hpp"
 #include "embedded/kernels/gemm/split_k.cl.hpp"
 #include "embedded/kernels/gemm/staged_output.cl.hpp"
+#include "kernels/common/variable.hpp"
 
 namespace tilefit {
 namespace {
@@ -59,7 +60,7 @@ class GridPlan final : public Plan {
 Grid::Grid(const Tiling& cut, Setting setting, Size workspace_limit) : problem(setting.problem), tiling(cut) {
   const Problem& p = problem;
   tiles = ceil_div(p.m, cut.tile_m) * ceil_div(p.n, cut.tile_n) * p.batch;
-  const Size wanted = static_cast<Size>(cut.demand * setting.device.hardware.compute_units) / tiles;
+  const Size wanted = p.is_variable ? 1 : static_cast<Size>(cut.demand * setting.device.hardware.compute_units) / tiles;
   const Size most = std::min({wanted, workspace_limit / part_bytes(p), p.k / std::max(32, cut.tile_k)});
   slice_depth = round_up(ceil_div(p.k, std::max<Size>(1, most)), cut.tile_k);
   slices = ceil_div(p.k, slice_depth);
@@ -82,11 +83,12 @@ double Grid::steady(double unsliced_overhead, double sliced_overhead) const {
 }
 
 std::unique_ptr<Plan> plan_on(const Grid& grid, Compiler& compiler, Multiply multiply) {
-  return std::make_unique<GridPlan>(grid, compiler, std::move(multiply));
+  return after_schedule(grid.problem, grid.tiling.tile_m, grid.tiling.tile_n, compiler,
+                        std::make_unique<GridPlan>(grid, compiler, std::move(multiply)));
 }
 
 std::unique_ptr<Plan> plan_on(const Grid& grid, Compiler& compiler, const Launcher& multiply, int items_per_group) {
-  const Size groups = ceil_div(grid.items(), items_per_group);
+  const Size groups = ceil_div(grid.most_items(), items_per_group);
   return plan_on(grid, compiler,
                  [grid, groups, launcher = launcher_for(grid, multiply, groups, compiler.device().info())](
                      Queue& queue, const Operands& x) { launch_on(grid, launcher, queue, groups, x); });
@@ -104,7 +106,8 @@ bool can_stage(const Problem& p, int tile_m, Size bytes) {
 
 void define_output(Source& source, const Problem& p, const Sums& sums, const Staging& staging) {
   // Rows of C that lie together at an aligned address, and within the matrix.
-  const Size together = std::gcd(Size{std::max(1, p.align / bytes_of(output_type(p)))}, p.m);
+  const Size together =
+      std::gcd(Size{std::max(1, p.align / bytes_of(output_type(p)))}, varies(p, Dimension::m) ? 1 : p.m);
   source.define("sums_m", sums.rows);
   source.define("sums_n", sums.columns);
   source.define("row_run", sums.row_run);
@@ -123,12 +126,13 @@ void define_output(Source& source, const Problem& p, const Sums& sums, const Sta
     source.define("conjugates_b", p.transb == Trans::conjugate ? 1 : 0);
   }
   define_epilogue(source, p);
+  define_batching(source, p);
 }
 
 std::vector<std::string_view> with_grid_files(std::vector<std::string_view> own) {
   own.insert(own.begin(),
              {embedded::kernels_gemm_grid, embedded::kernels_gemm_output, embedded::kernels_gemm_staged_output});
-  return with_epilogue_files(std::move(own));
+  return with_epilogue_files(with_schedule_files(std::move(own)));
 }
 
 std::string_view split_k_file() { return embedded::kernels_gemm_split_k; }

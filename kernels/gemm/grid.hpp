@@ -6,6 +6,7 @@
 
 #include "kernels/gemm/epilogue.hpp"
 #include "kernels/gemm/gemm.hpp"
+#include "kernels/gemm/schedule.hpp"
 
 namespace tilefit {
 
@@ -23,6 +24,8 @@ struct Grid {
   Grid(const Tiling& cut, Setting setting) : Grid(cut, setting, default_workspace_limit(setting.device)) {}
 
   Size items() const { return tiles * slices; }
+  // What a launch must have room for. It differs only for groups, whose problem has their total.
+  Size most_items() const { return most_tiles(problem, tiling.tile_m, tiling.tile_n) * slices; }
   bool is_clustered() const;
   // Whether a second kernel adds the slices up.
   bool has_parts() const { return slices > 1 && !is_clustered(); }
@@ -35,7 +38,7 @@ struct Grid {
 
   Problem problem;
   Tiling tiling;
-  Size tiles;  // Of all matrices.
+  Size tiles;  // Of all matrices, if each had the problem's sizes.
   Size slices;
   Size slice_depth;
 };
@@ -76,12 +79,17 @@ struct Staging {
   bool sums_in_cluster = false;
 };
 
+// A variable batch keeps k whole.
+inline bool can_sum_in_cluster(Setting setting) {
+  return setting.device.has_warp_groups && !setting.problem.is_variable;
+}
+
 // Whether so many bytes of local memory are enough for that.
 bool can_stage(const Problem& problem, int tile_m, Size bytes);
 
 void define_output(Source& source, const Problem& problem, const Sums& sums, const Staging& staging = {});
 
-// The epilogue, grid.cl and output.cl, and then the variant's own.
+// The epilogue, the schedule, grid.cl and output.cl, and then the variant's own.
 std::vector<std::string_view> with_grid_files(std::vector<std::string_view> own);
 std::string_view split_k_file();
 

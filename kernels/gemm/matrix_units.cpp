@@ -21,10 +21,12 @@ const MatrixInstruction* mma_for(Setting setting) {
 Verdict check_matrix_units(Setting setting) {
   const Problem& p = setting.problem;
   if (mma_for(setting) == nullptr) return reject("the device has no such tensor cores");
-  if (p.k == 0) return reject("there is nothing to multiply");
+  if (has_nothing_to_multiply(p)) return reject("there is nothing to multiply");
   if (p.type == Type::f32 && p.math == Math::native) return reject("the tensor cores have no native f32");
   if (is_split(p) && p.k < least_split_depth) return reject("so short a sum is more accurate in native arithmetic");
-  return accept();
+  const bool reads_in_place =
+      !is_split(p) && (input_bytes(p) > 1 || (a_is_along_k(p) && b_is_along_k(p) && p.align >= 4));
+  return reads_in_place || !p.is_variable ? accept() : reject("a variable batch is not repacked");
 }
 
 bool has_fast_matrix_units(Setting setting) { return mma_for(setting) != nullptr && mma_for(setting)->is_far_ahead; }
@@ -45,17 +47,19 @@ void define_inputs(Source& source, const Problem& p) {
   source.defines += fmt::format("#define INPUT_FORMAT \"{}\"\n", format);
 }
 
-void define_warp_group_operands(Source& source, Type type, int tile_n) {
+void define_warp_group_operands(Source& source, Type type, int tile_n, int width_step) {
   std::string names;
+  std::string widths;
   std::string operands;
   const int count = tile_n / 2;
   for (int index = 0; index < count; ++index) {
     const char* comma = index > 0 ? "," : "";
     names += fmt::format("{}%{}", comma, index);
     operands += fmt::format("{}SUM(sums[{}][i + {}])", comma, index / 4 * 2 + index % 2, index / 2 % 2);
+    if (2 * (index + 1) % width_step == 0) widths += fmt::format(" X({}, \"{}\")", 2 * (index + 1), names);
   }
   source.defines += fmt::format("#define SUM \"+{}\"\n", is_integer(type) ? 'r' : 'f');
-  source.defines += fmt::format("#define SUM_NAMES \"{}\"\n#define SUM_OPERANDS(sums, i) {}\n", names, operands);
+  source.defines += fmt::format("#define EACH_WIDTH(X){}\n#define SUM_OPERANDS(sums, i) {}\n", widths, operands);
   for (int next = 0; next < 6; ++next) source.defines += fmt::format("#define NEXT_{} \"%{}\"\n", next, count + next);
 }
 

@@ -21,8 +21,9 @@ inline Share share_of(const Problem& problem) { return is_split(problem) ? Share
 
 // INPUT_BYTES, PROMOTES, and INPUT_FORMAT as PTX names it.
 void define_inputs(Source& source, const Problem& problem);
-// Inline PTX names each register of a product, and the preprocessor cannot count.
-void define_warp_group_operands(Source& source, Type type, int tile_n);
+// Inline PTX names each register of a product, and the preprocessor cannot count. There are products for each multiple
+// of the step, up to the tile's width.
+void define_warp_group_operands(Source& source, Type type, int tile_n, int width_step);
 
 std::vector<std::string_view> matrix_unit_helper_files();
 

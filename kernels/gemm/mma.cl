@@ -298,7 +298,9 @@ FUNCTION void replace(Number sums[SUMS_N][SUMS_M], Output to, Epilogue epilogue)
 KERNEL(THREADS)
 gemm_mma(GRID_PARAMETERS) {
   LOCAL_POOL(ring, STAGES * STAGE_BYTES);
-  const Tile tile = moved_inside(TILE_AT(first_group + group_index(), TILE_M, TILE_N), m, n);
+  LEAVE_IF_IDLE(first_group + group_index());
+  const Tile dealt = TILE_AT(first_group + group_index(), TILE_M, TILE_N);
+  const Tile tile = moved_inside(dealt, m, n);
   const Stream a_stream = stream_of(side_a(), a, a_offset, a_ld, a_stride, tile, tile.row, m);
   const Stream b_stream = stream_of(side_b(), b, b_offset, b_ld, b_stride, tile, tile.column, n);
   await_earlier_work();

@@ -54,7 +54,7 @@ struct Mma {
   int warp_n() const { return tile_n / warps_n; }
   Staging staging(Setting setting) const {
     if (!can_stage(setting.problem, tile_m, pool_bytes(setting.problem))) return {};
-    return {threads(), staged_c != 0, cluster_sums != 0 && setting.device.has_warp_groups};
+    return {threads(), staged_c != 0, cluster_sums != 0 && can_sum_in_cluster(setting)};
   }
   Tiling tiling(Setting setting) const {
     return {tile_m,
@@ -99,7 +99,7 @@ class MmaVariant final : public VariantOf<Mma> {
  public:
   MmaVariant()
       : VariantOf({.name = "gemm_mma",
-                   .scope = gemm_scope(real_types | narrow_types | byte_types | TypeSet{Type::c64}),
+                   .scope = variable_gemm_scope(real_types | narrow_types | byte_types | TypeSet{Type::c64}),
                    .revision = 1,
                    .files = with_grid_files({embedded::kernels_common_async_copy, embedded::kernels_gemm_mma_ptx,
                                              embedded::kernels_gemm_mma}),
@@ -137,6 +137,7 @@ class MmaVariant final : public VariantOf<Mma> {
     if (t.tile_m % (8 * t.warps_m) != 0 || t.tile_n % (16 * t.warps_n) != 0) {
       return reject("the warps' instructions do not cover the tile evenly");
     }
+    if (t.repacks(p) && !can_repack(p)) return reject("a variable batch is not repacked");
     if (t.depth_blocks == 1 && !needs_f64(p.type)) return reject("only f64 has so shallow an instruction");
     if (t.depth_blocks == 2 && is_complex(p.type)) return reject("a complex block fills the instruction");
     // ptxas 13.0 leaves out the wait between the last product of one step and the first of the next.
@@ -224,7 +225,7 @@ class MmaVariant final : public VariantOf<Mma> {
     for (const auto& [tile_m, tile_n, warps_m, warps_n] :
          is_complex(p.type) ? Shapes(complex_shapes) : Shapes(shapes)) {
       Mma t{tile_m, tile_n, 128 / input_bytes(p), warps_m, warps_n, 4};
-      t.shifted_lines = std::min({p.m, p.n, p.k}) < 256 && t.warp_m() * t.warp_n() <= 2048 ? 1 : 0;
+      t.shifted_lines = (std::min({p.m, p.n, p.k}) < 256 || !can_repack(p)) && t.warp_m() * t.warp_n() <= 2048 ? 1 : 0;
       t.staged_c = p.align < max_align || bytes_of(output_type(p)) == 2 ? 1 : 0;
       t.cluster_sums = 1;
       if (bytes_of(p.type) == 2 && p.k <= 32) t.tile_k = 32;

@@ -1,7 +1,9 @@
 #include "embedded/kernels/gemm/plain.cl.hpp"
+#include "kernels/common/variable.hpp"
 #include "kernels/core/variant_of.hpp"
 #include "kernels/gemm/epilogue.hpp"
 #include "kernels/gemm/gemm.hpp"
+#include "kernels/gemm/schedule.hpp"
 
 namespace tilefit {
 namespace {
@@ -14,9 +16,9 @@ class PlainVariant final : public VariantOf<Plain> {
  public:
   PlainVariant()
       : VariantOf({.name = "gemm_plain",
-                   .scope = gemm_scope(ops::gemm.types),
+                   .scope = variable_gemm_scope(ops::gemm.types),
                    .revision = 1,
-                   .files = with_epilogue_files({embedded::kernels_gemm_plain}),
+                   .files = with_epilogue_files(with_schedule_files({embedded::kernels_gemm_plain})),
                    .parameters = {axis("group_size", &Plain::group_size, {1, 16, 32, 64, 128, 256})}}) {}
 
   bool suits(Setting /*setting*/) const override { return true; }
@@ -37,16 +39,21 @@ class PlainVariant final : public VariantOf<Plain> {
 
   void define_derived(Source& source, const Plain& /*plain*/, Setting setting) const override {
     define_epilogue(source, setting.problem);
+    define_batching(source, setting.problem);
   }
 
   std::unique_ptr<Plan> plan(const Parts& parts) const override {
     const Launcher multiply = parts.launcher("gemm_plain", parts.params.group_size);
-    return plan_of([multiply, p = parts.setting.problem](Queue& queue, const Operands& x) {
-      multiply(queue, ceil_div(p.m * p.n * p.batch, multiply.group_size()), p.m, p.n, p.k, p.batch,
+    const Problem& p = parts.setting.problem;
+    const auto launch = [multiply, p](Queue& queue, const Operands& x, auto... schedule) {
+      multiply(queue, ceil_div(most_tiles(p, 1, 1), multiply.group_size()), p.m, p.n, p.k, p.batch,
                factor_argument(p, x.alpha), x.a, int{a_is_along_k(p)}, int{p.transa == Trans::conjugate}, x.b,
                int{b_is_along_k(p)}, int{p.transb == Trans::conjugate}, factor_argument(p, x.beta), x.c,
-               static_cast<int>(p.uplo), epilogue_arguments(p, x));
-    });
+               static_cast<int>(p.uplo), epilogue_arguments(p, x), schedule...);
+    };
+    if (!p.is_variable) return plan_of(launch);
+    return after_schedule(p, 1, 1, parts.context.compiler,
+                          plan_of([launch](Queue& queue, const Operands& x) { launch(queue, x, x.workspace); }));
   }
 };
 

@@ -21,6 +21,8 @@ struct Orientation {
 
 inline Orientation orientation_of(const Problem& problem) { return {a_is_along_k(problem), b_is_along_k(problem)}; }
 
+inline bool can_repack(const Problem& problem) { return !is_complex(problem.type) && !problem.is_variable; }
+
 // Whether an input may be copied. If so, the kernel can read its columns up to the next multiple of 16 bytes.
 inline bool may_repack(const Problem& problem, bool lies_along_k, bool wanted_along_k) {
   return problem.align < max_align || lies_along_k != wanted_along_k;

@@ -205,18 +205,39 @@ FUNCTION Range take_part(Size* number, Size parts, Size size, Size unit) {
   return range;
 }
 
+FUNCTION Range band_of(Size index, Size band, Size first, Size end) {
+  const Range range = {first + index * band, SMALLER(first + (index + 1) * band, end)};
+  return range;
+}
+
 // A part is walked in bands of C, which stay in the cache through all of k; a band, in blocks of k and of rows. With
 // several slices of k, the sums go to the workspace at `slices_at`, for gemm_add_slices. Otherwise C may be turned: the
-// kernel then gets the transposed product.
+// kernel then gets the transposed product. In a variable batch the cores take bands in turn, from the schedule that
+// lies before their buffers.
 SERIAL_KERNEL
 gemm_streamed(Size first_group, Size m, Size n, Size k, Size batch, Size parts_m, Size parts_n, Size slices,
               Size parts_batch, Size band_m, Size band_n, Size block_m, Size block_k, Scalar alpha, MATRIX(a),
               int a_along_k, int a_in_place, MATRIX(b), int b_along_k, int b_in_place, GLOBAL Scalar* workspace,
-              Size a_buffer, Size buffers, Size slices_at, Scalar beta, MATRIX(c), int c_is_turned,
+              Size buffers_at, Size a_buffer, Size buffers, Size slices_at, Scalar beta, MATRIX(c), int c_is_turned,
               int uplo EPILOGUE_PARAMETERS) {
   Size number = first_group + group_index();
-  GLOBAL Scalar* a_copy = workspace + number * buffers;
+  GLOBAL Scalar* a_copy = workspace + buffers_at + number * buffers;
   GLOBAL Scalar* b_copy = a_copy + a_buffer;
+#if defined(VARIABLE)
+  const GLOBAL Product* schedule = SCHEDULE_IN(workspace);
+  const Size slice = 0;
+  for (Size item = number; item < schedule[batch].first_item; item += parts_m * parts_n * parts_batch) {
+    const Size matrix = matrix_of_item(schedule, (int)batch, item);
+    const Product own = schedule[matrix];
+    const Size bands = CEIL_DIV(own.m - own.row, band_m);
+    const Range rows = band_of((item - own.first_item) % bands, band_m, own.row, own.m);
+    const Range columns = band_of((item - own.first_item) / bands, band_n, own.column, own.n);
+    const Range steps = {own.first_k, own.k};
+    for (Size j = columns.first; j < columns.end && steps.first == steps.end; ++j) {
+      for (Size i = rows.first; i < rows.end; ++i)
+        store_c(MATRIX_OF(c, matrix) + i + j * c_ld, EPILOGUE_AT(matrix, i, j), 0, 0, 0, false);
+    }
+#else
   const Range rows = take_part(&number, parts_m, m, LANES);
   const Range columns = take_part(&number, parts_n, n, COLUMNS);
   const Size slice = number % slices;
@@ -224,6 +245,7 @@ gemm_streamed(Size first_group, Size m, Size n, Size k, Size batch, Size parts_m
   const Range matrices = take_part(&number, parts_batch, batch, 1);
 
   for (Size matrix = matrices.first; matrix < matrices.end; ++matrix) {
+#endif
     const View whole_a = view_of(MATRIX_OF(a, matrix), a_ld, a_along_k);
     const View whole_b = view_of(MATRIX_OF(b, matrix), b_ld, b_along_k);
     Output whole_c = {MATRIX_OF(c, matrix), c_is_turned ? c_ld : 1, c_is_turned ? 1 : c_ld, uplo, 0};
@@ -253,14 +275,14 @@ gemm_streamed(Size first_group, Size m, Size n, Size k, Size batch, Size parts_m
 #endif
             }
             if (p > steps.first) epilogue.beta = 1;
-            epilogue.ends_sum = slices == 1 && p + depth == k;
+            epilogue.ends_sum = slices == 1 && p + depth == steps.end;
             const Block a_block = {view_from(whole_a, first_i, p), a_copy, a_in_place, end_i - first_i};
             const Block b_block = {view_from(whole_b, left, p), b_copy, b_in_place, right - left};
             const Output output = output_from(whole_c, first_i, left);
             if (a_along_k && a_in_place) {
               multiply_along_k(&a_block, &b_block, depth, &output, &epilogue);
             } else {
-              if (!a_in_place || end_i % LANES != 0)
+              if (!a_in_place || a_block.outer % LANES != 0)
                 copy_a(a_copy, a_block.source, a_along_k, a_in_place, a_block.outer, depth);
               multiply_blocks(&a_block, &b_block, depth, &output, &epilogue);
             }

@@ -4,9 +4,11 @@
 
 #include "embedded/kernels/gemm/streamed.cl.hpp"
 #include "embedded/kernels/gemm/streamed_copy.cl.hpp"
+#include "kernels/common/variable.hpp"
 #include "kernels/core/variant_of.hpp"
 #include "kernels/gemm/epilogue.hpp"
 #include "kernels/gemm/gemm.hpp"
+#include "kernels/gemm/schedule.hpp"
 
 namespace tilefit {
 namespace {
@@ -62,7 +64,7 @@ Extent largest_part(const Streamed& t, const Problem& p, const Extent& parts) {
 // The check before first use relies on this: a deep problem stays so with a smaller C, or with k cut down to 4096.
 bool is_deep(const Problem& p) {
   const Size longer = std::max(p.m, p.n);
-  return longer <= 256 && p.k >= std::max(16 * longer, 2 * least_slice);
+  return !p.is_variable && longer <= 256 && p.k >= std::max(16 * longer, 2 * least_slice);
 }
 
 Size slices_for(const Problem& p, Size cores, Size room) {
@@ -95,7 +97,7 @@ Extent parts_for(const Streamed& t, const Problem& p, Size cores, Size room_for_
 // A few rows leave most lanes empty, so the transposed product is computed, and stored element by element.
 bool turns_c(const Streamed& t, const Problem& p) {
   return 4 * p.m <= t.lanes && p.n >= 4 * Size{t.lanes} && p.k >= 32 && p.uplo == Uplo::full && !is_deep(p) &&
-         !has_epilogue(p);
+         !has_epilogue(p) && !p.is_variable;
 }
 
 Problem transposed(Problem p) {
@@ -116,10 +118,11 @@ bool multiplies_along_k(const Streamed& t, const Problem& p, const Extent& part)
 struct Walk {
   Walk(const Streamed& t, Setting setting, Size workspace_limit)
       : c_is_turned(turns_c(t, setting.problem)), problem(c_is_turned ? transposed(setting.problem) : setting.problem) {
-    const Problem& p = problem;
+    const Problem p = typical_of(problem);
     const Size element = bytes_of(p.type);
+    buffers_at = schedule_bytes(p) / element;
     const Size gap = gap_bytes / element;
-    // Half of the workspace is for slices, a quarter for the copies of A, and a quarter for those of B.
+    // Half of the workspace is for slices or a schedule, a quarter for the copies of A, and a quarter for those of B.
     const Size quarter = workspace_limit / element / 4;
     const Size widest = std::max<Size>(t.rows(), t.columns);
     const Size cores = std::clamp<Size>(quarter / (widest * t.lanes + gap), 1,
@@ -155,7 +158,7 @@ struct Walk {
 
     a_buffer = along_k ? 0 : round_up(block_m * block_k, line_elements);
     buffers = a_buffer + gap + (b_in_place ? 0 : round_up(band_n * block_k, line_elements));
-    slices_at = buffers * parts.product();
+    slices_at = buffers_at + buffers * parts.product();
     workspace_bytes = (slices_at + (parts.k > 1 ? parts.k * p.m * p.n * p.batch : 0)) * element;
   }
 
@@ -170,8 +173,9 @@ struct Walk {
   Size band_n;
   Size block_m;
   Size block_k;
-  Size a_buffer;  // In elements, as are the next two.
-  Size buffers;   // Of one part.
+  Size buffers_at;  // In elements, as are the next three.
+  Size a_buffer;
+  Size buffers;  // Of one part.
   Size slices_at;
   Size workspace_bytes;
 };
@@ -205,28 +209,28 @@ constexpr auto streamed_cost_terms = std::to_array<CostTerm>({
 class StreamedVariant final : public VariantOf<Streamed> {
  public:
   StreamedVariant()
-      : VariantOf(
-            {.name = "gemm_streamed",
-             .scope = gemm_scope(real_types),
-             .revision = 1,
-             .files = with_epilogue_files({embedded::kernels_gemm_streamed_copy, embedded::kernels_gemm_streamed}),
-             .parameters =
-                 {
-                     axis("lanes", &Streamed::lanes, {2, 4, 8, 16}),
-                     axis("vectors", &Streamed::vectors, {1, 2, 3, 4}),
-                     axis("columns", &Streamed::columns, {2, 3, 4, 5, 6, 8, 12}),
-                     launch_axis("block_kib", &Streamed::block_kib, {64, 128, 256, 384, 512}),
-                     launch_axis("block_k", &Streamed::block_k, {128, 192, 256, 384, 512, 1024}),
-                     launch_axis("stream_k", &Streamed::stream_k, {16, 32, 64, 128}),
-                     launch_axis("in_place_n", &Streamed::in_place_n, {12, 24, 48, 96, 192}),
-                     launch_axis("in_place_m", &Streamed::in_place_m, {32, 64, 128, 256, 512}),
-                 },
-             .cost_terms = streamed_cost_terms}) {}
+      : VariantOf({.name = "gemm_streamed",
+                   .scope = variable_gemm_scope(real_types),
+                   .revision = 1,
+                   .files = with_epilogue_files(
+                       with_schedule_files({embedded::kernels_gemm_streamed_copy, embedded::kernels_gemm_streamed})),
+                   .parameters =
+                       {
+                           axis("lanes", &Streamed::lanes, {2, 4, 8, 16}),
+                           axis("vectors", &Streamed::vectors, {1, 2, 3, 4}),
+                           axis("columns", &Streamed::columns, {2, 3, 4, 5, 6, 8, 12}),
+                           launch_axis("block_kib", &Streamed::block_kib, {64, 128, 256, 384, 512}),
+                           launch_axis("block_k", &Streamed::block_k, {128, 192, 256, 384, 512, 1024}),
+                           launch_axis("stream_k", &Streamed::stream_k, {16, 32, 64, 128}),
+                           launch_axis("in_place_n", &Streamed::in_place_n, {12, 24, 48, 96, 192}),
+                           launch_axis("in_place_m", &Streamed::in_place_m, {32, 64, 128, 256, 512}),
+                       },
+                   .cost_terms = streamed_cost_terms}) {}
 
   // Packing all of both operands pays where each is used many times, and shares a triangle out evenly.
   bool suits(Setting setting) const override {
     const Problem& p = setting.problem;
-    return may_stand_in(setting) && (p.uplo == Uplo::full ? std::min(p.m, p.n) <= 512 : is_deep(p));
+    return may_stand_in(setting) && (p.is_variable || (p.uplo == Uplo::full ? std::min(p.m, p.n) <= 512 : is_deep(p)));
   }
 
   bool may_stand_in(Setting setting) const override {
@@ -236,7 +240,7 @@ class StreamedVariant final : public VariantOf<Streamed> {
  private:
   Verdict rules(const Streamed& t, Setting setting) const override {
     if (const Verdict verdict = check_serial_groups(setting); !verdict) return verdict;
-    if (setting.problem.k == 0) return reject("there is nothing to multiply");
+    if (has_nothing_to_multiply(setting.problem)) return reject("there is nothing to multiply");
     if (t.vectors * t.columns > 28) return reject("the sums exceed any processor's registers");
     return accept();
   }
@@ -324,27 +328,30 @@ class StreamedVariant final : public VariantOf<Streamed> {
     source.define("dot_rows", dot_rows);
     source.define("dot_columns", dot_columns);
     define_epilogue(source, setting.problem);
+    define_batching(source, setting.problem);
   }
 
   std::unique_ptr<Plan> plan(const Parts& parts) const override {
     const Walk walk(parts.params, parts.setting, parts.context.workspace_limit);
     const Launcher multiply = parts.launcher("gemm_streamed", 1);
-    const auto add = walk.parts.k > 1 ? std::optional(parts.launcher("gemm_add_slices", 1)) : std::nullopt;
-    return plan_of(
+    std::optional<Launcher> add;
+    if (walk.parts.k > 1) add = parts.launcher("gemm_add_slices", 1);
+    std::unique_ptr<Plan> product = plan_of(
         [multiply, add, w = walk](Queue& queue, const Operands& x) {
           const Problem& p = w.problem;
           const Matrix& a = w.c_is_turned ? x.b : x.a;
           const Matrix& b = w.c_is_turned ? x.a : x.b;
           multiply(queue, w.parts.product(), p.m, p.n, p.k, p.batch, w.parts.m, w.parts.n, w.parts.k, w.parts.batch,
                    w.band_m, w.band_n, w.block_m, w.block_k, scalar_argument(p.type, x.alpha), a, int{a_is_along_k(p)},
-                   int{w.a_in_place}, b, int{b_is_along_k(p)}, int{w.b_in_place}, x.workspace, w.a_buffer, w.buffers,
-                   w.slices_at, scalar_argument(p.type, x.beta), x.c, int{w.c_is_turned}, static_cast<int>(p.uplo),
-                   epilogue_arguments(p, x));
+                   int{w.a_in_place}, b, int{b_is_along_k(p)}, int{w.b_in_place}, x.workspace, w.buffers_at, w.a_buffer,
+                   w.buffers, w.slices_at, scalar_argument(p.type, x.beta), x.c, int{w.c_is_turned},
+                   static_cast<int>(p.uplo), epilogue_arguments(p, x));
           if (!add) return;
           (*add)(queue, p.n * p.batch, p.m, p.n, w.parts.k, scalar_argument(p.type, x.alpha), x.workspace, w.slices_at,
                  scalar_argument(p.type, x.beta), x.c, static_cast<int>(p.uplo), epilogue_arguments(p, x));
         },
         walk.workspace_bytes);
+    return after_schedule(walk.problem, walk.band_m, walk.band_n, parts.context.compiler, std::move(product));
   }
 };
 

@@ -171,6 +171,7 @@ FUNCTION bool has_unsplit_line(Output output, LOCAL int* found) {
 
 KERNEL(THREADS)
 gemm_tiled(GRID_PARAMETERS) {
+  LEAVE_IF_IDLE(first_group + group_index());
   const Tile tile = TILE_AT(first_group + group_index(), TILE_M, TILE_N);
   const Operand a_part = {MATRIX_OF(a, tile.matrix) + offset_of(A_ALONG_K, a_ld, tile.row, tile.first_k), a_ld,
                           m - tile.row};

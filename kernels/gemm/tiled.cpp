@@ -54,7 +54,7 @@ struct Tiled {
   Staging staging(Setting setting) const {
     // PoCL miscompiles a branch with barriers beside one without.
     if (setting.on_cpu() || !can_stage(setting.problem, tile_m, local_bytes(setting.problem))) return {};
-    return {threads(), staged_c != 0, cluster_sums != 0 && setting.device.has_warp_groups};
+    return {threads(), staged_c != 0, cluster_sums != 0 && can_sum_in_cluster(setting)};
   }
   Tiling tiling(Setting setting) const {
     return {tile_m, tile_n, tile_k, tile_order, 1.0 * split_k, staging(setting).sums_in_cluster};
@@ -106,7 +106,7 @@ class TiledVariant final : public VariantOf<Tiled> {
  public:
   TiledVariant()
       : VariantOf({.name = "gemm_tiled",
-                   .scope = gemm_scope(ops::gemm.types),
+                   .scope = variable_gemm_scope(ops::gemm.types),
                    .revision = 2,
                    .files = tiled_files(),
                    .helper_files = {split_k_file(), repack_file()},
@@ -152,7 +152,7 @@ class TiledVariant final : public VariantOf<Tiled> {
   Verdict rules(const Tiled& t, Setting setting) const override {
     const Problem& p = setting.problem;
     const int widest = std::max({t.vector_m, t.vector_n, t.load_vector});
-    if (p.k == 0) return reject("there is nothing to multiply");
+    if (has_nothing_to_multiply(p)) return reject("there is nothing to multiply");
     if (t.tile_m % (t.group_m * t.vector_m) != 0 || t.tile_n % (t.group_n * t.vector_n) != 0) {
       return reject("the work-group's vectors do not cover the tile evenly");
     }
@@ -160,7 +160,7 @@ class TiledVariant final : public VariantOf<Tiled> {
       return reject("the device cannot copy this type asynchronously");
     if (t.async_copies != 0 ? t.local_buffers < 2 : t.local_buffers > 2)
       return reject("the buffers do not suit the way of copying");
-    if (t.repack > 0 && is_complex(p.type)) return reject("only real operands are repacked");
+    if (t.repack > 0 && !can_repack(p)) return reject("only the real operands of a strided batch are repacked");
     if (t.lanes_m > t.group_m) return reject("a strip is higher than the work-group");
     if (t.threads() > std::min(256, setting.device.max_group_size)) return reject("the work-group is too large");
     if (widest * bytes_of(arithmetic_of(p.type)) > max_align) return reject("a vector is wider than 16 bytes");
@@ -256,7 +256,7 @@ class TiledVariant final : public VariantOf<Tiled> {
       if (p.type == Type::f64 && !setting.device.caps_registers && !setting.on_cpu() && configs[i].threads() == 64 &&
           configs[i].tile_m == configs[i].tile_n)
         configs[i].tile_k = 8;
-      const bool is_large = repacking_cost(p) < 0.1 && p.k >= 256 && !setting.on_cpu() && !is_complex(p.type);
+      const bool is_large = repacking_cost(p) < 0.1 && p.k >= 256 && !setting.on_cpu() && can_repack(p);
       const bool gains = p.align < max_align || (can_copy_async(setting) && repacking_cost(p) < 0.06);
       if (is_large && gains) configs[i].repack = 2;
       configs[i].staged_c = p.align < max_align && p.k < 512 && setting.device.ptx_level > 0 ? 1 : 0;

@@ -42,6 +42,10 @@ struct Wgmma {
   int cluster() const { return cluster_m * cluster_n; }
   int blocks() const { return tile_m / consumers / 64; }
   int store_columns() const { return std::gcd(tile_n, 64); }
+  // Of a group's last tile.
+  int width_step(const Problem& p) const {
+    return p.is_variable ? tile_n / std::gcd(4, std::max(1, tile_n / 16)) : tile_n;
+  }
   int b_lines(const Problem& p) const {
     return wanted_orientation(p).b_along_k ? tile_n : static_cast<int>(round_up(tile_n, 64));
   }
@@ -71,7 +75,7 @@ struct Wgmma {
   // C goes through the buffers for TMA's stores, and the sums of a cluster through the ring.
   Staging staging(const Problem& p) const {
     return {128 * consumers, staged_c != 0 && can_stage(p, tile_m, store_bytes()),
-            cluster_sums != 0 && cluster() == 1 && can_stage(p, tile_m, ring_bytes(p))};
+            cluster_sums != 0 && cluster() == 1 && !p.is_variable && can_stage(p, tile_m, ring_bytes(p))};
   }
 
   // Its items are those of whole clusters.
@@ -112,26 +116,29 @@ struct InputMaps {
 };
 
 InputMaps maps_of(const ProgrammableDevice& device, const Problem& p, const Matrix& matrix, Size outer, bool along_k,
-                  int tile, int parts) {
+                  int tile, int parts, int group_step = 0) {
   const int depth = depth_of_step(p);
   const int span = along_k ? tile / parts : depth;
   const auto with_span = [&](int count) {
     return along_k ? map_of(device, matrix, p.k, outer, p.batch, input_bytes(p), depth, count)
                    : map_of(device, matrix, outer, p.k, p.batch, input_bytes(p), count, depth / parts);
   };
-  const auto edge = static_cast<int>(round_up(outer % tile % span, along_k ? 1 : max_align / input_bytes(p)) % span);
+  const auto edge =
+      group_step > 0 ? std::min(group_step, span)
+                     : static_cast<int>(round_up(outer % tile % span, along_k ? 1 : max_align / input_bytes(p)) % span);
   return {with_span(span), edge > 0 ? with_span(edge) : TensorMap{}, edge};
 }
 
 Multiply launches_of(const Wgmma& t, const Grid& grid, const Launcher& multiply, const ProgrammableDevice& device) {
   const Size room = std::max(1, device.info().hardware.compute_units * t.resident / t.cluster());
-  const Size groups = grid.is_clustered() ? grid.items() : std::min(grid.items(), room) * t.cluster();
+  const Size groups = grid.is_clustered() ? grid.items() : std::min(grid.most_items(), room) * t.cluster();
   return [t, grid, launcher = launcher_for(grid, multiply, groups, device.info()), groups, &device](Queue& queue,
                                                                                                     const Operands& x) {
     const Problem& p = grid.problem;
     const Orientation lies = wanted_orientation(p);
     const InputMaps a = maps_of(device, p, x.a, p.m, lies.a_along_k, t.tile_m, t.cluster_n);
-    const InputMaps b = maps_of(device, p, x.b, p.n, lies.b_along_k, t.tile_n, t.cluster_m);
+    const InputMaps b =
+        maps_of(device, p, x.b, p.n, lies.b_along_k, t.tile_n, t.cluster_m, p.is_variable ? t.width_step(p) : 0);
     const bool maps_c = t.store_buffers > 0 && can_map_c(p) && grid.slices == 1 && x.beta == 0.0 &&
                         x.c.align(2) == max_align && p.m * 2 % max_align == 0;
     const TensorMap c = maps_c ? map_of(device, x.c, p.m, p.n, p.batch, 2, 64, t.store_columns()) : TensorMap{};
@@ -144,7 +151,7 @@ class WgmmaVariant final : public VariantOf<Wgmma> {
  public:
   WgmmaVariant()
       : VariantOf({.name = "gemm_wgmma",
-                   .scope = gemm_scope(),
+                   .scope = variable_gemm_scope(),
                    .revision = 1,
                    .files = with_grid_files({embedded::kernels_gemm_wgmma_ptx, embedded::kernels_gemm_wgmma}),
                    .helper_files = matrix_unit_helper_files(),
@@ -177,8 +184,12 @@ class WgmmaVariant final : public VariantOf<Wgmma> {
     const Problem& p = setting.problem;
     if (!setting.device.has_warp_groups) return reject("the device has no warp groups");
     if (needs_f64(p.type)) return reject("warp groups have no f64");
+    if (p.is_variable &&
+        (p.grouped != Dimension::n || p.align < max_align || wanted_orientation(p) != orientation_of(p)))
+      return reject("TMA takes a variable batch only as groups of aligned columns");
     if (std::max({p.m, p.n, p.k, p.batch}) >= Size{1} << 29 ||
-        ceil_div(p.m, 64) * ceil_div(p.n, 8) >= (Size{1} << 30) / p.batch) {
+        ceil_div(p.m, 64) * ceil_div(p.n, 8) >= (Size{1} << 30) / (p.is_variable ? 1 : p.batch) ||
+        most_tiles(p, 64, 8) >= Size{1} << 30) {
       return reject("TMA counts in 32 bits");
     }
     return check_matrix_units(setting);
@@ -309,7 +320,8 @@ class WgmmaVariant final : public VariantOf<Wgmma> {
     define_inputs(source, p);
     const int row_run = input_bytes(p) == 4 && !lies.a_along_k ? 2 : 1;
     define_output(source, p, {2 * t.blocks(), t.tile_n / 4, row_run, share_of(p)}, t.staging(p));
-    define_warp_group_operands(source, p.type, t.tile_n);
+    source.define("width_step", t.width_step(p));
+    define_warp_group_operands(source, p.type, t.tile_n, t.width_step(p));
   }
 
   std::unique_ptr<Plan> plan(const Parts& parts) const override {

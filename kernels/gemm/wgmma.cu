@@ -1,8 +1,16 @@
 // GEMM for sm_90a. The grid is persistent: each cluster of work-groups takes tile after tile. In a work-group, one
 // thread has TMA fill a ring of STAGES buffers, and CONSUMERS warp groups multiply from it, each for its
 // own rows. The two work-groups of a cluster share one operand, and each fetches half of it for both.
+//
+// In a variable batch, the groups are runs of B's and C's columns. The last tile of each fetches and multiplies only so
+// many multiples of WIDTH_STEP as it needs.
 
 #define TILE_K (128 / INPUT_BYTES)
+#if defined(VARIABLE)
+#define IS_GROUPED true
+#else
+#define IS_GROUPED false
+#endif
 #define BLOCKS (SUMS_M / 2)  // Of 64 rows, in each consumer.
 #define A_BYTES (TILE_M * 128)
 #define STAGE_BYTES (A_BYTES + B_LINES * 128)
@@ -63,10 +71,14 @@ struct Input {
   int lines;
   int parts;          // With two, the other work-group of the cluster fetches half of the lines.
   bool is_read_once;  // So it may leave the cache first. A batch can lose by that.
+  bool is_grouped;    // Then `size` is where the group ends, and several boxes for the edge may fetch its last columns.
 
   // Outer indices of a box.
   __device__ int span() const { return along_k ? lines / parts : TILE_K; }
-  __device__ int fetched_from(int outer) const { return outer >= size ? 0 : size - outer <= edge ? edge : span(); }
+  __device__ int fetched_from(int outer) const {
+    if (is_grouped) return CEIL_DIV(LARGER(0, SMALLER(size - outer, span())), edge) * edge;
+    return outer >= size ? 0 : size - outer <= edge ? edge : span();
+  }
 };
 
 FUNCTION unsigned bytes_of_step(const Input& input, int outer) {
@@ -86,6 +98,12 @@ FUNCTION void load_operand(unsigned to, unsigned barrier, const Input& input, in
     const unsigned deeper = input.along_k ? 0 : part * TILE_K / input.parts;
     const int fetched = input.fetched_from(outer + line);
     if (fetched == 0) continue;
+    if (input.is_grouped && fetched < input.span()) {
+      NO_UNROLL
+      for (int next = line; next < line + fetched; next += input.edge)
+        load_box(to + next * 128, barrier, input.edge_map, p, outer + next, matrix, for_all, false);
+      continue;
+    }
     load_box(to + (line + deeper) * 128, barrier, fetched == input.span() ? input.map : input.edge_map,
              input.along_k ? p : outer + line, input.along_k ? outer + line : p + deeper, matrix, for_all,
              input.is_read_once);
@@ -109,7 +127,7 @@ FUNCTION void release(unsigned emptied) {
 }
 
 // Starts the four products of the ring's current step. `own` is the consumer's index, as a value of the whole warp.
-FUNCTION void start_step(Scalar sums[SUMS_N][SUMS_M], const Ring& ring, unsigned own, bool adds) {
+FUNCTION void start_step(Scalar sums[SUMS_N][SUMS_M], const Ring& ring, unsigned own, bool adds, int width) {
   await_phase(ring.filled(), ring.parity);
 #if A_IN_REGISTERS
   unsigned a[BLOCKS][4][4];
@@ -138,7 +156,7 @@ FUNCTION void start_step(Scalar sums[SUMS_N][SUMS_M], const Ring& ring, unsigned
 #else
       const unsigned long long a_part = a + (block * 8192 + part * (A_ALONG_K ? 32 : 2048)) / 16;
 #endif
-      start_product(sums, 2 * block, a_part, b + part * (B_ALONG_K ? 32 : 2048) / 16, adds || part > 0);
+      start_product(sums, 2 * block, a_part, b + part * (B_ALONG_K ? 32 : 2048) / 16, adds || part > 0, width);
     }
   }
   close_products();
@@ -157,6 +175,12 @@ struct Stores {
   unsigned column;
   unsigned matrix;
   unsigned pairs[BOXES][STORE_COLUMNS / 4];
+#if defined(VARIABLE)
+  ElementC* c;
+  Size ld;
+  unsigned m;
+  unsigned n;  // Where the group ends.
+#endif
 };
 
 #if MAPS_C
@@ -171,7 +195,28 @@ FUNCTION void finish_box(Stores& stores, int box, Scalar sums[SUMS_N][SUMS_M], E
   }
 }
 
+#if defined(VARIABLE)
+// TMA would write a group's last box on into the next group.
+FUNCTION void copy_box(const Stores& stores, unsigned buffer, unsigned row, unsigned column) {
+  const unsigned run = thread_index() % 8;
+  NO_UNROLL
+  for (unsigned line = thread_index() % 128 / 8; column + line < stores.n && row + run * 8 < stores.m; line += 16) {
+    uint4 words;
+    asm volatile("ld.shared.v4.b32 {%0,%1,%2,%3}, [%4];"
+                 : "=r"(words.x), "=r"(words.y), "=r"(words.z), "=r"(words.w)
+                 : "r"(buffer + line * 128 + (run ^ line % 8) * 16)
+                 : "memory");
+    *(uint4*)(stores.c + (column + line) * stores.ld + row + run * 8) = words;
+  }
+}
+#endif
+
 FUNCTION void start_store(Stores& stores, int box) {
+  const unsigned top = stores.row + box / (BOXES / BLOCKS) * 64;
+  const unsigned first = stores.column + box % (BOXES / BLOCKS) * STORE_COLUMNS;
+#if defined(VARIABLE)
+  if (first >= stores.n) return;
+#endif
   const bool leads = thread_index() % 128 == 0;
   const unsigned within = (lane() / 16 * 8 + lane() % 8) * 128 + ((warp() * 2 + lane() / 8 % 2) ^ lane() % 8) * 16;
   const unsigned buffer = stores.buffers + stores.started++ % STORE_BUFFERS * STORE_BYTES;
@@ -187,17 +232,20 @@ FUNCTION void start_store(Stores& stores, int box) {
   }
   show_to_tma();
   warp_group_barrier(stores.own);
-  if (leads) {
-    store_box(stores.map, buffer, stores.row + box / (BOXES / BLOCKS) * 64,
-              stores.column + box % (BOXES / BLOCKS) * STORE_COLUMNS, stores.matrix);
+#if defined(VARIABLE)
+  if (first + STORE_COLUMNS > stores.n) {
+    if (leads) count_as_store();
+    return copy_box(stores, buffer, top, first);
   }
+#endif
+  if (leads) store_box(stores.map, buffer, top, first, stores.matrix);
 }
 
 // With DEFERS_STORES, the tile waits in registers, and each step of the next one stores a box beside its products.
 FUNCTION void store_tile(Stores& stores, Scalar sums[SUMS_N][SUMS_M], Epilogue epilogue, Tile tile) {
   stores.row = tile.row + stores.own * BLOCKS * 64;
   stores.column = tile.column;
-  stores.matrix = tile.matrix;
+  stores.matrix = IS_GROUPED ? 0 : tile.matrix;
   stores.left = DEFERS_STORES ? BOXES : 0;
   UNROLL
   for (int box = 0; box < BOXES; ++box) {
@@ -217,7 +265,8 @@ FUNCTION void store_deferred(Stores& stores, int kept) {
 
 #if PROMOTES
 // Each block of 64 rows takes its turn in one set of sums, while the other consumer keeps the units busy.
-FUNCTION void consume(Scalar totals[SUMS_N][SUMS_M], Ring& ring, unsigned own, unsigned depth, Stores& stores) {
+FUNCTION void consume(Scalar totals[SUMS_N][SUMS_M], Ring& ring, unsigned own, unsigned depth, Stores& stores,
+                      int width) {
   Scalar sums[SUMS_N][SUMS_M];
   clear(totals);
 #if __CUDACC_VER_MAJOR__ < 13
@@ -234,20 +283,21 @@ FUNCTION void consume(Scalar totals[SUMS_N][SUMS_M], Ring& ring, unsigned own, u
       open_products();
       UNROLL
       for (int part = 0; part < 4; ++part)
-        start_product(sums, 0, a + (block * 8192 + part * 32) / 16, b + part * 32 / 16, part > 0);
+        start_product(sums, 0, a + (block * 8192 + part * 32) / 16, b + part * 32 / 16, part > 0, width);
       close_products();
       await_products(0);
       pin(sums, 2);
       if (block == BLOCKS - 1) release(ring.emptied());
       UNROLL
-      for (int s = 0; s < 2 * SUMS_N; ++s) totals[s / 2][2 * block + s % 2] += sums[s / 2][s % 2];
+      for (int s = 0; s < width / 2; ++s) totals[s / 2][2 * block + s % 2] += sums[s / 2][s % 2];
     }
     store_deferred(stores, p + TILE_K >= depth ? 0 : LARGER(0, stores.left - 1));
   }
 }
 #else
 // Where a step needs the registers of the one before, it waits for that, and the other consumer keeps the units busy.
-FUNCTION void consume(Scalar totals[SUMS_N][SUMS_M], Ring& ring, unsigned own, unsigned depth, Stores& stores) {
+FUNCTION void consume(Scalar totals[SUMS_N][SUMS_M], Ring& ring, unsigned own, unsigned depth, Stores& stores,
+                      int width) {
   constexpr bool overlaps = !A_IN_REGISTERS && SHARE == ALL_LINES;
   Scalar sums[SUMS_N][SUMS_M];
   if (SHARE == SPLIT_LINES) clear(totals);
@@ -258,7 +308,7 @@ FUNCTION void consume(Scalar totals[SUMS_N][SUMS_M], Ring& ring, unsigned own, u
   unsigned previous = 0;
   NO_UNROLL
   for (unsigned p = 0; p < depth; p += TILE_K, ring.advance()) {
-    start_step(SHARE == SPLIT_LINES ? sums : totals, ring, own, SHARE == ALL_LINES && p > 0);
+    start_step(SHARE == SPLIT_LINES ? sums : totals, ring, own, SHARE == ALL_LINES && p > 0, width);
     await_products(overlaps ? 1 : 0);
     if (!overlaps || p > 0) release(overlaps ? previous : ring.emptied());
     previous = ring.emptied();
@@ -310,13 +360,16 @@ KERNEL_OF_RESIDENT(THREADS, RESIDENT)
 CLUSTERED gemm_wgmma(GRID_PARAMETERS, MAP(a_map), MAP(a_edge_map), int a_edge, MAP(b_map), MAP(b_edge_map), int b_edge,
                      MAP(c_map), int c_is_mapped) {
   const Input a_input{
-      &a_map, &a_edge_map, a_edge, (int)m, a_stride == 0, A_ALONG_K, TILE_M, CLUSTER_N, batch == 1 && n <= TILE_N};
-  const Input b_input{
-      &b_map, &b_edge_map, b_edge, (int)n, b_stride == 0, B_ALONG_K, B_LINES, CLUSTER_M, batch == 1 && m <= TILE_M};
+      &a_map, &a_edge_map, a_edge, (int)m, a_stride == 0, A_ALONG_K, TILE_M, CLUSTER_N, batch == 1 && n <= TILE_N,
+      false};
+  Input b_input{&b_map,    &b_edge_map,   IS_GROUPED ? SMALLER(WIDTH_STEP, TILE_N / CLUSTER_M) : b_edge,
+                (int)n,    b_stride == 0, B_ALONG_K,
+                B_LINES,   CLUSTER_M,     batch == 1 && m <= TILE_M,
+                IS_GROUPED};
   LOCAL_POOL(pool, 0);
   Ring ring{local_address(pool)};
   const unsigned own = __shfl_sync(~0U, consumer(), 0);
-  const Index items = count_items(m, n, batch, slices, CLUSTER_M * TILE_M, CLUSTER_N * TILE_N);
+  const Index items = COUNT_ITEMS(CLUSTER_M * TILE_M, CLUSTER_N * TILE_N);
   const Index clusters = gridDim.x / CLUSTER;
   if (thread_index() == 128 * CONSUMERS) {
     prefetch_map(&a_map);
@@ -337,6 +390,7 @@ CLUSTERED gemm_wgmma(GRID_PARAMETERS, MAP(a_map), MAP(a_edge_map), int a_edge, M
     if (thread_index() == 128 * CONSUMERS) {
       for (Index item = blockIdx.x / CLUSTER; item < items; item += clusters) {
         const Tile tile = OWN_TILE(item);
+        b_input.size = (int)n;
         if (tile.needed) produce(ring, tile, a_input, b_input);
       }
       let_later_work_start();
@@ -353,7 +407,12 @@ CLUSTERED gemm_wgmma(GRID_PARAMETERS, MAP(a_map), MAP(a_edge_map), int a_edge, M
       if (!tile.needed) continue;
       Scalar sums[SUMS_N][SUMS_M];
       prefetch_vectors(EPILOGUE_AT(tile.matrix, tile.row, tile.column));
-      consume(sums, ring, own, tile.depth, stores);
+      // The narrowest that covers the tile.
+#define CONSUME(columns, names)                                  \
+  if (columns == TILE_N || (int)n - (int)tile.column <= columns) \
+    consume(sums, ring, own, tile.depth, stores, columns);       \
+  else
+      EACH_WIDTH(CONSUME) {}
       if (item + clusters >= items) let_later_work_start();
 #if SUMS_IN_CLUSTER
       // Such a work-group has one item, so its ring is free.
@@ -361,6 +420,9 @@ CLUSTERED gemm_wgmma(GRID_PARAMETERS, MAP(a_map), MAP(a_edge_map), int a_edge, M
 #endif
 #if MAPS_C
       if (c_is_mapped) {
+#if defined(VARIABLE)
+        stores.c = MATRIX_OF(c, 0), stores.ld = c_ld, stores.m = m, stores.n = n;
+#endif
         store_tile(stores, sums, OWN_EPILOGUE(tile), tile);
         continue;
       }

@@ -81,6 +81,7 @@ FUNCTION void store_box(const TensorMap* map, unsigned from, unsigned row, unsig
       : "memory");
 }
 
+#define count_as_store() asm volatile("cp.async.bulk.commit_group;" ::: "memory")
 #define await_stores_read(but_latest) asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(but_latest) : "memory")
 #define show_to_tma() asm volatile("fence.proxy.async.shared::cta;" ::: "memory")
 #define warp_group_barrier(index) asm volatile("bar.sync %0, 128;" ::"r"(1 + (index)) : "memory")
@@ -122,33 +123,47 @@ FUNCTION unsigned long long describe(unsigned address, bool along_k) {
   return swizzled | eight_lines << 32 | (along_k ? 1 : 8192 / 16) << 16 | (address & 0x3ffff) / 16;
 }
 
-// The host lists the operands, as their number follows the tile: SUM_OPERANDS, their names in SUM_NAMES, and the names
-// of those that come after them in NEXT_0 to NEXT_5. SUM is the constraint of one.
-#define TEXT_EXPANDED(value) #value
-#define TEXT(value) TEXT_EXPANDED(value)
-#define PRODUCT(form, a, rest)                                                                                 \
-  "{\n.reg .pred adds;\nsetp.ne.b32 adds, " NEXT_0 ", 0;\nwgmma.mma_async.sync.aligned.m64n" TEXT(TILE_N) form \
-      "." INPUT_FORMAT "." INPUT_FORMAT " {" SUM_NAMES "}, " a ", " NEXT_1 ", adds" rest ";\n}"
+// The host lists the operands, as their number follows the tile: SUM_OPERANDS, and the names of those that come after
+// them in NEXT_0 to NEXT_5. SUM is the constraint of one. EACH_WIDTH has the widths of products, with their sums'
+// names.
+#define PRODUCT(columns, names, form, a, rest)                                                             \
+  "{\n.reg .pred adds;\nsetp.ne.b32 adds, " NEXT_0 ", 0;\nwgmma.mma_async.sync.aligned.m64n" #columns form \
+  "." INPUT_FORMAT "." INPUT_FORMAT " {" names "}, " a ", " NEXT_1 ", adds" rest ";\n}"
 
-// Starts the product of 64 rows, 32 bytes of k and all the tile's columns, into rows i and i + 1 of the sums.
-FUNCTION void start_product(Scalar sums[SUMS_N][SUMS_M], int i, unsigned long long a, unsigned long long b, int adds) {
 #if defined(TYPE_I8)
-  asm volatile(PRODUCT("k32.s32", NEXT_2, "") : SUM_OPERANDS(sums, i) : "r"(adds), "l"(b), "l"(a));
+#define FORM "k32.s32"
+#define MODIFIERS ""
 #elif INPUT_BYTES == 1
-  asm volatile(PRODUCT("k32.f32", NEXT_2, ", 1, 1") : SUM_OPERANDS(sums, i) : "r"(adds), "l"(b), "l"(a));
+#define FORM "k32.f32"
+#define MODIFIERS ", 1, 1"
 #elif INPUT_BYTES == 2
-  asm volatile(PRODUCT("k16.f32", NEXT_2, ", 1, 1, " NEXT_3 ", " NEXT_4)
-               : SUM_OPERANDS(sums, i)
-               : "r"(adds), "l"(b), "l"(a), "n"(1 - A_ALONG_K), "n"(1 - B_ALONG_K));
+#define FORM "k16.f32"
+#define MODIFIERS ", 1, 1, " NEXT_3 ", " NEXT_4
 #else
-  asm volatile(PRODUCT("k8.f32", NEXT_2, ", 1, 1") : SUM_OPERANDS(sums, i) : "r"(adds), "l"(b), "l"(a));
+#define FORM "k8.f32"
+#define MODIFIERS ", 1, 1"
 #endif
+
+// Starts the product of 64 rows, 32 bytes of k and the tile's first `width` columns, which is a constant, into rows i
+// and i + 1 of the sums.
+FUNCTION void start_product(Scalar sums[SUMS_N][SUMS_M], int i, unsigned long long a, unsigned long long b, int adds,
+                            int width = TILE_N) {
+#define FROM_LOCAL(columns, names)                                \
+  if (width == columns)                                           \
+    asm volatile(PRODUCT(columns, names, FORM, NEXT_2, MODIFIERS) \
+                 : SUM_OPERANDS(sums, i)                          \
+                 : "r"(adds), "l"(b), "l"(a), "n"(1 - A_ALONG_K), "n"(1 - B_ALONG_K));
+  EACH_WIDTH(FROM_LOCAL)
 }
 
 #if INPUT_BYTES == 4
-FUNCTION void start_product(float sums[SUMS_N][SUMS_M], int i, const unsigned* a, unsigned long long b, int adds) {
-  asm volatile(PRODUCT("k8.f32", "{" NEXT_2 "," NEXT_3 "," NEXT_4 "," NEXT_5 "}", ", 1, 1")
-               : SUM_OPERANDS(sums, i)
-               : "r"(adds), "l"(b), "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]));
+FUNCTION void start_product(float sums[SUMS_N][SUMS_M], int i, const unsigned* a, unsigned long long b, int adds,
+                            int width) {
+#define FROM_REGISTERS(columns, names)                                                                     \
+  if (width == columns)                                                                                    \
+    asm volatile(PRODUCT(columns, names, FORM, "{" NEXT_2 "," NEXT_3 "," NEXT_4 "," NEXT_5 "}", MODIFIERS) \
+                 : SUM_OPERANDS(sums, i)                                                                   \
+                 : "r"(adds), "l"(b), "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]));
+  EACH_WIDTH(FROM_REGISTERS)
 }
 #endif

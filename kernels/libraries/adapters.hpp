@@ -5,6 +5,7 @@
 
 #include "base/shared_library.hpp"
 #include "kernels/cholesky/cholesky.hpp"
+#include "kernels/core/layout.hpp"
 #include "kernels/core/scope.hpp"
 #include "kernels/gemm/gemm.hpp"
 #include "kernels/libraries/libraries.hpp"
@@ -69,6 +70,18 @@ class TypedRoutine {
   std::string name_;
   void (*routine_)();
 };
+
+// The matrices of a variable batch that have the same assumed sizes. They are a strided batch.
+struct SizeClass {
+  Problem problem;
+  Corner corner;
+  Size period;  // From one to the next, in matrices of the whole batch.
+
+  Operands operands_in(const Operands& all) const;
+};
+
+// Those that have work.
+std::vector<SizeClass> size_classes(const Problem& p);
 
 // The calls that the libraries have.
 inline Scope library_gemm() { return {ops::gemm, blas_types | narrow_types, {"transa", "transb"}}; }

@@ -55,6 +55,10 @@ class Cublas final : public Library {
     if (!fits_int(p)) return plans;
     std::vector<LibraryCall> calls;
     if (library_gemm().admits(p)) calls = {[this, p](Queue&, const Operands& x) { gemm(p, x); }};
+#if CUBLAS_VERSION >= 120500
+    if (p.is_variable && !is_complex(p.type) && library_gemm().and_also({"batching", "grouped"}).admits(p))
+      calls = {grouped_gemm(p)};
+#endif
     if (is_library_rank_update(p) && p.batch <= most_looped) calls = {rank_update(p)};
     if (trsm_scope().admits(p)) calls = solves(p);
     if (solver_scope(ops::potrs).admits(p)) calls = solves_with_factor(p);
@@ -126,6 +130,52 @@ class Cublas final : public Library {
     });
     return calls;
   }
+
+#if CUBLAS_VERSION >= 120500
+  // The tables of addresses are sent once for each set of operands, so they are not part of the time.
+  LibraryCall grouped_gemm(const Problem& p) const {
+    const std::vector<SizeClass> classes = size_classes(p);
+    const auto each = [&](auto value_of) {
+      std::vector<decltype(value_of(p))> values(classes.size());
+      std::ranges::transform(classes, values.begin(), value_of, &SizeClass::problem);
+      return values;
+    };
+    return
+        [=, this, multiply = api_.library.find<decltype(cublasGemmGroupedBatchedEx)>("cublasGemmGroupedBatchedEx"),
+         transa = each([](const Problem& one) { return cublas_operation(one.transa); }),
+         transb = each([](const Problem& one) { return cublas_operation(one.transb); }),
+         m = each([](const Problem& one) { return i(one.m); }), n = each([](const Problem& one) { return i(one.n); }),
+         k = each([](const Problem& one) { return i(one.k); }),
+         counts = each([](const Problem& one) { return i(one.batch); }),
+         tables = device_.allocate(3 * p.batch * Size{sizeof(void*)}),
+         sent = Matrix()](Queue& queue, const Operands& x) mutable {
+          const auto table = [&](size_t slot) { return static_cast<void**>(tables.get()) + slot * p.batch; };
+          const bool is_new = std::exchange(sent, x.c) != x.c;
+          std::array<std::vector<int>, 3> lds;
+          for (const size_t slot : {slot::a, slot::b, slot::c}) {
+            lds[slot].assign(classes.size(), i(x[slot].ld));
+            std::vector<void*> pointers;
+            for (size_t c = 0; is_new && c < classes.size(); ++c) {
+              for (Size matrix = 0; matrix < classes[c].problem.batch; ++matrix)
+                pointers.push_back(first_element(classes[c].operands_in(x)[slot].from(0, 0, matrix), p.type));
+            }
+            if (is_new) queue.write(table(slot), 0, pointers.data(), std::ssize(pointers) * Size{sizeof(void*)});
+          }
+          const auto for_all = [&](Scalar factor) {
+            const Argument value = scalar_argument(p.type, factor);
+            std::string values;
+            for (size_t c = 0; c < classes.size(); ++c)
+              values.append(static_cast<const char*>(value.data()), value.size());
+            return values;
+          };
+          const cudaDataType type = cublas_type(p.type);
+          check(multiply(handle_.get(), transa.data(), transb.data(), m.data(), n.data(), k.data(),
+                         for_all(x.alpha).data(), table(slot::a), type, lds[slot::a].data(), table(slot::b), type,
+                         lds[slot::b].data(), for_all(x.beta).data(), table(slot::c), type, lds[slot::c].data(),
+                         i(std::ssize(classes)), counts.data(), cublas_arithmetic(p)));
+        };
+  }
+#endif
 
   void gemm(const Problem& p, const Operands& x) const {
     const auto at = [&](const Matrix& matrix) { return first_element(matrix, p.type); };

@@ -20,6 +20,10 @@ class Library {
   virtual std::vector<std::unique_ptr<Plan>> plans(const Problem& problem) = 0;
 };
 
+// As a peer: its own ways, and those in which a program would use it on a variable batch. Those take the sizes to be
+// the assumed ones.
+std::vector<std::unique_ptr<Plan>> peer_plans(Library& library, const Problem& problem);
+
 // A result of CLBlast's own tuner.
 struct ClblastTuning {
   std::string kernel;

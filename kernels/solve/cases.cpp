@@ -99,6 +99,7 @@ Case ill_conditioned_case(const Problem& p, Random& random) {
 }  // namespace
 
 std::vector<Case> solve_cases(const Problem& p, Check check) {
+  if (p.is_variable) return variable_cases(p, check);
   Random random(5);
   KnownFactor factor(order_of(p), random);
   const Signs side_signs(random);

@@ -8,7 +8,7 @@ namespace tilefit {
 namespace {
 
 constexpr std::array trsm_attributes{&attributes::transa, &attributes::uplo, &attributes::side, &attributes::diag};
-constexpr std::array solver_attributes{&attributes::uplo, &attributes::side};
+constexpr std::array solver_attributes{&attributes::uplo, &attributes::side, &attributes::batching};
 
 BySlot<OperandShape> trsm_shapes(const Problem& p) {
   const Dimension order = p.side == Side::left ? Dimension::m : Dimension::n;
@@ -18,10 +18,10 @@ BySlot<OperandShape> trsm_shapes(const Problem& p) {
 
 BySlot<OperandShape> solver_shapes(const Problem& p) {
   using enum Dimension;
-  return {{{n, n, p.uplo},
-           {},
-           p.side == Side::left ? OperandShape{n, k} : OperandShape{k, n},
-           p.op == ops::posv ? one_per_matrix : OperandShape{}}};
+  return with_own_sizes(p, {{{n, n, p.uplo},
+                             {},
+                             p.side == Side::left ? OperandShape{n, k} : OperandShape{k, n},
+                             p.op == ops::posv ? one_per_matrix : OperandShape{}}});
 }
 
 void transpose(Request& request) {
@@ -40,17 +40,25 @@ void simplify_trsm(Request& request) {
 void simplify_posv(Request& request) {
   const Problem p = request.problem;
   if (p.n > 0 && p.k > 0) return;
-  request.problem = {.op = ops::potrf, .type = p.type, .math = p.math, .n = p.n, .batch = p.batch, .uplo = p.uplo};
+  request.problem = {.op = ops::potrf,
+                     .type = p.type,
+                     .math = p.math,
+                     .n = p.n,
+                     .batch = p.batch,
+                     .uplo = p.uplo,
+                     .is_variable = p.is_variable};
   request.sources[slot::c] = slot::a;
 }
 
 double flops(const Problem& p) {
+  if (p.is_variable) return summed_over_batch(p, flops);
   const auto order = static_cast<double>(order_of(p));
   const double solving = order * order * static_cast<double>(count_of_sides(p)) * (p.op == ops::trsm ? 1 : 2);
   return solving * operations_in(p.type) * static_cast<double>(p.batch) + (p.op == ops::posv ? ops::potrf.flops(p) : 0);
 }
 
 double traffic(const Problem& p) {
+  if (p.is_variable) return summed_over_batch(p, traffic);
   const auto order = static_cast<double>(order_of(p));
   const double triangle = order * (order + 1) / (p.op == ops::posv ? 1 : 2);
   return (triangle + 2 * order * static_cast<double>(count_of_sides(p))) * static_cast<double>(p.batch) *
@@ -66,7 +74,7 @@ Problem resized(Problem problem, Size order, Size sides) {
 
 Problem ragged(const Problem& problem) {
   Problem small = resized(problem, with_rest_of(order_of(problem), 148), with_rest_of(count_of_sides(problem), 68));
-  small.batch = std::min<Size>(problem.batch, 2);
+  small.batch = ragged_batch(problem);
   return small;
 }
 
@@ -135,13 +143,19 @@ constexpr Operation ops::trsm{
 };
 
 constexpr Operation ops::potrs =
-    solver("potrs", {{{"a", "potrs: A"}, {}, {"b", "potrs: B", Access::update}}}, nullptr, workload<ops::potrs>);
+    solver("potrs",
+           with_orders("potrs: sizes_n", {{{"a", "potrs: A"},
+                                           {},
+                                           {"b", "potrs: B", Access::update},
+                                           {"info", "potrs: info", Access::write, OperandSpec::Kind::info}}}),
+           nullptr, workload<ops::potrs>);
 
-constexpr Operation ops::posv = solver("posv",
-                                       {{{"a", "posv: A", Access::update},
-                                         {},
-                                         {"b", "posv: B", Access::update},
-                                         {"info", "posv: info", Access::write, OperandSpec::Kind::info}}},
-                                       simplify_posv, workload<ops::posv>);
+constexpr Operation ops::posv =
+    solver("posv",
+           with_orders("posv: sizes_n", {{{"a", "posv: A", Access::update},
+                                          {},
+                                          {"b", "posv: B", Access::update},
+                                          {"info", "posv: info", Access::write, OperandSpec::Kind::info}}}),
+           simplify_posv, workload<ops::posv>);
 
 }  // namespace tilefit

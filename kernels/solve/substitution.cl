@@ -21,7 +21,7 @@ typedef struct {
   Size along;
   Size apart;
   int order;  // The same in the whole work-group.
-  int rows;   // The order, or 0 for a crew without a matrix.
+  int rows;   // The matrix's own, which may be less. 0 for a crew without one.
   int sides;  // Of the team.
   int is_unit;
   int conjugates;
@@ -164,10 +164,15 @@ FUNCTION void substitute(const System* system, Number alpha, LOCAL Number* ring)
 // The system of the adjoint matrix, which runs from the last unknown to the first.
 FUNCTION System reversed(System system) {
   const Size down = system.down;
-  system.a += (system.order - 1) * (down + system.across);
+#if defined(VARIABLE)
+  const int last = system.rows - 1;
+#else
+  const int last = system.order - 1;
+#endif
+  system.a += last * (down + system.across);
   system.down = -system.across;
   system.across = -down;
-  system.c += (system.order - 1) * system.along;
+  system.c += last * system.along;
   system.along = -system.along;
   system.conjugates = !system.conjugates;
   return system;

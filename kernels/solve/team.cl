@@ -5,7 +5,10 @@
 KERNEL(GROUP_SIZE)
 solve_team(Size first_group, int order, Size sides, Size batch, Size crews, int sweeps, Number alpha, MATRIX(a),
            Size down, Size across, int is_unit, int conjugates, MATRIX(c), Size along, Size apart
-#if defined(FACTORS)
+#if defined(VARIABLE)
+           ,
+           INTEGERS(info), INTEGERS(sizes)
+#elif defined(FACTORS)
            ,
            GLOBAL int* info, Size info_offset
 #endif
@@ -14,10 +17,25 @@ solve_team(Size first_group, int order, Size sides, Size batch, Size crews, int 
   LOCAL Number* ring = (LOCAL Number*)pool + thread_index() / CREW * CREW_NUMBERS;
   const Size crew = (first_group + group_index()) * (GROUP_SIZE / CREW) + thread_index() / CREW;
   const Size matrix = crews > 1 ? crew / crews : crew;
-  const int rows = matrix < batch ? order : 0;
   await_earlier_work();
+#if defined(VARIABLE)
+  sizes += sizes_offset;
+  const int bound = order;
+  const int rows = own_order(sizes, matrix, batch, bound);
+  const Size first_crew = (first_group + group_index()) * (GROUP_SIZE / CREW);
+  order = largest_order(sizes, first_crew / crews, (first_crew + GROUP_SIZE / CREW - 1) / crews, batch, bound);
+#else
+  const int rows = matrix < batch ? order : 0;
+#endif
 #if defined(FACTORS)
   const int result = factor_matrix(MATRIX_OF(a, matrix), a_ld, order, rows, ring);
+#else
+  const int result = 0;
+#endif
+#if defined(VARIABLE)
+  if (matrix < batch && crew == matrix * crews && thread_index() % CREW == 0)
+    info[info_offset + matrix] = own_info(sizes[matrix], bound, result);
+#elif defined(FACTORS)
   if (matrix < batch && member() == 0) info[info_offset + matrix] = result;
 #endif
   NO_UNROLL

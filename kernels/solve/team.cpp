@@ -9,6 +9,7 @@
 #include "embedded/kernels/solve/divisor.cl.hpp"
 #include "embedded/kernels/solve/substitution.cl.hpp"
 #include "embedded/kernels/solve/team.cl.hpp"
+#include "kernels/common/variable.hpp"
 #include "kernels/solve/halving.hpp"
 #include "kernels/solve/solve.hpp"
 
@@ -35,7 +36,7 @@ struct Crew : Team {
   }
   Size local_bytes(const Problem& p) const { return crews() * numbers(p) * bytes_of(p.type); }
   Size crews_of_matrix(const Problem& p) const {
-    return p.op == ops::posv ? 1 : ceil_div(count_of_sides(p), Size{sharers} * sides);
+    return p.op == ops::posv ? 1 : std::max<Size>(1, ceil_div(count_of_sides(p), Size{sharers} * sides));
   }
 };
 
@@ -44,7 +45,8 @@ int power_covering(Size size, int most) {
 }
 
 std::vector<std::string_view> files_for(Op op) {
-  std::vector<std::string_view> files{number_source(), embedded::kernels_common_warp, embedded::kernels_common_team};
+  std::vector<std::string_view> files{number_source(), variable_file(), embedded::kernels_common_warp,
+                                      embedded::kernels_common_team};
   if (op == ops::posv) files = team_files();
   files.insert(files.end(), {embedded::kernels_common_async_copy, embedded::kernels_solve_divisor,
                              embedded::kernels_solve_substitution, embedded::kernels_solve_team});
@@ -74,7 +76,7 @@ class CrewVariant final : public VariantOf<Crew> {
 
   bool suits(Setting setting) const override {
     const Problem& p = setting.problem;
-    if (setting.on_cpu()) return false;
+    if (p.is_variable || setting.on_cpu()) return p.is_variable;
     if (op() == ops::posv) return p.n <= 64 && p.k <= 4;
     return op() == ops::trsm || p.n <= 128;
   }
@@ -105,7 +107,8 @@ class CrewVariant final : public VariantOf<Crew> {
     const Problem& p = setting.problem;
     const Size order = op() == ops::trsm ? std::min<Size>(order_of(p), t.leaf) : p.n;
     if (setting.on_cpu()) return reject("it is made for work-items that run in lockstep");
-    if (order > 4 * Size{t.span()}) return reject("most unknowns would be read back from global memory");
+    if (order > 4 * Size{t.span()} && !p.is_variable)
+      return reject("most unknowns would be read back from global memory");
     if (t.span() >= std::max<Size>(8, 2 * order) || Size{t.sharers} * t.sides >= 2 * count_of_sides(p))
       return reject("most of the crew lies outside the matrix");
     return accept();
@@ -156,6 +159,7 @@ class CrewVariant final : public VariantOf<Crew> {
       t.unknowns = power_covering(ceil_div(p.n, t.team), 8);
       t.sides = power_covering(p.k, 4);
       t.chunk = std::min(8, t.team);
+      while (p.is_variable && t.unknowns > 1 && t.local_bytes(p) > setting.device.pool_bytes) t.unknowns /= 2;
       // There, the compiler would choose to spill for the sake of more work-groups.
       if (setting.device.needs_more_registers && bytes_of(p.type) < 16) t.register_cap = 168;
     }
@@ -172,6 +176,7 @@ class CrewVariant final : public VariantOf<Crew> {
     }
     source.define("unrolled", setting.on_cpu() ? 0 : 1);
     source.define("ptx_level", setting.device.ptx_level);
+    define_batching(source, setting.problem);
   }
 
   std::unique_ptr<Plan> plan(const Parts& parts) const override {
@@ -191,6 +196,8 @@ class CrewVariant final : public VariantOf<Crew> {
     if (op() == ops::trsm) return plan_by_halves(p, t.leaf, parts.choice, parts.context, solve);
     return plan_of([solve, p](Queue& queue, const Operands& x) {
       const SolveBlock whole{x.a, x.c, p.n, 1};
+      if (p.is_variable)
+        return solve(queue, whole, x.info.memory, x.info.offset, orders_in(x).memory, orders_in(x).offset);
       p.op == ops::posv ? solve(queue, whole, x.info.memory, x.info.offset) : solve(queue, whole);
     });
   }
@@ -204,12 +211,12 @@ const Variant& trsm_team() {
 }
 
 const Variant& potrs_team() {
-  static const CrewVariant variant("potrs_team", solver_scope(ops::potrs));
+  static const CrewVariant variant("potrs_team", solver_scope(ops::potrs).and_also({"batching"}));
   return variant;
 }
 
 const Variant& posv_team() {
-  static const CrewVariant variant("posv_team", solver_scope(ops::posv));
+  static const CrewVariant variant("posv_team", solver_scope(ops::posv).and_also({"batching"}));
   return variant;
 }
 

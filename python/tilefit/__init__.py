@@ -7,6 +7,7 @@ stream.
 
 from tilefit import _core
 from tilefit._cholesky import cho_inverse, cho_logdet, cho_update, cholesky
+from tilefit._grouped import grouped_matmul
 from tilefit._handles import record
 from tilefit._info import LinAlgError
 from tilefit._matmul import matmul
@@ -25,6 +26,7 @@ __all__ = [
     "cholesky",
     "devices",
     "explain",
+    "grouped_matmul",
     "matmul",
     "record",
     "solve",

@@ -7,7 +7,17 @@ from tilefit._core import Plan
 from tilefit._frameworks import Framework, Shape
 from tilefit._info import info_for, raise_failure
 from tilefit._layout import Layout
-from tilefit._operands import AS_COLUMN, AS_ELEMENT, BLAS_TYPES, Array, Operand, common_batch, described, take
+from tilefit._operands import (
+    AS_COLUMN,
+    AS_ELEMENT,
+    BLAS_TYPES,
+    Array,
+    Operand,
+    common_batch,
+    described,
+    take,
+    take_sizes,
+)
 from tilefit._plans import cached, plan_over, run
 from tilefit._repeats import remember, repeat
 
@@ -38,35 +48,47 @@ def replaceable(operand: Operand, given: object, overwrite: bool, batch: Shape, 
 
 
 @cached
-def _in_place_plan(framework: Framework, op: str, rest: str, lower: bool, a: Layout, info: Layout) -> Plan:
+def _in_place_plan(
+    framework: Framework, op: str, rest: str, lower: bool, a: Layout, info: Layout, sizes: Layout | None
+) -> Plan:
     settings: dict[str, int | str] = {"n": a.rows, "uplo": uplo(lower), "other_triangle": rest}
-    return plan_over(framework, op, settings, {"a": (a, a.prefers_rows(False)), "info": (info, False)}, ("a",))
+    operands = {"a": (a, a.prefers_rows(False))}
+    if sizes is not None:
+        settings["batching"], operands["sizes_n"] = "variable", (sizes, False)
+    return plan_over(framework, op, settings, operands | {"info": (info, False)}, ("a",))
 
 
-def _transform(call: str, given: Array, lower: bool, overwrite: bool, check: bool) -> Array:
-    if overwrite and not check and repeat((call, lower), (given,), 0):
+def _transform(call: str, given: Array, lower: bool, overwrite: bool, check: bool, sizes: Array | None = None) -> Array:
+    arrays = (given,) if sizes is None else (given, sizes)
+    if overwrite and not check and repeat((call, lower), arrays, 0):
         return given
     name, op, rest, fault = _TRANSFORMS[call]
     a = _take_square(call, name, given)
     a = replaceable(a, given, overwrite, a.layout.batch)
     info = info_for(a, check)
-    plan = _in_place_plan(a.framework, op, rest, lower, a.layout, info.layout)
-    run(plan, a, a, info)
+    orders = [] if sizes is None else [take_sizes(call, sizes, a, a.layout.batch)]
+    plan = _in_place_plan(a.framework, op, rest, lower, a.layout, info.layout, orders[0].layout if orders else None)
+    run(plan, a, a, *orders, info)
     if check:
         raise_failure(info, fault)
     else:
-        remember((call, lower), (given,), plan, a, info)
+        remember((call, lower), arrays, plan, a, *orders, info)
     return cast(Array, a.result())
 
 
-def cholesky(a: Array, lower: bool = True, overwrite: bool = False, check: bool = True) -> Array:
+def cholesky(
+    a: Array, lower: bool = True, overwrite: bool = False, check: bool = True, *, sizes: Array | None = None
+) -> Array:
     """The factor L of `a` = L L^H; or, if not `lower`, U of `a` = U^H U. The other triangle is zero.
 
     Only that triangle of `a` is read. With `overwrite`, the result may take the memory of `a`. A matrix that is not
     positive definite raises LinAlgError. With `check=False` the call does not wait for that, and such a matrix's
     result is meaningless.
+
+    `sizes` gives each matrix of a batch an order of its own. It then lies in the top left corner, and the rest of its
+    triangle stays as it is. An order that is negative or too large raises ValueError.
     """
-    return _transform("cholesky", a, lower, overwrite, check)
+    return _transform("cholesky", a, lower, overwrite, check, sizes)
 
 
 def cho_inverse(l: Array, lower: bool = True, *, overwrite: bool = False, check: bool = True) -> Array:

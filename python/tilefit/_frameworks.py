@@ -50,10 +50,15 @@ class Framework:
     def assign(self, to: Any, array: Any) -> None:
         to[...] = array
 
-    def copy(self, array: Any, shape: Shape) -> Any:
+    def copy(self, array: Any, shape: Shape, dtype: str | None = None) -> Any:
         """Broadcast to that shape."""
-        result = self.empty(array, shape)
+        result = self.empty(array, shape, dtype)
         self.assign(result, array)
+        return result
+
+    def zeros(self, like: Any, shape: Shape, dtype: str) -> Any:
+        result = self.empty(like, shape, dtype)
+        self.assign(result, 0)
         return result
 
     def note_written(self, array: Any) -> None:
@@ -164,8 +169,11 @@ class Jax(Framework):
     def empty(self, like: Any, shape: Shape, dtype: str | None = None) -> Any:
         return self.xp.numpy.zeros(shape, dtype or like.dtype, device=like.device)
 
-    def copy(self, array: Any, shape: Shape) -> Any:
-        return self.xp.numpy.array(self.xp.numpy.broadcast_to(array, shape), copy=True)
+    def copy(self, array: Any, shape: Shape, dtype: str | None = None) -> Any:
+        return self.xp.numpy.array(self.xp.numpy.broadcast_to(array, shape), dtype, copy=True)
+
+    def zeros(self, like: Any, shape: Shape, dtype: str) -> Any:
+        return self.empty(like, shape, dtype)
 
 
 _BY_PACKAGE = {

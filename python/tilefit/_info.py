@@ -6,6 +6,8 @@ from tilefit._frameworks import Framework, Shape
 from tilefit._layout import CACHED
 from tilefit._operands import AS_ELEMENT, Operand
 
+_BAD_SIZE = -2
+
 
 class LinAlgError(np.linalg.LinAlgError):
     """A matrix is not positive definite, or a factor is singular.
@@ -34,10 +36,12 @@ def info_for(matrices: Operand, is_read: bool) -> Operand:
     return info
 
 
-def raise_failure(info: Operand, fault: str) -> None:
+def raise_failure(info: Operand, fault: str = "") -> None:
     """It waits for the device."""
     pivots = info.framework.to_numpy(info.array)
     if pivots.any():
         index = tuple(int(i) for i in np.argwhere(pivots)[0])
         matrix = f"matrix {index} of the batch" if index else "the matrix"
+        if pivots[index] == _BAD_SIZE:
+            raise ValueError(f"{matrix} has a size that is negative, or reaches beyond its arrays")
         raise LinAlgError(f"{matrix} {fault} at pivot {pivots[index]}", index, int(pivots[index]))

@@ -10,8 +10,8 @@ from tilefit._operands import AS_COLUMN, AS_ROW, BLAS_TYPES, Array, Operand, com
 from tilefit._plans import cached, layout_name, make_plan, merged_axes, run
 from tilefit._repeats import remember, repeat
 
-_TYPES = (*BLAS_TYPES, "f16", "bf16", "e4m3", "i8")
-_EPILOGUE = ("bias", "scale_a", "scale_b")
+GEMM_TYPES = (*BLAS_TYPES, "f16", "bf16", "e4m3", "i8")
+EPILOGUE = ("bias", "scale_a", "scale_b")
 _VECTORS = {"a": AS_ROW, "b": AS_COLUMN, "bias": AS_ROW, "scale_a": AS_COLUMN, "scale_b": AS_ROW}
 # What a result can be, by the frameworks' names.
 _DTYPES = {
@@ -46,6 +46,13 @@ def _plan(framework: Framework, math: str, activation: str, a: Layout, b: Layout
     settings.update(m=c.rows, n=c.columns, k=a.columns, layout=layout_name(by_rows))
     settings.update({"trans" + name: "N" if operands[name][1] == by_rows else "T" for name in "ab"})
     return make_plan(framework, "gemm", settings, operands, ("c",), axes)
+
+
+def result_dtype(call: str, left: Operand, out_dtype: Any) -> str:
+    dtype = _USUAL_DTYPES[left.layout.type] if out_dtype is None else left.framework.name_of(out_dtype)
+    if dtype not in _DTYPES.values():
+        raise TypeError(f"{call}: out_dtype is {out_dtype!r}, and a result is one of {', '.join(_DTYPES.values())}")
+    return dtype
 
 
 def _consecutive(vector: Operand) -> Operand:
@@ -110,13 +117,11 @@ def matmul(
     if out is not None and repeat(options, given, 2):
         return out
     arrays: dict[str, Any] = {"a": a, "b": b}
-    arrays.update({name: x for name, x in zip(_EPILOGUE, (bias, scale_a, scale_b)) if x is not None})
-    left, right, *vectors = take("matmul", arrays, _VECTORS, _TYPES, _EPILOGUE)
+    arrays.update({name: x for name, x in zip(EPILOGUE, (bias, scale_a, scale_b)) if x is not None})
+    left, right, *vectors = take("matmul", arrays, _VECTORS, GEMM_TYPES, EPILOGUE)
     framework, rows, columns = left.framework, left.layout.rows, right.layout.columns
     batch = common_batch("matmul", arrays, left.layout, right.layout, left.layout.columns == right.layout.rows)
-    dtype = _USUAL_DTYPES[left.layout.type] if out_dtype is None else framework.name_of(out_dtype)
-    if dtype not in _DTYPES.values():
-        raise TypeError(f"matmul: out_dtype is {out_dtype!r}, and a result is one of {', '.join(_DTYPES.values())}")
+    dtype = result_dtype("matmul", left, out_dtype)
     left, right = left.readable(), right.readable()
     biases = [] if bias is None else [_as_bias(vectors.pop(0), arrays, rows, columns, dtype)]
     vectors = biases + (_as_scales(vectors, arrays, rows, columns, dtype) if vectors else [])

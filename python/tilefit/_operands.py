@@ -117,6 +117,30 @@ def _broadcast(first: Shape, second: Shape) -> Shape | None:
         return None
 
 
+def broadcasts_to(shape: Shape, wanted: Shape) -> bool:
+    return _broadcast(tuple(shape), wanted) == wanted
+
+
+def take_sizes(call: str, sizes: Any, beside: Operand, batch: Shape) -> Operand:
+    """One size for each matrix, as consecutive 32-bit integers. Converting them does not wait for the device."""
+    framework = beside.framework
+    dtype = framework.name_of(sizes.dtype) if framework_of(sizes) is framework else ""
+    if dtype not in ("int32", "int64"):
+        raise TypeError(
+            f"{call}: sizes must be int32 or int64, and of the operands' kind: {described({'sizes': sizes})}"
+        )
+    if not broadcasts_to(sizes.shape, batch):
+        raise ValueError(f"{call}: the batch has shape {batch}, and {described({'sizes': sizes})}")
+    if dtype == "int64":  # A bad size stays one.
+        sizes = framework.copy(sizes.clip(-1, 2**31 - 1), batch, "int32")
+    taken = Operand(framework, framework.plain(sizes), AS_ELEMENT)
+    layout = taken.layout
+    if layout.device != beside.layout.device:
+        raise ValueError(f"{call}: sizes is on another device than the operands")
+    is_consecutive = layout.batch == batch and (batch == () or layout.batch_strides == (1,))
+    return taken if is_consecutive else taken.copy(batch)
+
+
 def common_batch(call: str, arrays: dict[str, Any], first: Layout, second: Layout, do_sizes_fit: bool) -> Shape:
     batch = _broadcast(first.batch, second.batch)
     if batch is None or not do_sizes_fit:

@@ -42,7 +42,7 @@ def merged_axes(batch: Shape, layouts: list[Layout]) -> list[Axis]:
     return axes
 
 
-def _keeps_apart(layout: Layout, by_rows: bool, size: int, stride: int) -> bool:
+def keeps_apart(layout: Layout, by_rows: bool, size: int, stride: int) -> bool:
     """The library writes matrices that follow each other, or blocks of one taller matrix."""
     stored, ld = layout.transposed if by_rows else layout, layout.ld(by_rows)
     return stride >= (stored.columns - 1) * ld + stored.rows or ld >= (size - 1) * stride + stored.rows
@@ -57,20 +57,33 @@ def make_plan(
     axes: list[Axis],
 ) -> Plan:
     """Each operand comes with whether it lies by rows. The longest axis that can be is the plan's own batch."""
-    device = next(iter(operands.values()))[0].device
-    if device >= 0 and framework.is_capturing(device):
-        raise RuntimeError(f"the first {op} with these shapes may compile; call it once before the graph is captured")
 
     def can_be_batch(axis: Axis) -> bool:
         size, strides = axis
         return all(
-            stride == 1 if name in ("info", "result") else name not in written or _keeps_apart(*lying, size, stride)
+            stride == 1
+            if name in ("info", "result", "sizes_n")
+            else name not in written or keeps_apart(*lying, size, stride)
             for (name, lying), stride in zip(operands.items(), strides)
         )
 
     none: Axis = (1, (0,) * len(operands))
     own = max(filter(can_be_batch, axes), key=lambda axis: axis[0], default=none)
-    loops = [axis for axis in axes if axis is not own]
+    return plan_with_batch(framework, op, settings, operands, own, [axis for axis in axes if axis is not own])
+
+
+def plan_with_batch(
+    framework: Framework,
+    op: str,
+    settings: Settings,
+    operands: Mapping[str, tuple[Layout, bool]],
+    own: Axis,
+    loops: list[Axis],
+) -> Plan:
+    """It runs once for each index of the `loops`."""
+    device = next(iter(operands.values()))[0].device
+    if device >= 0 and framework.is_capturing(device):
+        raise RuntimeError(f"the first {op} with these shapes may compile; call it once before the graph is captured")
     described = []
     for i, (name, (layout, by_rows)) in enumerate(operands.items()):
         steps = [strides[i] * BYTES[layout.type] for _, strides in loops]

@@ -7,7 +7,7 @@ from tilefit._core import Plan
 from tilefit._frameworks import Framework, Shape
 from tilefit._info import info_for, raise_failure
 from tilefit._layout import Layout
-from tilefit._operands import AS_COLUMN, BLAS_TYPES, Array, Operand, common_batch, take
+from tilefit._operands import AS_COLUMN, BLAS_TYPES, Array, Operand, common_batch, take, take_sizes
 from tilefit._plans import cached, plan_over, run
 from tilefit._repeats import remember, repeat
 
@@ -30,8 +30,9 @@ def _sides(a: Operand, b: Operand, given: object, overwrite: bool, batch: Shape,
 
 @cached
 def _plan(
-    framework: Framework, op: str, lower: bool, trans: str, must_match: bool, a: Layout, b: Layout, info: Layout | None
+    framework: Framework, op: str, lower: bool, trans: str, must_match: bool, a: Layout, b: Layout, *integers: Layout
 ) -> Plan:
+    """`integers` are nothing, or the info, or the sizes and the info."""
     by_rows = a.prefers_rows(False) if must_match else b.prefers_rows(False) and not b.lies(False)
     a_by_rows = a.prefers_rows(by_rows)
     if a_by_rows != by_rows:  # The library then sees the transpose of A.
@@ -39,25 +40,34 @@ def _plan(
     settings: dict[str, int | str] = {"uplo": uplo(lower)}
     settings.update({"m": b.rows, "n": b.columns, "transa": trans} if op == "trsm" else {"n": b.rows, "k": b.columns})
     operands = {"a": (a, a_by_rows), "b": (b, by_rows)}
-    if info is None:
-        return plan_over(framework, op, settings, operands, ("b",))
-    return plan_over(framework, op, settings, operands | {"info": (info, False)}, ("b", "a"))
+    operands.update({name: (x, False) for name, x in zip(("sizes_n", "info")[2 - len(integers) :], integers)})
+    if "sizes_n" in operands:
+        settings["batching"] = "variable"
+    return plan_over(framework, op, settings, operands, ("b", "a") if op == "posv" else ("b",))
 
 
-def cho_solve(l: Array, b: Array, lower: bool = True, *, overwrite: bool = False) -> Array:
+def cho_solve(
+    l: Array, b: Array, lower: bool = True, *, overwrite: bool = False, sizes: Array | None = None, check: bool = True
+) -> Array:
     """The x of A x = `b`, where `l` is the factor of A. Only its triangle is read.
 
-    With `overwrite`, the result may take the memory of `b`.
+    With `overwrite`, the result may take the memory of `b`. `sizes` is as for `cholesky`, and the rows of `b` beyond
+    an order stay as they are. With `check=False` the call does not wait to find a bad one.
     """
-    if overwrite and repeat(("cho_solve", lower), (l, b), 1):
+    arrays = (l, b) if sizes is None else (l, b, sizes)
+    if overwrite and (sizes is None or not check) and repeat(("cho_solve", lower), arrays, 1):
         return b
     factor, sides, batch = _take_system("cho_solve", {"l": l, "b": b})
     factor = factor.readable()
     must_match = factor.layout.is_complex
     x = _sides(factor, sides, b, overwrite, batch, must_match)
-    plan = _plan(x.framework, "potrs", lower, "N", must_match, factor.layout, x.layout, None)
-    run(plan, x, factor, x)
-    remember(("cho_solve", lower), (l, b), plan, factor, x)
+    integers = [] if sizes is None else [take_sizes("cho_solve", sizes, x, batch), info_for(x, check)]
+    plan = _plan(x.framework, "potrs", lower, "N", must_match, factor.layout, x.layout, *[i.layout for i in integers])
+    run(plan, x, factor, x, *integers)
+    if integers and check:
+        raise_failure(integers[-1])
+    else:
+        remember(("cho_solve", lower), arrays, plan, factor, x, *integers)
     return cast(Array, x.result())
 
 
@@ -78,33 +88,39 @@ def solve_triangular(
     triangle = triangle.readable()
     must_match = triangle.layout.is_complex and letter == "C"
     x = _sides(triangle, sides, b, overwrite, batch, must_match)
-    plan = _plan(x.framework, "trsm", lower, letter, must_match, triangle.layout, x.layout, None)
+    plan = _plan(x.framework, "trsm", lower, letter, must_match, triangle.layout, x.layout)
     run(plan, x, triangle, x)
     remember(("solve_triangular", lower, letter), (l, b), plan, triangle, x)
     return cast(Array, x.result())
 
 
-def solve(a: Array, b: Array, lower: bool = True, *, overwrite: bool = False, check: bool = True) -> Array:
+def solve(
+    a: Array, b: Array, lower: bool = True, *, overwrite: bool = False, check: bool = True, sizes: Array | None = None
+) -> Array:
     """The x of `a` x = `b`, for a positive definite `a`. Only its lower triangle is read, or only its upper one.
 
-    With `overwrite`, the memory of both `a` and `b` may be used. `check` is as for `cholesky`.
+    With `overwrite`, the memory of both `a` and `b` may be used. `check` and `sizes` are as for `cholesky`.
     """
-    if overwrite and not check and repeat(("solve", lower), (a, b), 0, 1):
+    arrays = (a, b) if sizes is None else (a, b, sizes)
+    if overwrite and not check and repeat(("solve", lower), arrays, 0, 1):
         return b
     square, sides, batch = _take_system("solve", {"a": a, "b": b})
     if square.layout.batch != batch:  # Each matrix is factored once.
         overwrite = overwrite and not square.view.overlaps(sides.view)
-        return cho_solve(cholesky(a, lower, overwrite, check), b, lower, overwrite=overwrite)
+        return cho_solve(
+            cholesky(a, lower, overwrite, check, sizes=sizes), b, lower, overwrite=overwrite, sizes=sizes, check=False
+        )
     sides = sides.readable()
     square = replaceable(square, a, overwrite, batch, sides)
     must_match = square.layout.is_complex
     x = _sides(square, sides, b, overwrite, batch, must_match)
     info = info_for(x, check)
-    plan = _plan(x.framework, "posv", lower, "N", must_match, square.layout, x.layout, info.layout)
-    run(plan, x, square, x, info)
+    integers = [info] if sizes is None else [take_sizes("solve", sizes, x, batch), info]
+    plan = _plan(x.framework, "posv", lower, "N", must_match, square.layout, x.layout, *[i.layout for i in integers])
+    run(plan, x, square, x, *integers)
     square.framework.note_written(square.array)
     if check:
         raise_failure(info, NOT_DEFINITE)
     else:
-        remember(("solve", lower), (a, b), plan, square, x, info)
+        remember(("solve", lower), arrays, plan, square, x, *integers)
     return cast(Array, x.result())

@@ -80,6 +80,9 @@ void compile_all(int capability) {
       {.op = ops::potri, .type = Type::c32, .n = 16, .uplo = Uplo::upper},
       {.op = ops::potrf_update, .type = Type::c32, .n = 16, .k = 2, .uplo = Uplo::upper},
       {.op = ops::potrf_update, .type = Type::f64, .n = 16, .k = 2, .uplo = Uplo::lower, .own = {1}},
+      {.type = Type::bf16, .m = 4096, .n = 32768, .k = 2048, .batch = 64, .is_variable = true, .grouped = Dimension::n},
+      {.op = ops::potrf, .n = 96, .batch = 1000, .uplo = Uplo::lower, .is_variable = true},
+      {.op = ops::potrs, .type = Type::f64, .n = 96, .k = 2, .batch = 1000, .uplo = Uplo::lower, .is_variable = true},
   };
   NvidiaTarget device(capability);
   Compiler compiler(device, BinaryCache());

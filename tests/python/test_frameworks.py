@@ -31,6 +31,7 @@ def converters(kind):
 def test_each_function_gives_an_array_of_its_operands_kind(kind):
     there, back = converters(kind)
     a, l, v = there(MINIMA), there(ONES), there(ONES[:, 0])
+    counts = there(np.array([2, 4]))
     for found, wanted in (
         (tilefit.matmul(l, l.T, v), MINIMA + 1),
         (tilefit.cholesky(a), ONES),
@@ -40,6 +41,8 @@ def test_each_function_gives_an_array_of_its_operands_kind(kind):
         (tilefit.solve_triangular(l, a), ONES.T),
         (tilefit.cho_inverse(l), np.linalg.inv(MINIMA)),
         (tilefit.cho_logdet(2 * l), 12 * np.log(2)),
+        (tilefit.grouped_matmul(l, there(np.stack([ONES.T, 2 * ONES.T])), counts), MINIMA * np.c_[[1, 1, 2, 2, 2, 2]]),
+        (tilefit.cholesky(there(np.stack([MINIMA] * 2)), sizes=counts)[1, :4], ONES[:4]),
         (tilefit.cho_update(l, v), np.linalg.cholesky(MINIMA + 1)),
     ):
         assert type(found) is type(a) and found.device == a.device and found.dtype == a.dtype

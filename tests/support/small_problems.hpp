@@ -41,6 +41,15 @@ inline std::vector<Problem> small_products() {
       {.type = Type::e4m3, .m = 9, .n = 7, .k = 21, .transa = t, .align = 1, .own = {2, 2, 2}},  // GELU and scales too.
       {.type = Type::i8, .m = 12, .n = 9, .k = 20, .align = 4},
       {.type = Type::i8, .m = 13, .n = 9, .k = 21, .transa = t, .transb = t, .align = 1},
+      {.m = 20, .n = 12, .k = 18, .batch = 8, .is_variable = true},
+      {.type = Type::f16,
+       .m = 40,
+       .n = 9,
+       .k = 10,
+       .batch = 8,
+       .align = 2,
+       .is_variable = true,
+       .grouped = Dimension::m},
       {.op = ops::herk, .type = Type::c64, .n = 9, .k = 5, .uplo = Uplo::lower},
       {.op = ops::syrk, .n = 9, .k = 5, .uplo = Uplo::upper, .align = 4}};
 }
@@ -62,6 +71,7 @@ inline std::vector<Problem> small_factors() {
           {.op = ops::posv, .n = 5, .k = 2, .batch = 11, .uplo = Uplo::upper, .align = 4},
           {.op = ops::potrs, .type = Type::f64, .n = 7, .k = 1, .batch = 5, .uplo = Uplo::lower, .align = 8},
           {.op = ops::potrf, .n = 6, .batch = 9, .uplo = Uplo::lower, .align = 8},
+          {.op = ops::posv, .n = 19, .k = 2, .batch = 9, .uplo = Uplo::lower, .align = 4, .is_variable = true},
           {.op = ops::potri, .type = Type::c32, .n = 35, .uplo = Uplo::lower, .align = 8},
           {.op = ops::potrf_update, .n = 70, .k = 2, .uplo = Uplo::lower, .align = 8},
           {.op = ops::logdet, .n = 40, .batch = 2, .align = 4},

@@ -40,7 +40,7 @@ OperandPool::OperandPool(Compiler& compiler, Queue& queue, Type type)
 
 // Where a ring starts over, up to one call's room is lost.
 bool OperandPool::holds(const Problem& problem, const DeviceInfo& device, int calls) {
-  if (problem.op->families == nullptr) return false;
+  if (problem.op->families == nullptr || problem.is_variable) return false;
   const BySlot<Layout> layouts = layouts_for(problem);
   std::array<Size, 2> bytes{};
   for (size_t i = 0; i < slot_count; ++i) {

@@ -12,6 +12,10 @@ namespace {
 
 constexpr Size group_elements = 16384;
 
+Size bytes_of_all(const Layout& layout, int element_bytes) {
+  return layout.ld * layout.columns * layout.batch * element_bytes;
+}
+
 Launcher make_compare(Type type, Compiler& compiler) {
   Source source = source_for("compare", real_of(type), std::array{embedded::tuner_verify_compare});
   source.define("group_elements", group_elements);
@@ -30,7 +34,7 @@ void require_room_for(const Problem& problem, const DeviceInfo& device) {
   Size largest = 0;
   const BySlot<Layout> layouts = layouts_for(problem);
   for (size_t i = 0; i < slot_count; ++i)
-    largest = std::max(largest, layouts[i].stride * problem.batch * element_bytes(problem, i));
+    largest = std::max(largest, bytes_of_all(layouts[i], element_bytes(problem, i)));
   if (largest > device.max_allocation) {
     fail(Fault::out_of_memory, "an operand has {} MiB, and {} holds at most {} MiB in one buffer", largest >> 20,
          device.name, device.max_allocation >> 20);
@@ -77,9 +81,7 @@ Buffer Fixture::generate(size_t slot, const Fill& fill, Device& device) {
   return buffer;
 }
 
-Size Fixture::bytes_in(size_t slot) const {
-  return layouts_[slot].stride * problem_.batch * element_bytes(problem_, slot);
-}
+Size Fixture::bytes_in(size_t slot) const { return bytes_of_all(layouts_[slot], element_bytes(problem_, slot)); }
 
 bool Fixture::is_in_place() const {
   for (size_t i = 0; i < slot_count; ++i) {
@@ -109,6 +111,7 @@ double Fixture::error_in(size_t slot, const StagedCase& staged, float stray) {
   constexpr double infinite = std::numeric_limits<double>::infinity();
   const OperandCase& known = staged.known.operands[slot];
   if (problem_.op->operands[slot].kind == OperandSpec::Kind::info) {
+    if (stray == 0 && problem_.is_variable) return 0;  // A peer is told the sizes, and reports none.
     std::vector<std::int32_t> info(problem_.batch);
     queue_.read(info.data(), outputs_[slot].get(), 0, bytes_in(slot));
     return mistake_in_info(known, info) ? infinite : 0;

@@ -6,16 +6,16 @@
 namespace tilefit {
 namespace {
 
-struct Sizes {
+struct Extents {
   Size order;
   Size other;
   Size batch;
 };
 
 // Large enough for several tiles, blocks and launches; then few sides; then a batch of small matrices.
-constexpr auto all_sizes = std::to_array<Sizes>({{640, 320, 1}, {640, 1, 1}, {12, 4, 1000}});
+constexpr auto all_extents = std::to_array<Extents>({{640, 320, 1}, {640, 1, 1}, {12, 4, 1000}});
 
-Problem problem_of(Op op, Type type, const Sizes& sizes, bool is_usual) {
+Problem problem_of(Op op, Type type, const Extents& sizes, bool is_usual) {
   Problem p = usual_problem(op, type);
   const Size odd = is_usual ? 0 : 1;
   p.m = op->has_m ? sizes.order + odd : 0;
@@ -50,8 +50,8 @@ std::vector<VariantCheck> checks_of(const Variant& variant, const Registry& regi
     if (!variant.op()->types.has(type) || (needs_f64(type) && !device.has_f64)) continue;
     for (const bool is_usual : {true, false}) {
       std::vector<Problem> problems;
-      problems.reserve(std::size(all_sizes));
-      for (const Sizes& sizes : all_sizes) problems.push_back(problem_of(variant.op(), type, sizes, is_usual));
+      problems.reserve(std::size(all_extents));
+      for (const Extents& sizes : all_extents) problems.push_back(problem_of(variant.op(), type, sizes, is_usual));
       std::erase_if(problems, [&](const Problem& p) { return variant.suggestions({p, device}).empty(); });
       std::stable_partition(problems.begin(), problems.end(), [&](const Problem& p) {
         return variant.suits({p, device});

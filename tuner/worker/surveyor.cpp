@@ -84,7 +84,8 @@ void Surveyor::prepare(const Choice& member, const Problem& family, const Path& 
   Request scaling{.problem = family, .alpha = 0, .beta = 2};
   if (family.op->simplify != nullptr) family.op->simplify(scaling);
   if (scaling.problem != family)
-    checked_->build(default_choices(registry, {scaling.problem, device}).at(0), scaling.problem, 0, false);
+    checked_->build(default_choices(registry, {scaling.problem, device}).at(0), scaling.problem,
+                    default_workspace_limit(device), false);
   if (!checked_->cache_failure().empty()) fail(Fault::unsupported, "{}", checked_->cache_failure());
 }
 
