@@ -1,14 +1,18 @@
 find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS program_options)
 
 tilefit_layer(apps
-  command_line.cpp public_calls.cpp sharing.cpp cluster/division.cpp
+  command_line.cpp differences.cpp public_calls.cpp sharing.cpp staleness.cpp cluster/division.cpp
   bench/device_bench.cpp bench/foreign_winners.cpp bench/peers.cpp bench/side_by_side.cpp
   commands/bench.cpp commands/devices.cpp commands/explain.cpp commands/replay.cpp commands/show.cpp commands/tune.cpp
+  commands/diff.cpp commands/prune.cpp
   commands/export.cpp commands/import.cpp commands/report.cpp commands/run.cpp commands/verify.cpp commands/verify_all.cpp
   input/arguments.cpp input/csv.cpp input/problem_selection.cpp input/shared_options.cpp input/workload.cpp
+  input/foreign_names.cpp input/plain_text.cpp input/workload_row.cpp
+  input/logs/amd_bench.cpp input/logs/blaslt.cpp input/logs/logs.cpp input/logs/mkl_verbose.cpp input/logs/tunable_op.cpp
   output/json_output.cpp output/portfolio_output.cpp output/progress.cpp output/text_output.cpp
+  output/bench_output.cpp output/table.cpp output/tune_output.cpp output/workload_total.cpp
   report/charts.cpp report/comparisons.cpp report/device_section.cpp report/findings.cpp report/markup.cpp
-  report/page.cpp report/search_record.cpp run/foreground.cpp run/prepare_drop_ins.cpp)
+  report/answer.cpp report/page.cpp report/portfolio_map.cpp report/search_record.cpp run/foreground.cpp run/prepare_drop_ins.cpp)
 list(TRANSFORM TILEFIT_DROP_INS REPLACE ".+" "$<TARGET_SONAME_FILE_NAME:\\0>" OUTPUT_VARIABLE drop_ins)
 list(JOIN drop_ins : drop_ins)
 set_source_files_properties(commands/run.cpp PROPERTIES COMPILE_DEFINITIONS "TILEFIT_DROP_INS=\"${drop_ins}\"")

@@ -9,6 +9,9 @@
 #include "apps/run/prepare_drop_ins.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "db/store.hpp"
+#include "dispatch/api/recorder.hpp"
+#include "dispatch/select/catalog.hpp"
 #include "tuner/worker/process.hpp"
 #include "tuner/worker/server.hpp"
 
@@ -23,6 +26,19 @@ std::string overview(const std::vector<Command>& commands) {
     text += fmt::format("  {:<9}{}\n", command.name, command.first_line());
   }
   return text + "\n'tilefit COMMAND --help' says more.\n\nExample:\n  tilefit tune --budget 2m\n";
+}
+
+// The library goes on without these in silence, so a command is where a user finds out.
+void warn_of_unusable_variables() {
+  if (const Path record = environment("TILEFIT_RECORD"); !record.empty()) {
+    if (const std::string fault = Recorder::fault_of(record); !fault.empty()) warn("TILEFIT_RECORD: " + fault);
+  }
+  const Path site = environment("TILEFIT_SITE_DB");
+  try {
+    if (!site.empty()) db::Store::open_for_reading(site).all_ceilings();
+  } catch (const db::Error& error) {
+    warn(unusable_site_text(site, error.what()));
+  }
 }
 
 ExitStatus run(std::vector<std::string> words, const std::vector<Command>& commands, std::string& help_hint) {
@@ -45,7 +61,10 @@ ExitStatus run(std::vector<std::string> words, const std::vector<Command>& comma
     require(command != commands.end(), "unknown command '{}'", name);
     help_hint = fmt::format("tilefit {} --help", name);
     const Arguments arguments(*command, {words.begin() + 1, words.end()});
-    if (!arguments.has("help")) return command->run(arguments);
+    if (!arguments.has("help")) {
+      warn_of_unusable_variables();
+      return command->run(arguments);
+    }
     fmt::print("{}", help_for(*command));
   }
   return exit_done;

@@ -36,6 +36,8 @@ struct TuneSettings {
   bool builtin = false;                       // Whether the built-in winners are too.
   // Asked once for each device, when its ceilings are known. They are empty if there was no time to measure them.
   std::function<Workload(const DeviceInfo&, const Ceilings&)> workload;
+  // Whether its calls are an application's, so that the budget follows their time. Else every problem gets a turn.
+  bool follows_calls = false;
   // Those whose portfolios are made, before the workload is tuned.
   std::function<std::vector<Problem>(const DeviceInfo&)> families = [](const DeviceInfo&) {
     return std::vector<Problem>();
@@ -63,14 +65,24 @@ struct Champion {
   double spread = 0;
   std::optional<double> default_seconds;  // In the same final round.
   db::LibraryRow library;
+  // Of what an application got before this run. It equals `served_seconds` unless the two clearly differ.
+  double before_seconds = 0;
+
+  double served_seconds() const { return library ? library.seconds : seconds; }
 };
+
+// Why a row of an application's workload needs no trial.
+enum class Exemption { none, minor, near_limit };
 
 struct TuneResult {
   DeviceInfo device;
   Problem problem;
   int trials = 0;
   std::optional<Champion> winner;  // From this run's latest final round.
-  std::string failure;             // Why there is none; empty if only time ran out.
+  std::string failure;             // Why there is none; empty if it is exempt, or time ran out.
+  double calls = 1;
+  Exemption exemption = Exemption::none;
+  double predicted_seconds = 0;  // Of the kernel that a cost model gave it before this run; else 0.
 };
 
 struct PortfolioResult {

@@ -32,10 +32,17 @@ class Scorecard {
         fault_of(ours).empty() && !find_variant(built_in_variants(), own["kernel"].get<std::string>())->is_library();
     record("ours", own["origin"], ours,
            fmt::format("{} {} {}", own["kernel"].get<std::string>(), own["config"].dump(), own["children"].dump()));
+    if (!is_stored_) return;
+    db::BenchmarkRow& match = result_.sides.emplace_back(db::BenchmarkRow{row_of(problem_), "match", ""});
+    match.detail = own["match"];
+    if (own["predicted_seconds"].is_null()) return;
+    match.seconds = own["predicted_seconds"].get<double>();
+    match.ratio = *match.seconds / seconds_;
   }
 
   void add_default(const BenchResult& result) {
     result_.row["default_seconds"] = fault_of(result).empty() ? Json(result.time.median) : Json();
+    result_.row["default_spread"] = fault_of(result).empty() ? Json(result.time.spread) : Json();
     record("default", "", result, "");
   }
 
@@ -126,9 +133,10 @@ DeviceBench::Result DeviceBench::measure(const Problem& problem, const std::vect
 
   std::vector<Contender> contenders{
       contender_on(fixture, "tilefit", *queue_, [&](const Operands& x) { calls_.run(problem, x); })};
-  if (row["origin"] != "default") {
-    Json unused;
-    defaults_.prepare(problem, unused);
+  Json untuned_row = row;
+  if (row["origin"] != "default" || !row["children"].empty()) defaults_.prepare(problem, untuned_row);
+  const auto is_same = [&](const char* key) { return row[key] == untuned_row[key]; };
+  if (!std::ranges::all_of(std::array{"kernel", "config", "children"}, is_same)) {
     contenders.push_back(
         contender_on(fixture, "default", *queue_, [&](const Operands& x) { defaults_.run(problem, x); }));
   }

@@ -33,8 +33,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunStart, run, winners, quarantine, ceilings,
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StoredTrials, trials, candidates, elsewhere)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WeightedProblem, problem, calls)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, id, name)  // All that a report shows.
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Champion, choice, seconds, spread, default_seconds, library)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TuneResult, device, problem, trials, winner, failure)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Champion, choice, seconds, spread, default_seconds, library, before_seconds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TuneResult, device, problem, trials, winner, failure, calls, exemption,
+                                   predicted_seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PortfolioResult, device, family, trials, members, gain, lowest_gain, test_shapes,
                                    is_new, is_prepared, failure)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TuneReport, portfolios, results, failures)

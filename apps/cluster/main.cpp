@@ -34,6 +34,7 @@ ExitStatus run(const Arguments& arguments) {
   require(!arguments.has("shard"), "--mpi divides the problems by itself; leave out --shard");
   const ProblemSelection problems(arguments);
   TuneSettings settings = tune_settings(arguments);
+  settings.follows_calls = problems.counts_calls();
   World world;
   std::optional<Coordinator> coordinator;
   if (world.rank() == 0) coordinator.emplace(open_result_store(settings.database, wait_aloud(settings.database, warn)));

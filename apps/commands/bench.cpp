@@ -1,9 +1,9 @@
 #include <algorithm>
-#include <cmath>
 
 #include "apps/bench/device_bench.hpp"
 #include "apps/commands/commands.hpp"
 #include "apps/input/problem_selection.hpp"
+#include "apps/output/bench_output.hpp"
 #include "apps/output/text_output.hpp"
 #include "base/text.hpp"
 #include "db/store.hpp"
@@ -12,109 +12,6 @@
 
 namespace tilefit {
 namespace {
-
-void print_table(const Json& rows, const std::vector<Problem>& problems) {
-  std::vector<std::string> headings{"device",   "problem",   "origin", "kernel", ">time",   ">spread",
-                                    ">GFLOP/s", ">roofline", "bound",  ">error", ">default"};
-  std::vector<std::pair<std::string, std::string>> others;  // Where a row has each, and its name.
-  for (const char* key : {"peers", "winners_of"}) {
-    for (const Json& row : rows) {
-      for (const auto& [name, side] : row[key].items()) {
-        if (std::ranges::count(others, std::pair<std::string, std::string>(key, name)) > 0) continue;
-        headings.push_back(">" + others.emplace_back(key, name).second);
-      }
-    }
-  }
-  Table table(headings);
-  for (size_t i = 0; i < rows.size(); ++i) {
-    const Json& row = rows[i];
-    const auto percent = [&](const char* key) {
-      return row[key].is_null() ? "-" : format_rate(100 * row[key].get<double>()) + "%";
-    };
-    std::vector<std::string> cells{
-        row["device"],
-        describe(problems[i]),
-        row["match"] == "nearest" || row["match"] == "model" ? row["match"] : row["origin"],
-        row["kernel"],
-        format_seconds(row["seconds"]),
-        percent("spread"),
-        format_rate(row["gflops"]),
-        percent("roofline"),
-        row["bound"].is_null() ? Json("-") : row["bound"],
-        fmt::format("{:.2g}", row["error"].get<double>()),
-        row["default_seconds"].is_null()
-            ? "failed"
-            : format_rate(row["default_seconds"].get<double>() / row["seconds"].get<double>()) + "x"};
-    for (const auto& [key, name] : others) {
-      const Json side = row[key].value(name, Json());
-      cells.push_back(side.is_null() ? "-" : side["ratio"].is_null() ? "failed" : format_rate(side["ratio"]) + "x");
-    }
-    table.add(std::move(cells));
-  }
-  table.print();
-  if (!rows.empty()) fmt::print("From `default` on, a column is that time over ours: above 1, tilefit is faster.\n");
-}
-
-// Infinite if the row has no such peer, or its result is wrong.
-double seconds_of_peer(const Json& row, const std::string& name) {
-  const Json peer = row["peers"].value(name, Json());
-  return !peer.is_null() && peer["error"] <= error_limit ? peer["seconds"].get<double>() : never;
-}
-
-// Against the best peer of each row, the faster of cuBLAS and cuBLASLt, and the defaults. A side that no row has is
-// null.
-Json summary_of(const Json& rows, const std::vector<Problem>& problems) {
-  const auto against = [&](const std::function<double(const Json&)>& seconds_in) {
-    std::vector<std::pair<double, size_t>> ratios;
-    Samples values;
-    double log_sum = 0;
-    for (size_t i = 0; i < rows.size(); ++i) {
-      const double ratio = seconds_in(rows[i]) / rows[i]["seconds"].get<double>();
-      if (!std::isfinite(ratio)) continue;
-      ratios.emplace_back(values.emplace_back(ratio), i);
-      log_sum += std::log(ratio);
-    }
-    if (ratios.empty()) return Json();
-    const auto [lowest, row] = std::ranges::min(ratios);
-    return Json{{"rows", ratios.size()},
-                {"mean", std::exp(log_sum / static_cast<double>(ratios.size()))},
-                {"median", summarise(values).median},
-                {"lowest", lowest},
-                {"lowest_problem", describe(problems[row])}};
-  };
-  const auto best_peer = [](const Json& row) {
-    double least = never;
-    for (const auto& peer : row["peers"].items()) least = std::min(least, seconds_of_peer(row, peer.key()));
-    return least;
-  };
-  const auto best_cublas = [](const Json& row) {
-    return std::min(seconds_of_peer(row, "cublas"), seconds_of_peer(row, "cublaslt"));
-  };
-  const bool has_both = std::any_of(rows.begin(), rows.end(), [](const Json& row) {
-    return row["peers"].contains("cublas") && row["peers"].contains("cublaslt");
-  });
-  const auto defaults = [](const Json& row) {
-    return row["default_seconds"].is_null() ? never : row["default_seconds"].get<double>();
-  };
-  return {{"rows", rows.size()},
-          {"exact", std::count_if(rows.begin(), rows.end(), [](const Json& row) { return row["match"] == "exact"; })},
-          {"best_peer", against(best_peer)},
-          {"best_cublas", has_both ? against(best_cublas) : Json()},
-          {"default", against(defaults)}};
-}
-
-void print_summary(const Json& summary) {
-  if (summary["rows"] == 0) return;
-  for (const auto& [key, name] : {std::pair("best_peer", "each row's best peer"),
-                                  {"best_cublas", "the faster of cuBLAS and cuBLASLt"},
-                                  {"default", "the defaults"}}) {
-    const Json& side = summary[key];
-    if (side.is_null()) continue;
-    fmt::print("Against {}: mean {}x, median {}x, lowest {}x ({}).\n", name, format_rate(side["mean"]),
-               format_rate(side["median"]), format_rate(side["lowest"]), side["lowest_problem"].get<std::string>());
-  }
-  fmt::print("{} of {} rows had exact winners.\n", summary["exact"].get<int>(), summary["rows"].get<int>());
-}
 
 DeviceBench::Settings settings_of(const Arguments& arguments) {
   DeviceBench::Settings settings{database_path(arguments), selected_kernels(arguments, Kernels::own),
@@ -170,6 +67,7 @@ ExitStatus run(const Arguments& arguments) {
   ExitStatus status = exit_done;
   Json rows = Json::array();
   std::vector<Problem> problems;
+  std::vector<WorkloadTotal> totals;
   for (const DeviceInfo& info : selected_devices(arguments)) {
     std::optional<ForeignWinners> foreign_winners;
     if (!others.empty() && foreign_winners.emplace(catalog, others, info).empty()) continue;
@@ -180,10 +78,13 @@ ExitStatus run(const Arguments& arguments) {
                                            : selection.workload_for(info, bench.ceilings());
     for (const auto& [problem, calls] : workload) {
       if (takes_common && !selection.includes(problem)) continue;
+      WorkloadTotal& total = total_for(totals, info.id);
+      ++total.untimed_rows;
       try {
         const auto [row, sides] = bench.measure(
             problem, foreign_winners ? foreign_winners->examined_for(problem) : std::vector<ForeignWinner>{});
         rows.push_back(row);
+        rows.back()["calls"] = calls;
         problems.push_back(problem);
         tell(fmt::format("{} {}: {}", info.id, describe(problem), format_seconds(row["seconds"])));
         for (const auto& [name, foreign] : row["winners_of"].items()) {
@@ -193,6 +94,9 @@ ExitStatus run(const Arguments& arguments) {
         results.store(info, sides);
         const double error = row["error"];
         require(error <= error_limit, "the result is wrong: its scaled error is {:.3g}", error);
+        if (row["default_seconds"].is_null()) continue;
+        total.add(calls, seconds_of_default(row), row["seconds"]);
+        --total.untimed_rows;
       } catch (const std::runtime_error& error) {
         warn(fmt::format("{} {}: {}", info.id, describe(problem), error.what()));
         status = exit_failed;
@@ -205,10 +109,11 @@ ExitStatus run(const Arguments& arguments) {
   }
   const Json summary = summary_of(rows, problems);
   if (arguments.has("json")) {
-    print_json({{"results", rows}, {"summary", summary}});
+    print_json({{"results", rows}, {"summary", summary}, {"totals", json_of(totals)}});
   } else {
     print_table(rows, problems);
     print_summary(summary);
+    print_totals(totals, "with the defaults");
   }
   return status;
 }

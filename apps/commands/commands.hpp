@@ -16,12 +16,15 @@ Command run_command();
 Command verify_command();
 Command export_command();
 Command import_command();
+Command diff_command();
+Command prune_command();
 Command report_command();
 Command replay_command();
 
 inline std::vector<Command> all_commands() {
-  return {devices_command(), tune_command(),   bench_command(),  show_command(),   explain_command(), prepare_command(),
-          run_command(),     verify_command(), export_command(), import_command(), report_command(),  replay_command()};
+  return {devices_command(), tune_command(),  bench_command(),  show_command(),   explain_command(),
+          prepare_command(), run_command(),   verify_command(), export_command(), import_command(),
+          diff_command(),    prune_command(), report_command(), replay_command()};
 }
 
 // This program is started again with that word to get a worker.

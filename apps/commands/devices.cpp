@@ -41,29 +41,28 @@ std::string format_ceiling(const std::string& name, double value) {
 }
 
 void print_device(const DeviceInfo& device, const Json& row, const Ceilings& ceilings) {
-  fmt::print("{}  {} ({})\n  driver    {} {}\n", device.id, printable(device.name), name_of(device.kind),
-             printable(device.platform), printable(device.software.driver));
-  fmt::print("  limits    {} compute units, work-groups of {}, {} KiB local memory, {} MiB memory, {}f64\n",
-             device.hardware.compute_units, device.max_group_size, device.local_bytes >> 10, device.memory_bytes >> 20,
-             device.has_f64 ? "" : "no ");
+  print_paragraph(fmt::format("{}  {} ({})", device.id, device.name, name_of(device.kind)));
+  print_field("driver", device.platform + " " + device.software.driver);
+  print_field("limits", fmt::format("{} compute units, work-groups of {}, {} KiB local memory, {} MiB memory, {}f64",
+                                    device.hardware.compute_units, device.max_group_size, device.local_bytes >> 10,
+                                    device.memory_bytes >> 20, device.has_f64 ? "" : "no "));
   if (const std::vector<std::string> instructions = row["matrix_instructions"]; !instructions.empty())
-    fmt::print("  matrices  {}\n", fmt::join(instructions, ", "));
+    print_field("matrices", fmt::to_string(fmt::join(instructions, ", ")));
   if (!ceilings.empty()) {
     std::string line;
     for (const auto& [name, value] : ceilings) {
       line += fmt::format("{}{} {}", line.empty() ? "" : ", ", printable(name.substr(0, name.rfind('_'))),
                           format_ceiling(name, value));
     }
-    fmt::print("  ceilings  {}\n", line);
+    print_field("ceilings", line);
   }
   const int winners = row["winners"];
   const int portfolios = row["portfolios"];
   const int older = row["winners_from_other_drivers"];
-  fmt::print("  tuned     {}\n",
-             row["tuned"] == true
-                 ? fmt::format("yes, {} winners and {} portfolio{}", winners, portfolios, portfolios == 1 ? "" : "s")
-             : older > 0 ? fmt::format("under another driver, {} winners; worth tuning again", older)
-                         : "no");
+  print_field("tuned", row["tuned"] == true ? fmt::format("yes, {} winners and {} portfolio{}", winners, portfolios,
+                                                          portfolios == 1 ? "" : "s")
+                       : older > 0          ? fmt::format("under another driver, {} winners; worth tuning again", older)
+                                            : "no");
 }
 
 ExitStatus run(const Arguments& arguments) {

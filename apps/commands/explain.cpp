@@ -15,19 +15,19 @@ namespace tilefit {
 namespace {
 
 void print_row(const Problem& problem, const Json& row) {
-  const auto text = [&](const char* key) { return printable(row[key].get<std::string>()); };
-  fmt::print("{} {}\n  kernel    {} {}\n", text("device"), describe(problem), text("kernel"),
-             config_words(row["config"]));
-  for (const auto& [role, child] : row["children"].items()) {
-    fmt::print("  {:<9} {} {}\n", printable(role), child["kernel"].get<std::string>(), config_words(child["config"]));
-  }
-  if (!row["predicted_seconds"].is_null()) fmt::print("  predicted {}\n", format_seconds(row["predicted_seconds"]));
-  for (const Json& other : row["runners_up"]) {
-    fmt::print("  or        {}: {} {}\n", format_seconds(other["predicted_seconds"]),
-               other["kernel"].get<std::string>(), config_words(other["config"]));
-  }
-  fmt::print("  origin    {}, match {}\n  why       {}\n  database  {}\n", text("origin"), text("match"),
-             text("reason"), text("database"));
+  const auto text = [&](const char* key) { return row[key].get<std::string>(); };
+  const auto kernel_of = [](const Json& choice) {
+    return choice["kernel"].get<std::string>() + " " + config_words(choice["config"]);
+  };
+  print_paragraph(text("device") + " " + describe(problem));
+  print_field("kernel", kernel_of(row));
+  for (const auto& [role, child] : row["children"].items()) print_field(role, kernel_of(child));
+  if (!row["predicted_seconds"].is_null()) print_field("predicted", format_seconds(row["predicted_seconds"]));
+  for (const Json& other : row["runners_up"])
+    print_field("or", format_seconds(other["predicted_seconds"]) + ": " + kernel_of(other));
+  print_field("origin", text("origin") + ", match " + text("match"));
+  print_field("why", text("reason"));
+  print_field("database", text("database"));
 }
 
 void print_prepared(const Problem& problem, const Json& row) {

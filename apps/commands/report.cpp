@@ -28,6 +28,9 @@ ExitStatus run(const Arguments& arguments) {
   if (devices.empty())
     fail(Fault::device, "{} has no results{}; run `tilefit tune` and `tilefit bench` first", source,
          arguments.has("device") ? " for that --device" : "");
+  if (ending == ".html")
+    report::add_portfolios(devices,
+                           load_catalog(database_paths(arguments), wants_builtin(environment("TILEFIT_BUILTIN"))));
   const report::Markup content = ending == ".html" ? report::page_of(devices) : report::headline_chart(devices, true);
   if (content.empty())
     fail(Fault::device, "{} has no comparison with another library; run `tilefit bench` first", source);

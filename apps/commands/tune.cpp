@@ -8,6 +8,7 @@
 #include "apps/output/portfolio_output.hpp"
 #include "apps/output/progress.hpp"
 #include "apps/output/text_output.hpp"
+#include "apps/output/tune_output.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "dispatch/select/catalog.hpp"
@@ -45,50 +46,17 @@ Shard selected_shard(const Arguments& arguments) {
   return {index % count, count};
 }
 
-Json json_of(const TuneResult& result) {
-  Json row = problem_row(result.device.id, result.device.name, result.problem);
-  for (const char* key : {"kernel", "config", "children", "origin", "seconds", "spread", "gflops", "gbps",
-                          "default_seconds", "library"}) {
-    row[key] = nullptr;
-  }
-  if (const std::optional<Champion>& winner = result.winner) {
-    add_choice(row, text_of(winner->choice), "tuned");
-    add_time(row, result.problem, winner->seconds, winner->spread);
-    add_library(row, winner->library);
-    if (winner->default_seconds) row["default_seconds"] = *winner->default_seconds;
-  }
-  row["trials"] = result.trials;
-  row["failure"] = result.failure.empty() ? Json() : Json(result.failure);
-  return row;
-}
-
-void print_table(const std::vector<TuneResult>& results) {
-  Table table({"device", "problem", ">trials", ">default", ">tuned", ">gain", ">GFLOP/s", "kernel"});
-  for (const auto& [device, problem, trials, winner, failure] : results) {
-    std::vector<std::string> cells{device.id, describe(problem), std::to_string(trials)};
-    if (winner) {
-      const std::optional<double>& before = winner->default_seconds;
-      cells.insert(cells.end(), {before ? format_seconds(*before) : "-", format_seconds(winner->seconds),
-                                 before ? fmt::format("{:.2f}x", *before / winner->seconds) : "-",
-                                 format_rate(gflops_of(problem, winner->seconds)),
-                                 std::string(winner->choice.variant->name()) + library_remark(winner->library)});
-    } else {
-      cells.insert(cells.end(), {"-", "-", "-", "-", failure.empty() ? "(no time left)" : "(failed)"});
-    }
-    table.add(std::move(cells));
-  }
-  table.print();
-}
-
 ExitStatus conclude(const TuneReport& report) {
   bool failed = !report.failures.empty();
   size_t unreached = 0;
+  size_t minor = 0;
   for (const std::string& failure : report.failures) warn(failure);
   for (const TuneResult& result : report.results) {
     if (!result.failure.empty())
       warn(fmt::format("{} {}: {}", result.device.id, describe(result.problem), result.failure));
     failed = failed || !result.failure.empty();
-    if (!result.winner && result.failure.empty()) ++unreached;
+    if (!result.winner && result.failure.empty() && result.exemption == Exemption::none) ++unreached;
+    if (result.exemption == Exemption::minor) ++minor;
   }
   size_t unmade = 0;
   bool is_prepared = true;
@@ -114,7 +82,7 @@ ExitStatus conclude(const TuneReport& report) {
   }
   const size_t all = report.results.size() + report.portfolios.size();
   if (all == 0 && !failed) warn("this shard has no problems");
-  return failed || (all > 0 && unreached + unmade == all) ? exit_failed : exit_done;
+  return failed || (all > 0 && minor + unreached + unmade == all) ? exit_failed : exit_done;
 }
 
 ExitStatus run(const Arguments& arguments) {
@@ -128,6 +96,7 @@ ExitStatus run(const Arguments& arguments) {
   const ProblemSelection problems(arguments);
   const Shard shard = selected_shard(arguments);
   TuneSettings settings = tune_settings(arguments);
+  settings.follows_calls = problems.counts_calls();
   settings.measures_crossovers = !arguments.has("shard");  // An export does not carry them.
   settings.workload = [&](const DeviceInfo& device, const Ceilings& ceilings) {
     return share_of(problems.beside_portfolios(device, ceilings), shard);
@@ -170,12 +139,13 @@ ExitStatus print_report(const TuneReport& report, const Arguments& arguments) {
     for (const TuneResult& result : report.results) rows.push_back(json_of(result));
     Json portfolios = Json::array();
     for (const PortfolioResult& result : report.portfolios) portfolios.push_back(json_of(result));
-    print_json({{"results", rows}, {"portfolios", portfolios}});
+    print_json({{"results", rows}, {"portfolios", portfolios}, {"totals", json_of(totals_of(report.results))}});
   } else {
-    if (!report.results.empty() || report.portfolios.empty()) print_table(report.results);
+    print_table(report.results);
     if (!report.results.empty() && !report.portfolios.empty()) fmt::print("\n");
     if (!report.portfolios.empty()) print_table(report.portfolios);
     print_gains(report.portfolios);
+    print_totals(totals_of(report.results), "before this run");
   }
   return conclude(report);
 }

@@ -35,7 +35,7 @@ ExitStatus run(const Arguments& arguments) {
 
   bool has_failed = catalog.damaged;
   Json rows = Json::array();
-  Table table({"device", "problem", "origin", "kernel", "finding"});
+  Table table({"problem", "origin", "kernel", "finding"});
   for (const DeviceInfo& device : selected_devices(arguments)) {
     std::vector<const Winner*> winners;
     for (const Winner& winner : catalog.winners) {
@@ -56,8 +56,8 @@ ExitStatus run(const Arguments& arguments) {
                  name_of(winner.origin()));
       row["finding"] = word;
       row["reason"] = reason.empty() ? Json() : Json(reason);
-      table.add({device.id, describe(winner.problem), row["origin"], row["kernel"],
-                 reason.empty() ? word : fmt::format("{}: {}", word, reason)});
+      table.add(title_of(device.id, device.name), {describe(winner.problem), row["origin"], row["kernel"],
+                                                   reason.empty() ? word : fmt::format("{}: {}", word, reason)});
       tell(fmt::format("{} {}: {}", device.id, describe(winner.problem), word));
       has_failed = has_failed || finding == Finding::quarantined;
     };

@@ -82,7 +82,7 @@ ExitStatus verify_all(const Arguments& arguments) {
   }
   const std::vector<DeviceInfo> devices = selected_devices(arguments);
   Report report(file, devices);
-  Table table({"device", "kernel", "passed", "failed", "skipped"});
+  Table table({"kernel", ">passed", ">failed", ">skipped"});
   bool has_failed = false;
   for (const DeviceInfo& device : devices) {
     WorkerSettings workers = own_workers();
@@ -96,8 +96,9 @@ ExitStatus verify_all(const Arguments& arguments) {
       }
       if (counts.empty()) continue;
       has_failed = has_failed || counts["failed"] > 0;
-      table.add({device.id, std::string(variant->name()), std::to_string(counts["passed"]),
-                 std::to_string(counts["failed"]), std::to_string(counts["skipped"])});
+      table.add(title_of(device.id, device.name),
+                {std::string(variant->name()), std::to_string(counts["passed"]), std::to_string(counts["failed"]),
+                 std::to_string(counts["skipped"])});
     }
   }
   report.finish();

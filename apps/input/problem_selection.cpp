@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "apps/input/workload.hpp"
+#include "apps/output/text_output.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "kernels/core/layout.hpp"
@@ -89,10 +90,11 @@ std::vector<OptionSpec> problem_options(std::vector<OptionSpec> own) {
     if (flag_of(*attribute) != "trans")
       options.push_back({flag_of(*attribute), values, std::string(attribute->help), true});
   }
-  options.insert(options.end(), {{"math", "MODE", "For f32: native, split or tf32"},
-                                 {"workload", "FILE", "A CSV file of problems, instead of --shape"},
-                                 {"kernels", "own|any",
-                                  "Whether vendors' libraries may be chosen; any by default, but own for bench"}});
+  options.insert(
+      options.end(),
+      {{"math", "MODE", "For f32: native, split or tf32"},
+       {"workload", "FILE", "Problems, instead of --shape: a CSV file, or a log of another library"},
+       {"kernels", "own|any", "Whether vendors' libraries may be chosen; any by default, but own for bench"}});
   options.insert(options.end(), own.begin(), own.end());
   return shared_options(std::move(options));
 }
@@ -120,7 +122,10 @@ ProblemSelection::ProblemSelection(const Arguments& arguments, Attributes attrib
   if (const std::optional<std::string> file = arguments.text("workload")) {
     require(!arguments.has("shape") && !arguments.has("math"),
             "--workload names whole problems; leave out --shape and --math");
-    named_ = read_workload(*file);
+    WorkloadFile read = read_workload_file(*file);
+    for (const std::string& note : read.notes) warn(note);
+    named_ = std::move(read.workload);
+    counts_calls_ = read.counts_calls;
     std::erase_if(named_, [&](const WeightedProblem& wanted) { return !passes_filters(wanted.problem); });
     require(!named_.empty(), "no problem of {} has that --op and --type", printable(*file));
     for (const WeightedProblem& wanted : named_) named_set_.insert(wanted.problem);

@@ -32,6 +32,8 @@ class ProblemSelection {
   Workload random_workload(const DeviceInfo& device, Size count, std::uint64_t seed) const;
 
   bool names_problems() const { return !named_.empty(); }
+  // Whether they are an application's, with how often it calls each.
+  bool counts_calls() const { return counts_calls_; }
 
   // Whether the options leave a stored problem in.
   bool includes(const Problem& problem) const;
@@ -46,6 +48,7 @@ class ProblemSelection {
   // The attributes that were given without a shape, with their values.
   std::vector<std::pair<const Attribute*, std::vector<std::string>>> of_families_;
   Workload named_;
+  bool counts_calls_ = false;
   std::unordered_set<Problem, ProblemHash> named_set_;
 };
 

@@ -2,83 +2,102 @@
 
 #include <algorithm>
 
+#include "apps/input/foreign_names.hpp"
+#include "apps/input/input_file.hpp"
+#include "apps/input/logs/logs.hpp"
+#include "apps/input/plain_text.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "kernels/core/element.hpp"
-#include "kernels/core/layout.hpp"
 
 namespace tilefit {
 namespace {
 
-class RowReader {
- public:
-  RowReader(const CsvTable& table, const CsvRow& row) : table_(table), row_(row) {}
+// Of an unknown column, so many values are looked at.
+constexpr size_t values_looked_at = 20;
+constexpr size_t most_notes = 10;
 
-  std::string_view text(std::string_view name, std::string_view fallback = {}) const {
-    const std::optional<size_t> column = table_.column(name);
-    return column && !row_.cells[*column].empty() ? std::string_view(row_.cells[*column]) : fallback;
+// The column that its values may belong to; empty if there is none.
+std::string_view column_like_values(const CsvTable& table, size_t column) {
+  std::vector<std::string> values;
+  for (size_t i = 0; i < std::min(table.rows.size(), values_looked_at); ++i) {
+    if (!table.rows[i].cells[column].empty()) values.push_back(lower_case(table.rows[i].cells[column]));
   }
-
-  Size count(std::string_view name, std::string_view fallback = {}) const {
-    const std::string_view cell = text(name, fallback);
-    require(!cell.empty(), "{} is missing", name);
-    const Size value = parse_count(cell).value_or(0);
-    require(value >= 1, "{} is '{}'; write a whole number from 1, in plain digits", name, printable(cell));
-    return value;
-  }
-
- private:
-  const CsvTable& table_;
-  const CsvRow& row_;
-};
-
-WeightedProblem problem_in(const RowReader& row, const std::vector<const Attribute*>& attributes) {
-  const Op op = parse_name<Op>(row.text("op", name_of(Problem{}.op)));
-  Problem p = usual_problem(op, parse_name<Type>(row.text("type", "f32")));
-  p.math = parse_name<Math>(row.text("math", "native"));
-  require(p.math == Math::native || p.type == Type::f32, "math {} is for f32, not {}", name_of(p.math),
-          name_of(p.type));
-  p.n = row.count("n");
-  p.batch = row.count("batch", "1");
-  require(op->has_m || row.text("m", "0") == "0" || row.count("m") == p.n,
-          "m and n differ, and {} takes square matrices", name_of(p.op));
-  if (op->has_m) p.m = row.count("m");
-  if (op->has_k) p.k = row.count("k");
-  for (const Attribute* attribute : attributes) {
-    const std::string_view text = row.text(attribute->name);
-    const bool is_off = attribute->kind != Attribute::Kind::basic && (text == "0" || lower_case(text) == "false");
-    if (text.empty() || is_off) continue;
-    if (op->attribute(attribute->name) != nullptr) {
-      attribute->parse_into(p, text);
-    } else if (attribute->kind != Attribute::Kind::basic) {  // A file may fill those in for every row.
-      Problem other{.type = p.type};
-      attribute->parse_into(other, text);
-      require(!attribute->is_named_in(other), "{} has no {} {}", name_of(op), attribute->name,
-              attribute->text_in(other));
-    }
-  }
-  require_sensible_sizes(p);
-  p.align = row.text("align").empty() ? packed_align(p) : parse_align(std::to_string(row.count("align")), p.type);
-  p.align = std::min(p.align, most_align(p));
-  return {p, static_cast<double>(row.count("calls", "1"))};
+  const auto all = [&](auto holds) { return !values.empty() && std::ranges::all_of(values, holds); };
+  if (all([](const std::string& value) { return value.size() > 1 && type_named(value); })) return "type";
+  if (all([](const std::string& value) {
+        return value.size() <= 2 && value.find_first_not_of("nt") == std::string::npos;
+      }))
+    return "transa or transb";
+  if (all([](const std::string& value) { return value == "true" || value == "false"; }))
+    return "transa, transb or bias";
+  if (all([](const std::string& value) { return value == "gelu" || value == "relu" || value == "silu"; }))
+    return "activation";
+  if (all([](const std::string& value) { return value.starts_with("row") || value.starts_with("col"); }))
+    return "layout";
+  return "";
 }
 
-}  // namespace
+// A column with our own name goes before one with another tool's name for it.
+std::map<std::string, size_t> columns_to_read(const CsvTable& table, std::vector<std::string>& notes) {
+  std::map<std::string, size_t> places;
+  for (size_t i = 0; i < table.columns.size(); ++i) {
+    if (!is_known_column(table.columns[i])) continue;
+    require(places.emplace(table.columns[i], i).second, "{}: two columns are named '{}'", table.name, table.columns[i]);
+  }
+  for (size_t i = 0; i < table.columns.size(); ++i) {
+    const std::string& theirs = table.columns[i];
+    if (is_known_column(theirs)) continue;
+    const std::string ours = our_column(theirs);
+    std::string note;
+    if (is_known_column(ours)) {
+      const auto [place, is_new] = places.emplace(ours, i);
+      if (!is_new) note = fmt::format("is left out, as '{}' gives {}", printable(table.columns[place->second]), ours);
+    } else {
+      std::string_view like = theirs == "b" ? "batch" : column_like(theirs);
+      if (like.empty()) like = column_like_values(table, i);
+      if (!like.empty()) note = fmt::format("is not read; if it means {}, give it that name", like);
+    }
+    if (!note.empty() && notes.size() < most_notes)
+      notes.push_back(fmt::format("{}: the column '{}' {}", table.name, printable(theirs), note));
+  }
+  return places;
+}
 
-Workload workload_of(const CsvTable& table) {
-  const std::vector<const Attribute*> attributes = all_attributes();
-  Workload workload;
+WorkloadFile read_table(const CsvTable& table) {
+  WorkloadFile file;
+  const std::map<std::string, size_t> places = columns_to_read(table, file.notes);
+  Cells cells;
   for (const CsvRow& row : table.rows) {
+    for (const auto& [name, place] : places) cells[name] = row.cells[place];
     try {
-      workload.push_back(problem_in({table, row}, attributes));
+      file.workload.push_back(problem_in(cells));
     } catch (const Error& error) {
       fail(Fault::invalid_argument, "{}:{}: {}", table.name, row.line, error.what());
     }
   }
-  require(!workload.empty(), "{} has a header, and no problems", table.name);
-  return merged(workload);
+  require(!file.workload.empty(), "{} has a header, and no problems", table.name);
+  file.workload = merged(file.workload);
+  file.counts_calls = places.contains("calls");
+  return file;
 }
 
-Workload read_workload(const Path& path) { return workload_of(read_csv(path, "n")); }
+}  // namespace
+
+Workload workload_of(const CsvTable& table) { return read_table(table).workload; }
+
+// A table may name a tool in a cell, so what reads as a table is one.
+WorkloadFile parse_workload(std::string_view bytes, const std::string& name) {
+  try {
+    return read_table(parse_csv(bytes, name, "n"));
+  } catch (const Error&) {
+    std::optional<logs::Calls> calls = logs::calls_in(plain_text(bytes, name), name);
+    if (!calls) throw;
+    const bool counts_calls =
+        std::ranges::any_of(calls->workload, [](const WeightedProblem& row) { return row.calls > 1; });
+    return {std::move(calls->workload), counts_calls, std::move(calls->notes)};
+  }
+}
+
+WorkloadFile read_workload_file(const Path& path) { return parse_workload(read_input(path), printable(path.string())); }
 
 }  // namespace tilefit

@@ -32,12 +32,13 @@ Json json_of(const PortfolioResult& result) {
 }
 
 void print_table(const std::vector<PortfolioResult>& results) {
-  Table table({"device", "portfolio", ">trials", ">kernels", ">gain", ">lowest", "result"});
+  Table table({"portfolio", ">trials", ">kernels", ">gain", ">lowest", "result"});
   for (const PortfolioResult& result : results) {
     const auto if_made = [&](const std::string& text) { return result.members > 0 ? text : "-"; };
-    table.add({result.device.id, describe_family(result.family), std::to_string(result.trials),
-               if_made(std::to_string(result.members)), if_made(fmt::format("{:.2f}x", result.gain)),
-               if_made(fmt::format("{:.2f}x", result.lowest_gain)), fate_of(result)});
+    table.add(title_of(result.device.id, result.device.name),
+              {describe_family(result.family), std::to_string(result.trials), if_made(std::to_string(result.members)),
+               if_made(fmt::format("{:.2f}x", result.gain)), if_made(fmt::format("{:.2f}x", result.lowest_gain)),
+               fate_of(result)});
   }
   table.print();
 }
@@ -52,8 +53,9 @@ void print_gains(const std::vector<PortfolioResult>& results) {
     shapes += result.test_shapes;
   }
   for (const auto& [device, total] : by_device) {
-    fmt::print("{}: {:.2f} times the defaults' speed, in the mean of {} random shapes that it was not trained on.\n",
-               device, std::exp(total.first / total.second), total.second);
+    print_paragraph(
+        fmt::format("{}: {:.2f} times the defaults' speed, in the mean of {} random shapes that it was not trained on.",
+                    device, std::exp(total.first / total.second), total.second));
   }
 }
 

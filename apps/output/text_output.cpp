@@ -2,39 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "base/text.hpp"
 
 namespace tilefit {
-
-Table::Table(std::vector<std::string> headings) {
-  for (std::string& heading : headings) {
-    right_.push_back(heading.starts_with('>'));
-    if (right_.back()) heading.erase(0, 1);
-  }
-  add(std::move(headings));
-}
-
-void Table::add(std::vector<std::string> cells) {
-  cells.resize(right_.size());
-  for (std::string& cell : cells) cell = printable(cell);
-  rows_.push_back(std::move(cells));
-}
-
-void Table::print() const {
-  std::vector<size_t> widths(right_.size());
-  for (const std::vector<std::string>& row : rows_) {
-    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
-  }
-  for (const std::vector<std::string>& row : rows_) {
-    std::string line;
-    for (size_t i = 0; i < row.size(); ++i) {
-      line += right_[i] ? fmt::format("{:>{}}  ", row[i], widths[i]) : fmt::format("{:<{}}  ", row[i], widths[i]);
-    }
-    fmt::print("{}\n", line.substr(0, line.find_last_not_of(' ') + 1));
-  }
-}
 
 std::string format_rate(double value) { return fmt::format("{:.{}f}", value, value >= 100 ? 0 : value >= 10 ? 1 : 2); }
 
@@ -42,6 +12,16 @@ std::string format_seconds(double seconds) {
   if (seconds < 1e-3) return format_rate(seconds * 1e6) + " us";
   return seconds < 1 ? format_rate(seconds * 1e3) + " ms" : format_rate(seconds) + " s";
 }
+
+std::string format_gain(double other_seconds, double seconds) {
+  return other_seconds == seconds ? "same" : format_rate(other_seconds / seconds) + "x";
+}
+
+std::string counted(double count, std::string_view noun) {
+  return fmt::format("{:.0f} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string title_of(const std::string& id, const std::string& name) { return id == name ? id : id + ", " + name; }
 
 std::string label_of(const db::DeviceRow& device) { return fmt::format("{} ({})", device.name, device.backend); }
 

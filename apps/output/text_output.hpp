@@ -2,29 +2,24 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
+#include "apps/output/table.hpp"
 #include "db/records.hpp"
 
 namespace tilefit {
-
-class Table {
- public:
-  // A heading that starts with '>' aligns its column to the right.
-  explicit Table(std::vector<std::string> headings);
-  void add(std::vector<std::string> cells);
-  void print() const;
-
- private:
-  std::vector<bool> right_;
-  std::vector<std::vector<std::string>> rows_;
-};
 
 // "2.66 ms".
 std::string format_seconds(double seconds);
 // Three or more significant digits, and never an exponent.
 std::string format_rate(double value);
 
+// "1.25x" for the other's time over ours, or "same" for equal ones.
+std::string format_gain(double other_seconds, double seconds);
+// "1 row", "2 rows".
+std::string counted(double count, std::string_view noun);
+
+// "cuda:0, NVIDIA H200", over the rows of a table.
+std::string title_of(const std::string& id, const std::string& name);
 // "NVIDIA H200 (cuda)".
 std::string label_of(const db::DeviceRow& device);
 

@@ -19,9 +19,10 @@ std::vector<Strip> by_device(const std::vector<DeviceFindings>& devices,
                              const std::function<void(Ratios&, const ProblemFindings&)>& add) {
   std::vector<Strip> strips;
   for (const DeviceFindings& device : devices) {
-    Ratios ratios;
-    for (const auto& [row, found] : device.problems) add(ratios, found);
-    add_group(strips, device.label, ratios);
+    std::array<Ratios, 2> ratios;
+    for (const auto& [row, found] : device.problems) add(ratios.at(found.is_tuned ? 1 : 0), found);
+    add_group(strips, "Shapes that were not tuned: " + device.label, ratios[0]);
+    add_group(strips, "Tuned shapes: " + device.label, ratios[1]);
   }
   return strips;
 }
@@ -34,16 +35,24 @@ std::string kind_of(const Problem& problem) {
 
 }  // namespace
 
+double ratio_to_best_peer(const ProblemFindings& found) {
+  double least = 0;
+  for (const auto& [peer, timing] : found.peers) {
+    if (timing.ratio > 0 && (least == 0 || timing.ratio < least)) least = timing.ratio;
+  }
+  return least;
+}
+
 std::vector<Strip> against_peers(const std::vector<DeviceFindings>& devices) {
   return by_device(devices, [](Ratios& ratios, const ProblemFindings& found) {
-    for (const auto& [peer, timing] : found.peers)
-      add_ratio(ratios, fmt::format("{}: {}", peer, family_of(found.problem)), found.problem, timing.ratio);
+    add_ratio(ratios, family_of(found.problem), found.problem, ratio_to_best_peer(found));
   });
 }
 
 std::vector<Strip> against_defaults(const std::vector<DeviceFindings>& devices) {
   return by_device(devices, [](Ratios& ratios, const ProblemFindings& found) {
-    if (found.is_tuned && found.untuned) add_ratio(ratios, kind_of(found.problem), found.problem, found.untuned->ratio);
+    if (!found.is_default && found.untuned)
+      add_ratio(ratios, kind_of(found.problem), found.problem, found.untuned->ratio);
   });
 }
 

@@ -6,9 +6,12 @@
 
 namespace tilefit::report {
 
-// Each peer's time over ours.
+// The time of the problem's fastest peer over ours; 0 if none ran.
+double ratio_to_best_peer(const ProblemFindings& found);
+
+// That ratio, with tuned and untuned shapes apart.
 std::vector<Strip> against_peers(const std::vector<DeviceFindings>& devices);
-// The default's time over the winner's.
+// The default's time over ours, likewise.
 std::vector<Strip> against_defaults(const std::vector<DeviceFindings>& devices);
 // The speed of another device's winners over that of the device's own choice.
 std::vector<Strip> guests_against_hosts(const std::vector<DeviceFindings>& devices);

@@ -9,7 +9,9 @@
 #include "apps/output/text_output.hpp"
 #include "apps/report/blocks.hpp"
 #include "apps/report/charts.hpp"
+#include "apps/report/portfolio_map.hpp"
 #include "dispatch/select/stored.hpp"
+#include "tuner/measure/race.hpp"
 
 namespace tilefit::report {
 namespace {
@@ -67,7 +69,7 @@ bool is_plain_square(const Problem& p) {
 
 Markup speed_over_size(const DeviceFindings& device) {
   std::map<std::string, Plot> plots;
-  std::map<std::string, int> colours{{"tuned", 0}, {"default", 1}};
+  std::map<std::string, int> colours{{"tilefit", 0}, {"default", 1}};
   for (const auto& [row, found] : device.problems) {
     const Problem& p = found.problem;
     const std::string family = family_of(p);
@@ -78,13 +80,33 @@ Markup speed_over_size(const DeviceFindings& device) {
       series.dots.push_back(speed_at(size_of(p), p, seconds));
       if (is_plain_square(p)) series.line.push_back(series.dots.back());  // They come in order of size.
     };
-    if (found.is_tuned) add("tuned", found.seconds);
+    if (!found.is_default) add("tilefit", found.seconds);
     if (found.untuned) add("default", found.untuned->seconds);
     for (const auto& [peer, timing] : found.peers) add(peer, timing.seconds);
   }
   Markup charts;
   for (const auto& [family, plot] : plots) charts += plot_chart(plot);
   return charts;
+}
+
+Markup predictions(const DeviceFindings& device) {
+  Plot plot{"", {"Predicted microseconds"}, {"Measured microseconds"}};
+  Samples errors;
+  std::vector<double> times;
+  for (const auto& [row, found] : device.problems) {
+    if (found.predicted_seconds == 0) continue;
+    const Point point{1e6 * found.predicted_seconds, 1e6 * found.seconds,
+                      fmt::format("{}: predicted {}, measured {}", describe(found.problem),
+                                  format_seconds(found.predicted_seconds), format_seconds(found.seconds))};
+    series_named(plot, family_of(found.problem), static_cast<int>(plot.series.size())).dots.push_back(point);
+    errors.push_back(std::abs(point.x / point.y - 1));
+    times.insert(times.end(), {point.x, point.y});
+  }
+  if (errors.empty()) return {};
+  plot.title = fmt::format("{} problems; the median error is {:.0f}%", errors.size(), 100 * summarise(errors).median);
+  const auto [least, most] = std::ranges::minmax(times);
+  plot.series.push_back({"as predicted", 1, {}, {{least, least}, {most, most}}});
+  return plot_chart(plot);
 }
 
 // Each gain holds until the next, and the last until the end.
@@ -188,6 +210,13 @@ Markup device_section(const DeviceFindings& device) {
   Markup section("<p>Driver {}; {} compute units. {} problems, and {} trials in {} s of tuning.</p>\n",
                  device.row.driver, device.row.compute_units, device.problems.size(), device.search.trials(),
                  std::llround(device.search.seconds()));
+  section += topic("Which kernel serves which sizes",
+                   "Each cell is the member of the portfolio that its cost model expects to be fastest there.",
+                   portfolio_maps(device.portfolios, device.present),
+                   device.present ? "The device has no portfolio. tilefit tune makes them."
+                                  : "This is drawn only on a machine that has the device.");
+  section += topic("Predicted against measured time", "Each mark is a problem whose kernel a cost model chose.",
+                   predictions(device), "Run tilefit bench --random 30 on a device that has portfolios.");
   section +=
       topic("Roofline", "The lines are the device's measured limits. Operands that stay in a cache can pass the slope.",
             roofline(device), "The device's limits are not known. tilefit tune measures them.");

@@ -1,5 +1,6 @@
 #include "apps/report/page.hpp"
 
+#include "apps/report/answer.hpp"
 #include "apps/report/blocks.hpp"
 #include "apps/report/comparisons.hpp"
 #include "apps/report/device_section.hpp"
@@ -26,7 +27,7 @@ Markup refused_guests(const std::vector<DeviceFindings>& devices) {
 }  // namespace
 
 Markup headline_chart(const std::vector<DeviceFindings>& devices, bool is_alone) {
-  return strip_chart("The other library's time over ours: above 1, tilefit is faster", against_peers(devices),
+  return strip_chart("The best other library's time over ours: above 1, tilefit is faster", against_peers(devices),
                      is_alone);
 }
 
@@ -37,13 +38,18 @@ Markup page_of(const std::vector<DeviceFindings>& devices) {
     links += Markup(R"(<li><a href="#device-{}">{}</a></li>)", i, devices[i].label);
     sections += Markup("<h2 id=\"device-{}\">{}</h2>\n{}", i, devices[i].label, device_section(devices[i]));
   }
-  Markup body("<h1>tilefit report</h1>\n<ul>{}</ul>\n", links);
+  Markup body(
+      "<h1>tilefit report</h1>\n<p>Each figure is the other's time over ours, as a geometric mean: above 1, tilefit is "
+      "faster. The defaults are what runs without any tuning. tilefit bench measures what is missing.</p>\n"
+      "<div class=\"answer\">{}</div>\n<ul>{}</ul>\n",
+      table_of(answer_rows(devices)), links);
   body += topic("Against other libraries",
-                "Each mark is a problem, timed in turns with the other library; triangles are losses. The bar is the "
+                "Each mark is a problem, timed in turns with the other libraries; triangles are losses. The bar is the "
                 "geometric mean. Rest the pointer on a mark to see its problem.",
                 headline_chart(devices, false), "Run tilefit bench to compare with the libraries that are installed.");
-  body += topic("What tuning bought", "The winner against the default that runs without a database.",
-                strip_chart("The default's time over the winner's", against_defaults(devices)), "Run tilefit tune.");
+  body += topic("What tuning bought",
+                "The winner, or the cost model's choice, against the default that runs without a database.",
+                strip_chart("The default's time over ours", against_defaults(devices)), "Run tilefit tune.");
   Markup bias = strip_chart("Their speed over that of the device's own choice", guests_against_hosts(devices));
   bias += refused_guests(devices);
   body += topic("Tuning bias", "One device's winners, checked and timed on another.", bias,

@@ -39,7 +39,9 @@ tilefit_handle_s::tilefit_handle_s(std::unique_ptr<tilefit::ProgrammableDevice> 
       kernels_(options.allowed_kernels()),
       dispatcher_(*device_, options.capped_for(device_->info(), location).dispatcher_settings(device_->info())),
       workspace_(std::move(workspace)),
-      usual_record_(options.variable("TILEFIT_RECORD")) {}
+      usual_record_(options.variable("TILEFIT_RECORD")) {
+  if (!recorder_ && !usual_record_.empty()) dispatcher_.log("tilefit: TILEFIT_RECORD: " + recorder_.status());
+}
 
 void tilefit_handle_s::make_ready(Call& call) {
   latest_ = nullptr;

@@ -54,11 +54,11 @@ tilefit_options_s tilefit_options_s::capped_for(const tilefit::DeviceInfo& devic
 
 tilefit::Dispatcher::Settings tilefit_options_s::dispatcher_settings(const tilefit::DeviceInfo& device) const {
   const bool wants_builtin = builtin ? *builtin : tilefit::wants_builtin(variable("TILEFIT_BUILTIN"));
+  const Path site = site_database.value_or(variable("TILEFIT_SITE_DB"));
   tilefit::Dispatcher::Settings settings{
-      .catalog =
-          tilefit::load_catalog({database.value_or(ignore_environment ? Path() : tilefit::default_database_path()),
-                                 site_database.value_or(variable("TILEFIT_SITE_DB"))},
-                                wants_builtin && tilefit::db::has_built_in_for(device.hardware.architecture)),
+      .catalog = tilefit::load_catalog(
+          {database.value_or(ignore_environment ? Path() : tilefit::default_database_path()), site},
+          wants_builtin && tilefit::db::has_built_in_for(device.hardware.architecture)),
       .cache = cache.value_or(ignore_environment ? Path() : tilefit::default_cache_path()),
       .workspace_limit = workspace_limit,
       .registry = registry,
@@ -69,5 +69,7 @@ tilefit::Dispatcher::Settings tilefit_options_s::dispatcher_settings(const tilef
     settings.warn = [](const std::string& line) { std::fputs((line + '\n').c_str(), stderr); };
   }
   if (log != nullptr || tilefit::wants_log(variable("TILEFIT_LOG"))) settings.log = settings.warn;
+  if (const auto fault = settings.catalog.faults.find(site); settings.log && fault != settings.catalog.faults.end())
+    settings.log("tilefit: " + tilefit::unusable_site_text(site, fault->second));
   return settings;
 }

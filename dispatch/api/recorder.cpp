@@ -189,6 +189,16 @@ Recorder::Recorder(const Path& path) {
   at_exit.add(log_);
 }
 
+std::string Recorder::fault_of(const Path& path) {
+  if (::access(path.c_str(), F_OK) == 0) {
+    Recorder recorder(path);
+    return recorder ? "" : recorder.status();
+  }
+  const Path folder = path.has_parent_path() ? path.parent_path() : ".";
+  if (errno == ENOENT && ::access(folder.c_str(), W_OK | X_OK) == 0) return "";
+  return fmt::format("not recording: {}: {}", printable(path.string()), system_error_text());
+}
+
 const std::string& Recorder::status() {
   const std::string failure = log_ ? log_->failure() : "";
   return failure.empty() ? status_

@@ -16,6 +16,9 @@ class Recorder {
   // An empty path records nothing. A file that cannot be used never fails a call: `status` says why.
   explicit Recorder(const Path& path);
 
+  // Why a recorder could not use the file; empty if it could. It makes no file.
+  static std::string fault_of(const Path& path);
+
   explicit operator bool() const { return log_ != nullptr; }
 
   void count(const Problem& problem) {

@@ -22,7 +22,7 @@ std::string add_database(Catalog& catalog, const Path& path, int precedence) {
   } catch (const db::Error& error) {
     std::error_code ignored;
     catalog.damaged = catalog.damaged || std::filesystem::exists(path, ignored);
-    return error.what();
+    return catalog.faults[path] = error.what();
   }
 }
 
@@ -82,6 +82,10 @@ std::vector<Path> usual_databases() {
   std::vector<Path> paths{default_database_path(), environment("TILEFIT_SITE_DB")};
   std::erase(paths, Path());
   return paths;
+}
+
+std::string unusable_site_text(const Path& path, std::string_view fault) {
+  return printable(fmt::format("the site's database (TILEFIT_SITE_DB) is not used: {}: {}", path.string(), fault));
 }
 
 bool wants_builtin(const std::string& value) {

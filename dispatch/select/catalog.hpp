@@ -42,6 +42,7 @@ struct Catalog {
   std::vector<db::DeviceCeilings> ceilings;  // In order of precedence.
   std::string status;                        // For each database, how many winners it gave or why it gave none.
   bool damaged = false;                      // Whether a database exists and could not be read.
+  std::map<Path, std::string> faults;        // Why each database that could not be read was not.
   // Rows are large, and every new handle would wait for a copy of them.
   std::vector<std::shared_ptr<const std::vector<db::WinnerRow>>> kept_rows;
 
@@ -67,6 +68,9 @@ Catalog load_catalog(const std::vector<Path>& databases, bool with_builtin = fal
 
 // The user's and the site's, where the environment names them.
 std::vector<Path> usual_databases();
+
+// For a warning. Unlike the user's, a site's database that is missing is a mistake.
+std::string unusable_site_text(const Path& path, std::string_view fault);
 
 // What TILEFIT_BUILTIN's value says. Throws if it is neither empty, 0 nor 1.
 bool wants_builtin(const std::string& value);

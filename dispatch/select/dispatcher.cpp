@@ -6,8 +6,7 @@
 #include "base/text.hpp"
 #include "device/driver_scope.hpp"
 #include "dispatch/select/defaults.hpp"
-#include "dispatch/select/stored_portfolios.hpp"
-#include "dispatch/select/stored_winners.hpp"
+#include "dispatch/select/stored_selectors.hpp"
 
 namespace tilefit {
 namespace {
@@ -46,13 +45,7 @@ std::string log_words(const Problem& p) {
 Dispatcher::Dispatcher(ProgrammableDevice& device, Settings settings)
     : settings_(std::move(settings)), plans_(device, settings_.cache, settings_.compiling) {
   const Registry& registry = *settings_.registry;
-  const Catalog& catalog = settings_.catalog;
-  selectors_.push_back(std::make_unique<StoredWinners>(catalog, registry, Winners::exact));
-  // Even a related card's model knows more of a new shape than this card's winner for another shape.
-  for (const auto which : {StoredPortfolios::Which::own, StoredPortfolios::Which::related})
-    selectors_.push_back(std::make_unique<StoredPortfolios>(catalog, registry, which, settings_.compiling));
-  selectors_.push_back(std::make_unique<StoredWinners>(catalog, registry, Winners::nearest));
-  selectors_.push_back(std::make_unique<StoredWinners>(catalog, registry, Winners::related));
+  selectors_ = stored_selectors(settings_.catalog, registry, settings_.compiling);
   selectors_.push_back(std::make_unique<Defaults>(
       registry, [this](const Problem& child) { return choose(child, Kernels::own).candidate.choice; },
       Defaults::Which::all));

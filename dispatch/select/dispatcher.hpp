@@ -48,6 +48,10 @@ class Dispatcher {
   // For problems that may never come. Each gets its line when it does.
   void without_log(const std::function<void()>& work);
 
+  void log(const std::string& line) const {
+    if (settings_.log) settings_.log(line);
+  }
+
   const Catalog& catalog() const { return settings_.catalog; }
   Size workspace_limit() const { return settings_.workspace_limit.value_or(default_workspace_limit(device())); }
   Compiler& compiler() { return plans_.compiler(); }

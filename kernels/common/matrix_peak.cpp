@@ -9,7 +9,7 @@ namespace tilefit {
 
 std::optional<MatrixPeak> matrix_peak(Type type, Math math, Compiler& compiler) {
   const DeviceInfo& device = compiler.device().info();
-  const Problem problem{.type = type, .math = math, .k = 1};
+  const Problem problem{.type = type, .math = math, .m = 1, .n = 1, .k = 1};
   if (!check_matrix_units({problem, device})) return std::nullopt;
   const bool warp_groups = device.has_warp_groups && !needs_f64(type);
   constexpr int threads = 128;

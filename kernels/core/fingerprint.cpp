@@ -23,19 +23,19 @@ constexpr auto equivalences = std::to_array<Equivalence>({
     // gemm_packed
     {"4863a16cb04e65975e8cd21bc794367f", {"730cf27a90362624bcb917c9a4baa96d", "94136eb8e488e9e69b9594683e4a9777"}},
     // gemm_direct
-    {"b801637e18e700fd89b545c4d80be1f4", {"bd75501c9ae5f7e53f0c570fe080036b", "5e508adabfc20376fd792cdd902cc7a9"}},
+    {"b801637e18e700fd89b545c4d80be1f4", {"5e508adabfc20376fd792cdd902cc7a9", "bd75501c9ae5f7e53f0c570fe080036b"}},
     // gemm_wgmma
-    {"d3cae75fb1fa40216a2f232b82eaf720", {"242bed469075ac02c573a5b88d21f328", "7c6502a749ad91f626765e5bc8566bdf"}},
+    {"d3cae75fb1fa40216a2f232b82eaf720", {"7c6502a749ad91f626765e5bc8566bdf", "242bed469075ac02c573a5b88d21f328"}},
     // gemm_mma
-    {"b90c566cc6d3704de67d3cc520208cc2", {"7423a5ea8c1b15032e5af7a033346f3a", "942ac21051257e1d8a6128f252aa96c8"}},
+    {"b90c566cc6d3704de67d3cc520208cc2", {"942ac21051257e1d8a6128f252aa96c8", "7423a5ea8c1b15032e5af7a033346f3a"}},
     // gemm_tiled
-    {"d9f66a722028809fc37adb58bb945054", {"061c7c952e6bc8cdb4b35908ef6d8f9f", "c742cbda450610e5428c0dff7ff1ad26"}},
+    {"d9f66a722028809fc37adb58bb945054", {"c742cbda450610e5428c0dff7ff1ad26", "061c7c952e6bc8cdb4b35908ef6d8f9f"}},
     // gemm_plain
-    {"79854b3c9d95de5fa67917384e395f16", {"b1edc3bd4ae1ce894e898899f31246d6", "001dc87790a3310d7e0607197f9bcb88"}},
+    {"79854b3c9d95de5fa67917384e395f16", {"001dc87790a3310d7e0607197f9bcb88", "b1edc3bd4ae1ce894e898899f31246d6"}},
     // cholesky_strips
     {"4573b0e824883319c2d3a4cb4e2289c1", {"d062cb5f57898c817d6a983c8de6684f", "75442483772ba4abc101520f64e2e758"}},
     // cholesky_team
-    {"08c6015061b229711fbedae8819f0e2e", {"92e88221dad77654f8a47b687cb6d5b6", "b846231c80fef45df1fc76d710dbb35a"}},
+    {"08c6015061b229711fbedae8819f0e2e", {"b846231c80fef45df1fc76d710dbb35a", "92e88221dad77654f8a47b687cb6d5b6"}},
     // cholesky_tiles and cholesky_panels
     {"f42a5b3259fe00fdcbf0c1f8cece08ff", {"f23b1b9e8e5d3d274f3aadccb7444323", "764767ffc2594c6922de44c9f2d3ead1"}},
     // cholesky_blocked

@@ -169,7 +169,7 @@ TEST_SUITE("alone") {
     command.pop_back();
     CHECK(contains(user.tilefit(command).out, "Abacus Pro (opencl)"));
     CHECK(user.query("SELECT role || ' ' || count(seconds) FROM benchmarks GROUP BY role") ==
-          Words{"default 1", "guest 1", "ours 1", "peer 1"});
+          Words{"default 1", "guest 1", "match 0", "ours 1", "peer 1"});
     CHECK(contains(page_by(user), "Winners of Abacus (opencl) on "));
     CHECK(contains(user.tilefit({"bench", "--winners-of", "slide rule"}).err, "no stored winner is of a device like"));
 

@@ -100,7 +100,8 @@ TEST_CASE("a descriptor names what is wrong with it") {
   CHECK(refusal([] { Descriptor("gemm").set("uplo", "L"); }).starts_with("gemm has no attribute 'uplo'"));
   CHECK(refusal([] { Descriptor("gemm").set("transa", "X"); }) == "unknown transpose 'X'; use one of N, T, C");
   CHECK(refusal([] { Descriptor("gemm").set("m", -1); }) == "gemm: m is -1, and must not be negative");
-  CHECK(refusal([] { Descriptor("posv").operand("c", 1); }) == "posv has no operand 'c'; it has a, b and info");
+  CHECK(refusal([] { Descriptor("posv").operand("c", 1); }) ==
+        "posv has no operand 'c'; it has a, b, info and sizes_n");
   CHECK(refusal([] { Descriptor("gemm").operand("a", 1, 0, 12); }) == "gemm: align is 12, and must be a power of two");
   CHECK(planning(Descriptor("gemm").set("m", 4).set("n", 4)) == "gemm: k is not set");
   CHECK(planning(product(4, 4, 4).operand("b", 3)) == "gemm: B has ld 3, and needs at least 4");

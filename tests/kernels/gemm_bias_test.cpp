@@ -123,7 +123,7 @@ TEST_CASE("the bias has one name in keys and flags and columns and JSON and is l
   CHECK((workload_of(parse_csv("op,m,n,k,bias\ngemm,8,8,8,Column\npotrf,,8,,none\n", "w.csv", "n")).at(0).problem ==
          biased));
   CHECK(workload_of(parse_csv("m,n,k,bias\n8,8,8,FALSE\n8,8,8,0\n8,8,8,\n", "w.csv", "n")).at(0).calls == 3);
-  CHECK_THROWS_WITH(workload_of(parse_csv("op,n,bias\npotrf,8,row\n", "w.csv", "n")), "w.csv:2: potrf has no bias");
+  CHECK_THROWS_WITH(workload_of(parse_csv("op,n,bias\npotrf,8,row\n", "w.csv", "n")), "w.csv:2: potrf has no bias row");
 
   const User user;
   const Json rows = user.json({"explain", "--device", "cpu", "--shape", "4", "--bias", "none,row"})["results"];

@@ -247,7 +247,8 @@ TEST_CASE("batching and grouped have their names everywhere and are refused wher
   CHECK_THROWS_WITH(read("gemm,,n,"), doctest::Contains("grouped is n, which needs batching to be variable"));
   CHECK_THROWS_WITH(read("trsm,variable,,"), doctest::Contains("trsm has no batching variable"));
   CHECK_THROWS_WITH(read("potrf,variable,n,"), doctest::Contains("potrf has no grouped n"));
-  CHECK_THROWS_WITH(Descriptor("trsm").set("batching", "variable"), doctest::Contains("strided or pointers"));
+  CHECK_THROWS_WITH(Descriptor("trsm").set("batching", "variable"),
+                    doctest::Contains("unknown batching 'variable'; use one of strided, pointers"));
 
   const Handle handle = Handle::on_host_memory("cpu", plain_options());
   std::vector<float> x(256);

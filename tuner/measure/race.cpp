@@ -26,6 +26,10 @@ Summary summarise(Samples samples) {
   return {median, median_of(std::move(samples)) / median};
 }
 
+bool differ(const Summary& a, const Summary& b, double least) {
+  return std::abs(a.median - b.median) > std::max(least, a.spread + b.spread) * std::min(a.median, b.median);
+}
+
 std::vector<Samples> race(const std::vector<std::function<double()>>& runners, RaceLength length) {
   std::vector<Samples> samples(runners.size());
   const double start = now();

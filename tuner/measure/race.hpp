@@ -17,6 +17,9 @@ struct Summary {
 
 Summary summarise(Samples samples);
 
+// Whether the medians are further apart than their spreads explain, and than `least` of the smaller one.
+bool differ(const Summary& a, const Summary& b, double least = 0.02);
+
 struct RaceLength {
   int least_rounds = 3;
   int most_rounds = 101;

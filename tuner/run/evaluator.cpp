@@ -13,6 +13,24 @@ constexpr double challenger_margin = 1.12;
 // A library may take seconds to load or to compile.
 constexpr double least_seconds_for_libraries = 8;
 
+// See Champion::before_seconds. Where the served kernel has failed, an application got the default.
+double seconds_before(const Task& task, const Champion& champion,
+                      const std::vector<std::pair<Choice, Outcome>>& round) {
+  const Summary after{champion.served_seconds(), champion.library ? champion.library.spread : champion.spread};
+  std::optional<Summary> before;
+  if (const db::LibraryRow& library = task.served_library) {
+    if (library.name == champion.library.name) return after.median;
+    before = {library.seconds, library.spread};
+  }
+  for (const auto& [choice, outcome] : round) {
+    if (task.served_library ? choice.variant->is_library() && name_of_way(choice) == task.served_library.name
+                            : choice == task.served)
+      before = {outcome.seconds, outcome.spread};
+  }
+  if (!before && champion.default_seconds) before = {*champion.default_seconds, champion.spread};
+  return before && differ(*before, after) ? before->median : after.median;
+}
+
 }  // namespace
 
 Evaluator::Evaluator(const DeviceInfo& device, const TuneSettings& settings, const Budget& budget, RunLog& log,
@@ -176,6 +194,7 @@ void Evaluator::final_round(Task& task, double seconds) {
       champion.library = {name_of_way(choice), outcome.seconds, outcome.spread};
   }
   if (champion.library.seconds * library_margin >= champion.seconds) champion.library = {};
+  champion.before_seconds = seconds_before(task, champion, round);
   log_.promote(task, champion, round);
   task.has_challenger = has_unpromoted_ = false;
   report(task, true);

@@ -61,10 +61,8 @@ void Pipeline::feed(Task& task) {
   }
 }
 
-// A task with children has its candidates only once those have been tuned.
-void Pipeline::feed_ahead(Task& task) {
-  if (task.children.empty()) feed(task);
-}
+// A task with children has its candidates only once it is known what runs those.
+void Pipeline::feed_ahead(Task& task) { task.children.empty() ? feed(task) : feed_baselines(task); }
 
 void Pipeline::collect(double seconds) {
   for (CompileJob& job : pool_.take(seconds)) {
@@ -191,6 +189,7 @@ void Pipeline::run(const Visit& visit) {
   task.search.set_children([&](const Problem& problem) {
     const Task& child = task_of(problem);
     if (child.incumbent) return *child.incumbent;
+    if (child.served && child.search.outcome_of(*child.served) == nullptr) return *child.served;
     return child.working_default() != nullptr ? *child.working_default() : child.defaults.at(0);
   });
   search(visit);

@@ -2,8 +2,7 @@
 
 #include "base/error.hpp"
 #include "dispatch/select/stored.hpp"
-#include "dispatch/select/stored_portfolios.hpp"
-#include "dispatch/select/stored_winners.hpp"
+#include "dispatch/select/stored_selectors.hpp"
 #include "kernels/libraries/library_variant.hpp"
 
 namespace tilefit {
@@ -53,6 +52,20 @@ std::optional<Choice> RunLog::usable(const db::ChoiceRow& row, const Problem& pr
   return std::nullopt;
 }
 
+std::optional<Candidate> RunLog::served(const Problem& problem) const {
+  for (const std::unique_ptr<Selector>& selector : stored_selectors(catalog_, *settings_.registry)) {
+    Proposals proposals = selector->propose({problem, device_});
+    if (!proposals.candidates.empty()) return std::move(proposals.candidates.front());
+  }
+  std::vector<Choice> defaults = default_choices(*settings_.registry, {problem, device_}, [this](const Problem& child) {
+    std::optional<Candidate> candidate = served(child);
+    if (!candidate) fail(Fault::unsupported, "no kernel runs {}", describe(child));
+    return std::move(candidate->choice);
+  });
+  if (defaults.empty()) return std::nullopt;
+  return Candidate{std::move(defaults.front())};
+}
+
 // Each run verifies them anew, as they may have been replaced; but not one that has failed.
 void RunLog::offer_libraries(Task& task, const std::vector<db::TrialRow>& trials) const {
   const Setting setting{task.problem, device_};
@@ -74,7 +87,11 @@ void RunLog::recall(Task& task) {
   const db::ProblemRow problem = row_of(task.problem);
   if (const auto stored = incumbents_.find(task.problem); stored != incumbents_.end()) {
     task.incumbent = usable(stored->second->choice, task.problem);
-    task.stored_library = stored->second->library;
+    task.served_library = task.stored_library = stored->second->library;
+  }
+  if (std::optional<Candidate> candidate = served(task.problem)) {
+    task.served = std::move(candidate->choice);
+    task.predicted_seconds = candidate->predicted_seconds;
   }
 
   const auto [trials, candidates, elsewhere] = result_store_.recall(device_row_, problem);
@@ -131,12 +148,26 @@ void RunLog::promote(Task& task, const Champion& winner, const std::vector<std::
     rows.push_back(trial_row(device_, choice, outcome, "final"));
     if (!choice.variant->is_library()) task.search.record(choice, outcome);
   }
+  task.winner = winner;
+  task.incumbent = winner.choice;
+  task.is_winner_stored = false;
+  if (task.calls == 0) {
+    for (const db::TrialRow& row : rows) result_store_.add_trial(run_, row_of(task.problem), row);
+    return;
+  }
+  store_winner(task, rows);
+  for (const auto& [child, choice] : task.children_in(winner.choice)) {
+    if (child->winner && child->winner->choice == *choice && !child->is_winner_stored) store_winner(*child, {});
+  }
+}
+
+void RunLog::store_winner(Task& task, const std::vector<db::TrialRow>& final_round) {
+  const Champion& winner = task.winner.value();
   result_store_.promote(run_,
                         {device_row_, row_of(task.problem), row_of(winner.choice, device_), "tuned", winner.seconds,
                          winner.spread, winner.default_seconds, winner.library},
-                        rows);
-  task.winner = winner;
-  task.incumbent = winner.choice;
+                        final_round);
+  task.is_winner_stored = true;
 }
 
 bool RunLog::has_portfolio(const Problem& family) const {

@@ -1,7 +1,7 @@
 // A run's dealings with the database: what earlier runs found, and what this one adds.
 #pragma once
 
-#include "dispatch/select/catalog.hpp"
+#include "dispatch/select/selector.hpp"
 #include "kernels/core/portfolio.hpp"
 #include "tuner/run/task.hpp"
 
@@ -37,6 +37,9 @@ class RunLog {
 
  private:
   void offer_libraries(Task& task, const std::vector<db::TrialRow>& trials) const;
+  // What the library would try first.
+  std::optional<Candidate> served(const Problem& problem) const;
+  void store_winner(Task& task, const std::vector<db::TrialRow>& final_round);
   std::optional<Choice> usable(const db::ChoiceRow& row, const Problem& problem) const;
 
   const DeviceInfo& device_;

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 #include <span>
+#include <unordered_set>
 
 #include "base/error.hpp"
 #include "db/connection.hpp"
@@ -25,6 +26,12 @@ constexpr double children_share = 0.5;
 constexpr double least_seconds_for_ceilings = 10;
 // Making a task takes milliseconds, so those of a long workload are made as the first pass gets to them.
 constexpr size_t tasks_made_at_once = 128;
+// An application's lightest rows get no trial if together they have no more than this share of its time.
+constexpr double minor_share = 0.005;
+// Nor does a row whose kernel is predicted to reach this share of the roofline.
+constexpr double near_limit = 0.9;
+// Of the time of a row that has not been measured, what tuning is expected to win.
+constexpr double usual_gain = 0.25;
 
 class Schedule {
  public:
@@ -54,13 +61,18 @@ class Schedule {
     if (!pipeline_) return;
     make_portfolios({device_, settings_, budget_, ceilings_, log_, evaluator_, *pool_}, portfolios,
                     budget_.end() - (workload.empty() ? 0 : budget_.left() * (1 - portfolios_share)));
+    if (settings_.follows_calls) return follow_calls(workload);
     first_pass(workload);
     later_passes();
   }
 
+  // Rows of an application that have no task, as they need none.
+  const std::unordered_set<Problem, ProblemHash>& minor_rows() const { return minor_rows_; }
+
  private:
   Task& add(const WeightedProblem& wanted) {
     if (Task* known = tasks_.find(wanted.problem)) {
+      if (wanted.calls > 0 && !known->is_winner_stored) known->winner.reset();
       known->calls += wanted.calls;
       return *known;
     }
@@ -93,7 +105,7 @@ class Schedule {
   bool is_open(const Task& task) const {
     const bool done = task.winner && (pipeline_->is_settled(task) ||
                                       (task.is_exhausted && task.compiled.empty() && task.compiling == 0));
-    return task.calls > 0 && task.failure.empty() && !done;
+    return task.calls > 0 && task.failure.empty() && task.exemption == Exemption::none && !done;
   }
 
   std::vector<Task*> open_tasks() const {
@@ -170,27 +182,109 @@ class Schedule {
                                [&](const Task* task) { return task == chosen ? never : priority(*task); });
       // The next one is chosen now, so that its candidates can be compiled in time.
       chosen = open.size() > 1 && priority(*open[1]) > 0.5 * priority(*open[0]) ? open[1] : nullptr;
-      const double shortest = 5 * pipeline_->compile_seconds() + 4 * evaluator_.final_round_seconds(*open[0]);
-      const double seconds = std::max(shortest, budget_.left() / static_cast<double>(2 * open.size())) *
+      const double seconds = std::max(shortest_visit(*open[0]), budget_.left() / static_cast<double>(2 * open.size())) *
                              (open[0]->children.empty() ? 1 : 2);
       const bool is_last = budget_.left() < 1.5 * seconds;
       visit(*open[0], is_last ? budget_.left() : seconds, is_last ? nullptr : chosen, is_last);
     }
   }
 
-  // A task's children go first, so that it is tuned over their winners.
+  double shortest_visit(const Task& task) const {
+    return 5 * pipeline_->compile_seconds() + 4 * evaluator_.final_round_seconds(task);
+  }
+
+  // Of one call, where nothing better is known: half the roofline's speed, and what a synchronous launch costs.
+  double rough_seconds(const Problem& problem) const {
+    const std::optional<Roofline> roofline = roofline_of(problem, ceilings_);
+    const double flops = device_.kind == DeviceKind::cpu ? 1e11 : 1e13;
+    return 2 * (roofline ? roofline->seconds : problem.op->flops(problem) / flops) + 30e-6;
+  }
+
+  double expected_seconds(const Task& task) const {
+    if (const double best = task.search.best_seconds(); best != never) return best;
+    return task.predicted_seconds > 0 ? task.predicted_seconds : rough_seconds(task.problem);
+  }
+
+  // What the application could still win here, less so the longer the search has gone without a gain.
+  double stake(const Task& task) const {
+    const double seconds = expected_seconds(task);
+    const double to_win = task.search.best_seconds() == never
+                              ? usual_gain * seconds
+                              : std::max(seconds - task.roofline_seconds, 0.05 * seconds);
+    return task.calls * to_win / (1 + task.search.trials_since_gain() / 40.0);
+  }
+
+  // Each row's share of the budget tends to its share of the stakes. Rows are taken up from the costliest, each when
+  // it promises more than another visit to an earlier one.
+  void follow_calls(const Workload& rows) {
+    const auto cost = [this](const WeightedProblem& row) { return row.calls * rough_seconds(row.problem); };
+    std::vector<std::pair<double, size_t>> order;
+    for (size_t i = 0; i < rows.size(); ++i) order.emplace_back(cost(rows[i]), i);
+    std::ranges::stable_sort(order, std::greater{}, &std::pair<double, size_t>::first);
+    std::vector<double> cost_from(rows.size() + 1);
+    for (size_t i = rows.size(); i-- > 0;) cost_from[i] = cost_from[i + 1] + order[i].first;
+
+    size_t next = 0;
+    const auto is_minor_from = [&](size_t first) {
+      double known = cost_from[next] - cost_from[first];
+      for (const Task& task : tasks_) known += task.failure.empty() ? task.calls * expected_seconds(task) : 0;
+      return cost_from[first] <= minor_share * known;
+    };
+    const auto urgency = [this](const Task* task) {
+      return stake(*task) / (task->seconds_spent + shortest_visit(*task));
+    };
+    while (budget_.left() > 0) {
+      const std::vector<Task*> open = open_tasks();
+      Task* top = open.empty() ? nullptr : std::ranges::max(open, {}, urgency);
+      const bool is_waiting = std::ranges::any_of(open, [](const Task* task) { return task->seconds_spent == 0; });
+      if (next < rows.size() && !is_waiting && !is_minor_from(next) &&
+          (top == nullptr || usual_gain * order[next].first / (5 * pipeline_->compile_seconds()) > urgency(top))) {
+        Task& task = add(rows[order[next++].second]);
+        if (task.predicted_seconds > 0 && task.roofline_seconds >= near_limit * task.predicted_seconds)
+          task.exemption = Exemption::near_limit;
+        continue;
+      }
+      if (top == nullptr || (top->seconds_spent > 0 && budget_.left() <= 1)) break;
+      double stakes = is_minor_from(next) ? 0 : usual_gain * cost_from[next];
+      for (const Task* task : open) stakes += stake(*task);
+      // Half of its share, as the stakes change with what is found.
+      const double share = stake(*top) / stakes;
+      const double seconds = std::max(shortest_visit(*top), budget_.left() * (share < 1 ? share / 2 : 1));
+      const bool is_last = budget_.left() < 1.5 * seconds;
+      visit(*top, is_last ? budget_.left() : seconds, nullptr, is_last);
+    }
+    const auto is_major = [&](const std::pair<double, size_t>& row) { return !is_minor_from(&row - order.data()); };
+    const auto left_over = std::span(order).subspan(next);
+    for (auto row = std::ranges::partition_point(left_over, is_major); row != left_over.end(); ++row)
+      minor_rows_.insert(rows[row->second].problem);
+  }
+
+  static std::vector<Task*> children_of_winner(const Task& task) {
+    std::vector<Task*> children;
+    if (!task.winner) return children;
+    for (const auto& [child, choice] : task.children_in(task.winner->choice)) {
+      if (std::ranges::count(children, child) == 0) children.push_back(child);
+    }
+    return children;
+  }
+
+  // Only the products that a task's winner hands on are tuned, and then the task over their winners.
   void visit(Task& task, double seconds, Task* next, bool is_last) {
     is_last = is_last && seconds <= longest_visit_seconds;
-    seconds = std::min(seconds, longest_visit_seconds);
+    const double end = now() + std::min(seconds, longest_visit_seconds);
+    if (!task.children.empty()) {
+      if (!task.winner) work_on({task, now()});
+      if (children_of_winner(task).empty() && now() < end) work_on({task, (now() + end) / 2});
+      if (task.winner && now() >= end) return;
+    }
     const double start = now();
-    const std::vector<Task*>& children = task.children;
-    if (next != nullptr && !next->children.empty()) next = next->children.front();
+    const std::vector<Task*> children = children_of_winner(task);
     for (size_t i = 0; i < children.size(); ++i) {
-      const double end = now() + seconds * children_share / static_cast<double>(children.size());
-      work_on({*children[i], end, i + 1 < children.size() ? children[i + 1] : nullptr});
+      const double slice = (end - start) * children_share / static_cast<double>(children.size());
+      work_on({*children[i], now() + slice, i + 1 < children.size() ? children[i + 1] : nullptr});
     }
     task.seconds_spent += now() - start;
-    work_on({task, start + seconds, next, is_last});
+    work_on({task, end, next, is_last});
   }
 
   void work_on(const Visit& visit) {
@@ -219,6 +313,7 @@ class Schedule {
   Evaluator evaluator_;
   std::optional<CompilePool> pool_;
   std::optional<Pipeline> pipeline_;
+  std::unordered_set<Problem, ProblemHash> minor_rows_;
 };
 
 }  // namespace
@@ -228,10 +323,11 @@ TuneReport tune_device(const DeviceInfo& found, const TuneSettings& settings, co
   TuneReport report;
   Tasks tasks;
   Workload workload;
+  std::optional<Schedule> schedule;
   try {
     device = with_working_matrix_functions(found, settings, budget);
     for (const Problem& family : settings.families(device)) report.portfolios.push_back({device, family});
-    Schedule(device, settings, budget, tasks).run(lanes, report.portfolios, workload);
+    schedule.emplace(device, settings, budget, tasks).run(lanes, report.portfolios, workload);
   } catch (const Abandoned&) {
     // All that was finished is stored.
   } catch (const db::Error& error) {
@@ -241,10 +337,16 @@ TuneReport tune_device(const DeviceInfo& found, const TuneSettings& settings, co
     report.failures.push_back(fmt::format("{}: {}", device.id, error.what()));
   }
   for (const WeightedProblem& wanted : workload) {
+    TuneResult& result =
+        report.results.emplace_back(TuneResult{.device = device, .problem = wanted.problem, .calls = wanted.calls});
+    if (schedule && schedule->minor_rows().contains(wanted.problem)) result.exemption = Exemption::minor;
     const Task* task = tasks.find(wanted.problem);
-    report.results.push_back(task != nullptr
-                                 ? TuneResult{device, task->problem, task->trials, task->winner, task->failure}
-                                 : TuneResult{device, wanted.problem});
+    if (task == nullptr || task->calls == 0) continue;
+    result.trials = task->trials;
+    result.winner = task->winner;
+    result.failure = task->failure;
+    result.exemption = task->exemption;
+    result.predicted_seconds = task->predicted_seconds;
   }
   return report;
 }

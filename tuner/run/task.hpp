@@ -29,6 +29,9 @@ struct Task {
   std::optional<Choice> incumbent;  // The stored winner.
   db::LibraryRow stored_library;    // What beat it.
   std::optional<Choice> modelled;   // What an application gets from a portfolio.
+  std::optional<Choice> served;     // What an application got before this run,
+  db::LibraryRow served_library;    // unless it got this.
+  double predicted_seconds = 0;     // If a cost model chose `served`.
   std::vector<Choice> untried_libraries;
   std::vector<Timed> libraries;     // Those that this run has verified. The search knows nothing of them.
   std::deque<CompileJob> compiled;  // Waiting to be timed.
@@ -39,7 +42,22 @@ struct Task {
   bool is_exhausted = false;
   bool has_challenger = false;  // Whether a trial since the last final round came near the best.
   std::optional<Champion> winner;
+  bool is_winner_stored = false;  // That of a product is only once another task's winner runs it.
+  Exemption exemption = Exemption::none;
   std::string failure;
+
+  // The tasks whose problems the choice hands on, each after its own, and with what runs them.
+  std::vector<std::pair<Task*, const Choice*>> children_in(const Choice& choice) const {
+    std::vector<std::pair<Task*, const Choice*>> found;
+    for (const Child& child : choice.variant->children(problem)) {
+      const auto task = std::ranges::find(children, child.problem, &Task::problem);
+      if (task == children.end()) continue;
+      const Choice& chosen = choice.children.at(child.role);
+      std::ranges::copy((*task)->children_in(chosen), std::back_inserter(found));
+      found.emplace_back(*task, &chosen);
+    }
+    return found;
+  }
 
   // The first default that is not known to fail; null if all do.
   const Choice* working_default() const {
@@ -54,7 +72,7 @@ struct Task {
   std::vector<Choice> baselines() const {
     std::vector<Choice> choices;
     if (incumbent) choices.push_back(*incumbent);
-    for (const Choice* choice : {modelled ? &*modelled : nullptr, working_default()}) {
+    for (const Choice* choice : {served ? &*served : nullptr, modelled ? &*modelled : nullptr, working_default()}) {
       if (choice != nullptr && std::ranges::count(choices, *choice) == 0) choices.push_back(*choice);
     }
     return choices;
