@@ -13,6 +13,7 @@ add_executable(tilefit-tests
   main.cpp fuzz/readers.cpp
   support/cross_compiler.cpp support/fake_variant.cpp support/gemm_case.cpp support/rig.cpp support/shell.cpp
   apps/cluster_test.cpp apps/command_test.cpp apps/durability_test.cpp
+  apps/foreign_files_test.cpp apps/output_test.cpp apps/upkeep_test.cpp
   apps/report_test.cpp apps/sharing_test.cpp apps/stress_test.cpp apps/workload_test.cpp
   blas/drop_in_test.cpp blas/forwarding_test.cpp blas/leads_test.cpp
   compat/released_test.cpp
@@ -42,7 +43,7 @@ target_compile_definitions(tilefit-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSER
                            TILEFIT_ROCM_LIBRARIES="${TILEFIT_ROCM_LIBRARIES}"
                            TILEFIT_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 target_link_libraries(tilefit-tests PRIVATE tilefit_apps doctest::doctest)
-add_dependencies(tilefit-tests tilefit_command tilefit-logdet test_helpers)
+add_dependencies(tilefit-tests tilefit_command tilefit-logdet tilefit-minimal test_helpers)
 
 file(GENERATE OUTPUT test_cases.cmake
      CONTENT "set(program [[$<TARGET_FILE:tilefit-tests>]])\ninclude([[${CMAKE_CURRENT_SOURCE_DIR}/discover.cmake]])\n")
@@ -53,7 +54,7 @@ add_test(NAME "asking for an operation outside its folder is found"
          COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/layers_test.sh" "${PROJECT_SOURCE_DIR}")
 add_test(NAME "a failure after a skip is a failure"
          COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/runner_test.sh" $<TARGET_FILE:tilefit-tests> "${CMAKE_CURRENT_SOURCE_DIR}/discover.cmake")
-add_test(NAME "the manual's samples are built" COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/docs/samples_test.sh" "${PROJECT_SOURCE_DIR}")
+add_test(NAME "the manual's samples are built and its references are whole" COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/docs/samples_test.sh" "${PROJECT_SOURCE_DIR}")
 set(packages "${CMAKE_CURRENT_SOURCE_DIR}/packages")
 add_test(NAME "the library exports the listed symbols"
          COMMAND bash "${packages}/symbols_test.sh" $<TARGET_FILE:tilefit> "${packages}/libtilefit.symbols")
@@ -84,4 +85,7 @@ add_package_test(deb "the .deb runs the examples with tuned winners")
 if(TILEFIT_PYTHON)
   add_package_test(wheel "a wheel and an installation from git each tune and run the Python example")
 endif()
+add_test(NAME "the commands and samples of the README and the tutorial run"
+         COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/docs/commands_test.sh" "${PROJECT_SOURCE_DIR}")
+set_tests_properties("the commands and samples of the README and the tutorial run" PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL ON TIMEOUT 3600)
 add_package_test(fetch "FetchContent builds the library alone and it runs with tuned winners")

@@ -280,8 +280,11 @@ TILEFIT_API void tilefit_desc_destroy(tilefit_desc desc);
 TILEFIT_API tilefit_status tilefit_desc_set_int(tilefit_desc desc, const char* name, int64_t value);
 /* "type"; "math", by default the handle's; "layout", which is "column_major" or "row_major"; and the operation's
  * attributes, such as "transa". One of these two may be set as well:
- * - "batching" is "strided" or "pointers". With the second, each matrix operand is bound to an array of `batch`
- *   pointers, in the handle's kind of memory, and its stride and align are not used. OpenCL has no pointers.
+ * - "batching" is "strided", "pointers" or "variable". With the second, each matrix operand is bound to an array of
+ *   `batch` pointers, in the handle's kind of memory, and its stride and align are not used. OpenCL has no pointers.
+ *   With the third, which gemm, potrf, potrs and posv have, the sizes are bounds. Each matrix has its own in the
+ *   operands "sizes_m", "sizes_n" and "sizes_k", of int32_t, and its "info" is -2 if one is negative or too large.
+ *   GEMM's "grouped" names the one size that varies, where the matrices adjoin along it; that size is then the total.
  * - "other_triangle" is "keep", "zero" or "adjoint": what the rest of a factor or an inverse becomes. */
 TILEFIT_API tilefit_status tilefit_desc_set_text(tilefit_desc desc, const char* name, const char* value);
 /* `ld` and `stride` are as in tilefit_matrix, so with a stride of 0 the whole batch shares one input. `align` is a
@@ -305,7 +308,7 @@ TILEFIT_API tilefit_status tilefit_plan_get_text(tilefit_plan plan, const char* 
 
 typedef struct {
   /* Of an operand, as the calls above have it: "a", "b", "c", "info", "result"; or GEMM's "bias", "scale_a" and
-   * "scale_b". Or "alpha", "beta". */
+   * "scale_b"; or a variable batch's "sizes_m", "sizes_n" and "sizes_k". Or "alpha", "beta". */
   const char* name;
   /* A pointer or a cl_mem, of the handle's kind. alpha and beta are host values, by default 1 and 0. */
   const void* data;

@@ -13,17 +13,16 @@ typedef struct {
 } Taken;
 
 // `next` counts through the share, class after class.
-FUNCTION Taken take_matrices(Size* next, Size first, Size share, const GLOBAL int* sizes, Size batch, int bound) {
-  Taken taken = {{0}};
-  for (; taken.count < LANES && *next < CLASSES * share; ++*next) {
+FUNCTION void take_matrices(Taken* taken, Size* next, Size first, Size share, const GLOBAL int* sizes, Size batch,
+                            int bound) {
+  for (; taken->count < LANES && *next < CLASSES * share; ++*next) {
     const Size matrix = first + *next % share;
     const int order = own_order(sizes, matrix, batch, bound);
     if (order * CLASSES / (bound + 1) != *next / share) continue;
-    taken.matrices[taken.count] = matrix;
-    taken.orders[taken.count++] = order;
-    taken.n = max(taken.n, order);
+    taken->matrices[taken->count] = matrix;
+    taken->orders[taken->count++] = order;
+    taken->n = max(taken->n, order);
   }
-  return taken;
 }
 
 // The elements from `first` on of one line in each lane's matrix, as far as that reaches.
@@ -53,7 +52,8 @@ SERIAL_KERNEL cholesky_lanes(Size first_group, int bound, Size batch, Size share
   GLOBAL Lanes* x = workspace + group * room;
   GLOBAL Lanes* kept = x + bound;
   for (Size next = 0; next < CLASSES * share;) {
-    const Taken taken = take_matrices(&next, first, share, sizes, batch, bound);
+    Taken taken = {{0}};
+    take_matrices(&taken, &next, first, share, sizes, batch, bound);
     const int n = taken.n;
     for (int j = 0; j < n; ++j) {
       GLOBAL Lanes* column = kept + column_at(n, j);

@@ -23,13 +23,13 @@ constexpr auto equivalences = std::to_array<Equivalence>({
     // gemm_packed
     {"4863a16cb04e65975e8cd21bc794367f", {"730cf27a90362624bcb917c9a4baa96d", "94136eb8e488e9e69b9594683e4a9777"}},
     // gemm_direct
-    {"b801637e18e700fd89b545c4d80be1f4", {"5e508adabfc20376fd792cdd902cc7a9", "bd75501c9ae5f7e53f0c570fe080036b"}},
+    {"b801637e18e700fd89b545c4d80be1f4", {"f6f0dbab162cc5bc6bb53c218aa3c9fb", "79557905b18453529888cdc0a7a9b62a"}},
     // gemm_wgmma
-    {"d3cae75fb1fa40216a2f232b82eaf720", {"7c6502a749ad91f626765e5bc8566bdf", "242bed469075ac02c573a5b88d21f328"}},
+    {"d3cae75fb1fa40216a2f232b82eaf720", {"38307afab9145d28bf458ddae41dafc2", "d303c219afd592df0ea5b41fbd24d9b9"}},
     // gemm_mma
-    {"b90c566cc6d3704de67d3cc520208cc2", {"942ac21051257e1d8a6128f252aa96c8", "7423a5ea8c1b15032e5af7a033346f3a"}},
+    {"b90c566cc6d3704de67d3cc520208cc2", {"d5d31bde1d97f5861be16eab51ab1142", "aef76d6c36e69058a7a05dc70e5958c1"}},
     // gemm_tiled
-    {"d9f66a722028809fc37adb58bb945054", {"c742cbda450610e5428c0dff7ff1ad26", "061c7c952e6bc8cdb4b35908ef6d8f9f"}},
+    {"d9f66a722028809fc37adb58bb945054", {"1b90ffc2c3e7a4a6edc5ecb474e5d331", "af1a7183f4a45ae2a6bb872c32534b73"}},
     // gemm_plain
     {"79854b3c9d95de5fa67917384e395f16", {"001dc87790a3310d7e0607197f9bcb88", "b1edc3bd4ae1ce894e898899f31246d6"}},
     // cholesky_strips

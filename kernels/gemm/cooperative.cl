@@ -132,6 +132,7 @@ gemm_cooperative(GRID_PARAMETERS) {
   for (int s = 0; s < BLOCKS_N * BLOCKS_M; ++s) totals[s] = (Sums)(0);
   // A tile outside the triangle takes one step and writes nothing.
   multiply(totals, a_part, b_part, tile.needed ? tile.depth : 1, pool);
+  LEAVE_IF_STILL_IDLE(tile);
 
   Number sums[SUMS_N][SUMS_M];
   UNROLL

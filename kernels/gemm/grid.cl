@@ -59,8 +59,17 @@ FUNCTION Tile tile_at(Index item, Index m, Index n, Index k, Index slice_depth, 
 // A launch has room for the most items that there may be. TILE_AT also makes m and n the ends of the tile's matrix.
 #define COUNT_ITEMS(height, width) scheduled_items(SCHEDULE_IN(scratch), batch)
 #define TILE_AT(item, height, width) scheduled_tile(item, SCHEDULE_IN(scratch), (int)batch, band, height, width, &m, &n)
+// PoCL miscompiles a kernel that returns before a barrier. There, a work-group without an item takes one step of the
+// first tile, and leaves before it would write.
+#if defined(POCL_DEVICE_ADDRESS_BITS)
+#define LEAVES_EARLY 0
+#else
+#define LEAVES_EARLY 1
+#endif
 #define LEAVE_IF_IDLE(item) \
-  if ((item) >= scheduled_items(SCHEDULE_IN(scratch), batch)) return
+  if (LEAVES_EARLY && (item) >= scheduled_items(SCHEDULE_IN(scratch), batch)) return
+#define LEAVE_IF_STILL_IDLE(tile) \
+  if (!LEAVES_EARLY && !(tile).needed) return
 
 FUNCTION Index scheduled_items(const GLOBAL Product* schedule, Size batch) {
   await_earlier_work();
@@ -69,6 +78,8 @@ FUNCTION Index scheduled_items(const GLOBAL Product* schedule, Size batch) {
 
 FUNCTION Tile scheduled_tile(Index item, const GLOBAL Product* schedule, int batch, Index band, int height, int width,
                              Size* m, Size* n) {
+  const Tile idle = {0, 0, 0, 0, 0, 1, false, 0, 0};
+  if (!LEAVES_EARLY && item >= (Index)schedule[batch].first_item) return idle;
   const int matrix = matrix_of_item(schedule, batch, item);
   const Product own = schedule[matrix];
   Tile tile = tile_at(item - (Index)own.first_item, own.m - own.row, own.n - own.column, own.k - own.first_k, 0, 1,
@@ -87,6 +98,7 @@ FUNCTION Tile scheduled_tile(Index item, const GLOBAL Product* schedule, int bat
 #define TILE_AT(item, height, width) \
   tile_of_cluster(item, m, n, k, slice_depth, slices, SUMS_IN_CLUSTER&& is_clustered, band, height, width)
 #define LEAVE_IF_IDLE(item)
+#define LEAVE_IF_STILL_IDLE(tile)
 #endif
 
 FUNCTION Tile tile_of_cluster(Index item, Index m, Index n, Index k, Index slice_depth, Index slices, bool in_cluster,

@@ -194,6 +194,7 @@ gemm_tiled(GRID_PARAMETERS) {
   LOCAL_ARRAY Number buffers[LOCAL_BUFFERS * BUFFER];
   multiply(sums, a_part, b_part, depth, buffers);
 #endif
+  LEAVE_IF_STILL_IDLE(tile);
   let_later_work_start();
 #if SUMS_IN_CLUSTER
   if (is_clustered) return FINISH_STAGED(sums, tile, buffers, (int)sizeof(buffers), 2);

@@ -263,13 +263,21 @@ FUNCTION void store_deferred(Stores& stores, int kept) {
 #endif
 }
 
+// The first product overwrites its sums. Yet unless they have values, NVRTC 12 has each product wait for the last; and
+// so does 13 where the products have several widths.
+#if __CUDACC_VER_MAJOR__ < 13 || defined(VARIABLE)
+#define CLEARS_SUMS 1
+#else
+#define CLEARS_SUMS 0
+#endif
+
 #if PROMOTES
 // Each block of 64 rows takes its turn in one set of sums, while the other consumer keeps the units busy.
 FUNCTION void consume(Scalar totals[SUMS_N][SUMS_M], Ring& ring, unsigned own, unsigned depth, Stores& stores,
                       int width) {
   Scalar sums[SUMS_N][SUMS_M];
   clear(totals);
-#if __CUDACC_VER_MAJOR__ < 13
+#if CLEARS_SUMS
   clear(sums);
 #endif
   NO_UNROLL
@@ -301,8 +309,7 @@ FUNCTION void consume(Scalar totals[SUMS_N][SUMS_M], Ring& ring, unsigned own, u
   constexpr bool overlaps = !A_IN_REGISTERS && SHARE == ALL_LINES;
   Scalar sums[SUMS_N][SUMS_M];
   if (SHARE == SPLIT_LINES) clear(totals);
-    // The first product overwrites its sums. Yet unless they have values, NVRTC 12 has each product wait for the last.
-#if __CUDACC_VER_MAJOR__ < 13
+#if CLEARS_SUMS
   clear(SHARE == SPLIT_LINES ? sums : totals);
 #endif
   unsigned previous = 0;

@@ -3,8 +3,12 @@
 
 #include <nlohmann/json.hpp>
 
+#include "apps/report/answer.hpp"
 #include "apps/report/comparisons.hpp"
+#include "apps/report/portfolio_map.hpp"
 #include "base/text.hpp"
+#include "dispatch/select/stored_portfolios.hpp"
+#include "tests/support/nvidia_device.hpp"
 #include "tests/support/shell.hpp"
 #include "tests/support/skip.hpp"
 #include "tests/support/winners.hpp"
@@ -66,6 +70,36 @@ TEST_CASE("a report's ratios and gains and shares are those of the database") {
   CHECK(search.influences().at("kernel").shares.at("size") == doctest::Approx(1));
   CHECK(search.influences().at("kernel").shares.at("other") == 0);
   CHECK(search.failures().at({"crashed", "card: signal # in card"}) == 2);
+}
+
+TEST_CASE("a report opens with tuned and untuned shapes apart and shows the cost model's choices") {
+  const User user;
+  fill(user.database(), "card");
+  db::Store store = db::Store::open_for_writing(user.database());
+  const db::ProblemRow other = row_of(Problem{.m = 8, .n = 8, .k = 8});
+  store.add_benchmarks(store.winners().front().device, {{other, "ours", "builtin", 1e-3, 1, "kernel"},
+                                                        {other, "match", "", 1.5e-3, 1.5, "model"},
+                                                        {other, "peer", "slow", 9e-3, 9},
+                                                        {other, "peer", "fast", 5e-4, 0.5}});
+  auto devices = report::read_findings(user.database(), [](const db::DeviceRow& /*device*/) { return true; });
+  const auto rows = report::answer_rows(devices);
+  CHECK(rows.at(1) == Words{"Not tuned", "0.50x on 1 shape", "not measured", "card (cuda)"});
+  CHECK(rows.at(2) ==
+        Words{"Tuned", "3.00x on 2 shapes, at worst 3.00x", "4.00x on 2 shapes, at worst 4.00x", "card (cuda)"});
+  const std::string page = page_by(user);
+  CHECK(page.find("0.50x on 1 shape") < page.find("<svg"));
+  CHECK(contains(page, "predicted 1.50 ms, measured 1.00 ms"));
+
+  const DeviceInfo hopper = nvidia_device(90, "cuda");
+  const Catalog catalog = load_catalog({}, true);
+  const StoredPortfolio& stored = *std::ranges::find(
+      catalog.portfolios, family_of({{.m = 64, .n = 64, .k = 64}, hopper}), &StoredPortfolio::family);
+  const Portfolio portfolio = portfolio_of(stored, catalog, built_in_variants(), hopper);
+  const std::string map = report::portfolio_maps({portfolio}, hopper).source();
+  for (const Size n : {8, 8192}) {
+    const size_t member = portfolio.rank({{.m = n, .n = n, .k = 4096}, hopper}).at(0).member;
+    CHECK(contains(map, describe_config(portfolio.members[member].choice)));
+  }
 }
 
 TEST_CASE("names stay text in a report and it refers to nothing outside") {

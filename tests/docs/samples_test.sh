@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Each sample of C, C++ or CMake in the manual must stand, line by line, in a file that the tests build.
+# Each sample of C, C++ or CMake in the manual must stand, line by line, in a file that the tests build. The references
+# must name every public function.
 # Usage: samples_test.sh SOURCE_DIR
 set -euo pipefail
 cd "$1"
@@ -11,3 +12,11 @@ if grep -vxF -e "$built" <<<"$samples"; then
   echo "These lines of the manual are in no example"
   exit 1
 fi
+
+missing=0
+lists() { grep -qF "\`$2" "$1" || { echo "$1 lacks $2" && missing=1; }; }
+for name in $(grep -oE '^TILEFIT_API .*\(' include/tilefit/tilefit.h | grep -oE 'tilefit_[a-z_]+\($' | tr -d '('); do
+  lists docs/c-reference.md "${name/tilefit_prepare_/tilefit_}"
+done
+for name in $(sed -n '/^__all__/,/^]/s/^ *"\(.*\)",$/\1/p' python/tilefit/__init__.py); do lists docs/python-reference.md "$name"; done
+exit $missing

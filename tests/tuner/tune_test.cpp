@@ -3,6 +3,8 @@
 
 #include <doctest/doctest.h>
 
+#include <nlohmann/json.hpp>
+
 #include "apps/commands/commands.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -203,6 +205,37 @@ TEST_SUITE("alone") {
     CHECK(tune({select_devices(list_devices(), "cpu").front()}, tuner.settings).results.size() == workload.size());
     CHECK(std::ranges::count(order, workload[5000].problem) == std::max<Size>(1, std::ssize(order)));
     CHECK(result_store->recalls <= 128);
+  }
+
+  TEST_CASE("an application's budget goes to the row that takes its time and the gain is over what it got before") {
+    const User user;
+    FakeRun tuner("mfs");
+    Workload workload;
+    for (Size row = 0; row < 120; ++row) workload.push_back({{.m = 4 + row, .n = 4, .k = 4}});
+    workload.push_back({problem, 1e6});
+    tuner.settings.database = user.database();
+    tuner.settings.follows_calls = true;
+    tuner.settings.workload = [&](const DeviceInfo&, const Ceilings&) { return workload; };
+    const auto run = [&] { return tune({select_devices(list_devices(), "cpu").front()}, tuner.settings).results; };
+    const std::vector<TuneResult> results = run();
+    CHECK(std::ranges::count(results, Exemption::minor, &TuneResult::exemption) == 120);
+    CHECK(results.back().trials == 3);
+    CHECK(user.query("SELECT count(DISTINCT problem) FROM trials") == Words{"1"});
+    const Champion first = results.back().winner.value();
+    CHECK(first.before_seconds == first.default_seconds);
+    CHECK(first.before_seconds > 1.5 * first.seconds);
+
+    workload.front().calls = 1e6;
+    const std::vector<TuneResult> later = run();
+    CHECK(later.front().winner.has_value());
+    CHECK(later.back().winner.value().before_seconds == later.back().winner.value().seconds);
+  }
+
+  TEST_CASE("the products that a winner does not run are neither tuned nor stored") {
+    const User user;
+    const nlohmann::json rows = user.tune_all({"--device", "cpu", "--op", "potrf", "--shape", "4", "--batch", "65536"});
+    REQUIRE(rows.at(0)["children"].empty());
+    CHECK(user.query("SELECT DISTINCT op FROM problems") == Words{"potrf"});
   }
 
   TEST_CASE("a device that only one process may open is tuned") {
