@@ -30,8 +30,6 @@ constexpr size_t tasks_made_at_once = 128;
 constexpr double minor_share = 0.005;
 // Nor does a row whose kernel is predicted to reach this share of the roofline.
 constexpr double near_limit = 0.9;
-// Of the time of a row that has not been measured, what tuning is expected to win.
-constexpr double usual_gain = 0.25;
 
 class Schedule {
  public:
@@ -205,12 +203,12 @@ class Schedule {
     return task.predicted_seconds > 0 ? task.predicted_seconds : rough_seconds(task.problem);
   }
 
-  // What the application could still win here, less so the longer the search has gone without a gain.
+  // What the application could still win here, less so the longer the search has gone without a gain. Before a row is
+  // measured, that is all of its time.
   double stake(const Task& task) const {
     const double seconds = expected_seconds(task);
-    const double to_win = task.search.best_seconds() == never
-                              ? usual_gain * seconds
-                              : std::max(seconds - task.roofline_seconds, 0.05 * seconds);
+    const double to_win =
+        task.search.best_seconds() == never ? seconds : std::max(seconds - task.roofline_seconds, 0.05 * seconds);
     return task.calls * to_win / (1 + task.search.trials_since_gain() / 40.0);
   }
 
@@ -238,14 +236,14 @@ class Schedule {
       Task* top = open.empty() ? nullptr : std::ranges::max(open, {}, urgency);
       const bool is_waiting = std::ranges::any_of(open, [](const Task* task) { return task->seconds_spent == 0; });
       if (next < rows.size() && !is_waiting && !is_minor_from(next) &&
-          (top == nullptr || usual_gain * order[next].first / (5 * pipeline_->compile_seconds()) > urgency(top))) {
+          (top == nullptr || order[next].first / (5 * pipeline_->compile_seconds()) > urgency(top))) {
         Task& task = add(rows[order[next++].second]);
         if (task.predicted_seconds > 0 && task.roofline_seconds >= near_limit * task.predicted_seconds)
           task.exemption = Exemption::near_limit;
         continue;
       }
       if (top == nullptr || (top->seconds_spent > 0 && budget_.left() <= 1)) break;
-      double stakes = is_minor_from(next) ? 0 : usual_gain * cost_from[next];
+      double stakes = is_minor_from(next) ? 0 : cost_from[next];
       for (const Task* task : open) stakes += stake(*task);
       // Half of its share, as the stakes change with what is found.
       const double share = stake(*top) / stakes;
