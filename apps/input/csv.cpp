@@ -14,6 +14,12 @@ namespace {
 constexpr size_t most_columns = 20'000;
 constexpr size_t most_cells = 16'000'000;
 
+// From after its #. It is a cell that went wrong, and no comment.
+bool is_spreadsheet_error(std::string_view text) {
+  return std::ranges::any_of(split("N/A DIV/0! VALUE! REF! NAME? NUM! NULL! SPILL!", ' '),
+                             [&](std::string_view error) { return text.starts_with(error); });
+}
+
 class Scanner {
  public:
   Scanner(const std::string& name, std::string_view text, char separator, int line)
@@ -39,14 +45,15 @@ class Scanner {
         row.cells.emplace_back();
       } else if (c == '"' && is_blank(cell)) {
         quoted_ = true;
-      } else if (c == '#' && starts_comment(row.cells, columns)) {
+      } else if (c == '#' && !is_spreadsheet_error(rest_) && starts_comment(row.cells, columns)) {
         rest_.remove_prefix(std::min(rest_.find('\n'), rest_.size()));
       } else {
         cell += c;
       }
     }
     for (std::string& cell : row.cells) cell = std::string(trim(cell));
-    if (row.cells.front().starts_with('#')) row.cells.clear();  // A comment that a spreadsheet has put in quotes.
+    // A comment that a spreadsheet has put in quotes.
+    if (row.cells.front().starts_with('#') && !is_spreadsheet_error(row.cells.front().substr(1))) row.cells.clear();
     while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();
     return row;
   }

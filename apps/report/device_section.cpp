@@ -211,7 +211,8 @@ Markup device_section(const DeviceFindings& device) {
                  device.row.driver, device.row.compute_units, device.problems.size(), device.search.trials(),
                  std::llround(device.search.seconds()));
   section += topic("Which kernel serves which sizes",
-                   "Each cell is the member of the portfolio that its cost model expects to be fastest there.",
+                   "Each cell is the member of the portfolio that its cost model expects to be fastest there. The "
+                   "model also chooses split_k for each call.",
                    portfolio_maps(device.portfolios, device.present),
                    device.present ? "The device has no portfolio. tilefit tune makes them."
                                   : "This is drawn only on a machine that has the device.");

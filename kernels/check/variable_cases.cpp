@@ -32,7 +32,7 @@ class Placement {
   Placement(const Problem& p, Check check) : p_(p), check_(check), shapes_(p.op->shapes(p)) {
     std::vector<Sizes> all = assumed_sizes(p);
     if (check == Check::small && p.batch >= checked_batch) {
-      for (size_t i = 0; std::ssize(all) < p.batch; ++i) all.push_back(Sizes(all[i]));
+      for (size_t i = 0; std::ssize(all) < p.batch; ++i) all.push_back(all[i]);
       add_corners(p, all);
     }
     Size start = 0;

@@ -2,6 +2,8 @@
 // of a row-major 24 x 56 and 56 x 40 matrix among others.
 #include <doctest/doctest.h>
 
+#include <algorithm>
+
 #include "apps/input/workload.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -43,7 +45,8 @@ TEST_CASE("other tools' names for columns and values are read") {
   }
   CHECK(rows_in("m,n,k,trans,lda,count\n8,8,8,TN,9,5\n") == Words{"5 gemm f32 8x8x8 TN align 4 @4"});
   CHECK(rows_in("m,n,k,layout\n4,8,16,NT\n") == Words{"1 gemm f32 4x8x16 NT @16"});
-  CHECK(rows_in("layout,m,n,k,transb,bias,lda\nrow,4,8,16,T,true,18\n") == Words{"1 gemm f32 8x4x16 TN bias row align 8 @8"});
+  CHECK(rows_in("layout,m,n,k,transb,bias,lda\nrow,4,8,16,T,true,18\n") ==
+        Words{"1 gemm f32 8x4x16 TN bias row align 8 @8"});
   CHECK(rows_in("layout,op,n,uplo\nrow,potrf,8,L\n") == Words{"1 potrf f32 8 U @16"});
   CHECK(parse_workload("m,n,k,count\n8,8,8,1\n", "f").counts_calls);
   CHECK_FALSE(parse_workload("m,n,k\n8,8,8\n8,8,8\n", "f").counts_calls);
@@ -93,9 +96,9 @@ TEST_CASE("lines of rocblas-bench and hipblaslt-bench are a workload") {
       "hipblaslt-bench -m 8 -n 8 -k 8\n"
       "hipblaslt-bench -m 8 -n 8 -k 8 --a_type bf8_r\n";
   check_every_form(
-      text,
-      {"7 gemm f64 24x40x56 NT align 8 @8", "1 gemm f16 24x40x56 NN out_type f32 batch 6 @16", "1 trsm f32 16x8 T L right @16",
-       "1 gemm e4m3 48x32x64 TN bias row activation gelu scales tensor @16", "1 gemm f16 8x8x8 NN @16"});
+      text, {"7 gemm f64 24x40x56 NT align 8 @8", "1 gemm f16 24x40x56 NN out_type f32 batch 6 @16",
+             "1 trsm f32 16x8 T L right @16", "1 gemm e4m3 48x32x64 TN bias row activation gelu scales tensor @16",
+             "1 gemm f16 8x8x8 NN @16"});
   const Words notes = notes_on(text);
   CHECK(notes.at(0) == "f is a list of rocblas-bench lines, with 11 calls of 5 problems and 1 other line");
   CHECK(notes.at(1).starts_with("f:8: left out 1 line: unknown type 'bf8_r'"));

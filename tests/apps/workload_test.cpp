@@ -49,6 +49,8 @@ TEST_CASE("a mistake in a workload file is named with its line") {
   CHECK(error_in("m,n,k\n4,096,1,1\n") ==
         "w.csv:2: the row has 4 cells, and the header 3; write numbers without thousands separators");
   CHECK(error_in("m,n,k\n1,-2,1\n") == "w.csv:2: n is '-2'; write a whole number from 1, in plain digits");
+  CHECK(error_in("m,n,k\n#N/A,2,1\n1,1,1\n").starts_with("w.csv:2: m is '#N/A'"));
+  CHECK(error_in("m,n,k,calls\n1,2,1,#DIV/0!\n").starts_with("w.csv:2: calls is '#DIV/0!'"));
   CHECK(error_in("m,n,k,M\n1,1,1,2\n") == "w.csv: two columns are named 'm'");
   CHECK(error_in("op,n\nlu\x1b,4\n").starts_with("w.csv:2: unknown operation 'lu\\x1b'; use one of gemm, potrf, "));
   CHECK(error_in("op,m,n\npotrf,3,4\n") == "w.csv:2: m and n differ, and potrf takes square matrices");

@@ -124,6 +124,20 @@ def test_torch_on_a_side_stream_and_in_a_graph():
     assert torch.allclose(factor, ones)
 
 
+def test_a_graph_replays_grouped_products_with_other_sizes():
+    torch = module_with_gpu("torch", lambda torch: torch.cuda.is_available())
+    tokens = torch.ones(600, 64, device="cuda", dtype=torch.bfloat16)
+    factors = torch.arange(1, 4, device="cuda", dtype=torch.bfloat16)
+    weights = factors[:, None, None] * torch.ones(3, 64, 128, device="cuda", dtype=torch.bfloat16)
+    sizes, graph = torch.tensor([200, 200, 200], device="cuda", dtype=torch.int32), torch.cuda.CUDAGraph()
+    tilefit.grouped_matmul(tokens, weights, sizes, check=False)
+    with torch.cuda.graph(graph):
+        result = tilefit.grouped_matmul(tokens, weights, sizes, check=False)
+    sizes.copy_(torch.tensor([7, 0, 593]))
+    graph.replay()
+    assert torch.equal(result, 64 * factors.repeat_interleave(sizes)[:, None].expand(600, 128))
+
+
 def test_torch_factors_on_several_streams_at_once():
     torch = module_with_gpu("torch", lambda torch: torch.cuda.is_available())
     ones = torch.ones(700, 700, device="cuda", dtype=torch.float64).tril()

@@ -31,6 +31,8 @@ std::optional<Cells> tunable_op_call(std::string_view line) {
   const size_t marked = fields.front().find(mark);
   if (fields.size() < 2 || marked == std::string_view::npos) return std::nullopt;
   const std::string_view kind = fields[0].substr(0, marked);
+  require(kind == "Gemm" || kind == "GemmAndBias" || kind == "GemmStridedBatched" || kind == "ScaledGemm",
+          "'{}' is no known kind of GEMM", printable(kind));
   const std::vector<std::string> types = types_in(fields[0].substr(marked + mark.size()));
   const std::vector<std::string_view> words = split(fields[1], '_');
   require(words.size() >= 4, "'{}' has no transposes and sizes", printable(fields[1]));
