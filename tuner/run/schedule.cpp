@@ -187,7 +187,9 @@ class Schedule {
     }
   }
 
+  // An application's row is first timed as it is, which takes one compilation.
   double shortest_visit(const Task& task) const {
+    if (settings_.follows_calls && task.seconds_spent == 0) return pipeline_->compile_seconds();
     return 5 * pipeline_->compile_seconds() + 4 * evaluator_.final_round_seconds(task);
   }
 
@@ -236,7 +238,7 @@ class Schedule {
       Task* top = open.empty() ? nullptr : std::ranges::max(open, {}, urgency);
       const bool is_waiting = std::ranges::any_of(open, [](const Task* task) { return task->seconds_spent == 0; });
       if (next < rows.size() && !is_waiting && !is_minor_from(next) &&
-          (top == nullptr || order[next].first / (5 * pipeline_->compile_seconds()) > urgency(top))) {
+          (top == nullptr || order[next].first / pipeline_->compile_seconds() > urgency(top))) {
         Task& task = add(rows[order[next++].second]);
         if (task.predicted_seconds > 0 && task.roofline_seconds >= near_limit * task.predicted_seconds)
           task.exemption = Exemption::near_limit;
