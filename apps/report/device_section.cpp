@@ -18,6 +18,8 @@ namespace {
 
 constexpr size_t most_bars = 8;
 constexpr size_t most_causes = 12;
+// 1 and 5 are for the math modes.
+constexpr std::array<int, type_facts.size()> type_colours{0, 2, 6, 7, 3, 4, 8, 9, 10};
 
 Series& series_named(Plot& plot, const std::string& name, int colour) {
   const auto found = std::ranges::find(plot.series, name, &Series::name);
@@ -46,7 +48,7 @@ Markup roofline(const DeviceFindings& device) {
     const double intensity = p.op->flops(p) / p.op->traffic(p);
     if (!is_plausible(intensity)) continue;
     const std::string name(p.math == Math::native ? name_of(p.type) : name_of(p.math));
-    const int colour = p.math == Math::native  ? std::array{0, 2, 6, 7, 3, 4}.at(static_cast<size_t>(p.type))
+    const int colour = p.math == Math::native  ? type_colours.at(static_cast<size_t>(p.type))
                        : p.math == Math::split ? 1
                                                : 5;
     series_named(plot, name, colour).dots.push_back(speed_at(intensity, p, found.seconds));

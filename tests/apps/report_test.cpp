@@ -102,6 +102,19 @@ TEST_CASE("a report opens with tuned and untuned shapes apart and shows the cost
   }
 }
 
+TEST_CASE("a report draws products in every type") {
+  const User user;
+  fill(user.database(), "card");
+  db::Store store = db::Store::open_for_writing(user.database());
+  const db::DeviceRow device = store.winners().front().device;
+  const std::array types{Type::f64, Type::c32, Type::c64, Type::f16, Type::bf16, Type::e4m3, Type::i8};
+  for (const Type type : types)
+    store.add_benchmarks(
+        device, {{row_of(Problem{.type = type, .m = 16, .n = 16, .k = 16}), "ours", "builtin", 1e-3, 1, "kernel"}});
+  const std::string page = page_by(user);
+  for (const Type type : types) CHECK(contains(page, fmt::format("gemm {} 16x16x16 NN: ", name_of(type))));
+}
+
 TEST_CASE("names stay text in a report and it refers to nothing outside") {
   const User user;
   fill(user.database(), std::string(hostile) + "\x1b\xff");

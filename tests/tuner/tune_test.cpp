@@ -225,10 +225,13 @@ TEST_SUITE("alone") {
     CHECK(first.before_seconds == first.default_seconds);
     CHECK(first.before_seconds > 1.5 * first.seconds);
 
-    workload.front().calls = 1e6;
+    const Champion second = run().back().winner.value();
+    CHECK(second.before_seconds == second.seconds);
+
+    workload.front().calls = 1e15;
     const std::vector<TuneResult> later = run();
     CHECK(later.front().winner.has_value());
-    CHECK(later.back().winner.value().before_seconds == later.back().winner.value().seconds);
+    CHECK((later.back().exemption == Exemption::minor));
   }
 
   TEST_CASE("the products that a winner does not run are neither tuned nor stored") {

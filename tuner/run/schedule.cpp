@@ -281,6 +281,7 @@ class Schedule {
     const std::vector<Task*> children = children_of_winner(task);
     for (size_t i = 0; i < children.size(); ++i) {
       const double slice = (end - start) * children_share / static_cast<double>(children.size());
+      if (settings_.follows_calls && slice < pipeline_->compile_seconds()) break;
       work_on({*children[i], now() + slice, i + 1 < children.size() ? children[i + 1] : nullptr});
     }
     task.seconds_spent += now() - start;
