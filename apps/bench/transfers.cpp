@@ -96,6 +96,8 @@ void measure(Size n) {
   const Problem& problem = product.fixture().problem();
   const Operands on_device = product.fixture().operands();
   PublicCalls calls(device->info(), product.queue(), default_database_path(), Kernels::own);
+  Json chosen;
+  calls.prepare(problem, chosen);
   const std::unique_ptr<Library> cublas = load_library("cublas", *device);
   const std::unique_ptr<Plan> theirs = std::move(cublas->plans(problem).at(0));
   const Buffer workspace = device->allocate(std::max<Size>(1, theirs->workspace_bytes()));

@@ -49,7 +49,7 @@ class Cusolver final : public Library {
     if (!has_call || !fits_int(p)) return plans;
     const cuda::Current current(context_);
     if (p.batch <= most_looped) plans.push_back(p.op == ops::trtri ? loop_of_trtri(p) : loop(p));
-    if (p.batch > 1 && (solves(p) ? p.k == 1 : factors(p))) plans.push_back(batched(p));
+    if (p.batch > 1 && (solves(p) ? p.k <= p.batch : factors(p))) plans.push_back(batched(p));
     return plans;
   }
 
@@ -96,18 +96,22 @@ class Cusolver final : public Library {
         Size{std::max(1, size)} * bytes_of(p.type));
   }
 
+  // The batched solve takes one column at a time.
   std::unique_ptr<Plan> batched(const Problem& p) {
+    std::vector<PointerTable> tables;
+    tables.reserve(p.k);
+    for (Size column = 0; column < p.k; ++column) tables.emplace_back(device_, p);
     return plan_on_stream(
         [this, p, potrf = routine(p, "potrfBatched"), potrs = routine(p, "potrsBatched"),
-         matrices = PointerTable(device_, p),
-         sides = PointerTable(device_, p)](Queue& queue, const Operands& x) mutable {
+         matrices = PointerTable(device_, p), columns = std::move(tables)](Queue& queue, const Operands& x) mutable {
           const cublasFillMode_t uplo = cublas_triangle(p.uplo);
           const Matrix& a = x[slot_of_matrix(p)];
           void* table = matrices.of(a, queue);
           if (factors(p)) potrf(handle_.get(), uplo, i(p.n), table, i(a.ld), pointer_to<int>(x.info), i(p.batch));
-          if (solves(p))
-            potrs(handle_.get(), uplo, i(p.n), 1, table, i(a.ld), sides.of(x.c, queue), i(x.c.ld), x.workspace,
-                  i(p.batch));
+          for (Size column = 0; column < p.k; ++column) {
+            potrs(handle_.get(), uplo, i(p.n), 1, table, i(a.ld), columns[column].of(x.c.from(0, column), queue),
+                  i(x.c.ld), x.workspace, i(p.batch));
+          }
         },
         solves(p) ? sizeof(int) : 0);
   }
