@@ -20,6 +20,10 @@ add_test_cases("" --test-suite-exclude=alone)
 # These take the timing lock or have deadlines, so nothing runs beside them.
 add_test_cases("" --test-suite=alone RUN_SERIAL ON)
 
+# scripts/test leaves these to its full run.
+file(STRINGS "${CMAKE_CURRENT_LIST_DIR}/slow_tests.txt" slow)
+set_tests_properties(${slow} PROPERTIES LABELS slow)
+
 # The full run repeats the kernels' tests on Intel's CPU runtime, with the plain run's number of samples.
 if("$ENV{TILEFIT_TEST_FULL}" STREQUAL "1")
   set(intel "")

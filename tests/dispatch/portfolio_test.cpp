@@ -49,6 +49,20 @@ Proposals proposed(const db::PortfolioRow& row, const Problem& problem, const De
   return StoredPortfolios(catalog, built_in_variants(), which).propose({problem, device});
 }
 
+TEST_CASE("an application's row that the model serves near the roofline gets no trial" * doctest::test_suite("alone")) {
+  const User user;
+  const DeviceInfo device = select_devices(list_devices(), "cpu").front();
+  store(user.database(), two_members(device, {.m = 1024, .n = 1024, .k = 1024}));
+  // By these the product takes two seconds, which is more than is predicted.
+  db::Store::open_for_writing(user.database())
+      .set_ceilings(row_of(device), {{"f32_gflops", 1}, {"memory_gbps", 1}, {"launch_seconds", 1e-6}});
+  const nlohmann::json tuned = user.json({"tune", "--device", "cpu", "--budget", "50s", "--workload",
+                                          user.write("calls.csv", "m,n,k,calls\n1024,1024,1024,100\n")});
+  CHECK(tuned["results"].at(0)["exempt"] == "near_limit");
+  CHECK(tuned["totals"].at(0)["calls"] == 100);
+  CHECK(user.count("SELECT count(*) FROM trials") == 0);
+}
+
 TEST_CASE("a portfolio serves its family on its hardware and back end if it beat the defaults") {
   const DeviceInfo device = nvidia_device(90, "cuda");
   const Problem problem{.type = Type::f16, .m = 512, .n = 256, .k = 4096};
