@@ -76,6 +76,8 @@ foreach(letter s d c z)
   add_test(NAME "the drop-in BLAS passes Netlib's tests in type ${letter}"
            COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/blas/netlib_test.sh" $<TARGET_FILE:tilefit_blas> ${letter})
 endforeach()
+set_tests_properties("the drop-in BLAS passes Netlib's tests in type c" "the drop-in BLAS passes Netlib's tests in type z"
+                     PROPERTIES LABELS slow)
 function(add_package_test way name)
   add_test(NAME "${name}" COMMAND bash "${packages}/package_test.sh" ${way} "${PROJECT_BINARY_DIR}" "${PROJECT_SOURCE_DIR}")
   set_tests_properties("${name}" PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL ON)  # Each of them tunes.
