@@ -1,12 +1,13 @@
 """Times tilefit.grouped_matmul beside PyTorch's _grouped_mm, on 64 experts whose tokens are spread as 1/rank."""
 
+import importlib
 import statistics
 from collections.abc import Callable
 from typing import Any
 
-import torch
-
 import tilefit
+
+torch: Any = importlib.import_module("torch")
 
 EXPERTS = 64
 CALLS = 20

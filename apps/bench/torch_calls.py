@@ -1,10 +1,12 @@
 """Prints the microseconds of PyTorch's Cholesky calls, with the host's time. Run it alone and under `tilefit run`."""
 
+import importlib
 import statistics
 import time
 from collections.abc import Callable
+from typing import Any
 
-import torch
+torch: Any = importlib.import_module("torch")
 
 CALLS = 5
 BURSTS = 7
@@ -22,7 +24,7 @@ def microseconds(call: Callable[[], object]) -> float:
     return statistics.median(bursts[1:])
 
 
-def measure(order: int, dtype: torch.dtype) -> None:
+def measure(order: int, dtype: Any) -> None:
     points = torch.linspace(0, 1, order, device="cuda", dtype=dtype)
     kernel = torch.exp(-((points[:, None] - points) ** 2) / 0.02) + 0.1 * torch.eye(order, device="cuda", dtype=dtype)
     values = points[:, None].sin()
