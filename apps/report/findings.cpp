@@ -90,12 +90,9 @@ void add_portfolios(std::vector<DeviceFindings>& devices, const Catalog& catalog
                                               [&](const DeviceInfo& info) { return has_backend_of(device.row, info); });
     if (present == inventory.devices.end()) continue;
     device.present = *present;
-    const StoredPortfolios own(catalog, built_in_variants(), StoredPortfolios::Which::own);
-    const StoredPortfolios related(catalog, built_in_variants(), StoredPortfolios::Which::related);
     for (const StoredPortfolio& stored : catalog.portfolios) {
-      const StoredPortfolios::Found* found = own.find(stored.family, *present);
-      if (found == nullptr) found = related.find(stored.family, *present);
-      if (found != nullptr && std::ranges::count(device.portfolios, stored.family, &Portfolio::family) == 0)
+      if (std::ranges::count(device.portfolios, stored.family, &Portfolio::family) > 0) continue;
+      if (const auto found = serving_portfolio(catalog, built_in_variants(), {stored.family, *present}))
         device.portfolios.push_back(found->portfolio);
     }
   }

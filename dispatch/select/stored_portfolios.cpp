@@ -100,4 +100,13 @@ Proposals StoredPortfolios::propose(Setting setting) const {
   return proposals;
 }
 
+std::optional<StoredPortfolios::Found> serving_portfolio(const Catalog& catalog, const Registry& registry,
+                                                         Setting family, Compiling compiling) {
+  for (const auto which : {StoredPortfolios::Which::own, StoredPortfolios::Which::related}) {
+    const StoredPortfolios stored(catalog, registry, which, compiling);
+    if (const StoredPortfolios::Found* found = stored.find(family.problem, family.device)) return *found;
+  }
+  return std::nullopt;
+}
+
 }  // namespace tilefit

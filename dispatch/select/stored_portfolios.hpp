@@ -48,4 +48,8 @@ class StoredPortfolios final : public Selector {
   mutable std::unordered_map<Problem, std::optional<Found>, ProblemHash> found_;
 };
 
+// This hardware's own portfolio for the family, or else a related one.
+std::optional<StoredPortfolios::Found> serving_portfolio(const Catalog& catalog, const Registry& registry,
+                                                         Setting family, Compiling compiling = Compiling::as_needed);
+
 }  // namespace tilefit

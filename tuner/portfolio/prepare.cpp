@@ -7,14 +7,11 @@ namespace tilefit {
 
 void prepare_portfolios(const DeviceInfo& device, const Catalog& catalog, const std::vector<Problem>& families,
                         const TuneSettings& settings, const std::function<void(const PreparedFamily&)>& report) {
-  const StoredPortfolios own(catalog, *settings.registry, StoredPortfolios::Which::own, Compiling::forbidden);
-  const StoredPortfolios related(catalog, *settings.registry, StoredPortfolios::Which::related, Compiling::forbidden);
   std::vector<std::pair<Problem, StoredPortfolios::Found>> serving;
   for (const Problem& family : families) {
     const Problem plain = family_of({family, device}).value();
-    const StoredPortfolios::Found* found = own.find(plain, device);
-    if (found == nullptr) found = related.find(plain, device);
-    if (found == nullptr) continue;
+    const auto found = serving_portfolio(catalog, *settings.registry, {plain, device}, Compiling::forbidden);
+    if (!found) continue;
     // Not all of them take a variable batch.
     std::vector<Member>& members = serving.emplace_back(family, *found).second.portfolio.members;
     std::erase_if(members, [&](const Member& one) {
