@@ -104,6 +104,20 @@ TEST_CASE("lines of rocblas-bench and hipblaslt-bench are a workload") {
   CHECK(notes.at(1).starts_with("f:8: left out 1 line: unknown type 'bf8_r'"));
 }
 
+TEST_CASE("hipblaslt-bench's scales are read as each release writes them, and from any folder") {
+  const std::string command = "srun -n 2 /opt/llm-bench/hipblaslt-bench -m 48 -n 32 -k 64 -r f8_r --d_type bf16_r ";
+  for (const auto& [options, scales] : {std::pair("--scaleA --scaleB", " scales tensor"),
+                                        {"--scaleA s --scaleB s", " scales tensor"},
+                                        {"--scaleA 0 --scaleB 1", " scales tensor"},
+                                        {"--scaleA v --scaleB v", " scales vector"},
+                                        {"--scaleA 1 --scaleB 2", " scales vector"},
+                                        {"--scaleA 0 --scaleB 0", ""}}) {
+    CHECK(rows_in(command + options) == Words{fmt::format("1 gemm e4m3 48x32x64 NN{} @16", scales)});
+  }
+  CHECK(notes_on(command + '\n' + command + "--scaleA 3 --scaleB 3").at(1) ==
+        "f:2: left out 1 line: tilefit has no scales of the mode 3");
+}
+
 TEST_CASE("a log of cuBLASLt is a workload in which only the products count") {
   const std::string text = sample("cublaslt.log");
   check_every_form(text,
@@ -114,6 +128,10 @@ TEST_CASE("a log of cuBLASLt is a workload in which only the products count") {
   CHECK(parse_workload(text, "f").counts_calls);
   CHECK(notes_on(text.substr(0, text.find("computeDesc", text.find('\n')))).at(1) ==
         "f:2: left out 1 line: a descriptor is missing or cut off");
+  std::string block_scales = text;
+  const std::string_view mode = "bScaleMode=OUTER_VEC_32F";
+  block_scales.replace(text.rfind(mode), mode.size(), "bScaleMode=BLK128x128_32F");
+  CHECK(notes_on(block_scales).at(1).ends_with("tilefit has no scales of the mode BLK128x128_32F"));
   // A row-major C of a row-major A and a column-major B.
   CHECK(rows_in("[0][cublasLt][1][Trace][cublasLtMatmul] Adesc=[type=R_32F rows=24 cols=56 ld=56 order=ORDER_ROW] "
                 "Bdesc=[type=R_32F "

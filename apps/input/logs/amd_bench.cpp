@@ -28,18 +28,30 @@ Cells options_in(std::string_view text) {
   return options;
 }
 
+// Releases of hipblaslt-bench write a scale's mode as a switch, a letter or a number. A vector can hold a scalar.
+std::string scales_of(std::string_view mode_a, std::string_view mode_b) {
+  for (const std::string_view mode : {mode_a, mode_b}) {
+    require(mode == "0" || mode == "1" || mode == "2" || mode == "s" || mode == "v",
+            "tilefit has no scales of the mode {}", printable(mode));
+  }
+  const auto either_is = [&](std::string_view mode) { return mode_a == mode || mode_b == mode; };
+  if (either_is("2") || either_is("v")) return "vector";
+  return either_is("1") || either_is("s") ? "tensor" : "none";
+}
+
 }  // namespace
 
 std::optional<Cells> amd_bench_call(std::string_view line) {
-  const size_t command = line.find("-bench");
-  const Cells options = options_in(line.substr(command + 1));
+  const size_t lt = line.find("hipblaslt-bench");
+  const size_t command = std::min(lt, line.find("rocblas-bench"));
+  const bool is_lt = command == lt;
+  const Cells options = options_in(line.substr(command));
   const auto option = [&](std::initializer_list<std::string_view> names, std::string_view fallback = "") {
     for (const std::string_view name : names) {
       if (const auto found = options.find(name); found != options.end()) return found->second;
     }
     return std::string(fallback);
   };
-  const bool is_lt = line.substr(0, command).ends_with("hipblaslt");
   const std::string function = option({"f", "function"}, is_lt ? "gemm" : "");
   const std::string op = function == "matmul" ? "gemm" : function.substr(0, function.find('_'));
   if (op != "gemm" && op != "trsm" && op != "syrk" && op != "herk" && op != "trtri") return std::nullopt;
@@ -67,10 +79,9 @@ std::optional<Cells> amd_bench_call(std::string_view line) {
   }
   cells.insert({{"b_type", option({"b_type"}, type)},
                 {"out_type", option({"d_type", "c_type"})},
-                {"activation", option({"activation_type"})}});
+                {"activation", option({"activation_type"})},
+                {"scales", scales_of(option({"scaleA"}, "0"), option({"scaleB"}, "0"))}});
   if (option({"bias_vector"}, "0") != "0") cells["bias"] = "row";
-  if (const std::string scales = option({"scaleA", "scaleB"}, "0"); scales != "0")
-    cells["scales"] = scales == "1" ? "tensor" : "vector";
   if (type_named(type) == Type::f32 && (option({"compute_type"}) == "xf32_r" || option({"math_mode"}) == "1"))
     cells["math"] = "tf32";
   return cells;

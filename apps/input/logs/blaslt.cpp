@@ -59,10 +59,12 @@ void add_epilogue(Cells& cells, const Fields& compute) {
     }
   }
   if (compute["ascalepointer"].empty() && compute["bscalepointer"].empty()) return;
-  const std::string mode = compute["ascalemode"];
-  require(mode.empty() || mode == "SCALAR_32F" || mode == "OUTER_VEC_32F", "tilefit has no scales of the mode {}",
-          printable(mode));
-  cells["scales"] = mode == "OUTER_VEC_32F" ? "vector" : "tensor";
+  cells["scales"] = "tensor";
+  for (const std::string& mode : {compute["ascalemode"], compute["bscalemode"]}) {
+    require(mode.empty() || mode == "SCALAR_32F" || mode == "OUTER_VEC_32F", "tilefit has no scales of the mode {}",
+            printable(mode));
+    if (mode == "OUTER_VEC_32F") cells["scales"] = "vector";
+  }
 }
 
 }  // namespace
