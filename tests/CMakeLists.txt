@@ -63,6 +63,11 @@ add_test(NAME "the drop-in BLAS exports the listed symbols"
 if(TILEFIT_HAS_CUDA)
   add_test(NAME "the drop-in for CUDA exports the listed symbols"
            COMMAND bash "${packages}/symbols_test.sh" $<TARGET_FILE:tilefit_cuda> "${packages}/libtilefit_cuda.symbols")
+  set(name "cuSOLVER's batched calls reach every column")
+  add_test(NAME "${name}" COMMAND tilefit-tests "--test-case=${name}")
+  set(emulation "$<TARGET_FILE_DIR:emulated_solver>:$<TARGET_FILE_DIR:emulated_driver>")
+  set_tests_properties("${name}" PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 "
+                       ENVIRONMENT "TILEFIT_TEST_EMULATED=1;TILEFIT_PORTABLE=1;LD_LIBRARY_PATH=${emulation}")
 endif()
 if(TILEFIT_PYTHON)
   file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)

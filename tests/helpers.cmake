@@ -59,6 +59,12 @@ if(TILEFIT_HAS_CUDA)
   set_target_properties(emulated_nvrtc PROPERTIES OUTPUT_NAME nvrtc SUFFIX .so.13)
   set_target_properties(emulated_driver emulated_nvrtc emulated_libraries PROPERTIES
                         LIBRARY_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/emulated-cuda")
+  test_helper(emulated_solver MODULE cuda_emulation/batched_solver.c)
+  target_include_directories(emulated_solver SYSTEM PRIVATE "${TILEFIT_CUDA_INCLUDE}")
+  target_link_libraries(emulated_solver PRIVATE m "-L$<TARGET_FILE_DIR:emulated_driver>" -l:libcuda.so.1)
+  add_dependencies(emulated_solver emulated_driver)
+  set_target_properties(emulated_solver PROPERTIES OUTPUT_NAME cusolver SUFFIX .so.12
+                        LIBRARY_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/emulated-cusolver")
 endif()
 
 foreach(bits 32 64)

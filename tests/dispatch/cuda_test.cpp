@@ -11,6 +11,8 @@
 #include "kernels/cholesky/cholesky.hpp"
 #include "kernels/libraries/libraries.hpp"
 #include "kernels/libraries/library_variant.hpp"
+#include "kernels/libraries/pointer_table.hpp"
+#include "kernels/solve/solve.hpp"
 #include "tests/support/gemm_case.hpp"
 #include "tests/support/installed.hpp"
 #include "tests/support/public_plan.hpp"
@@ -149,6 +151,28 @@ TEST_CASE("bench sums up against the faster of cuBLAS and cuBLASLt") {
   const Json& peers = output["results"].at(0)["peers"];
   CHECK(output["summary"]["best_cublas"]["lowest"] ==
         std::min(peers.at("cublas")["ratio"], peers.at("cublaslt")["ratio"]));
+}
+
+// CTest starts it on the emulated card.
+TEST_CASE("cuSOLVER's batched calls reach every column" * doctest::skip(environment("TILEFIT_TEST_EMULATED").empty())) {
+  const Rig rig("cuda");
+  Compiler compiler(rig.device(), BinaryCache());
+  const std::unique_ptr<Library> cusolver = load_library("cusolver", rig.device());
+  for (const auto& [op, columns] : {std::pair(ops::potrf, 0), {ops::potrs, 1}, {ops::potrs, 4}, {ops::posv, 3}}) {
+    Problem problem = usual_problem(op, Type::f64);
+    problem.n = 6;
+    problem.k = columns;
+    problem.batch = most_looped + 1;
+    INFO(describe(problem));
+    const std::vector<std::unique_ptr<Plan>> plans = cusolver->plans(problem);
+    REQUIRE(plans.size() == 1);
+    const Buffer workspace = rig.device().allocate(std::max<Size>(1, plans[0]->workspace_bytes()));
+    const auto run = [&](Operands x) {
+      x.workspace = workspace.get();
+      plans[0]->enqueue(rig.queue(), x);
+    };
+    CHECK(Fixture(problem, Check::full_size, compiler, rig.queue()).verify(run).value_or("") == "");
+  }
 }
 
 TEST_CASE("a prepared Cholesky replays in a CUDA graph with our kernel and with cuSOLVER") {
