@@ -35,12 +35,12 @@ Source split_source() { return source_for("gemm_split", Type::f32, std::array{sp
 
 class SplittingPlan final : public Plan {
  public:
-  SplittingPlan(const Problem& problem, Compiler& compiler, const MakePlan& make)
+  SplittingPlan(const Problem& problem, Compiler& compiler, const MakePlan& make, const MakePlan& make_unsplit)
       : problem_(problem),
         places_(problem),
         survey_(helper_launcher(split_source(), "gemm_survey", compiler, {})),
         split_(helper_launcher(split_source(), "gemm_split", compiler)),
-        unsplit_(plan_for_unsplit_lines(problem, compiler)) {
+        unsplit_(make_unsplit(problem, 0)) {
     Problem deeper = problem;
     deeper.k = 3 * third_of(problem);
     product_ = make(deeper, 0);
@@ -85,9 +85,12 @@ class SplittingPlan final : public Plan {
 }  // namespace
 
 std::unique_ptr<Plan> with_splitting(const Problem& problem, BuildContext context, const MakePlan& make) {
+  const MakePlan make_unsplit = plans_for_unsplit_lines(problem, context.compiler);
   return in_blocks(
       problem, context.workspace_limit, [](const Problem& block) { return Places(block).end; },
-      [&](const Problem& block, Size) { return std::make_unique<SplittingPlan>(block, context.compiler, make); });
+      [&](const Problem& block, Size) {
+        return std::make_unique<SplittingPlan>(block, context.compiler, make, make_unsplit);
+      });
 }
 
 std::string_view split_f32_file() { return embedded::kernels_gemm_split_f32; }

@@ -137,15 +137,17 @@ class TiledVariant final : public VariantOf<Tiled> {
 
   bool suits(Setting setting) const override { return !setting.on_cpu() && setting.problem.m * setting.problem.n > 16; }
 
-  std::unique_ptr<Plan> plan_for_unsplit_lines(const Problem& problem, Compiler& compiler) const {
+  MakePlan plans_for_unsplit_lines(const Problem& problem, Compiler& compiler) const {
     const Setting setting{problem, compiler.device().info()};
     Tiled t = shaped(problem.type, {64, 64, 16, 16, 8});
     t.split_k = 0;
     Source marked = source(config_of(t), setting);
     marked.defines += "#undef SHARE\n";
     marked.define("share", static_cast<int>(Share::unsplit_lines));
-    return plan_on(Grid(t.tiling(setting), setting), compiler,
-                   Launcher(compiler.program(marked), "gemm_tiled", t.threads(), compiler, {.starts_early = true}));
+    const Launcher multiply(compiler.program(marked), "gemm_tiled", t.threads(), compiler, {.starts_early = true});
+    return [multiply, tiling = t.tiling(setting), &compiler](const Problem& block, Size limit) {
+      return plan_on(Grid(tiling, {block, compiler.device().info()}, limit), compiler, multiply);
+    };
   }
 
  private:
@@ -332,8 +334,8 @@ const TiledVariant& the_variant() {
 
 const Variant& gemm_tiled() { return the_variant(); }
 
-std::unique_ptr<Plan> plan_for_unsplit_lines(const Problem& problem, Compiler& compiler) {
-  return the_variant().plan_for_unsplit_lines(problem, compiler);
+MakePlan plans_for_unsplit_lines(const Problem& problem, Compiler& compiler) {
+  return the_variant().plans_for_unsplit_lines(problem, compiler);
 }
 
 std::vector<std::string_view> tiled_files() {

@@ -32,13 +32,15 @@ class NotingQueue final : public IdleQueue {
 };
 
 // The probes' operands are as the checks have them: each its own, no better aligned than need be, with a complex beta.
-void check_reach(const Choice& choice, const Problem& problem, Compiler& compiler) {
+// Gives the number of kernels, which is 0 for a choice that cannot run the problem.
+size_t check_reach(const Choice& choice, const Problem& problem, Compiler& compiler) {
   std::vector<PlanPart> parts;
   try {
     build_plan(choice, problem, {.compiler = compiler, .parts = &parts});
   } catch (const Error&) {
-    return;
+    return 0;
   }
+  size_t kernels = 0;
   for (const PlanPart& part : distinct_parts(parts, compiler.device().info())) {
     NotingQueue queue;
     const auto is_reached = [&](const UsedKernel& used) { return queue.launched.contains(used.kernel->handle); };
@@ -56,7 +58,9 @@ void check_reach(const Choice& choice, const Problem& problem, Compiler& compile
         FAIL(describe(part.problem), " ", part.choice.variant->name(), " ", describe_config(part.choice), ": ",
              used.name);
     }
+    kernels += part.kernels.size();
   }
+  return kernels;
 }
 
 Problem random_problem(Random& random) {
@@ -65,7 +69,7 @@ Problem random_problem(Random& random) {
   Problem p;
   do {
     p = usual_problem(operations()[up_to(1) == 0 ? 0 : up_to(static_cast<int>(operations().size()) - 1)],
-                      static_cast<Type>(up_to(5)));
+                      static_cast<Type>(up_to(static_cast<int>(type_facts.size()) - 1)));
   } while (!p.op->types.has(p.type));
   if (p.type == Type::f32) p.math = static_cast<Math>(up_to(2));
   p.n = size(12);
@@ -82,6 +86,33 @@ Problem random_problem(Random& random) {
   return p;
 }
 
+// Most mixtures of attributes mean nothing.
+Problem valid_problem(Random& random) {
+  const Op op = random_problem(random).op;
+  for (;;) {
+    const Problem p = random_problem(random);
+    try {
+      require_sensible_sizes(p);
+      if (p.op == op) return p;
+    } catch (const Error&) {
+      // The next one may do.
+    }
+  }
+}
+
+TEST_CASE("the probes launch each kernel of a split product whose blocks are better aligned than the whole") {
+  const DeviceInfo info = nvidia_device(90, "cuda");
+  PaperDevice device(info);
+  Compiler compiler(device, BinaryCache());
+  const Problem problem{.math = Math::split, .m = 4099, .n = 1024, .k = 65536, .transa = Trans::transpose};
+  const Choice choice = default_choices(built_in_variants(), {problem, info}).at(0);
+  const auto workspace_within = [&](Size limit) {
+    return build_plan(choice, problem, {.compiler = compiler, .workspace_limit = limit})->workspace_bytes();
+  };
+  REQUIRE(workspace_within(default_workspace_limit(info)) < workspace_within(Size{1} << 40));
+  CHECK(check_reach(choice, problem, compiler) > 0);
+}
+
 TEST_CASE("the probes launch each kernel of defaults and built-in winners on random problems") {
   DeviceInfo cpu = nvidia_device(0, "opencl");
   cpu.kind = DeviceKind::cpu;
@@ -93,14 +124,17 @@ TEST_CASE("the probes launch each kernel of defaults and built-in winners on ran
     Compiler compiler(device, BinaryCache());
     Random random(5);
     const std::vector<db::WinnerRow> winners = built_in_choices();
-    for (size_t round = 0; round < (is_full_run() ? 1000 : 150); ++round) {
-      const Problem problem = random_problem(random);
+    const size_t rounds = is_full_run() ? 3000 : 300;
+    size_t kernels = 0;
+    for (size_t round = 0; round < rounds; ++round) {
+      const Problem problem = valid_problem(random);
       INFO(describe(problem));
       for (const Choice& choice : default_choices(built_in_variants(), {problem, info}))
-        check_reach(choice, problem, compiler);
+        kernels += check_reach(choice, problem, compiler);
       for (size_t i = round % 50; i < winners.size(); i += 50)
-        check_reach(choice_of(built_in_variants(), winners[i].choice), problem, compiler);
+        kernels += check_reach(choice_of(built_in_variants(), winners[i].choice), problem, compiler);
     }
+    CHECK(kernels >= rounds);
   }
 }
 
