@@ -56,14 +56,16 @@ TEST_CASE("a broken platform is listed with its reason and hides no other") {
   const User user;
   user.write("vendors/pocl.icd", "libpocl.so.2\n");
   user.write("vendors/0-broken.icd", built("../lib/libempty_platform.so") + "\n");
-  const Json listing = user.json({"devices"}, {"OCL_ICD_VENDORS=" + user.path("vendors").string()});
+  const auto only = [&](const std::string& vendors) {
+    return Words{"OCL_ICD_VENDORS=" + user.path(vendors).string(), "OCL_ICD_FILENAMES=", "CUDA_VISIBLE_DEVICES="};
+  };
+  const Json listing = user.json({"devices"}, only("vendors"));
   CHECK(listing["devices"][0]["id"] == "opencl:0");
   CHECK(listing["devices"][0]["tuned"] == false);
   const Json broken{{"name", "Broken"}, {"reason", "OpenCL: clGetDeviceIDs failed with CL_OUT_OF_RESOURCES"}};
   CHECK(std::count(listing["unusable"].begin(), listing["unusable"].end(), broken) == 1);
 
-  const Finished none =
-      user.tilefit({"tune"}, {"OCL_ICD_VENDORS=" + user.path("nothing").string(), "OCL_ICD_FILENAMES="});
+  const Finished none = user.tilefit({"tune"}, only("nothing"));
   CHECK(none.status == 1);
   CHECK(contains(none.err, "no platform is installed"));
 }

@@ -101,12 +101,13 @@ TEST_CASE("a second process builds nothing from source and a truncated binary is
     CHECK_FALSE(check_known_answers(*dispatcher.select(square(64)).plan, square(64), rig.device(), rig.queue()));
     return dispatcher.compiler().compiled_from_source();
   };
-  CHECK(compiled() == 1);
+  const auto programs = compiled();  // More than one where the device's default splits k.
+  CHECK(programs >= 1);
   CHECK(compiled() == 0);
   for (const auto& entry : std::filesystem::recursive_directory_iterator(cache.path())) {
     if (entry.is_regular_file()) std::filesystem::resize_file(entry, entry.file_size() / 2);
   }
-  CHECK(compiled() == 1);
+  CHECK(compiled() == programs);
   CHECK(compiled() == 0);
 }
 
