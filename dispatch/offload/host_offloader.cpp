@@ -15,6 +15,7 @@ namespace {
 using namespace preload;
 
 constexpr std::string_view library = "BLAS";
+constexpr std::string_view no_device = "there is no device";
 
 // What runs on a device for the problem.
 std::vector<Problem> steps_of(const Problem& p) {
@@ -48,7 +49,7 @@ int HostOffloader::answer(const Offer& offer, bool rounds_to_nearest) {
       log_.taken(library, problem);
       return done;
     }
-    reason = handle() == nullptr ? "there is no device" : "the device cannot run it";
+    reason = handle() == nullptr ? no_device : "the device cannot run it";
   }
   if (!offer.has_host) return declined;
   for (const Problem& step : steps_of(problem)) log_.passed_on(library, "host", step, reason);
@@ -73,17 +74,29 @@ std::string_view HostOffloader::obstacle(const Problem& p, Mode mode) {
   if (mode != Mode::automatic) return mode == Mode::always ? "" : offload_is_off;
   if (std::max({p.m, p.n, p.k}) < blas::least_crossover) return "it is too small for a device";
   std::call_once(has_read_, [&] { set_up([&] { stored_ = tuned_devices(); }); });
-  if (stored_.empty()) return "no crossover is stored; `tilefit tune` measures them";
-  const bool gains = std::ranges::any_of(steps_of(p), [&](const Problem& step) { return is_faster(step); });
-  return gains ? "" : "it is below the device's crossover";
+  std::string_view reason;
+  for (const Problem& step : steps_of(p)) {
+    reason = obstacle_by_crossover(step);
+    if (reason.empty()) break;
+  }
+  return reason;
 }
 
 // Loads no driver unless a stored crossover speaks for the problem.
-bool HostOffloader::is_faster(const Problem& problem) {
-  return std::ranges::any_of(stored_, [&](const TunedDevice& entry) {
-    return is_past_crossover(problem, entry.settings) && handle() != nullptr &&
-           has_backend_of(entry.device, handle()->device_info());
-  });
+std::string_view HostOffloader::obstacle_by_crossover(const Problem& problem) {
+  std::string_view reason = "no crossover is stored; `tilefit tune` measures them, given a minute or more";
+  for (const auto& [device, settings] : stored_) {
+    const std::optional<Size> order = crossover_of(problem, settings);
+    if (!order) continue;
+    if (!is_past_crossover(problem, settings)) {
+      reason = *order == 0 ? "the device was never faster than the host" : "it is below the device's crossover";
+      continue;
+    }
+    if (handle() == nullptr) return no_device;
+    if (has_backend_of(device, handle()->device_info())) return "";
+    reason = "the stored crossover is another device's";
+  }
+  return reason;
 }
 
 // BLAS cannot say that it failed, and must not return a wrong result.

@@ -25,7 +25,7 @@ class HostOffloader {
   static std::vector<TunedDevice> tuned_devices();
   // Empty if there is none.
   std::string_view obstacle(const Problem& problem, preload::Mode mode);
-  bool is_faster(const Problem& problem);
+  std::string_view obstacle_by_crossover(const Problem& problem);
   bool ran(const blas::Request& request);
   tilefit_handle_s* handle();
 

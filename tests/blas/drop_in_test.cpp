@@ -21,12 +21,18 @@ Finished run_numpy(const User& user, Words variables, Words more = {}) {
   return finished;
 }
 
-// "host" or "device", by the log's first line for that problem.
-std::string place_of(const Finished& finished, const std::string& problem) {
+// The log's first line for that problem.
+std::string_view line_of(const Finished& finished, const std::string& problem) {
   for (const std::string_view line : split(finished.err, '\n')) {
-    if (contains(line, problem)) return line.ends_with("kernel=host") ? "host" : "device";
+    if (contains(line, problem)) return line;
   }
-  return "nowhere";
+  return "";
+}
+
+std::string place_of(const Finished& finished, const std::string& problem) {
+  const std::string_view line = line_of(finished, problem);
+  if (line.empty()) return "nowhere";
+  return line.ends_with("kernel=host") ? "host" : "device";
 }
 
 TEST_CASE("the drop-in BLAS serves NumPy from the device in threads and leaves a forked child to the host") {
@@ -49,6 +55,23 @@ TEST_CASE("the drop-in BLAS offloads from the stored crossover on and loads no d
   CHECK(place_of(finished, "op=gemm type=f64 m=160 ") == "device");
   CHECK(place_of(finished, "op=potrf type=f64 m=0 n=160 ") == "host");
   CHECK(place_of(finished, "op=gemm type=c32 m=160 ") == "host");
+}
+
+TEST_CASE("the drop-in BLAS says why a crossover leaves a call on the host") {
+  const auto line = [](const db::DeviceRow& device, const std::string& name, double order, Words variables = {}) {
+    const User user;
+    db::Store::open_for_writing(user.database()).set_ceilings(device, {{name, order}});
+    return std::string(line_of(run_numpy(user, std::move(variables)), "op=gemm type=f64 m=160 "));
+  };
+  const db::DeviceRow cpu = plain_cpu_winner().device;
+  db::DeviceRow other = cpu;
+  other.model = "abacus";
+  const std::string gemm = "offload_gemm_f64_order";
+  CHECK(contains(line(cpu, "offload_gemm_f32_order", 128), "no crossover is stored"));
+  CHECK(contains(line(cpu, gemm, 0), "never faster than the host"));
+  CHECK(contains(line(cpu, gemm, 256), "below the device's crossover"));
+  CHECK(contains(line(other, gemm, 128), "another device's"));
+  CHECK(contains(line(cpu, gemm, 128, {"TILEFIT_DEVICE=abacus"}), "there is no device"));
 }
 
 TEST_CASE("the drop-in BLAS falls back to the host without a device and names a bad mode") {
