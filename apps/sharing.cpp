@@ -33,7 +33,7 @@ db::Appraisal appraise(const db::WinnerRow& winner) {
   }
 }
 
-void print_tally(const db::Tally& tally, bool as_json) {
+void print_tally(const db::Tally& tally, bool as_json, std::string_view added) {
   constexpr std::array fates{"added", "replaced", "kept", "skipped"};
   Json rows = Json::array();
   for (const auto& [heading, count] : tally) {
@@ -41,8 +41,9 @@ void print_tally(const db::Tally& tally, bool as_json) {
     const char* name = fates.at(static_cast<size_t>(fate));
     rows.push_back(
         {{"what", what}, {"fate", name}, {"count", count}, {"reason", reason.empty() ? Json() : Json(reason)}});
-    if (!as_json)
-      fmt::print("{} {}{} {}{}{}\n", count, what, count == 1 ? "" : "s", name, reason.empty() ? "" : ": ", reason);
+    if (as_json) continue;
+    fmt::print("{} {}{} {}{}{}\n", count, what, count == 1 ? "" : "s", fate == db::Fate::added ? added : name,
+               reason.empty() ? "" : ": ", reason);
   }
   if (as_json) print_json({{"results", rows}});
 }

@@ -80,7 +80,7 @@ ExitStatus run(const Arguments& arguments) {
           printable(file.string()));
   try {
     print_tally(write_export(database, arguments, file, ending == ".json", arguments.has("trials")),
-                arguments.has("json"));
+                arguments.has("json"), "exported");
   } catch (const db::Error& error) {
     fail(Fault::device, "cannot export {} to {}: {}", printable(database.string()), printable(file.string()),
          printable(error.what()));

@@ -96,7 +96,7 @@ ExitStatus run(const Arguments& arguments) {
   }
   table.print();
   if (pruned.empty()) fmt::print("Nothing to remove.\n");
-  if (bytes != bytes_before) fmt::print("The file went from {} to {} KiB.\n", bytes_before >> 10, bytes >> 10);
+  if (bytes != bytes_before) fmt::print("The file was compacted from {} to {} KiB.\n", bytes_before >> 10, bytes >> 10);
   if (!copy.empty()) fmt::print("It was copied first, to {}\n", printable(copy.string()));
   return exit_done;
 }

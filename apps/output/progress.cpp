@@ -41,10 +41,11 @@ void ProgressDisplay::erase_bar() const {
 void ProgressDisplay::update(const TuneProgress& progress) {
   const std::scoped_lock lock(mutex_);
   end_ = std::max(end_, now() + progress.seconds_left);
-  status_ = fmt::format(
-      "{} {}: {} trials{}", progress.device.id,
-      progress.is_family ? "portfolio of " + describe_family(progress.problem) : describe(progress.problem),
-      progress.trials, progress.best_seconds != never ? ", best " + format_seconds(progress.best_seconds) : "");
+  status_ =
+      fmt::format("{} {}: {}{}", progress.device.id,
+                  progress.is_family ? "portfolio of " + describe_family(progress.problem) : describe(progress.problem),
+                  counted(progress.trials, "trial"),
+                  progress.best_seconds != never ? ", best " + format_seconds(progress.best_seconds) : "");
   if (!progress.promoted || on_terminal_) return;
   std::fputs((status_ + ", stored\n").c_str(), stderr);
   last_line_ = now();

@@ -24,6 +24,7 @@ TEST_CASE("an export in either format gives another user the same kernel") {
   for (const char* name : {"winners.json", "winners.db"}) {
     const User other;
     CHECK(results(user, {"export", other.path(name), "--device", "cpu", "--type", "F32"})[0]["count"] == 1);
+    CHECK(user.tilefit({"export", user.path(name)}).out == "2 winners exported\n");
     CHECK(other.tilefit({"import", other.path(name)}).out == "1 winner added\n");
     const Json row = results(other, {"bench", "--device", "cpu", "--shape", "16", "--peers", "none"}).at(0);
     CHECK(row["origin"] == "imported");
