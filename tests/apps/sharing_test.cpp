@@ -90,6 +90,7 @@ TEST_CASE("show and export select the same stored devices") {
   db::WinnerRow winner = plain_cpu_winner();
   store_winner(user.database(), winner);
   winner.device.backend = "other";
+  winner.device.name = "Its twin";  // PoCL's own name for it may have "cpu" in it.
   store_winner(user.database(), winner);
   winner.device.model = winner.device.name = "Abacus";
   store_winner(user.database(), winner);
