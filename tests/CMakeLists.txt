@@ -1,5 +1,6 @@
 find_package(doctest REQUIRED)
 find_library(TILEFIT_OCLGRIND_DRIVER oclgrind-rt-icd PATH_SUFFIXES oclgrind REQUIRED)
+find_file(TILEFIT_OCL_ICD libOpenCL.so.1 PATHS "/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}" /usr/lib64 /usr/lib NO_DEFAULT_PATH REQUIRED)
 set(TILEFIT_ROCM_LIBRARIES "/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/amdgcn/bitcode" CACHE PATH "AMD's device libraries")
 
 include(helpers.cmake)
@@ -40,6 +41,7 @@ tilefit_precompile(tilefit-tests)
 target_compile_options(tilefit-tests PRIVATE -O1)  # Builds sooner.
 target_compile_definitions(tilefit-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS DOCTEST_CONFIG_USE_STD_HEADERS
                            TILEFIT_OCLGRIND_DRIVER="${TILEFIT_OCLGRIND_DRIVER}"
+                           TILEFIT_OCL_ICD="${TILEFIT_OCL_ICD}"
                            TILEFIT_ROCM_LIBRARIES="${TILEFIT_ROCM_LIBRARIES}"
                            TILEFIT_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 target_link_libraries(tilefit-tests PRIVATE tilefit_apps doctest::doctest)

@@ -57,7 +57,8 @@ TEST_CASE("a broken platform is listed with its reason and hides no other") {
   user.write("vendors/pocl.icd", "libpocl.so.2\n");
   user.write("vendors/0-broken.icd", built("../lib/libempty_platform.so") + "\n");
   const auto only = [&](const std::string& vendors) {
-    return Words{"OCL_ICD_VENDORS=" + user.path(vendors).string(), "OCL_ICD_FILENAMES=", "CUDA_VISIBLE_DEVICES="};
+    return Words{"OCL_ICD_VENDORS=" + user.path(vendors).string(), "OCL_ICD_FILENAMES=", preloaded_ocl_icd,
+                 "CUDA_VISIBLE_DEVICES="};
   };
   const Json listing = user.json({"devices"}, only("vendors"));
   CHECK(listing["devices"][0]["id"] == "opencl:0");

@@ -19,7 +19,11 @@ namespace {
 Words on_rusticl(const std::string& kind) {
   const std::string driver = environment("TILEFIT_TEST_RUSTICL");
   return {"OCL_ICD_VENDORS=" + (driver.empty() ? "libRusticlOpenCL.so.1" : driver),
-          "OCL_ICD_FILENAMES=", "RUSTICL_ENABLE=llvmpipe", "LP_CL=1", "RUSTICL_DEVICE_TYPE=" + kind};
+          "OCL_ICD_FILENAMES=",
+          preloaded_ocl_icd,
+          "RUSTICL_ENABLE=llvmpipe",
+          "LP_CL=1",
+          "RUSTICL_DEVICE_TYPE=" + kind};
 }
 
 // The ceilings of so slow a device give the workload its smallest sizes.

@@ -21,7 +21,7 @@ std::string simulator_log(const std::string& test, Words variables = {}) {
   const Path log = user.path("oclgrind.log");
   variables.insert(variables.begin(),
                    {is_full_run() ? "OCLGRIND_UNINITIALIZED=1" : "OCLGRIND_UNINITIALIZED=0",
-                    fmt::format("OCL_ICD_VENDORS={}", TILEFIT_OCLGRIND_DRIVER),
+                    fmt::format("OCL_ICD_VENDORS={}", TILEFIT_OCLGRIND_DRIVER), preloaded_ocl_icd,
                     "OCL_ICD_FILENAMES=", "OCLGRIND_DATA_RACES=1", "OCLGRIND_UNIFORM_WRITES=1", "OCLGRIND_CHECK_API=1",
                     "OCLGRIND_BUILD_OPTIONS=-flto=thin -Drestrict=", "OCLGRIND_MAX_ERRORS=1000000",
                     "OCLGRIND_LOG=" + log.string(), "TILEFIT_TEST_FULL=" + environment("TILEFIT_TEST_FULL"),

@@ -9,7 +9,8 @@ namespace tilefit::test {
 
 // Its compiler lacks the matrix functions.
 inline Words fake_gpu(const std::string& target) {
-  return {"OPENCL_LAYERS=" + built("../lib/libfake_gpu.so"), "FAKE_GPU=" + target, "TILEFIT_TEST_DEVICE=opencl"};
+  return {"OPENCL_LAYERS=" + built("../lib/libfake_gpu.so"), "FAKE_GPU=" + target, "TILEFIT_TEST_DEVICE=opencl",
+          preloaded_ocl_icd};
 }
 
 // With stand-ins for those. `defines` go before them.
@@ -35,6 +36,6 @@ inline Words on_intel_runtime() {
   return {};
 }
 
-inline Words on_pocl() { return {"OCL_ICD_VENDORS=libpocl.so.2", "OCL_ICD_FILENAMES="}; }
+inline Words on_pocl() { return {"OCL_ICD_VENDORS=libpocl.so.2", "OCL_ICD_FILENAMES=", preloaded_ocl_icd}; }
 
 }  // namespace tilefit::test

@@ -24,6 +24,10 @@ std::string built(const std::string& name);
 // The variable that preloads it.
 std::string preloaded_drop_in();
 
+// The variable that preloads the distribution's ICD loader. The CUDA toolkit's, which may come first on the path, has
+// no layers, and takes no single driver from OCL_ICD_VENDORS.
+constexpr const char* preloaded_ocl_icd = "LD_PRELOAD=" TILEFIT_OCL_ICD;
+
 struct Finished {
   int status = 0;  // 128 plus the signal, if one ended it.
   std::string out;
