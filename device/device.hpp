@@ -69,6 +69,7 @@ struct DeviceInfo {
   bool overlaps_launches = false;  // Whether a kernel that asks for it starts while the one before it ends.
   bool has_warp_groups = false;    // Whether kernels may use tensor maps, clusters and wgmma.
   bool links_at_launch = false;    // Whether its driver starts the system's linker for a kernel's first launch.
+  bool needs_turns = false;        // Whether its driver may abort when two queues or threads use one kernel at once.
   bool cuts_loops_short = false;   // Whether a work-item silently leaves its loops after some number of rounds.
   Size max_launch_items = Size{1} << 30;  // Some devices count work-items in 32 bits.
 

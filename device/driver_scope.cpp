@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <cstdlib>
-#include <mutex>
 
 #include "base/process/stack.hpp"
 #include "device/forks.hpp"
@@ -30,6 +29,13 @@ void start_drivers(const std::function<void()>& work) {
   const KeptHandlers handlers;
   const DeepThreadStacks stacks;
   on_deep_stack(work);
+}
+
+// Recursive, as a handle's log callback may call another handle.
+std::unique_lock<std::recursive_mutex> take_driver_turn(const DeviceInfo& device) {
+  if (!device.needs_turns) return {};
+  static std::recursive_mutex& mutex = *new std::recursive_mutex;
+  return std::unique_lock(mutex);
 }
 
 }  // namespace tilefit

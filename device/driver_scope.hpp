@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <mutex>
 #include <optional>
 
 #include "base/process/signals.hpp"
@@ -17,6 +18,9 @@ void set_up(const std::function<void()>& work);
 // Loads or opens drivers, one thread at a time: their first discovery is not safe in several. The threads that they
 // start get deep stacks, the default floating-point state, and none of the application's signals.
 void start_drivers(const std::function<void()>& work);
+
+// A lock that all the process's handles share, where the device `needs_turns`; else none.
+std::unique_lock<std::recursive_mutex> take_driver_turn(const DeviceInfo& device);
 
 // For building a program, and for its first launch.
 class CompilerScope {

@@ -34,6 +34,7 @@ DeviceInfo treated(DeviceInfo device, Treatment treatment) {
        .has_f64 = device.has_f64,
        .cuda_capability = device.cuda_capability,
        .links_at_launch = device.links_at_launch,
+       .needs_turns = device.needs_turns,
        .cuts_loops_short = device.cuts_loops_short,
        .max_launch_items = device.max_launch_items,
        .is_portable = true,

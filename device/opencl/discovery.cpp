@@ -153,6 +153,8 @@ DeviceInfo describe(cl_device_id device) {
   info.links_at_launch = info.kind == DeviceKind::cpu && info.platform == "Portable Computing Language";
   // For a wider grid, PoCL would compile each kernel again: in the midst of a call, and to code that no check has run.
   if (info.links_at_launch) info.max_launch_items = 65534;
+  // It loads a kernel again for its binary and for a wider grid, and a running launch then releases the wrong copy.
+  info.needs_turns = info.links_at_launch && pocl_release(info) < 6;
   info.cuts_loops_short = info.name.starts_with("llvmpipe");  // After 65,535 in all.
   add_optional_features(device, info);
   return with_capabilities(std::move(info));

@@ -32,9 +32,7 @@ Path pocl_cache_folder() {
 }
 
 // Later releases may be built with a linker of their own.
-bool needs_system_linker(const DeviceInfo& device) {
-  return parse_integer(split(device.software.driver, '.').front()).value_or(0) < 7;
-}
+bool needs_system_linker(const DeviceInfo& device) { return pocl_release(device) < 7; }
 
 bool finishes_in_time(cl_command_queue queue) {
   cl_event event = nullptr;
@@ -50,6 +48,10 @@ bool finishes_in_time(cl_command_queue queue) {
 }
 
 }  // namespace
+
+std::int64_t pocl_release(const DeviceInfo& device) {
+  return parse_integer(split(device.software.driver, '.').front()).value_or(0);
+}
 
 // A CPU's driver starts a thread for each processor.
 void require_room_to_start() {

@@ -6,6 +6,9 @@
 
 namespace tilefit::opencl {
 
+// The major version, on which its needs depend.
+std::int64_t pocl_release(const DeviceInfo& device);
+
 void require_room_to_start();
 void require_room_to_compile(const DeviceInfo& device);
 void require_room_to_load(const DeviceInfo& device, Size binary_bytes);

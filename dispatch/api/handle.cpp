@@ -1,6 +1,7 @@
 #include "dispatch/api/handle.hpp"
 
 #include "base/error.hpp"
+#include "device/driver_scope.hpp"
 #include "device/forks.hpp"
 #include "dispatch/api/copies.hpp"
 #include "dispatch/api/overlap.hpp"
@@ -85,9 +86,9 @@ tilefit::Memory tilefit_handle_s::kept_workspace(tilefit::Size bytes) {
 }
 
 // In a forked child, the lock may be held by a thread that is gone.
-std::unique_lock<std::mutex> tilefit_handle_s::take_turn() {
+tilefit_handle_s::Turn tilefit_handle_s::take_turn() {
   tilefit::require_drivers();
-  return std::unique_lock(mutex_);
+  return {tilefit::take_driver_turn(device_->info()), std::unique_lock(mutex_)};
 }
 
 void tilefit_handle_s::run(Call& call, const tilefit_events* events) {

@@ -120,7 +120,12 @@ struct tilefit_handle_s {
   void refuse_events(const tilefit_events* events) const;
 
  private:
-  std::unique_lock<std::mutex> take_turn();
+  struct Turn {
+    std::unique_lock<std::recursive_mutex> among_handles;
+    std::unique_lock<std::mutex> on_this_one;
+  };
+
+  Turn take_turn();
   void take_math(tilefit::Call& call) const;
   void make_ready(tilefit::Call& call);
   void prepare_any_factors(tilefit::PlannedCall& planned);

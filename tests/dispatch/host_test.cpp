@@ -1,8 +1,10 @@
 // Calls on host memory: in blocks, under a limit, from pinned memory, and in place.
 #include <doctest/doctest.h>
 
+#include <atomic>
 #include <numeric>
 #include <set>
+#include <thread>
 
 #include "base/text.hpp"
 #include "dispatch/host/host_handle.hpp"
@@ -182,6 +184,31 @@ TEST_CASE("the size of the blocks is tuned only where there are transfers") {
   const Size edge = tune_block_edge(*Remote(rig).handle, Type::f32, budget).value_or(0);
   CHECK((edge >= 256 && edge <= 4096));
   CHECK(TunedSettings({{"host_blocks_f32_edge", 300.0}}).block_edge(Type::f32) == 300);
+}
+
+// Storing a program makes PoCL load it once more, and before release 6 it aborts if that kernel is running.
+TEST_CASE("a handle fills its cache with a kernel that another thread's handle keeps running") {
+  constexpr Size n = 384;
+  const std::vector<float> ones(n * n, 1);
+  const auto is_right = [&](Handle& handle) {
+    std::vector<float> c(n * n);
+    handle.gemm(1, column_major(ones.data(), n, n), column_major(ones.data(), n, n), 0, column_major(c.data(), n, n));
+    return std::ranges::count(c, n) == n * n;
+  };
+  Handle busy = Handle::on_host_memory("cpu", plain_options().cache(""));
+  REQUIRE(is_right(busy));
+  std::atomic<int> wrong = 0;
+  std::jthread thread([&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) wrong += is_right(busy) ? 0 : 1;
+  });
+  for (int round = 0; round < 12; ++round) {
+    const TemporaryFolder cache;
+    Handle fresh = Handle::on_host_memory("cpu", plain_options().cache(cache.path()));
+    CHECK(is_right(fresh));
+    CHECK_FALSE(std::filesystem::is_empty(cache.path()));
+  }
+  thread = {};
+  CHECK(wrong == 0);
 }
 
 }  // namespace
