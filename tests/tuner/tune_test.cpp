@@ -159,6 +159,14 @@ TEST_SUITE("alone") {
     CHECK(user.query("SELECT count(*) FROM winners") == Words{"0"});
   }
 
+  TEST_CASE("a problem whose default fails is not given up where the budget ends before the other candidates") {
+    FakeRun run("bh");
+    run.settings.budget_seconds = 5;
+    const TuneResult result = run.run(User());
+    CHECK_FALSE(result.winner);
+    CHECK(result.failure == "");
+  }
+
   TEST_CASE("the default and then the incumbent stay when every candidate is slower") {
     const User user;
     CHECK(winner_of(FakeRun("ms").run(user)) == medium);

@@ -74,8 +74,7 @@ Task& DeviceRun::add(const WeightedProblem& wanted) {
 }
 
 bool DeviceRun::is_open(const Task& task) const {
-  const bool done = task.winner && (pipeline_->is_settled(task) ||
-                                    (task.is_exhausted && task.compiled.empty() && task.compiling == 0));
+  const bool done = task.winner && (pipeline_->is_settled(task) || task.has_tried_all());
   return task.calls > 0 && task.failure.empty() && task.exemption == Exemption::none && !done;
 }
 
@@ -124,7 +123,8 @@ void DeviceRun::work_on(const Visit& visit) {
   if (task.search.best_seconds() == never && task.has_baselines() && task.failure.empty()) {
     const Outcome* first = task.defaults.empty() ? nullptr : task.search.outcome_of(task.defaults.front());
     task.winner.reset();
-    task.failure = "every candidate failed" + (first != nullptr ? "; the default is " + describe(*first) : "");
+    if (pipeline_->is_hopeless(task))
+      task.failure = "every candidate failed" + (first != nullptr ? "; the default is " + describe(*first) : "");
   }
 }
 

@@ -28,6 +28,10 @@ bool Pipeline::is_settled(const Task& task) const {
   return task.search.trials_since_gain() >= patience;
 }
 
+bool Pipeline::is_hopeless(const Task& task) const {
+  return task.trials >= most_failures || is_settled(task) || task.has_tried_all();
+}
+
 bool Pipeline::is_compiled(const Choice& choice, const Problem& problem) const {
   return std::ranges::all_of(sources_of(choice, {problem, device_}),
                              [&](const Source& source) { return programs_.contains(source.key()); });
@@ -130,6 +134,7 @@ void Pipeline::finish_compiling(double end) {
     Task& task = task_of(job.problem);
     --task.compiling;
     task.search.give_back(job.choice);
+    task.is_exhausted = false;
   }
   collect(0);
 }

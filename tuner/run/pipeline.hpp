@@ -24,6 +24,8 @@ class Pipeline {
 
   // Whether, without a budget, more search is unlikely to pay.
   bool is_settled(const Task& task) const;
+  // For a task without a working candidate: whether enough have failed to say so, rather than that time ran out.
+  bool is_hopeless(const Task& task) const;
 
   double compile_seconds() const { return compile_seconds_; }
 

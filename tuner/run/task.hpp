@@ -78,6 +78,8 @@ struct Task {
     return choices;
   }
 
+  bool has_tried_all() const { return is_exhausted && compiled.empty() && compiling == 0; }
+
   bool has_baselines() const {
     return std::ranges::all_of(baselines(), [&](const Choice& choice) { return search.outcome_of(choice) != nullptr; });
   }
