@@ -2,6 +2,7 @@
 #define DOCTEST_CONFIG_IMPLEMENT
 #include <doctest/doctest.h>
 
+#include "kernels/gemm/gemm.hpp"
 #include "tests/support/fake_variant.hpp"
 #include "tests/support/shell.hpp"
 #include "tests/support/skip.hpp"
@@ -28,7 +29,7 @@ int main(int argc, char** argv) try {
     if (device && !device.try_lock(tilefit::File::Lock::exclusive)) return 1;
     const tilefit::test::FakeGemm fake(argv[2]);
     const tilefit::test::FakeLibrary library(argc > 3 ? argv[3] : "", argc > 4 ? std::stoi(argv[4]) : 0);
-    tilefit::serve_tuner({&fake, &library}, tilefit::test::fake_clock);
+    tilefit::serve_tuner({&fake, &library, &tilefit::gemm_by_reals()}, tilefit::test::fake_clock);
     return 0;
   }
   const int status = doctest::Context(argc, argv).run();

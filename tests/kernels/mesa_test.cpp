@@ -55,6 +55,7 @@ void check_rusticl(const std::string& kind) {
   const Path workload = user.write("w.csv", "op,type,m,n,k\ngemm,f32,96,80,64\npotrf,c32,,72,\n");
   const nlohmann::json results = user.tune_all({"--device", "llvmpipe", "--workload", workload}, on_rusticl(kind));
   CHECK(results.size() == 2);
+  for (const nlohmann::json& result : results) CHECK(result["default_seconds"] > 0);
   const nlohmann::json device = user.json({"devices", "--device", "llvmpipe"}, on_rusticl(kind))["devices"][0];
   CHECK(device["kind"] == kind);
   CHECK(device["ceilings"]["f32_gflops"] > 0);

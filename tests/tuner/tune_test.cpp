@@ -36,6 +36,15 @@ class FakeRun {
     return *this;
   }
 
+  // A complex product takes the problem's place. Its only variant hands a real one on to the fake.
+  FakeRun& as_child() {
+    registry_.push_back(&gemm_by_reals());
+    settings.workload = [](const DeviceInfo&, const Ceilings&) {
+      return Workload{{{.type = Type::c32, .m = 160, .n = 64, .k = 16}}};
+    };
+    return *this;
+  }
+
   TuneResult run(const User& user) {
     settings.database = user.database();
     const TuneReport report = tune({select_devices(list_devices(), "cpu").front()}, settings);
@@ -165,6 +174,18 @@ TEST_SUITE("alone") {
     const TuneResult result = run.run(User());
     CHECK_FALSE(result.winner);
     CHECK(result.failure == "");
+  }
+
+  TEST_CASE("a problem is tuned where the default of its product fails") {
+    for (const char* behaviours : {"bm", "tm"}) {
+      const User user;
+      for (int run = 0; run < 2; ++run) {
+        const TuneResult result = FakeRun(behaviours).as_child().run(user);
+        REQUIRE_MESSAGE(result.winner, result.failure);
+        CHECK(result.winner->choice.children.at("product").config.at(0) == medium);
+      }
+    }
+    CHECK(contains(FakeRun("bt").as_child().run(User()).failure, "every candidate failed"));
   }
 
   TEST_CASE("the default and then the incumbent stay when every candidate is slower") {

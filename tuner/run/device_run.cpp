@@ -111,11 +111,29 @@ void DeviceRun::visit(Task& task, double seconds, Task* next, bool is_last) {
   work_on({task, end, next, is_last});
 }
 
+// Finds a kernel that works for each product. The defaults then take its first default that does, as an application's
+// do.
+void DeviceRun::try_children(Task& task) {
+  task.has_tried_children = true;
+  for (Task* child : task.children) {
+    if (!child->winner) work_on({*child, now()});
+  }
+  task.defaults = default_choices(*settings_.registry, {task.problem, device_}, [&](const Problem& problem) {
+    const Task* child = tasks_.find(problem);
+    const Choice* working = child != nullptr ? child->working_default() : nullptr;
+    return working != nullptr ? *working : first_defaults(*settings_.registry, device_)(problem);
+  });
+}
+
 void DeviceRun::work_on(const Visit& visit) {
   Task& task = visit.task;
   if (!task.failure.empty() || budget_.left() <= 0) return;
   try {
-    pipeline_->run(visit);
+    if (!task.suspects_children()) pipeline_->run(visit);
+    if (task.suspects_children()) {
+      try_children(task);
+      pipeline_->run(visit);
+    }
   } catch (const Error& error) {
     if (error.fault() != Fault::out_of_memory) throw;
     task.failure = error.what();

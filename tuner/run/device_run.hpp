@@ -50,6 +50,7 @@ class DeviceRun {
 
  private:
   void work_on(const Visit& visit);
+  void try_children(Task& task);
 
   const DeviceInfo& device_;
   const TuneSettings& settings_;

@@ -160,6 +160,7 @@ void Pipeline::search(const Visit& visit) {
   };
 
   for (int turn = 0; now() < end() && !(is_settled(task) && task.has_baselines()); ++turn) {
+    if (task.suspects_children()) return;
     const bool in_time = visit.is_last || now() + compile_seconds_ * (on_cpu() ? 0.5 : 1) < end();
     if (in_time) {
       feed(task);

@@ -40,6 +40,7 @@ struct Task {
   int trials = 0;
   double seconds_spent = 0;
   bool is_exhausted = false;
+  bool has_tried_children = false;
   bool has_challenger = false;  // Whether a trial since the last final round came near the best.
   std::optional<Champion> winner;
   bool is_winner_stored = false;  // That of a product is only once another task's winner runs it.
@@ -66,6 +67,14 @@ struct Task {
       if (outcome == nullptr || outcome->is_measured()) return &choice;
     }
     return nullptr;
+  }
+
+  // Whether a default has failed that hands products on, and nobody has looked whether those are the cause.
+  bool suspects_children() const {
+    const Choice* working = working_default();
+    const Choice* end = working != nullptr ? working : defaults.data() + defaults.size();
+    return !has_tried_children &&
+           std::any_of(defaults.data(), end, [](const Choice& failed) { return !failed.children.empty(); });
   }
 
   // What a winner has to beat.
