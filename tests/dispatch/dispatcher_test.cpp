@@ -3,6 +3,8 @@
 
 #include <doctest/doctest.h>
 
+#include <csignal>
+
 #include "base/text.hpp"
 #include "kernels/check/known_answers.hpp"
 #include "kernels/cholesky/cholesky.hpp"
@@ -54,13 +56,14 @@ TEST_CASE("a default that fails its check is not used for the next problem eithe
 }
 
 TEST_CASE("crashing winner" * doctest::skip()) {
+  std::signal(SIGSEGV, SIG_DFL);  // doctest's handler can raise it for ever where two threads crash at once.
   CHECK(contains(reason_with_hint(environment("FOLDER"), crashes), "a process ended while checking it"));
 }
 
 TEST_CASE("another driver's winner that crashes does so once") {
   const TemporaryFolder folder;
   const Words variables{"FOLDER=" + folder.path().string()};
-  CHECK(run_test_alone("crashing winner", variables).status != 0);
+  CHECK(run_test_alone("crashing winner", variables).status == 128 + SIGSEGV);
   const Finished second = run_test_alone("crashing winner", variables);
   CHECK_MESSAGE(second.status == 0, second.out);
 }
