@@ -177,10 +177,13 @@ TEST_SUITE("alone") {
   }
 
   TEST_CASE("a problem is tuned where the default of its product fails") {
-    for (const char* behaviours : {"bm", "tm"}) {
+    // Six jobs take all of the problem's candidates at once, before the product is suspected.
+    for (const auto& [behaviours, jobs] : {std::pair{"bm", 1}, {"tm", 1}, {"bm", 6}, {"tm", 6}}) {
       const User user;
+      FakeRun fake(behaviours);
+      fake.as_child().settings.jobs = jobs;
       for (int run = 0; run < 2; ++run) {
-        const TuneResult result = FakeRun(behaviours).as_child().run(user);
+        const TuneResult result = fake.run(user);
         REQUIRE_MESSAGE(result.winner, result.failure);
         CHECK(result.winner->choice.children.at("product").config.at(0) == medium);
       }

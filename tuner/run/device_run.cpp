@@ -112,7 +112,7 @@ void DeviceRun::visit(Task& task, double seconds, Task* next, bool is_last) {
 }
 
 // Finds a kernel that works for each product. The defaults then take its first default that does, as an application's
-// do.
+// do, and the candidates that had a failing one are tried again.
 void DeviceRun::try_children(Task& task) {
   task.has_tried_children = true;
   for (Task* child : task.children) {
@@ -120,9 +120,10 @@ void DeviceRun::try_children(Task& task) {
   }
   task.defaults = default_choices(*settings_.registry, {task.problem, device_}, [&](const Problem& problem) {
     const Task* child = tasks_.find(problem);
-    const Choice* working = child != nullptr ? child->working_default() : nullptr;
-    return working != nullptr ? *working : first_defaults(*settings_.registry, device_)(problem);
+    if (child == nullptr || child->defaults.empty()) return first_defaults(*settings_.registry, device_)(problem);
+    return child->default_as_child();
   });
+  task.excused_trials = task.search.offer_again([&](const Choice& choice) { return task.has_failing_child(choice); });
 }
 
 void DeviceRun::work_on(const Visit& visit) {

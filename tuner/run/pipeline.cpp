@@ -15,6 +15,8 @@ constexpr int most_failures = 30;
 constexpr size_t neighbours_to_compile = 4;
 constexpr size_t most_neighbours = 64;
 
+bool has_had_enough_trials(const Task& task) { return task.trials - task.excused_trials >= most_failures; }
+
 }  // namespace
 
 Pipeline::Pipeline(const DeviceInfo& device, const TuneSettings& settings, const Budget& budget, Evaluator& evaluator,
@@ -29,7 +31,7 @@ bool Pipeline::is_settled(const Task& task) const {
 }
 
 bool Pipeline::is_hopeless(const Task& task) const {
-  return task.trials >= most_failures || is_settled(task) || task.has_tried_all();
+  return has_had_enough_trials(task) || is_settled(task) || task.has_tried_all();
 }
 
 bool Pipeline::is_compiled(const Choice& choice, const Problem& problem) const {
@@ -155,7 +157,7 @@ void Pipeline::search(const Visit& visit) {
   // Without its baselines and one working candidate, a visit would leave nothing; so those may take longer.
   const auto end = [&] {
     const bool has_result =
-        task.has_baselines() && (task.search.best_seconds() != never || task.trials >= most_failures);
+        task.has_baselines() && (task.search.best_seconds() != never || has_had_enough_trials(task));
     return std::min(has_result ? visit_end : never, budget_.end()) - evaluator_.final_round_seconds(task);
   };
 
@@ -196,7 +198,7 @@ void Pipeline::run(const Visit& visit) {
     const Task& child = task_of(problem);
     if (child.incumbent) return *child.incumbent;
     if (child.served && child.search.outcome_of(*child.served) == nullptr) return *child.served;
-    return child.working_default() != nullptr ? *child.working_default() : child.defaults.at(0);
+    return child.default_as_child();
   });
   search(visit);
   task.search.note_gaps(gaps_);

@@ -62,6 +62,16 @@ void ProblemSearch::set_children(const Resolver& resolve) {
 
 void ProblemSearch::offer(const Choice& choice) { offers_.push_back(choice); }
 
+int ProblemSearch::offer_again(const std::function<bool(const Choice&)>& wanted) {
+  int count = 0;
+  for (const auto& [key, known] : known_) {
+    if (!wanted(known.choice)) continue;
+    offer(known.choice);
+    ++count;
+  }
+  return count;
+}
+
 bool ProblemSearch::claim(const Choice& choice) {
   if (!known_.emplace(key_of(choice), Known{choice}).second) return false;
   if (Lane* lane = lane_of(choice.variant); lane != nullptr && lane->strategy)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <map>
 #include <memory>
 
@@ -31,6 +32,8 @@ class ProblemSearch {
 
   // Asks that a config be tried ahead of the strategies' own, unless it is known or hopeless.
   void offer(const Choice& choice);
+  // Offers the configs of those known or claimed choices that are `wanted`, for other children. Returns how many.
+  int offer_again(const std::function<bool(const Choice&)>& wanted);
 
   // The next candidate, now claimed; nothing if all are known or claimed.
   std::optional<Choice> next(const VariantGaps& gaps);

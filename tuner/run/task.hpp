@@ -38,6 +38,7 @@ struct Task {
   int compiling = 0;
 
   int trials = 0;
+  int excused_trials = 0;  // Begun with a product that then failed by itself.
   double seconds_spent = 0;
   bool is_exhausted = false;
   bool has_tried_children = false;
@@ -67,6 +68,19 @@ struct Task {
       if (outcome == nullptr || outcome->is_measured()) return &choice;
     }
     return nullptr;
+  }
+
+  // What runs it as another task's product where nothing was tuned.
+  const Choice& default_as_child() const {
+    const Choice* working = working_default();
+    return working != nullptr ? *working : defaults.at(0);
+  }
+
+  bool has_failing_child(const Choice& choice) const {
+    return std::ranges::any_of(children_in(choice), [](const auto& child) {
+      const Outcome* outcome = child.first->search.outcome_of(*child.second);
+      return outcome != nullptr && !outcome->is_measured();
+    });
   }
 
   // Whether a default has failed that hands products on, and nobody has looked whether those are the cause.
