@@ -6,7 +6,7 @@ tilefit_layer(tuner
   portfolio/training.cpp portfolio/validation.cpp
   run/default_workload.cpp run/device_run.cpp run/evaluator.cpp run/outcome.cpp run/pipeline.cpp run/problem_search.cpp
   run/result_store.cpp run/run_log.cpp run/schedule.cpp run/schedule_by_calls.cpp run/schedule_in_turns.cpp
-  run/timing_lock.cpp
+  run/sustained_rounds.cpp run/timing_lock.cpp
   search/acquisition.cpp search/candidates.cpp search/features.cpp search/grid.cpp search/history.cpp
   search/model.cpp search/replay.cpp search/strategy.cpp search/surrogate.cpp search/sweep.cpp search/triangular.cpp
   verify/audit.cpp verify/fixture.cpp verify/matrix_functions.cpp verify/variant_checks.cpp

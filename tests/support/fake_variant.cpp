@@ -24,13 +24,28 @@ class FakePlan final : public Plan {
   void enqueue(Queue& queue, const Operands& x) const override {
     const Problem& p = problem_;
     if (behaviour_ == fails_to_launch) queue.launch(kernel_, 1, 3, {});
-    const double milliseconds = behaviour_ == slow ? 60 : behaviour_ == medium ? 30 : behaviour_ == fast ? 10 : 1;
-    claimed_seconds().value() += 1e-3 * milliseconds * static_cast<double>(std::min<Size>(p.n, 64)) / 64;
+    claimed_seconds().value() += 1e-3 * milliseconds() * static_cast<double>(std::min<Size>(p.n, 64)) / 64;
+    last_call_ended_ = claimed_seconds().value();
     launcher_(queue, p.n, p.m, p.n, p.k, scalar_argument(p.type, x.alpha), x.a, x.b, scalar_argument(p.type, x.beta),
               x.c, behaviour_);
   }
 
  private:
+  double milliseconds() const {
+    const bool follows_itself = claimed_seconds() == last_call_ended_;
+    const bool is_throttled = (calls_in_a_row_ = follows_itself ? calls_in_a_row_ + 1 : 1) > 12;
+    switch (behaviour_) {
+      case fast: return 10;
+      case medium: return 30;
+      case slow: return 60;
+      case throttles: return is_throttled ? 20 : 10;
+      case throttles_badly: return is_throttled ? 60 : 10;
+      default: return 1;
+    }
+  }
+
+  mutable double last_call_ended_ = 0;
+  mutable int calls_in_a_row_ = 0;
   Problem problem_;
   int behaviour_;
   Launcher launcher_;

@@ -13,6 +13,8 @@ enum Behaviour : char {
   fast = 'f',
   medium = 'm',
   slow = 's',
+  throttles = 'w',        // Fast, and between fast and medium once it has had the device for a while.
+  throttles_badly = 'x',  // Fast, and then slow.
   crashes = 'c',
   hangs_in_compiler = 'h',
   hangs_in_kernel = 'k',

@@ -40,6 +40,17 @@ TEST_CASE("the faster candidate wins under a drifting clock and a tie keeps the 
   CHECK(challenger_wins(1.0e-3, 1.0e-3) <= 5);
 }
 
+TEST_CASE("time that a budget keeps back ends the work earlier and abandons none") {
+  const std::atomic<double> interrupted_at = never;
+  const double end = now() + 1e4;
+  Budget budget(end, interrupted_at);
+  budget.keep_back(2e4);
+  CHECK(budget.left() < 0);
+  CHECK_FALSE(budget.overrun());
+  budget.keep_back(0);
+  CHECK(budget.end() == end);
+}
+
 TEST_CASE("a busy or throttling device is noticed") {
   CHECK_FALSE(disturbance_in({{1, 1.01, 1, 0.99, 1, 1}, {2, 2, 2.02, 2, 2, 2}}));
   CHECK(contains(disturbance_in({{1, 1, 1.1, 1.2, 1.3, 1.3}, {2, 2, 2.2, 2.4, 2.6, 2.6}}).value_or(""), "throttling"));

@@ -45,9 +45,9 @@ class FakeRun {
     return *this;
   }
 
-  TuneResult run(const User& user) {
+  TuneResult run(const User& user, const DeviceInfo& device = select_devices(list_devices(), "cpu").front()) {
     settings.database = user.database();
-    const TuneReport report = tune({select_devices(list_devices(), "cpu").front()}, settings);
+    const TuneReport report = tune({device}, settings);
     REQUIRE_MESSAGE(report.failures.empty(), report.failures[0]);
     return report.results.at(0);
   }
@@ -81,6 +81,14 @@ class CountingArchive final : public ResultStore {
  private:
   std::shared_ptr<ResultStore> inner_;
 };
+
+// The tuner treats it as a GPU, and its workers open the CPU.
+DeviceInfo cpu_as_gpu() {
+  DeviceInfo device = select_devices(list_devices(), "cpu").front();
+  device.kind = DeviceKind::gpu;
+  device.unit = "as a gpu";
+  return device;
+}
 
 char winner_of(const TuneResult& result) {
   return result.winner ? static_cast<char>(result.winner->choice.config.at(0)) : '-';
@@ -266,6 +274,27 @@ TEST_SUITE("alone") {
     CHECK((later.back().exemption == Exemption::minor));
   }
 
+  TEST_CASE("on a GPU an application's gain and winner are those under sustained load") {
+    const auto tuned = [](FakeRun& tuner, const User& user, bool follows_calls = true) {
+      tuner.settings.follows_calls = follows_calls;
+      return tuner.run(user, cpu_as_gpu()).winner.value();
+    };
+    const auto gain_of = [](const Champion& winner) { return winner.before_seconds / winner.served_seconds(); };
+    FakeRun throttling("mw");
+    CHECK(gain_of(tuned(throttling, User(), false)) == doctest::Approx(3));
+    CHECK(gain_of(tuned(throttling, User())) == doctest::Approx(1.5));
+
+    const User user;
+    FakeRun losing("mx");
+    CHECK(gain_of(tuned(losing, user)) == 1);
+    CHECK(user.query("SELECT char(config ->> 'behaviour') FROM winners") == Words{"m"});
+
+    const Champion by_library = tuned(FakeRun("m").with_library("w"), user);
+    CHECK(by_library.library.name == "fake_library");
+    CHECK(gain_of(by_library) == doctest::Approx(1.5));
+    CHECK(gain_of(tuned(FakeRun("mi").with_library("w"), user)) == doctest::Approx(20));
+  }
+
   TEST_CASE("the products that a winner does not run are neither tuned nor stored") {
     const User user;
     const nlohmann::json rows = user.tune_all({"--device", "cpu", "--op", "potrf", "--shape", "4", "--batch", "65536"});
@@ -287,9 +316,7 @@ TEST_SUITE("alone") {
 
   TEST_CASE("a problem whose children have children is tuned on a device that compiles ahead") {
     const User user;
-    DeviceInfo device = select_devices(list_devices(), "cpu").front();
-    device.kind = DeviceKind::gpu;
-    device.unit = "as a gpu";
+    DeviceInfo device = cpu_as_gpu();
     device.max_group_size = 16;  // Leaves few configs.
     const Registry registry{&gemm_plain(), &trsm_blocked(), &potrs_by_trsm()};
     TuneSettings settings{.database = user.database(), .worker = own_workers()};

@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "tuner/run/budget.hpp"
-
 namespace tilefit {
 namespace {
 
@@ -16,6 +14,14 @@ constexpr double least_margin = 0.002;
 double median_of(Samples samples) {
   std::ranges::sort(samples);
   return (samples.at(samples.size() / 2) + samples.at((samples.size() - 1) / 2)) / 2;
+}
+
+double take_turn(const std::function<double()>& runner, double seconds, Clock clock) {
+  const double start = clock();
+  while (clock() - start < seconds * 2 / 3) runner();
+  Samples samples{runner()};
+  while (clock() - start < seconds) samples.push_back(runner());
+  return median_of(std::move(samples));
 }
 
 }  // namespace
@@ -30,7 +36,7 @@ bool differ(const Summary& a, const Summary& b, double least) {
   return std::abs(a.median - b.median) > std::max(least, a.spread + b.spread) * std::min(a.median, b.median);
 }
 
-std::vector<Samples> race(const std::vector<std::function<double()>>& runners, RaceLength length) {
+std::vector<Samples> race(const std::vector<std::function<double()>>& runners, RaceLength length, Clock turn_clock) {
   std::vector<Samples> samples(runners.size());
   const double start = now();
   for (int round = 0; round < length.most_rounds; ++round) {
@@ -38,7 +44,7 @@ std::vector<Samples> race(const std::vector<std::function<double()>>& runners, R
     for (size_t turn = 0; turn < runners.size(); ++turn) {
       const size_t place = round % 2 == 0 ? turn : runners.size() - 1 - turn;
       const size_t runner = (place + round / 2) % runners.size();
-      samples[runner].push_back(runners[runner]());
+      samples[runner].push_back(take_turn(runners[runner], length.turn_seconds, turn_clock));
     }
   }
   return samples;

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "tuner/run/budget.hpp"
+
 namespace tilefit {
 
 using Samples = std::vector<double>;
@@ -23,11 +25,13 @@ bool differ(const Summary& a, const Summary& b, double least = 0.02);
 struct RaceLength {
   int least_rounds = 3;
   int most_rounds = 101;
-  double seconds = 0;  // Between those two, rounds go on while they fit this time.
+  double seconds = 0;       // Between those two, rounds go on while they fit this time.
+  double turn_seconds = 0;  // How long a runner keeps the device to itself; with 0, for one sample.
 };
 
-// One sample of each runner in each round, in an order that changes.
-std::vector<Samples> race(const std::vector<std::function<double()>>& runners, RaceLength length);
+// One time for each runner in each round, in an order that changes. Of a long turn, the last third counts.
+std::vector<Samples> race(const std::vector<std::function<double()>>& runners, RaceLength length,
+                          Clock turn_clock = now);
 
 // The fastest runner of those that beat `holder`, round by round, by more than the spread; else `holder`.
 size_t winner_of(const std::vector<Samples>& samples, size_t holder);

@@ -8,9 +8,6 @@
 
 namespace tilefit {
 
-// Seconds since any fixed moment.
-using Clock = double (*)();
-
 class Stopwatch {
  public:
   static Stopwatch by_host_clock(Queue& queue, Clock clock = now) { return {queue, false, clock}; }

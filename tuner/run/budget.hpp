@@ -10,6 +10,9 @@ namespace tilefit {
 
 constexpr double never = std::numeric_limits<double>::infinity();
 
+// Seconds since any fixed moment.
+using Clock = double (*)();
+
 inline double now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
@@ -23,7 +26,10 @@ class Budget {
   Budget(double end, const std::atomic<double>& interrupted_at)
       : end_(end), grace_(std::max(1.5, 0.05 * (end - now()))), interrupted_at_(&interrupted_at) {}
 
-  double end() const { return std::min(end_, interrupted_at_->load()); }
+  // Until it is called again, the budget seems to end so much earlier.
+  void keep_back(double seconds) { kept_ = seconds; }
+
+  double end() const { return std::min(end_ - kept_, interrupted_at_->load()); }
   double left() const { return end() - now(); }
   bool interrupted() const { return interrupted_at_->load() != never; }
 
@@ -33,6 +39,7 @@ class Budget {
  private:
   double end_;
   double grace_;
+  double kept_ = 0;
   const std::atomic<double>* interrupted_at_;
 };
 

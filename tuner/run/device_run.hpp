@@ -22,7 +22,7 @@ class DeviceRun {
         budget_(budget),
         tasks_(tasks),
         log_(device, settings),
-        evaluator_(device, settings, budget, log_, exchange_.path()) {}
+        evaluator_(device, settings, budget_, log_, exchange_.path()) {}
 
   // Starts the workers and finds the ceilings. False if the run ended before any work could be done.
   bool start(int lanes);
@@ -40,6 +40,8 @@ class DeviceRun {
 
   const DeviceInfo& device() const { return device_; }
   const Budget& budget() const { return budget_; }
+  Budget& budget() { return budget_; }
+  Evaluator& evaluator() { return evaluator_; }
   const Ceilings& ceilings() const { return ceilings_; }
   Tasks& tasks() const { return tasks_; }
   bool has_winner(const Problem& problem) const { return log_.has_winner(problem); }
@@ -54,7 +56,7 @@ class DeviceRun {
 
   const DeviceInfo& device_;
   const TuneSettings& settings_;
-  const Budget& budget_;
+  Budget budget_;
   Tasks& tasks_;
   Ceilings ceilings_;
   TemporaryFolder exchange_;

@@ -13,6 +13,23 @@ constexpr double challenger_margin = 1.12;
 // A library may take seconds to load or to compile.
 constexpr double least_seconds_for_libraries = 8;
 
+// See SustainedRounds. An H200 sets its clock by its power about ten times a second, and needs up to two such steps.
+constexpr RaceLength sustained_length{.least_rounds = 3, .most_rounds = 3, .turn_seconds = 0.25};
+
+// Those that the application got before the run or gets now, and the fastest others that are near our best.
+std::vector<Timed> library_finalists(const Task& task, size_t challengers) {
+  std::vector<Timed> libraries = task.libraries;
+  std::ranges::stable_sort(libraries, {}, &Timed::seconds);
+  std::vector<Timed> chosen;
+  for (size_t place = 0; place < libraries.size(); ++place) {
+    const std::string name = name_of_way(libraries[place].choice);
+    if (name == task.served_library.name || (task.winner && name == task.winner->library.name) ||
+        (place < challengers && libraries[place].seconds <= challenger_margin * task.search.best_seconds()))
+      chosen.push_back(libraries[place]);
+  }
+  return chosen;
+}
+
 // See Champion::before_seconds. Where the served kernel has failed, an application got the default.
 double seconds_before(const Task& task, const Champion& champion,
                       const std::vector<std::pair<Choice, Outcome>>& round) {
@@ -117,14 +134,14 @@ void Evaluator::screen_libraries(Task& task) {
 }
 
 // The holder comes first. Each will serve the problem's neighbours too, so each must pass on ragged sizes.
-std::vector<Choice> Evaluator::finalists(Task& task) {
+std::vector<Choice> Evaluator::finalists(Task& task, size_t challengers) {
   while (true) {
     std::vector<Choice> choices = task.baselines();
     std::erase_if(choices, [&](const Choice& choice) {
       const Outcome* outcome = task.search.outcome_of(choice);
       return outcome == nullptr || !outcome->is_measured();
     });
-    for (const auto& [choice, seconds] : task.search.leaders(most_challengers)) {
+    for (const auto& [choice, seconds] : task.search.leaders(challengers)) {
       if (seconds <= challenger_margin * task.search.best_seconds() && std::ranges::count(choices, choice) == 0) {
         choices.push_back(choice);
       }
@@ -143,31 +160,47 @@ double Evaluator::final_round_seconds(const Task& task) const {
   return best == never ? 0 : 0.2 + 5 * (most_challengers + 1) * best;
 }
 
-void Evaluator::final_round(Task& task, double seconds) {
-  std::vector<Choice> choices = finalists(task);
+void Evaluator::final_round(Task& task, double seconds) { hold_round(task, most_challengers, {.seconds = seconds}); }
+
+double Evaluator::sustained_round_seconds(size_t kernels, double call_seconds) {
+  return sustained_length.most_rounds * static_cast<double>(kernels) * (sustained_length.turn_seconds + call_seconds);
+}
+
+// Turns that are longer already gain nothing. A stored time of a library cannot be held against a sustained one.
+std::optional<double> Evaluator::sustained_round_seconds(const Task& task) {
+  const Champion& winner = task.winner.value();
+  const std::vector<Timed> libraries = library_finalists(task, 0);
+  const auto is_served = [&](const Timed& library) { return name_of_way(library.choice) == task.served_library.name; };
+  if (winner.served_seconds() >= sustained_length.turn_seconds) return std::nullopt;
+  if (task.served_library && std::ranges::none_of(libraries, is_served)) return std::nullopt;
+  return sustained_round_seconds(task.baselines().size() + libraries.size(), winner.before_seconds);
+}
+
+void Evaluator::sustained_round(Task& task) { hold_round(task, 0, sustained_length); }
+
+void Evaluator::hold_round(Task& task, size_t challengers, RaceLength length) {
+  std::vector<Choice> choices = finalists(task, challengers);
   if (choices.empty()) return;
   double round_seconds = 0;
-  for (const Choice& choice : choices) round_seconds += task.search.outcome_of(choice)->seconds;
+  for (const Choice& choice : choices) round_seconds += length.turn_seconds + task.search.outcome_of(choice)->seconds;
   const auto own = std::ssize(choices);
-  std::ranges::stable_sort(task.libraries, {}, &Timed::seconds);
-  for (const Timed& library : std::span(task.libraries).first(std::min(task.libraries.size(), most_challengers))) {
-    if (library.seconds > challenger_margin * task.search.best_seconds()) continue;
+  for (const Timed& library : library_finalists(task, challengers)) {
     choices.push_back(library.choice);
-    round_seconds += library.seconds;
+    round_seconds += length.turn_seconds + library.seconds;
   }
-  const auto result = worker_.final_round(task.problem, choices, {.seconds = seconds}, round_seconds);
+  const auto result = worker_.final_round(task.problem, choices, length, round_seconds);
 
   if (const auto* failure = std::get_if<Outcome>(&result)) {
     // One of them fails now and then. Alone, each shows whether it is the one.
     bool found = false;
     for (const Choice& choice : choices) {
-      const auto alone = worker_.final_round(task.problem, {choice}, {.seconds = seconds}, round_seconds);
+      const auto alone = worker_.final_round(task.problem, {choice}, length, round_seconds);
       if (const auto* its_failure = std::get_if<Outcome>(&alone)) {
         log_.add_trial(task, choice, *its_failure, "final");
         found = true;
       }
     }
-    if (found) return final_round(task, seconds);
+    if (found) return hold_round(task, challengers, length);
     return warn_once("final", fmt::format("lost a final round of {}: {}", describe(task.problem), failure->detail));
   }
 

@@ -32,6 +32,13 @@ class Evaluator {
   // What a final round for the task needs.
   double final_round_seconds(const Task& task) const;
 
+  // Times the winner again beside what the application got before and the default, each in long turns, and promotes
+  // the winner of that.
+  void sustained_round(Task& task);
+  // What that needs for a task with a winner; none if it would tell nothing.
+  static std::optional<double> sustained_round_seconds(const Task& task);
+  static double sustained_round_seconds(size_t kernels, double call_seconds);
+
   // For portfolios, which are timed in another way.
   Worker& worker() { return worker_; }
   // While there are results that are not stored yet, Ctrl-C leaves a little time for that.
@@ -43,7 +50,8 @@ class Evaluator {
  private:
   bool gives_up() const;
   Failure check_ragged(const Task& task, const Choice& choice);
-  std::vector<Choice> finalists(Task& task);
+  std::vector<Choice> finalists(Task& task, size_t challengers);
+  void hold_round(Task& task, size_t challengers, RaceLength length);
   void report(const Task& task, bool promoted) const;
 
   const DeviceInfo& device_;

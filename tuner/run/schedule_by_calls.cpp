@@ -2,6 +2,8 @@
 
 #include <span>
 
+#include "tuner/run/sustained_rounds.hpp"
+
 namespace tilefit {
 namespace {
 
@@ -49,6 +51,7 @@ ProblemSet follow_calls(DeviceRun& run, const Workload& rows) {
   const auto urgency = [&](const Task* task) {
     return stake(run, *task) / (task->seconds_spent + run.shortest_visit(*task));
   };
+  SustainedRounds sustained_rounds(run);
   while (run.budget().left() > 0) {
     const std::vector<Task*> open = run.open_tasks();
     Task* top = open.empty() ? nullptr : std::ranges::max(open, {}, urgency);
@@ -58,6 +61,7 @@ ProblemSet follow_calls(DeviceRun& run, const Workload& rows) {
       Task& task = run.add(rows[order[next++].second]);
       if (task.predicted_seconds > 0 && task.roofline_seconds >= near_limit * task.predicted_seconds)
         task.exemption = Exemption::near_limit;
+      sustained_rounds.keep_time();
       continue;
     }
     if (top == nullptr || (top->seconds_spent > 0 && run.budget().left() <= 1)) break;
@@ -74,6 +78,7 @@ ProblemSet follow_calls(DeviceRun& run, const Workload& rows) {
   ProblemSet minor;
   for (auto row = std::ranges::partition_point(left_over, is_major); row != left_over.end(); ++row)
     minor.insert(rows[row->second].problem);
+  sustained_rounds.hold();
   return minor;
 }
 

@@ -13,7 +13,7 @@ namespace {
 
 using Kind = Outcome::Kind;
 
-// Shorter samples would all run at one clock, and hide which kernel a card's power limit slows down.
+// Long enough to load the device, yet so short that all finalists run at one clock.
 constexpr double final_sample_seconds = 8e-3;
 
 }  // namespace
@@ -182,7 +182,7 @@ std::vector<Samples> CandidateRunner::final_round(const std::vector<Choice>& cho
     runners.emplace_back(sampler_for(*plans.emplace_back(plan_for(fixture_->problem(), choice)), final_sample_seconds));
   }
   warm_up(*plans.front());
-  return race(runners, length);
+  return race(runners, length, clock_ != nullptr ? clock_ : now);
 }
 
 }  // namespace tilefit

@@ -14,7 +14,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProblemRow, op, type, math, m, n, k, batch, a
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ChoiceText, kernel, config, children)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, kind, detail, seconds, spread)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Yardsticks, best_seconds, roofline_seconds, is_baseline)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RaceLength, least_rounds, most_rounds, seconds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RaceLength, least_rounds, most_rounds, seconds, turn_seconds)
 
 using Message = nlohmann::json;
 
