@@ -57,7 +57,7 @@ bool prepare_families(const Arguments& arguments, const DeviceInfo& info, const 
 ExitStatus prepare_each(const Arguments& arguments, void (*print)(const Problem&, const Json&), bool needs_cache) {
   const ProblemSelection problems(arguments, needs_cache ? ProblemSelection::Attributes::also_of_families
                                                          : ProblemSelection::Attributes::of_shapes);
-  const Kernels kernels = selected_kernels(arguments);
+  const Kernels kernels = kernels_of_application(arguments);
   ExitStatus status = exit_done;
   Json rows = Json::array();
   Json portfolios = Json::array();

@@ -116,7 +116,7 @@ TuneSettings tune_settings(const Arguments& arguments) {
                         .interrupted_at = &interrupted_at(),
                         .strategy = selected_strategy(arguments),
                         .seed = static_cast<std::uint64_t>(arguments.integer("seed", 0, 0, INT64_MAX)),
-                        .kernels = selected_kernels(arguments),
+                        .kernels = kernels_of_application(arguments),
                         .retry_failures = arguments.has("retry"),
                         .jobs = static_cast<int>(arguments.integer("jobs", 0, 1, 256)),
                         .worker = own_workers()};

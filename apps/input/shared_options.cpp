@@ -10,6 +10,14 @@
 #include "dispatch/select/stored.hpp"
 
 namespace tilefit {
+namespace {
+
+Kernels kernels_named(const std::string& name, std::string_view setting) {
+  require(name == "own" || name == "any", "{} is '{}'; give own or any", setting, printable(name));
+  return name == "own" ? Kernels::own : Kernels::any;
+}
+
+}  // namespace
 std::vector<OptionSpec> database_options(std::vector<OptionSpec> own) {
   own.insert(own.begin(), {{"db", "PATH", "The database; else TILEFIT_DB, else tilefit/tuning.db under XDG_DATA_HOME"},
                            {"json", "", "Print JSON"}});
@@ -32,9 +40,13 @@ StrategyKind selected_strategy(const Arguments& arguments) {
 
 Kernels selected_kernels(const Arguments& arguments, Kernels by_default) {
   const std::optional<std::string> name = arguments.text("kernels");
-  if (!name) return by_default;
-  require(name == "own" || name == "any", "--kernels is '{}'; give own or any", printable(*name));
-  return name == "own" ? Kernels::own : Kernels::any;
+  return name ? kernels_named(*name, "--kernels") : by_default;
+}
+
+Kernels kernels_of_application(const Arguments& arguments) {
+  const std::string name = environment("TILEFIT_KERNELS");
+  return arguments.has("kernels") || name.empty() ? selected_kernels(arguments)
+                                                  : kernels_named(name, "TILEFIT_KERNELS");
 }
 
 Path database_path(const Arguments& arguments) { return arguments.text("db").value_or(default_database_path()); }

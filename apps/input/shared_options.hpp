@@ -19,6 +19,8 @@ OptionSpec strategy_option();
 StrategyKind selected_strategy(const Arguments& arguments);
 
 Kernels selected_kernels(const Arguments& arguments, Kernels by_default = Kernels::any);
+// Without the option, TILEFIT_KERNELS decides, as it does in the library.
+Kernels kernels_of_application(const Arguments& arguments);
 
 // Empty if neither the option nor the environment names one.
 Path database_path(const Arguments& arguments);

@@ -4,7 +4,9 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
+#include "tests/support/installed.hpp"
 #include "tests/support/shell.hpp"
+#include "tests/support/skip.hpp"
 #include "tests/support/winners.hpp"
 #include "tuner/run/shard.hpp"
 
@@ -83,6 +85,25 @@ TEST_CASE("the built-in portfolios are listed on request and TILEFIT_BUILTIN is 
   CHECK(shown["origin"] == "builtin");
   CHECK(shown["members"].size() > 8);
   CHECK(contains(user.tilefit({"explain", "--shape", "8"}, {"TILEFIT_BUILTIN=no"}).err, "give 0 or 1"));
+}
+
+TEST_CASE("the commands that speak for an application follow its TILEFIT_KERNELS") {
+  SKIP_UNLESS(is_installed({"libclblast.so.1"}), "CLBlast is not installed");
+  const User user;
+  db::WinnerRow winner = plain_cpu_winner();
+  winner.library = {"clblast", winner.seconds / 2};
+  store_winner(user.database(), winner);
+  const auto considers_library = [&](Words options, const std::string& value) {
+    options.insert(options.begin(), {"explain", "--device", "cpu", "--shape", "16"});
+    return contains(results(user, options, {"TILEFIT_KERNELS=" + value}).dump(), "clblast");
+  };
+  CHECK(considers_library({}, "any"));
+  CHECK_FALSE(considers_library({}, "own"));
+  CHECK(considers_library({"--kernels", "any"}, "own"));
+  for (const char* command : {"tune", "prepare"}) {
+    const Finished refused = user.tilefit({command, "--shape", "16"}, {"TILEFIT_KERNELS=ours"});
+    CHECK(contains(refused.err, "TILEFIT_KERNELS is 'ours'"));
+  }
 }
 
 TEST_CASE("show and export select the same stored devices") {
