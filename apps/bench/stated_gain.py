@@ -35,7 +35,8 @@ def two_layers(dtype: Any, tokens: int, width: int, hidden: int) -> Step:
 PROGRAMS: dict[str, Callable[[], Step]] = {
     "bf16": partial(two_layers, torch.bfloat16, 1400, 2304, 6400),
     "f16": partial(two_layers, torch.float16, 784, 3824, 5896),
-    "decode": partial(two_layers, torch.bfloat16, 48, 7168, 18432),
+    "bf16-skinny": partial(two_layers, torch.bfloat16, 48, 7168, 18432),
+    "f16-skinny": partial(two_layers, torch.float16, 24, 6144, 21504),
     "f32": partial(two_layers, torch.float32, 900, 1100, 2100),
     "f64": partial(two_layers, torch.float64, 1200, 1560, 2600),
 }

@@ -105,7 +105,8 @@ class DirectVariant final : public VariantOf<Direct> {
     if (estimate(t, setting) < 0.7 * estimate(ranked(setting, 1).front(), setting)) {
       return reject("its shape wastes much of the device");
     }
-    return accept();
+    const Grid grid(tiling, setting);
+    return prune_sparse(grid, ceil_div(grid.items(), t.teams()), setting.device);
   }
 
   // The cache lines that 32 work-items touch for each step of one along k.

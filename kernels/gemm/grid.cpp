@@ -99,6 +99,19 @@ Launcher launcher_for(const Grid& grid, const Launcher& multiply, Size groups, c
   return grid.is_clustered() ? spread.in_clusters(2) : spread;
 }
 
+// Work-groups that start early take the compute units that are free first, and neighbouring units share their way to
+// memory. On an H200, 72 that read 252 MiB took 80 us back to back, and 67 us with a small kernel between the calls.
+Verdict prune_sparse(const Grid& grid, Size groups, const DeviceInfo& device) {
+  constexpr double least_share_of_units = 0.7;
+  constexpr double cached_bytes = 48 << 20;
+  const Problem& p = grid.problem;
+  const double bytes = real(p.m + p.n) * real(p.k) * real(p.batch) * bytes_of(p.type);
+  const bool is_sparse = real(groups) < least_share_of_units * device.hardware.compute_units;
+  if (device.overlaps_launches && is_sparse && bytes > cached_bytes)
+    return reject("so few work-groups may crowd one way to memory");
+  return accept();
+}
+
 bool can_stage(const Problem& p, int tile_m, Size bytes) {
   const Size column_bytes = Size{tile_m + 8} * bytes_of(arithmetic_of(p.type));
   return p.math != Math::split && !is_complex(p.type) && bytes >= 2 * column_bytes;

@@ -56,6 +56,9 @@ void launch_on(const Grid& grid, const Launcher& launcher, Queue& queue, Size gr
 // For a launch of so many work-groups, in the grid's clusters.
 Launcher launcher_for(const Grid& grid, const Launcher& multiply, Size groups, const DeviceInfo& device);
 
+// Rejects a launch of so few work-groups that its time depends on the kernel before it, which no trial can tell.
+Verdict prune_sparse(const Grid& grid, Size groups, const DeviceInfo& device);
+
 using Multiply = std::function<void(Queue&, const Operands&)>;
 std::unique_ptr<Plan> plan_on(const Grid& grid, Compiler& compiler, Multiply multiply);
 // With one work-group for every `items_per_group` items.

@@ -181,7 +181,8 @@ class MmaVariant final : public VariantOf<Mma> {
     if (estimate(t, setting) < 0.6 * estimate(ranked(setting, 1).front(), setting)) {
       return reject("its shape wastes much of the device");
     }
-    return accept();
+    const Grid grid(t.tiling(setting), setting);
+    return prune_sparse(grid, grid.items(), setting.device);
   }
 
   double estimate(const Mma& t, Setting setting) const override {

@@ -212,7 +212,8 @@ class TiledVariant final : public VariantOf<Tiled> {
     if (estimate(t, setting) < 0.4 * estimate(ranked_shapes(setting).front(), setting)) {
       return reject("its shape wastes most of the device");
     }
-    return accept();
+    const Grid grid(t.tiling(setting), setting);
+    return prune_sparse(grid, grid.items(), setting.device);
   }
 
   // The product of the shares that padding, idle compute units, start-up and too little reuse leave of the device.

@@ -232,7 +232,8 @@ class WgmmaVariant final : public VariantOf<Wgmma> {
     if (estimate(t, setting) < 0.7 * estimate(ranked(setting, 1).front(), setting)) {
       return reject("its shape wastes much of the device");
     }
-    return accept();
+    const Grid grid(tiling, setting);
+    return prune_sparse(grid, grid.items() * t.cluster(), setting.device);
   }
 
   // From the clock cycles that a compute unit takes: a step is bound by the units, by local memory or by the cache.

@@ -94,6 +94,21 @@ TEST_CASE("the rules refuse a config of gemm_mma whose sums fill the registers")
   CHECK(reason(R"({"tile_m":128,"tile_n":64,"tile_k":16,"depth_blocks":1})", 8).empty());
 }
 
+TEST_CASE("the search leaves out a grid that streams much memory through few compute units if it starts early") {
+  const auto reason = [](Size m, Size k, bool overlaps_launches) {
+    DeviceInfo device = nvidia_device(90, "cuda");
+    device.overlaps_launches = overlaps_launches;
+    const Choice choice = parse_choice(built_in_variants(), {"gemm_wgmma", R"({"tile_m":256,"tile_n":64})", "{}"});
+    const Problem problem{.type = Type::bf16, .m = m, .n = 48, .k = k};
+    REQUIRE(check_choice(choice, {problem, device}));
+    return choice.variant->worth_trying(choice.config, {problem, device}).reason;
+  };
+  CHECK(reason(Size{72} * 256, 7168, true) == "so few work-groups may crowd one way to memory");
+  CHECK(reason(Size{72} * 256, 7168, false) == "");
+  CHECK(reason(Size{72} * 256, 1024, true) == "");
+  CHECK(reason(Size{120} * 256, 7168, true) == "");
+}
+
 TEST_CASE("on GeForce cards native kernels are tried in split and tf32 too") {
   for (const Math math : {Math::split, Math::tf32}) {
     const Problem problem{.math = math, .m = 4096, .n = 4096, .k = 4096};
