@@ -39,7 +39,7 @@ class FakePlan final : public Plan {
       case medium: return 30;
       case slow: return 60;
       case throttles: return is_throttled ? 20 : 10;
-      case throttles_badly: return is_throttled ? 60 : 10;
+      case throttles_badly: return is_throttled ? 60 : 9.9;
       default: return 1;
     }
   }

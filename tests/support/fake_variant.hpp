@@ -14,7 +14,7 @@ enum Behaviour : char {
   medium = 'm',
   slow = 's',
   throttles = 'w',        // Fast, and between fast and medium once it has had the device for a while.
-  throttles_badly = 'x',  // Fast, and then slow.
+  throttles_badly = 'x',  // 1% ahead of the fast one, and then slow.
   crashes = 'c',
   hangs_in_compiler = 'h',
   hangs_in_kernel = 'k',

@@ -284,6 +284,10 @@ TEST_SUITE("alone") {
     CHECK(gain_of(tuned(throttling, User(), false)) == doctest::Approx(3));
     CHECK(gain_of(tuned(throttling, User())) == doctest::Approx(1.5));
 
+    FakeRun barely_ahead("fx");
+    CHECK(tuned(barely_ahead, User(), false).choice.config.at(0) == throttles_badly);
+    CHECK(tuned(barely_ahead, User()).choice.config.at(0) == fast);
+
     const User user;
     FakeRun losing("mx");
     CHECK(gain_of(tuned(losing, user)) == 1);

@@ -166,7 +166,8 @@ double Evaluator::sustained_round_seconds(size_t kernels, double call_seconds) {
   return sustained_length.most_rounds * static_cast<double>(kernels) * (sustained_length.turn_seconds + call_seconds);
 }
 
-// Turns that are longer already gain nothing. A stored time of a library cannot be held against a sustained one.
+// A call that outlasts a turn was timed under sustained load already. A stored time of a library cannot be held against
+// a sustained one.
 std::optional<double> Evaluator::sustained_round_seconds(const Task& task) {
   const Champion& winner = task.winner.value();
   const std::vector<Timed> libraries = library_finalists(task, 0);

@@ -37,6 +37,7 @@ class Evaluator {
   void sustained_round(Task& task);
   // What that needs for a task with a winner; none if it would tell nothing.
   static std::optional<double> sustained_round_seconds(const Task& task);
+  // The same for so many kernels.
   static double sustained_round_seconds(size_t kernels, double call_seconds);
 
   // For portfolios, which are timed in another way.

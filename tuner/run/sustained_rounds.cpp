@@ -9,8 +9,11 @@ constexpr size_t usual_kernels = 3;
 // For making a row's operands again, and for a last visit that ends late.
 constexpr double slack_seconds = 0.5;
 
-double seconds_gained(const Task* task) {
-  return task->calls * (task->winner->before_seconds - task->winner->served_seconds());
+// Whether the application will run something else than before.
+bool has_changed(const Task& task) {
+  if (task.calls == 0 || !task.winner || !task.failure.empty()) return false;
+  const Champion& winner = *task.winner;
+  return winner.library.name != task.served_library.name || (!winner.library && winner.choice != task.served);
 }
 
 }  // namespace
@@ -29,12 +32,12 @@ void SustainedRounds::keep_time() {
 void SustainedRounds::hold() try {
   if (run_.device().kind == DeviceKind::cpu) return;
   run_.budget().keep_back(0);
-  std::vector<Task*> gainers;
+  std::vector<std::pair<double, Task*>> changed;
   for (Task& task : run_.tasks()) {
-    if (task.winner && task.failure.empty() && seconds_gained(&task) > 0) gainers.push_back(&task);
+    if (has_changed(task)) changed.emplace_back(task.calls * task.search.best_seconds(), &task);
   }
-  std::ranges::stable_sort(gainers, std::greater{}, seconds_gained);
-  for (Task* task : gainers) {
+  std::ranges::stable_sort(changed, std::greater{}, &std::pair<double, Task*>::first);
+  for (const auto& [seconds, task] : changed) {
     if (Evaluator::sustained_round_seconds(*task).value_or(never) > run_.budget().left()) continue;
     const TimingLock lock = run_.evaluator().lock_device();
     run_.evaluator().sustained_round(*task);

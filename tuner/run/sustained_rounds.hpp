@@ -14,7 +14,7 @@ class SustainedRounds {
 
   // Keeps a part of the budget back for the rows that the run has taken up so far.
   void keep_time();
-  // For the rows that have gained, the largest gain first, as far as the time reaches.
+  // For the rows that have a new kernel, the costliest first, as far as the time reaches.
   void hold();
 
  private:
