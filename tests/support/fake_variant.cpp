@@ -34,6 +34,8 @@ class FakePlan final : public Plan {
   double milliseconds() const {
     const bool follows_itself = claimed_seconds() == last_call_ended_;
     const bool is_throttled = (calls_in_a_row_ = follows_itself ? calls_in_a_row_ + 1 : 1) > 12;
+    // The tuner's small launch is repeated by the real clock, to warm the device up.
+    if (problem_.m < 320 && (behaviour_ == throttles || behaviour_ == throttles_badly)) return 1;
     switch (behaviour_) {
       case fast: return 10;
       case medium: return 30;

@@ -277,6 +277,7 @@ TEST_SUITE("alone") {
   TEST_CASE("on a GPU an application's gain and winner are those under sustained load") {
     const auto tuned = [](FakeRun& tuner, const User& user, bool follows_calls = true) {
       tuner.settings.follows_calls = follows_calls;
+      tuner.settings.jobs = 1;  // So the default is timed first, and the other must pass the small launch.
       return tuner.run(user, cpu_as_gpu()).winner.value();
     };
     const auto gain_of = [](const Champion& winner) { return winner.before_seconds / winner.served_seconds(); };
